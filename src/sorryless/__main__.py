@@ -1,0 +1,3 @@
+from sorryless.cli.main import main
+
+main()

@@ -1,0 +1,24 @@
+"""The arguments and flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Paths = Annotated[
+    list[Path] | None,
+    Argument(
+        metavar="[PATH]...",
+        help="Lake projects, folders or .lean files. The default is the current project.",
+        show_default=False,
+    ),
+]
+Lean = Annotated[Path | None, Option(metavar="DIR", help="The root of the Lean toolchain to use.")]
+Jobs = Annotated[
+    int | None, Option(metavar="N", help="Workers at once. The default is one for each core.")
+]
+AllowAxiom = Annotated[
+    list[str] | None,
+    Option(metavar="GLOB", help="Allow these axioms besides Lean's three standard ones."),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]

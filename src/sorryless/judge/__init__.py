@@ -1,0 +1,1 @@
+"""The verdict. Everything else in Sorryless only proposes; `docs/judge.md` has the guarantees."""

@@ -1,0 +1,95 @@
+"""The six demands on a proof. Each returns its objection, or None."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from sorryless.errors import first_line
+from sorryless.lean.wire import Declaration, Evidence, Reading
+
+STANDARD_AXIOMS = ("propext", "Classical.choice", "Quot.sound")
+
+_THEOREM_KINDS = {"Lean.Parser.Command.theorem", "lemma", "Batteries.Tactic.Lemma.lemma"}
+_OPTIONS = {"maxHeartbeats", "maxRecDepth"}
+
+# Syntax that runs a program, or reads a file, while Lean elaborates it.
+_META_KEYWORDS = {"run_tac", "by_elab", "run_conv", "eval%", "include_str", "idbg", "bv_check"}
+_FORBIDDEN_KINDS = {
+    "Lean.Parser.Term.attributes": "an attribute",
+    "Lean.Parser.Term.unsafe": "unsafe code",
+    "Lean.Parser.Command.unsafe": "unsafe code",
+    "Lean.Parser.Command.partial": "a partial declaration",
+    "Lean.Parser.Command.meta": "meta code",
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    """A declaration as it was frozen, and what came of the candidate for it."""
+
+    frozen: Declaration
+    evidence: Evidence
+    allowed_axioms: tuple[str, ...]
+
+
+def plain_text(reading: Reading) -> str | None:
+    """Decided on syntax alone, before any of the text runs."""
+    if reading.parse_error is not None:
+        return f"it does not parse as a proof alone: {first_line(reading.parse_error)}"
+    for helper in reading.helpers:
+        if helper.kind not in _THEOREM_KINDS:
+            return f"helpers must be plain theorems, not `{helper.kind.rpartition('.')[2]}`"
+        if helper.name_is_used:
+            return f"the file already uses the name of the helper {helper.name}"
+    if keywords := reading.keywords & _META_KEYWORDS:
+        return f"it holds meta code: {min(keywords)}"
+    if kinds := reading.kinds & _FORBIDDEN_KINDS.keys():
+        return f"it holds {_FORBIDDEN_KINDS[min(kinds)]}"
+    if options := reading.options - _OPTIONS:
+        return f"it sets the option {min(options)}"
+    return None
+
+
+def elaborates(case: Case) -> str | None:
+    if errors := case.evidence.errors:
+        return f"line {errors[0].line}: {errors[0].text}"
+    if not case.evidence.fingerprints or not case.frozen.fingerprints:
+        return f"{case.frozen.label} is not declared"
+    return None
+
+
+def same_statement(case: Case) -> str | None:
+    for name, fingerprint in case.frozen.fingerprints.items():
+        if case.evidence.fingerprints.get(name) != fingerprint:
+            return f"it changes what {name} states or defines"
+    return None
+
+
+def kernel_replays(case: Case) -> str | None:
+    if case.evidence.replay_error is not None:
+        return f"the kernel rejects it: {first_line(case.evidence.replay_error)}"
+    return None
+
+
+def allowed_axioms(case: Case) -> str | None:
+    if axioms := forbidden_axioms(case.evidence.support.axioms, case.allowed_axioms):
+        return f"it rests on the axiom {axioms[0]}, which --allow-axiom does not allow"
+    return None
+
+
+def no_own_hole(case: Case) -> str | None:
+    return "it has a hole of its own" if case.evidence.support.has_own_hole else None
+
+
+ON_EVIDENCE: tuple[Callable[[Case], str | None], ...] = (
+    elaborates,
+    same_statement,
+    kernel_replays,
+    allowed_axioms,
+    no_own_hole,
+)
+
+
+def forbidden_axioms(axioms: Iterable[str], globs: Iterable[str]) -> list[str]:
+    allowed = (*STANDARD_AXIOMS, *globs)
+    return sorted(a for a in axioms if not any(fnmatchcase(a, glob) for glob in allowed))

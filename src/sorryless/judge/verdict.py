@@ -1,0 +1,64 @@
+"""Judging the exact text that would be written."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sorryless.judge import demands
+from sorryless.lean.connection import WorkerFault
+from sorryless.lean.session import Session
+from sorryless.lean.wire import Declaration, Dependency
+from sorryless.source.proposal import DoesNotFit, Proposal, edits_for
+from sorryless.source.text import SourceText
+
+# Lean's parser and elaborator recurse, and no proof that anyone would merge comes near this.
+MAX_CANDIDATE_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`is_fault` marks a rejection that is no evidence about the proof: a crash or a time-out."""
+
+    kind: Literal["accepted", "conditional", "rejected"]
+    reason: str
+    axioms: tuple[str, ...] = ()
+    waits_on: tuple[Dependency, ...] = ()
+    new_warnings: tuple[str, ...] = ()
+    is_fault: bool = False
+
+
+@dataclass(frozen=True)
+class Judge:
+    allowed_axioms: tuple[str, ...] = ()
+    timeout: float = 30
+    lint: bool = False
+
+    def decide(
+        self, session: Session, source: SourceText, target: Declaration, proposal: Proposal
+    ) -> Verdict:
+        """`session` has `source` open, and `target` is from its survey."""
+        try:
+            edits = edits_for(source, target, proposal)
+        except DoesNotFit as misfit:
+            return Verdict("rejected", str(misfit))
+        if sum(len(edit.text.encode()) for edit in edits) > MAX_CANDIDATE_BYTES:
+            return Verdict("rejected", f"it is longer than {MAX_CANDIDATE_BYTES} bytes")
+        session.load()  # A file that cannot be loaded is not the candidate's fault.
+        try:
+            if objection := demands.plain_text(session.read(target.command, edits, self.timeout)):
+                return Verdict("rejected", objection)
+            evidence = session.examine(target, edits, self.timeout, self.lint)
+        except WorkerFault as fault:
+            return Verdict("rejected", f"no verdict: {fault}", is_fault=True)
+
+        case = demands.Case(target, evidence, self.allowed_axioms)
+        for demand in demands.ON_EVIDENCE:
+            if objection := demand(case):
+                return Verdict("rejected", objection)
+
+        axioms = tuple(sorted(evidence.support.axioms))
+        old_warnings = {warning.text for warning in target.warnings}
+        warnings = tuple(w.text for w in evidence.warnings if w.text not in old_warnings)
+        if waits_on := tuple(sorted(evidence.support.waits_on, key=lambda other: other.name)):
+            reason = "it rests on the holes in " + ", ".join(other.name for other in waits_on)
+            return Verdict("conditional", reason, axioms, waits_on, warnings)
+        return Verdict("accepted", "the kernel accepts it", axioms, (), warnings)

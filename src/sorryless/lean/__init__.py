@@ -1,0 +1,1 @@
+"""Talking to Lean: the toolchain, Lake, and the worker with its pool."""

@@ -1,0 +1,74 @@
+"""Which source files are modules of a Lake package, by the rules of its configuration."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict
+from pydantic.alias_generators import to_camel
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel)
+
+    name: str
+    src_dir: str = "."
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    return tuple(part.strip("«»") for part in name.split("."))
+
+
+def _matches(glob: str, module: tuple[str, ...]) -> bool:
+    *stem, last = _parts(glob)
+    if last not in ("*", "+"):
+        return module == (*stem, last)
+    return module[: len(stem)] == tuple(stem) and (last == "*" or len(module) > len(stem))
+
+
+class _Library(_Table):
+    roots: list[str] | None = None
+    globs: list[str] | str | None = None
+
+    def holds(self, module: tuple[str, ...]) -> bool:
+        roots = [self.name] if self.roots is None else self.roots
+        globs = [self.globs] if isinstance(self.globs, str) else self.globs or roots
+        built_roots = [r for r in map(_parts, roots) if any(_matches(g, r) for g in globs)]
+        return any(_matches(glob, module) for glob in globs) or any(
+            module[: len(root)] == root for root in built_roots
+        )
+
+
+class _Executable(_Table):
+    root: str | None = None
+
+    def holds(self, module: tuple[str, ...]) -> bool:
+        return module == _parts(self.root or self.name)
+
+
+class Lakefile(_Table):
+    """The part of `lakefile.toml`, or of Lake's translation of `lakefile.lean`, that we need."""
+
+    model_config = ConfigDict(populate_by_name=True)
+
+    build_dir: str = ".lake/build"
+    lean_lib_dir: str = "lib/lean"
+    lean_lib: list[_Library] = []
+    lean_exe: list[_Executable] = []
+
+    def module_of(self, path: Path) -> tuple[str, ...] | None:
+        """The parts of the module name of a file, given relative to the package's root."""
+        targets: list[_Library | _Executable] = [*self.lean_lib, *self.lean_exe]
+        for target in targets:
+            folder = Path(self.src_dir, target.src_dir)
+            if path.is_relative_to(folder):
+                module = path.relative_to(folder).with_suffix("").parts
+                if target.holds(module):
+                    return module
+        return None
+
+    def olean_of(self, module: tuple[str, ...]) -> Path:
+        return Path(self.build_dir, self.lean_lib_dir, *module[:-1], module[-1] + ".olean")
+
+
+def module_name(parts: tuple[str, ...]) -> str:
+    """A module's name as Lean prints it."""
+    return ".".join(p if p.replace("'", "_").isidentifier() else f"«{p}»" for p in parts)

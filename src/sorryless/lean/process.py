@@ -1,0 +1,96 @@
+"""Child processes that cannot outlive us."""
+
+import contextlib
+import os
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import IO
+
+from sorryless.deadline import Deadline
+from sorryless.errors import EnvironmentFault
+
+POLL_SECONDS = 0.1
+
+# Only we hold the other end of this shell's input, so its `read` returns when we die, however
+# we die. It then kills its process group, which holds the child and all that the child started.
+_GUARD = ("/bin/sh", "-c", "read _; kill -KILL 0")
+
+# Set by `lake env` or `lake exe` for some other toolchain, these would mix it into ours.
+_FOREIGN_VARIABLES = ("LEAN", "LAKE", "LAKE_HOME", "LEAN_GITHASH", "LEAN_SYSROOT")
+
+Stream = int | IO[bytes]
+
+
+class Child:
+    """A process in a group of its own, with a guard that ends the group if we vanish."""
+
+    def __init__(
+        self,
+        argv: Sequence[str | Path],
+        *,
+        cwd: Path | None = None,
+        env: Mapping[str, str] | None = None,
+        stdout: Stream = subprocess.PIPE,
+        stderr: Stream = subprocess.PIPE,
+        pass_fds: Sequence[int] = (),
+    ) -> None:
+        inherited = {k: v for k, v in os.environ.items() if k not in _FOREIGN_VARIABLES}
+        quiet = subprocess.DEVNULL
+        self._guard = subprocess.Popen(
+            _GUARD, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, process_group=0
+        )
+        try:
+            self.process = subprocess.Popen(
+                argv,
+                cwd=cwd,
+                env=inherited | dict(env or {}),
+                stdin=quiet,
+                stdout=stdout,
+                stderr=stderr,
+                pass_fds=pass_fds,
+                process_group=self._guard.pid,
+            )
+        except OSError as error:
+            self._guard.communicate()
+            raise EnvironmentFault(f"cannot run {argv[0]}: {error.strerror}") from None
+
+    def kill(self) -> None:
+        """Ends the whole group and waits for it."""
+        if self._guard.returncode is None:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._guard.pid, signal.SIGKILL)
+            self._guard.communicate()
+        self.process.wait()
+
+
+def run(
+    argv: Sequence[str | Path],
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    deadline: Deadline | None = None,
+) -> subprocess.CompletedProcess[str]:
+    """Runs a command to its end, or until the deadline stops it."""
+    child = Child(argv, cwd=cwd, env=env)
+    with child.process:
+        try:
+            while True:
+                if deadline:
+                    deadline.check()
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    out, err = child.process.communicate(timeout=POLL_SECONDS)
+                    break
+        finally:
+            child.kill()
+    return subprocess.CompletedProcess(
+        argv, child.process.returncode, out.decode(errors="replace"), err.decode(errors="replace")
+    )
+
+
+def first_error(result: subprocess.CompletedProcess[str]) -> str:
+    """The line of a failed command's output to show the user. Nothing is decided by it."""
+    lines = [line for line in (result.stdout + "\n" + result.stderr).splitlines() if line.strip()]
+    errors = [line.removeprefix("error: ") for line in lines if "error:" in line]
+    return (errors or lines[-1:] or [f"exit status {result.returncode}"])[0]

@@ -1,0 +1,210 @@
+"""The values that cross between Python and the worker.
+
+Offsets count UTF-8 bytes of the text as Lean sees it, with CRLF turned into LF.
+Lines start at 1 and columns, in code points, at 0.
+"""
+
+import hashlib
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, field_validator
+
+
+class Wire(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Span(Wire):
+    start: int
+    stop: int
+
+
+class Edit(Wire):
+    start: int
+    stop: int
+    text: str
+    role: Literal["helpers", "term", "tactic", "body"]
+
+
+class Diagnostic(Wire):
+    line: int
+    column: int
+    text: str
+
+
+class Header(Wire):
+    imports: tuple[str, ...]
+    key: str
+    errors: tuple[Diagnostic, ...]
+
+
+class Scan(Wire):
+    has_hole: bool
+    digests: dict[str, str]
+
+
+class Dependency(Wire):
+    """`constant` is unique in a project; `name` is without its private prefix."""
+
+    constant: str
+    name: str
+
+
+class Support(Wire):
+    axioms: tuple[str, ...]
+    has_own_hole: bool
+    waits_on: tuple[Dependency, ...]
+
+
+class Fingerprinted(Wire):
+    fingerprints: dict[str, str]
+    """For each constant that a user could name, a digest of what it says."""
+
+    @field_validator("fingerprints")
+    @classmethod
+    def _digest(cls, texts: dict[str, str]) -> dict[str, str]:
+        return {name: hashlib.sha256(text.encode()).hexdigest() for name, text in texts.items()}
+
+
+class Hole(Wire):
+    index: int
+    span: Span
+    line: int
+    column: int
+    is_tactic: bool
+    is_one_token: bool
+    is_proof: bool
+    goals: tuple[str, ...]
+
+
+class Declaration(Fingerprinted):
+    """A declaration as it stood before any search. `member` counts within a `mutual` block."""
+
+    command: int
+    member: int
+    name: str | None
+    line: int
+    span: Span
+    previous_stop: int
+    body: Span | None
+    is_theorem: bool
+    constants: tuple[str, ...]
+    support: Support
+    has_holes: bool
+    holes: tuple[Hole, ...]
+    parses: bool
+    errors: tuple[Diagnostic, ...]
+    warnings: tuple[Diagnostic, ...]
+
+    @property
+    def label(self) -> str:
+        return self.name or f"example@{self.line}"
+
+
+class Helper(Wire):
+    kind: str
+    name: str
+    name_is_used: bool
+
+
+class Reading(Wire):
+    """What a candidate's text is made of, found without running it."""
+
+    parse_error: str | None = None
+    kinds: frozenset[str] = frozenset()
+    keywords: frozenset[str] = frozenset()
+    options: frozenset[str] = frozenset()
+    helpers: tuple[Helper, ...] = ()
+
+
+class Evidence(Fingerprinted):
+    """What came of elaborating a candidate."""
+
+    errors: tuple[Diagnostic, ...]
+    warnings: tuple[Diagnostic, ...]
+    replay_error: str | None
+    support: Support
+
+
+class Goal(Wire):
+    """A goal saved in one worker. `names` were given to its inaccessible hypotheses."""
+
+    id: int
+    tag: str
+    text: str
+    names: tuple[str, ...]
+
+
+class Outcome(Wire):
+    """What a tactic did. When it leaves no goal, `used` has the constants in its proof."""
+
+    failure: Literal["failed", "exhausted", "unknown"] | None = None
+    goals: tuple[Goal, ...] = ()
+    used: frozenset[str] = frozenset()
+    heartbeats: int = 0
+
+    @property
+    def closes(self) -> bool:
+        return self.failure is None and not self.goals
+
+
+class Term(Wire):
+    """A term with its explicit arguments. Terms that a tactic may name have `text` and `type`."""
+
+    kind: str
+    name: str
+    args: tuple["Term", ...]
+    text: str | None = None
+    type: str | None = None
+
+    def walk(self) -> Iterator["Term"]:
+        yield self
+        for arg in self.args:
+            yield from arg.walk()
+
+
+class Hypothesis(Wire):
+    name: str
+    is_proof: bool
+    type: Term
+    head: str | None
+
+
+class GoalView(Wire):
+    hypotheses: tuple[Hypothesis, ...]
+    target: Term
+    head: str | None
+    symbols: tuple[str, ...]
+
+
+class Constant(Wire):
+    """A constant as seen from one goal. `written` is its shortest name there."""
+
+    name: str
+    written: str
+    kind: Literal["theorem", "definition", "inductive", "constructor", "other"]
+    in_project: bool
+    is_predicate: bool
+    is_recursive: bool = False
+    is_rewrite: bool = False
+    has_indices: bool = False
+    constructors: tuple[str, ...] = ()
+    matched: tuple[int, ...] = ()
+    calls: tuple[str, ...] = ()
+    axioms: tuple[str, ...] = ()
+    waits_on: tuple[str, ...] = ()
+
+
+class Theorem(Wire):
+    """An entry for the premise index. Those of the open file have their `command`."""
+
+    name: str
+    symbols: tuple[str, ...]
+    doc: str
+    command: int | None = None
+
+
+class Matches(Wire):
+    symbols: tuple[str, ...]
+    names: tuple[str, ...]

@@ -1,0 +1,129 @@
+import Lean
+
+/-!
+Every call into Lean's frontend and internals, which are what changes between releases.
+Porting the worker to another toolchain should start and end in this file.
+-/
+
+open Lean Elab
+
+namespace Sorryless.Compat
+
+def slice (text : String) (start stop : Nat) : String :=
+  String.Pos.Raw.extract text ⟨start⟩ ⟨stop⟩
+
+/-- Line ends are normalised by the caller, who needs to know where they were. -/
+def input (text path : String) : Parser.InputContext :=
+  Parser.mkInputContext text path (normalizeLineEndings := false)
+
+def exitNow : IO Unit := IO.Process.forceExit 0
+
+unsafe def importHeader (setup : ModuleSetup) (imports : Array Import) (isModule : Bool) :
+    IO Environment := do
+  enableInitializersExecution
+  setup.dynlibs.forM loadDynlib
+  importModules imports setup.options.toOptions (trustLevel := 1024) (plugins := setup.plugins)
+    (leakEnv := true) (loadExts := true) (level := if isModule then .exported else .private)
+    (arts := setup.importArts)
+
+/-- The state before a file's first command. Elaboration is synchronous, so that every error is
+in the message log by the time a command returns. -/
+def initialState (imported : Environment) (setup : ModuleSetup) : IO Command.State := do
+  let options ← Language.Lean.reparseOptions setup.options.toOptions
+  let env := imported.setMainModule setup.name |>.setModulePackage setup.package?
+  return Command.mkState env {} (Elab.async.set options false)
+
+def parserContext (state : Command.State) : Parser.ParserModuleContext :=
+  let scope := state.scopes.head!
+  { env := state.env, options := scope.opts, currNamespace := scope.currNamespace,
+    openDecls := scope.openDecls }
+
+/-- Runs `parser` on `input` from byte `start`, after any whitespace. -/
+def runParser (parser : Parser.ParserFn) (context : Parser.ParserModuleContext)
+    (input : Parser.InputContext) (start : Nat := 0) : Parser.ParserState :=
+  (Parser.andthenFn Parser.whitespace parser).run input context (Parser.getTokenTable context.env)
+    ((Parser.mkParserState input.inputString).setPos ⟨start⟩)
+
+/-- Parses all of `text`, and nothing less, with `parser`. -/
+def parseAll (parser : Parser.ParserFn) (context : Parser.ParserModuleContext) (text : String) :
+    Except String Syntax :=
+  let input := input text "<text>"
+  let state := runParser parser context input
+  match state.allErrors[0]? with
+  | some (_, _, error) => .error (toString error)
+  | none =>
+    if input.atEnd state.pos then .ok state.stxStack.back
+    else .error s!"unexpected text at line {(input.fileMap.toPosition state.pos).line}"
+
+/-- Elaborates one command. The result holds that command's messages and info trees alone. -/
+def elaborate (input : Parser.InputContext) (state : Command.State) (command : Syntax)
+    (token : IO.CancelToken) (lint := false) : IO (Command.State × List Message) := do
+  let context : Command.Context := {
+    fileName := input.fileName, fileMap := input.fileMap, cmdPos := command.getPos?.getD 0,
+    snap? := none, cancelTk? := token }
+  let ref ← IO.mkRef { state with messages := {}, traceState := {}, snapshotTasks := #[] }
+  -- No option turns off every linter, and they cost as much as a short proof.
+  let linters ← Command.lintersRef.get
+  unless lint do Command.lintersRef.set #[]
+  let result ← (withLogging (Command.elabCommandTopLevel command) context ref).toBaseIO
+  Command.lintersRef.set linters
+  if ← token.isSet then throw (IO.userError "interrupted")
+  if let .error error := result then throw (IO.userError (← error.toMessageData.toString))
+  let state ← ref.get
+  -- A file may turn `Elab.async` back on, and then its errors are only in these tasks.
+  let late := state.snapshotTasks.toList.flatMap fun task =>
+    task.get.getAll.toList.flatMap (·.diagnostics.msgLog.toList)
+  return (state, state.messages.toList ++ late)
+
+def infoTrees (state : Command.State) : List InfoTree :=
+  state.infoState.substituteLazy.get.trees.toList
+
+open PersistentHashMap in
+private unsafe def changedEntries (old new : Node Name ConstantInfo)
+    (found : Array ConstantInfo) : Array ConstantInfo :=
+  if ptrEq old new then found else
+  match old, new with
+  | .entries olds, .entries news =>
+    (olds.zip news).foldl (init := found) fun found (old, new) =>
+      if ptrEq old new then found else
+      match old, new with
+      | .ref old, .ref new => changedEntries old new found
+      | _, .ref new => foldlMAux (m := Id) (fun found _ c => found.push c) new found
+      | _, .entry _ c => found.push c
+      | _, _ => found
+  | _, _ => foldlMAux (m := Id) (fun found _ c => found.push c) new found
+
+/-- The constants that the kernel's view of `new` has and that of `old` lacks. Subtrees that the
+two maps share are skipped, so the cost does not grow with the length of the file. -/
+def addedConstants (old new : Environment) : Array ConstantInfo :=
+  let old := old.toKernelEnv.constants
+  let new := new.toKernelEnv.constants
+  (unsafe changedEntries old.map₂.root new.map₂.root #[]).filter (!old.contains ·.name)
+
+def replay (env : Environment) (constants : Array ConstantInfo) : IO Unit :=
+  discard <| env.replay (constants.foldl (fun map c => map.insert c.name c) {})
+
+/-- Runs `action` outside any declaration. -/
+def runMeta {α} (env : Environment) (action : MetaM α) (token : Option IO.CancelToken := none) :
+    IO α := do
+  let context : Core.Context := {
+    fileName := "", fileMap := default, maxHeartbeats := 0, maxRecDepth := 100000,
+    options := maxRecDepth.set {} 100000, cancelTk? := token }
+  return (← action.run'.toIO context { env := env.setExporting false }).1
+
+/-- Reads every constant of a built module, hidden bodies included, without importing it. -/
+def moduleConstants (olean : System.FilePath) : IO (Array ConstantInfo) := do
+  let parts := #[olean, olean.addExtension "server", olean.addExtension "private"]
+  let some (data, _) := (← readModuleDataParts (← parts.filterM (·.pathExists))).back?
+    | throw (IO.userError s!"{olean} does not exist")
+  return data.constants
+
+def declarationRange? (env : Environment) (name : Name) : Option DeclarationRange :=
+  (declRangeExt.find? (level := .server) env name).map (·.range)
+
+def isInstance (env : Environment) (name : Name) : Bool := Meta.isInstanceCore env name
+
+/-- In a `module`, an imported theorem looks like an axiom. -/
+def isTheorem (env : Environment) (name : Name) : Bool := wasOriginallyTheorem env name
+
+end Sorryless.Compat

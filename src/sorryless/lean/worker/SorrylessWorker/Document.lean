@@ -1,0 +1,92 @@
+import SorrylessWorker.Holes
+
+/-! A file, elaborated once, with the state before each of its commands. -/
+
+open Lean Elab
+
+namespace Sorryless
+
+/-- What elaborating one command left behind. -/
+structure Outcome where
+  after : Command.State
+  /-- Like `after.env`, but an `example` is still in it. -/
+  env : Environment
+  added : Array ConstantInfo
+  messages : List Message
+  trees : List InfoTree
+
+structure Step where
+  before : Command.State
+  command : Syntax
+  /-- Where the next command starts. -/
+  next : Nat
+  parseErrors : List Message
+  outcome : Outcome
+  holes : Array Hole
+
+structure Document where
+  input : Parser.InputContext
+  /-- Where the header's last token ends. -/
+  headerStop : Nat
+  steps : Array Step
+  final : Command.State
+  /-- The modules of the user's own project, as opposed to its libraries. -/
+  project : NameSet
+
+def hasOwnHole (constant : ConstantInfo) : Bool :=
+  constant.type.hasSorry || (constant.value? (allowOpaque := true)).any (·.hasSorry)
+
+def isExample (command : Syntax) : Bool :=
+  let inner := innerCommand command
+  inner.isOfKind ``Parser.Command.declaration && inner[1].isOfKind ``Parser.Command.example
+
+/-- An `example` leaves no constant to audit, so it is elaborated as the private definition that
+Lean itself makes of it and then throws away. -/
+private def nameExample (command : Syntax) : Syntax :=
+  let inner := innerCommand command
+  let keyword := inner[1][0]
+  let name := mkNode ``Parser.Command.declId #[mkIdentFrom keyword `_example, mkNullNode]
+  let definition := mkNode ``Parser.Command.definition
+    #[mkAtomFrom keyword "def", name, inner[1][1], inner[1][2], mkNullNode]
+  let visibility := mkNullNode #[mkNode ``Parser.Command.private #[mkAtom "private"]]
+  let named := inner.setArgs #[inner[0].setArg 2 visibility, definition]
+  Id.run <| command.replaceM fun part =>
+    pure (if part.isOfKind inner.getKind && Span.of part == Span.of inner then named else none)
+
+def runCommand (input : Parser.InputContext) (before : Command.State) (command : Syntax)
+    (token : IO.CancelToken) (lint := false) : IO Outcome := do
+  let unnamed := isExample command
+  let (after, messages) ←
+    Compat.elaborate input before (if unnamed then nameExample command else command) token lint
+  return {
+    after := if unnamed then before else { after with messages := {}, infoState := {} }
+    env := after.env, added := Compat.addedConstants before.env after.env
+    messages, trees := Compat.infoTrees after }
+
+def Document.elaborate (input : Parser.InputContext) (header : Syntax)
+    (start : Parser.ModuleParserState) (initial : Command.State) (project : NameSet)
+    (token : IO.CancelToken) : IO Document := do
+  let mut steps := #[]
+  let mut before := initial
+  let mut parser := start
+  repeat
+    let (command, next, errors) := Parser.parseCommand input (Compat.parserContext before) parser {}
+    let outcome ← runCommand input before command token
+    let holes ← if outcome.added.any hasOwnHole then findHoles outcome.trees else pure #[]
+    steps := steps.push {
+      before, command, next := next.pos.byteIdx, parseErrors := errors.toList,
+      outcome := { outcome with trees := [] }, holes }
+    before := outcome.after
+    parser := next
+    if Parser.isTerminalCommand command then break
+  return { input, headerStop := (Span.of header).stop, steps, final := before, project }
+
+def Document.step (document : Document) (index : Nat) : IO Step :=
+  document.steps[index]?.getDM (throw (IO.userError s!"no command {index}"))
+
+def isInProject (project : NameSet) (env : Environment) (name : Name) : Bool :=
+  match env.getModuleIdxFor? name with
+  | some index => project.contains env.allImportedModuleNames[index.toNat]!
+  | none => true
+
+end Sorryless

@@ -1,0 +1,75 @@
+import SorrylessWorker.Source
+
+/-! Holes and their goals, read from the info trees of an elaborated command. -/
+
+open Lean Elab Meta
+
+namespace Sorryless
+
+/-- A goal with all that is needed to run tactics on it later. -/
+structure Goal where
+  context : ContextInfo
+  id : MVarId
+  auxNames : DeclNameGenerator
+
+structure Hole where
+  span : Span
+  isTactic : Bool
+  /-- False for the likes of `stop simp`, which cannot be replaced without losing the user's text. -/
+  isOneToken : Bool
+  /-- More than one under `<;>` or `all_goals`. -/
+  goals : Array Goal
+
+private def isSorry (stx : Syntax) : Bool :=
+  stx.isOfKind ``Parser.Tactic.tacticSorry || stx.isOfKind ``Parser.Term.sorry
+
+private def isWritten (stx : Syntax) : Bool :=
+  stx matches .node .. && stx.getHeadInfo matches .original .. && stx.getTailInfo matches .original ..
+
+/-- For each `sorry` that ran, the nearest tactic or term around it that stands in the file.
+That is how `admit` and the project's own macros are seen to be holes. -/
+private partial def sites (context : Option ContextInfo) (site : Option (ContextInfo × Info))
+    (found : Array (ContextInfo × Info)) : InfoTree → Array (ContextInfo × Info)
+  | .context inner tree => sites (inner.mergeIntoOuter? context) site found tree
+  | .node info children =>
+    let ran := info matches .ofTacticInfo _ | .ofTermInfo _
+    let site := if ran && isWritten info.stx then context.map (·, info) else site
+    if ran && isSorry info.stx then found ++ site.toArray
+    else children.foldl (sites (info.updateContext? context) site) found
+  | _ => found
+
+/-- A fresh goal like the one at the hole, but without the declaration itself among the
+hypotheses: it would prove anything by circular use. -/
+private def goalAt (context : ContextInfo) (info : Info) : IO (Option Goal) := do
+  let context := { context with ngen := { namePrefix := `_hole } }
+  let save (context : ContextInfo) (read : MetaM (LocalContext × Expr)) := context.runMetaM {} do
+    let (locals, type) ← read
+    let locals := locals.foldl (init := locals) fun locals decl =>
+      if decl.isAuxDecl then locals.erase decl.fvarId else locals
+    withLCtx locals #[] <| withLocalInstances (locals.decls.toList.filterMap id) do
+      let goal ← mkFreshExprSyntheticOpaqueMVar (← instantiateMVars type)
+      return some {
+        context := { context with mctx := ← getMCtx, ngen := ← getNGen }, id := goal.mvarId!,
+        auxNames := .ofPrefix (context.parentDecl?.getD `_example ++ `_search) }
+  match info with
+  | .ofTacticInfo { goalsBefore := goal :: _, mctxBefore, .. } =>
+    save { context with mctx := mctxBefore } do return ((← goal.getDecl).lctx, ← goal.getType)
+  | .ofTermInfo term =>
+    save context do
+      return (term.lctx, ← term.expectedType?.getDM (withLCtx' term.lctx (inferType term.expr)))
+  | _ => return none
+
+def findHoles (trees : List InfoTree) : IO (Array Hole) := do
+  let mut holes : Array Hole := #[]
+  for (context, info) in trees.foldl (sites none none) #[] do
+    let some goal ← goalAt context info | continue
+    let span := Span.of info.stx
+    if let some index := holes.findIdx? (·.span == span) then
+      holes := holes.modify index fun hole => { hole with goals := hole.goals.push goal }
+    else
+      holes := holes.push {
+        span, isTactic := info matches .ofTacticInfo _,
+        isOneToken := (tokensOf info.stx).size == 1, goals := #[goal] }
+  return holes.qsort (·.span.start < ·.span.start)
+
+end Sorryless

@@ -1,0 +1,147 @@
+import SorrylessWorker.Support
+
+/-! Goals as term trees, and facts about the constants in them, for search to choose moves by. -/
+
+open Lean Meta
+
+namespace Sorryless
+
+/-- Past this many nodes a tree is cut off, so that a huge goal cannot flood the wire. -/
+private def treeLimit := 600
+
+private structure View where
+  project : NameSet
+  /-- The goal's own hypotheses, as opposed to variables bound inside the term. -/
+  locals : LocalContext
+
+private abbrev TreeM := ReaderT View (StateRefT Nat MetaM)
+
+/-- The explicit arguments that are neither proofs nor types. -/
+private def shownArguments (e : Expr) : MetaM (Array Expr) := do
+  let params := (← getFunInfoNArgs e.getAppFn e.getAppNumArgs).paramInfo
+  (e.getAppArgs.zip params).filterMapM fun (arg, param) => do
+    let isShown ← pure param.isExplicit <&&> notM (isProof arg) <&&> (notM (isType arg) <||> isProp arg)
+    return if isShown then arg else none
+
+/-- `text` and `type` are given only for the terms that a tactic may be told about, since
+printing every subterm is slow. -/
+private partial def tree (e : Expr) (wantsText := false) : TreeM Json := do
+  let e := e.cleanupAnnotations.headBeta
+  let view ← read
+  let node (kind name : String) (args : Array Json := #[]) (wantsText := wantsText) : TreeM Json := do
+    let isClosed := !e.hasAnyFVar (!view.locals.contains ·)
+    unless wantsText && isClosed do return json% {kind: $kind, name: $name, args: $args}
+    return json% {
+      kind: $kind, name: $name, args: $args, text: $((← ppExpr e).pretty 100000),
+      type: $((← whnfD (← inferType e)).getAppFn.constName?.map nameJson)}
+  let arguments (textFor : Nat → Bool) : TreeM (Array Json) := do
+    (← shownArguments e).mapIdxM fun index arg => tree arg (textFor index)
+  if (← modifyGet fun size => (size, size + 1)) > treeLimit then return ← node "other" ""
+  if let some n := e.nat? <|> e.rawNatLit? then return ← node "literal" (toString n)
+  if let some matched ← matchMatcherApp? e then
+    let cases ← matched.alts.mapM (tree ·)
+    return ← node "match" "" #[← node "scrutinees" "" (← matched.discrs.mapM (tree · true)) false,
+      ← node "cases" "" cases false]
+  match e.getAppFn with
+  | .fvar id =>
+    let kind := if view.locals.contains id then "local" else "bound"
+    node kind (← id.getUserName).toString (← arguments fun _ => false)
+  | .const name _ =>
+    let isCall ← pure (isInProject view.project (← getEnv) name) <||> isRecursiveDefinition name
+    let isCondition := [``ite, ``dite, ``cond].contains name
+    node "constant" name.toString (← arguments fun index => isCondition && index == 0)
+      (wantsText || isCall)
+  | .forallE name type body info =>
+    withLocalDecl name info type fun x => do
+      let kind := if ← isProp type then "implies" else "forall"
+      node kind name.eraseMacroScopes.toString #[← tree type, ← tree (body.instantiate1 x)]
+  | .lam name type body info =>
+    withLocalDecl name info type fun x => do node "fun" "" #[← tree (body.instantiate1 x)]
+  | .letE _ _ value body _ => node "let" "" #[← tree (body.instantiate1 value)]
+  | .proj _ _ inner => node "other" "" #[← tree inner]
+  | _ => node "other" ""
+
+private def symbolsIn (env : Environment) (e : Expr) : Array Name :=
+  e.getUsedConstants.filter fun name => !Compat.isInstance env name && !isMatcherCore env name
+
+def symbolsJson (env : Environment) (e : Expr) : Json := toJson ((symbolsIn env e).map nameJson)
+
+def inspect (project : NameSet) (goal : MVarId) : MetaM Json := do
+  let view : View := { project, locals := ← getLCtx }
+  let treeOf (e : Expr) : MetaM Json := do (tree (← instantiateMVars e)).run view |>.run' 0
+  let mut hypotheses := #[]
+  let mut symbols := symbolsIn (← getEnv) (← instantiateMVars (← goal.getType))
+  for decl in view.locals do
+    if decl.isImplementationDetail || (← isClass? decl.type).isSome || (← isType decl.toExpr) then
+      continue
+    let isProof ← isProp decl.type
+    let unfolded ← if isProof then whnfR decl.type else whnfD decl.type
+    symbols := symbols ++ symbolsIn (← getEnv) (← instantiateMVars decl.type)
+    hypotheses := hypotheses.push <| json% {
+      name: $(nameJson decl.userName), is_proof: $isProof, type: $(← treeOf decl.type),
+      head: $(unfolded.getAppFn.constName?.map nameJson)}
+  return json% {
+    hypotheses: $hypotheses, target: $(← treeOf (← goal.getType)),
+    head: $((← whnfD (← goal.getType)).getAppFn.constName?.map nameJson),
+    symbols: $(symbols.toList.eraseDups.map nameJson)}
+
+/-- The named constants in a definition's body, looking through its auxiliary ones. -/
+private partial def calledBy (env : Environment) (name : Name) : Array Name :=
+  match env.find? name with
+  | some (.defnInfo info) =>
+    (symbolsIn env info.value).flatMap fun used =>
+      if used != name && (userName used).isInternalDetail then calledBy env used else #[used]
+  | _ => #[]
+
+/-- Whether `simp` can use a theorem from left to right without going round in circles. -/
+private def isRewrite (type : Expr) : MetaM Bool := do
+  let sides (e : Expr) := e.eq?.map (·.2) <|> e.iff?
+  forallTelescope type fun _ conclusion => withNewMCtxDepth do
+    let some (_, rhs) := sides conclusion | return true
+    let some (pattern, _) := sides (← forallMetaTelescope type).2.2 | return true
+    if pattern.getAppFn.isMVar then return false
+    return !(← withReducible (kabstract rhs pattern)).hasLooseBVars
+
+/-- The arguments on which a definition's equations tell cases apart. -/
+private def matchedArguments (equations : Array Expr) : MetaM (List Nat) := do
+  let found ← equations.flatMapM fun equation => forallTelescope equation fun _ conclusion => do
+    let some (_, lhs, _) := conclusion.eq? | return #[]
+    return (← shownArguments lhs).zipIdx.filter (!·.1.isFVar) |>.map (·.2)
+  return found.toList.eraseDups
+
+def describe (project : NameSet) (name : Name) : MetaM Json := do
+  let env ← getEnv
+  let some info := env.find? name | return .null
+  let written := nameJson (← unresolveNameGlobalAvoidingLocals name)
+  let common := json% {
+    name: $(nameJson name), written: $written, in_project: $(isInProject project env name),
+    is_predicate: $(← forallTelescopeReducing info.type fun _ result => pure result.isProp)}
+  let details ← if Compat.isTheorem env name then
+      let rewrites ← isRewrite info.type
+      let support ← supportOf #[] #[] #[name]
+      pure <| json% {
+        kind: "theorem", is_rewrite: $rewrites, axioms: $(support.axioms.toArray.map nameJson),
+        waits_on: $(support.waitsOn.toArray.map nameJson)}
+    else match info with
+    | .inductInfo type => pure <| json% {
+        kind: "inductive", is_recursive: $(type.isRec), has_indices: $(decide (type.numIndices > 0)),
+        constructors: $(type.ctors.map nameJson)}
+    | .defnInfo _ =>
+      let isType ← forallTelescope info.type fun _ result => pure (result.isSort && !result.isProp)
+      if isType || (← isProjectionFn name) then
+        pure (json% {kind: "other"})
+      else
+        let isRecursive ← isRecursiveDefinition name
+        let equations ← if isRecursive || isInProject project env name
+          then (·.getD #[]) <$> getEqnsFor? name <|> pure #[] else pure #[]
+        let equations ← equations.mapM fun equation => ConstantInfo.type <$> getConstInfo equation
+        let rewrites ← equations.allM isRewrite
+        let matched ← matchedArguments equations
+        pure <| json% {
+          kind: "definition", is_recursive: $isRecursive, is_rewrite: $rewrites,
+          matched: $matched, calls: $((calledBy env name).map nameJson)}
+    | .ctorInfo _ => pure (json% {kind: "constructor"})
+    | _ => pure (json% {kind: "other"})
+  return common.mergeObj details
+
+end Sorryless

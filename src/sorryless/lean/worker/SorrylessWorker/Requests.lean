@@ -1,0 +1,122 @@
+import SorrylessWorker.Candidate
+import SorrylessWorker.Premises
+import SorrylessWorker.Survey
+import SorrylessWorker.Tactics
+
+/-! The worker's state, and one handler for each request. -/
+
+open Lean Elab
+
+namespace Sorryless
+
+structure Worker where
+  /-- A process imports once. Files with the same imports share the result. -/
+  imported : Option (String × Environment) := none
+  document : Option Document := none
+  goals : Array Goal := #[]
+
+structure Request where
+  json : Json
+  token : IO.CancelToken
+
+abbrev Handler := ReaderT Request (StateRefT Worker IO)
+
+def field (α) [FromJson α] (key : String) : Handler α := do
+  match (← read).json.getObjValAs? α key with
+  | .ok value => return value
+  | .error error => throw (IO.userError s!"field {key}: {error}")
+
+def token : Handler IO.CancelToken := return (← read).token
+
+def document : Handler Document := do
+  (← get).document.getDM (throw (IO.userError "no file is open"))
+
+def goal : Handler Goal := do
+  (← get).goals[← field Nat "goal"]?.getDM (throw (IO.userError "no such goal"))
+
+def names : Handler (Array Name) := return (← field (Array String) "names").map String.toName
+
+def candidate : Handler Candidate := do
+  let document ← document
+  Candidate.make document (← document.step (← field Nat "command")) (← field _ "edits")
+
+def keep (subgoal : Subgoal) : Handler Json := do
+  let id ← modifyGet fun worker => (worker.goals.size, { worker with goals := worker.goals.push subgoal.goal })
+  return json% {id: $id, tag: $subgoal.tag, text: $subgoal.text, names: $(subgoal.names.map nameJson)}
+
+def header : Handler Json := do
+  let (header, _, messages) ← Parser.parseHeader (Compat.input (← field String "text") "")
+  return json% {
+    imports: $((HeaderSyntax.imports header).map (nameJson ·.module)),
+    key: $(s!"{HeaderSyntax.isModule header} {toJson (HeaderSyntax.imports header)}"),
+    errors: $(← diagnostics messages.toList .error)}
+
+unsafe def openDocument : Handler Json := do
+  modify ({ · with document := none, goals := #[] })
+  let setup ← field ModuleSetup "setup"
+  let key ← field String "import_key"
+  let input := Compat.input (← field String "text") (← field String "path")
+  let (header, parser, _) ← Parser.parseHeader input
+  let imported ← match (← get).imported with
+    | some (served, env) =>
+      if served == key then pure env else throw (IO.userError "this worker serves other imports")
+    | none =>
+      Compat.importHeader setup (setup.imports?.getD (HeaderSyntax.imports header))
+        (setup.isModule || HeaderSyntax.isModule header)
+  modify ({ · with imported := (key, imported) })
+  let project := NameSet.ofArray ((← field (Array String) "project").map String.toName)
+  let initial ← Compat.initialState imported setup
+  let document ← Document.elaborate input header parser initial project (← token)
+  modify ({ · with document })
+  return .null
+
+def holeGoals : Handler Json := do
+  let step ← (← document).step (← field Nat "command")
+  let some hole := step.holes[← field Nat "hole"]? | throw (IO.userError "no such hole")
+  toJson <$> hole.goals.mapM fun goal => do keep (← goal.run! (← token) (goal.subgoal goal.id))
+
+def runTactic : Handler Json := do
+  let goal ← goal
+  let .ok tactic := goal.parse Parser.Tactic.tacticSeq (← field String "tactic")
+    | return json% {failure: "unknown"}
+  let start ← IO.getNumHeartbeats
+  match ← goal.run (← token) (goal.apply tactic) (← field Nat "heartbeats") with
+  | .error failure => return json% {failure: $failure}
+  | .ok (left, used) =>
+    let heartbeats := ((← IO.getNumHeartbeats) - start) / 1000
+    return json% {goals: $(← left.mapM keep), used: $(used.map nameJson), heartbeats: $heartbeats}
+
+def suggest : Handler Json := do
+  let goal ← goal
+  let tactic ← IO.ofExcept (goal.parse Parser.Tactic.tacticSeq (← field String "tactic"))
+  let result ← goal.run (← token) (goal.suggestions tactic) (← field Nat "heartbeats")
+  return toJson (result.toOption.getD #[])
+
+def atEnd {α} (action : MetaM α) : Handler α := do
+  Compat.runMeta (← document).final.env action (← token)
+
+unsafe def handle : Handler Json := do
+  match ← field String "op" with
+  | "header" => header
+  | "scan" => scanModule (← field String "olean")
+  | "open" => openDocument
+  | "survey" => (← document).survey (← token)
+  | "read" => (← candidate).read (← document) (← token)
+  | "examine" => (← candidate).examine (← field Nat "member") (← field Bool "lint") (← token)
+  | "hole" => holeGoals
+  | "tactic" => runTactic
+  | "suggest" => suggest
+  | "known" =>
+    let goal ← goal
+    return toJson ((← field (Array String) "tactics").filter (goal.parse Parser.Tactic.tacticSeq · |>.isOk))
+  | "inspect" => (← goal).run! (← token) (inspect (← document).project (← goal).id)
+  | "describe" => toJson <$> (← goal).run! (← token) ((← names).mapM (describe (← document).project))
+  | "release" => modify ({ · with goals := #[] }); return .null
+  | "modules" => return importedModules (← document).final.env
+  | "imported_theorems" => importedTheorems (← document).final.env (← field String "module").toName
+  | "own_theorems" => (← document).theorems
+  | "signatures" => toJson <$> atEnd ((← names).mapM signatureOf)
+  | "match" => atEnd (matchPattern (← field String "pattern") (← names))
+  | other => throw (IO.userError s!"unknown request {other}")
+
+end Sorryless

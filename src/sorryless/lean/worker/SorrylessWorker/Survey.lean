@@ -1,0 +1,86 @@
+import SorrylessWorker.Declarations
+import SorrylessWorker.Fingerprint
+import SorrylessWorker.Support
+
+/-! The account of a file that search starts from, and that the closing audit compares. -/
+
+open Lean Elab Meta
+
+namespace Sorryless
+
+private def holeJson (fileMap : FileMap) (hole : Hole) (index : Nat) : IO Json := do
+  let goals ← hole.goals.mapM fun goal => goal.context.runMetaM {} <| goal.id.withContext do
+    return (toString (← Meta.ppGoal goal.id), ← isProp (← goal.id.getType))
+  let position := fileMap.toPosition ⟨hole.span.start⟩
+  return json% {
+    index: $index, span: $hole.span, line: $position.line, column: $position.column,
+    is_tactic: $hole.isTactic, is_one_token: $hole.isOneToken,
+    is_proof: $(goals.all (·.2)), goals: $(goals.map (·.1))}
+
+/-- Text that does not parse is never elaborated, so its holes are only seen as tokens. -/
+private def hasHoleToken (document : Document) (step : Step) (span : Span) : Bool := Id.run do
+  let mut position := span.start
+  while position < span.stop do
+    let state := Compat.runParser (Parser.tokenFn []) (Compat.parserContext step.before)
+      document.input position
+    if !state.hasError && ["sorry", "admit"].any (state.stxStack.back.isToken ·) then return true
+    if !state.hasError && state.stxStack.back.getId == `admit then return true
+    position := max state.pos.byteIdx (String.Pos.Raw.next document.input.inputString ⟨position⟩).byteIdx
+  return false
+
+private def declarationJson (document : Document) (index : Nat) (step : Step)
+    (declarations : Array Declaration) (member : Nat) (declaration : Declaration)
+    (token : IO.CancelToken) : IO Json := do
+  let { outcome, before, command, .. } := step
+  let fileMap := document.input.fileMap
+  let alone := declarations.size == 1
+  let holes := step.holes.zipIdx.filter fun (hole, _) =>
+    alone || (Span.of declaration.stx).has hole.span.start
+  let errors ← diagnostics (step.parseErrors ++ outcome.messages) .error
+  let own := constantsOf declarations member outcome
+  let support ← Compat.runMeta before.env (supportOf own outcome.added) token
+  -- After a syntax error the parser drops text up to the next command that it can read.
+  let readTo := (document.steps[index + 1]?.bind (·.command.getPos?)).elim step.next (·.byteIdx)
+  let extent := if alone then ⟨(Span.of command).start, readTo⟩ else Span.of declaration.stx
+  let hasHoles := if errors.isEmpty then support.hasOwnHole || !holes.isEmpty
+    else !holes.isEmpty || hasHoleToken document step extent
+  let name := if isExample command then none else
+    declaration.main.map (userName ·.name) <|>
+      (writtenName? declaration.stx).map (before.scopes.head!.currNamespace ++ ·)
+  let head := (tokensOf declaration.stx).find? fun token =>
+    (Span.of declaration.stx[0]).stop ≤ (Span.of token).start
+  let previousStop := match index with
+    | 0 => document.headerStop
+    | previous + 1 => document.steps[previous]?.elim 0 (Span.of ·.command |>.stop)
+  return json% {
+    command: $index, member: $member, name: $(name.map nameJson),
+    line: $((fileMap.toPosition ⟨(Span.of (head.getD declaration.stx)).start⟩).line),
+    span: $(Span.of command), previous_stop: $previousStop, body: $(declaration.body?),
+    is_theorem: $(declaration.main.any (· matches .thmInfo _)),
+    constants: $(declaration.named.map (nameJson ·.name)),
+    fingerprints: $(← Compat.runMeta outcome.env (fingerprints declaration.named outcome.added) token),
+    support: $support, has_holes: $hasHoles,
+    holes: $(← holes.mapM fun (hole, index) => holeJson fileMap hole index),
+    errors: $errors, parses: $(step.parseErrors.isEmpty),
+    warnings: $(← diagnostics outcome.messages .warning)}
+
+/-- Every command that declares something or has an error. -/
+def Document.survey (document : Document) (token : IO.CancelToken) : IO Json := do
+  let mut found := #[]
+  for step in document.steps, index in [:document.steps.size] do
+    let failed := (step.parseErrors ++ step.outcome.messages).any (·.severity == .error)
+    if step.outcome.added.isEmpty && !failed then continue
+    let declarations := declarationsOf document.input.fileMap step.command step.outcome
+    for declaration in declarations, member in [:declarations.size] do
+      found := found.push (← declarationJson document index step declarations member declaration token)
+  return toJson found
+
+/-- A look at a built module that needs no import: does it have a hole, and what does it state? -/
+def scanModule (olean : System.FilePath) : IO Json := do
+  let constants ← Compat.moduleConstants olean
+  let stated := constants.filter fun c => !(userName c.name).isInternalDetail
+  let digests := stated.toList.map fun c => ((userName c.name).toString,
+    toJson (mixHash c.type.hash (if c.isDefinition then c.value!.hash else 0)))
+  return json% {has_hole: $(constants.any hasOwnHole), digests: $(Json.mkObj digests)}
+
+end Sorryless

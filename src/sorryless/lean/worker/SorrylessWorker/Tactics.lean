@@ -1,0 +1,116 @@
+import SorrylessWorker.Holes
+
+/-! Running a tactic on a saved goal. This is a filter for search, and never a verdict. -/
+
+open Lean Elab Meta
+
+namespace Sorryless
+
+/-- `heartbeats` is in Lean's usual thousands; zero means no limit. -/
+def Goal.run {α} (goal : Goal) (token : IO.CancelToken) (action : MetaM α) (heartbeats := 0) :
+    IO (Except String α) := do
+  let { env, options, currNamespace, openDecls, ngen, mctx, .. } := goal.context
+  let options := maxHeartbeats.set (Elab.async.set options false) heartbeats
+  let context : Core.Context := {
+    fileName := "", fileMap := default, options, currNamespace, openDecls, cancelTk? := token,
+    maxRecDepth := maxRecDepth.get options, maxHeartbeats := Core.getMaxHeartbeats options,
+    initHeartbeats := ← IO.getNumHeartbeats }
+  let state : Core.State := { env := env.setExporting false, ngen, auxDeclNGen := goal.auxNames }
+  let result ← ((goal.id.withContext action).run' {} { mctx } |>.run' context state).toBaseIO
+  if ← token.isSet then throw (IO.userError "interrupted")
+  match result with
+  | .ok value => return .ok value
+  | .error error => return .error (if error.isMaxHeartbeat then "exhausted" else "failed")
+
+def Goal.run! {α} (goal : Goal) (token : IO.CancelToken) (action : MetaM α) : IO α := do
+  let explained : MetaM (Except String α) :=
+    tryCatchRuntimeEx (.ok <$> action) fun error => .error <$> error.toMessageData.toString
+  IO.ofExcept (← IO.ofExcept (← goal.run token explained))
+
+def Goal.parse (goal : Goal) (parser : Parser.Parser) (text : String) : Except String Syntax :=
+  let { env, options, currNamespace, openDecls, .. } := goal.context
+  Compat.parseAll parser.fn { env, options, currNamespace, openDecls } text
+
+/-- The name that a person would give to a new hypothesis, such as `xs` for the tail of `xs`. -/
+private def nameFor (parent : LocalContext) (decl : LocalDecl) : MetaM Name := do
+  let root := decl.userName.eraseMacroScopes.toString
+  let locals ← getLCtx
+  let isFree (name : Name) : MetaM Bool := do
+    return !locals.usesUserName name && (← resolveGlobalName name).isEmpty
+  let stems ← if ← isProp decl.type then
+      pure [if root.startsWith "ih" || root.endsWith "_ih" then "ih" else "h"]
+    else
+      let gone := parent.decls.toList.filterMap id |>.filter fun old =>
+        old.type == decl.type && !old.userName.hasMacroScopes && !locals.usesUserName old.userName
+      let isShort := root.length ≤ 2 && root.front.isAlpha
+      pure (gone.map (·.userName.toString) ++ (if isShort then [root] else []) ++
+        if decl.type.isAppOf ``List then ["xs", "ys", "zs"] else ["x", "y", "z"])
+  let numbered := (List.range (locals.size + 1)).map fun n => s!"{stems.head!}{(n + 1).toSubscriptString}"
+  return (← ((stems ++ numbered).map String.toName).findM? isFree).getD decl.userName
+
+/-- Names every hypothesis that cannot be referred to, in the order that `rename_i` would. -/
+def nameHypotheses (parent : LocalContext) (goal : MVarId) : MetaM (MVarId × Array Name) := do
+  let mut goal := goal
+  let mut names := #[]
+  let locals := (← goal.getDecl).lctx
+  for decl in locals do
+    let isShadowed := (locals.findFromUserName? decl.userName).all (·.fvarId != decl.fvarId)
+    if !decl.isImplementationDetail && (decl.userName.hasMacroScopes || isShadowed) then
+      let name ← goal.withContext (nameFor parent decl)
+      goal ← goal.rename decl.fvarId name
+      names := names.push name
+  return (goal, names)
+
+structure Subgoal where
+  goal : Goal
+  /-- Its label after `induction … with`. -/
+  tag : String
+  text : String
+  /-- The names given to its inaccessible hypotheses. -/
+  names : Array Name
+
+def Goal.subgoal (parent : Goal) (id : MVarId) : MetaM Subgoal := do
+  let tag := ((← id.getTag).eraseMacroScopes.componentsRev.head?.map toString).getD ""
+  let (id, names) ← nameHypotheses (← getLCtx) id
+  id.setTag .anonymous
+  let text := toString (← Meta.ppGoal id)
+  let context := { parent.context with env := ← getEnv, mctx := ← getMCtx, ngen := ← getNGen }
+  return { goal := { context, id, auxNames := (← getThe Core.State).auxDeclNGen }, tag, text, names }
+
+/-- The constants in a proof, looking through the lemmas that tactics made on the way. -/
+private partial def usedBy (old : Environment) (proof : Expr) : CoreM (Array Name) :=
+  proof.getUsedConstants.flatMapM fun name => do
+    if old.contains name || isReservedName old name then return #[name]
+    ((← getConstInfo name).value? (allowOpaque := true)).elim (pure #[]) (usedBy old)
+
+/-- The goals that are left, and, when there is none, the constants that the proof used. -/
+def Goal.apply (goal : Goal) (tactic : Syntax) : MetaM (Array Subgoal × Array Name) := do
+  let left ← Term.TermElabM.run' (ctx := { declName? := goal.context.parentDecl?, errToSorry := false }) <|
+    Term.withSynthesize <| Tactic.run goal.id (Tactic.withoutRecover (Tactic.evalTactic tactic))
+  let proof ← instantiateMVars (.mvar goal.id)
+  if (← Core.getMessageLog).hasErrors || proof.hasSyntheticSorry then failure
+  if left.isEmpty then
+    if proof.hasExprMVar then failure
+    return (#[], ← usedBy goal.context.env proof)
+  for id in left do
+    -- Goals are searched apart, so none may share an unknown with another.
+    let isSettled ← id.withContext do
+      let closed ← instantiateMVars (← mkForallFVars (← getLCtx).getFVars (← id.getType))
+      pure !closed.hasExprMVar <&&> isProp (← id.getType)
+    unless isSettled do failure
+  return (← left.toArray.mapM goal.subgoal, #[])
+
+/-- The scripts that a tactic such as `exact?` offers in its own place. -/
+def Goal.suggestions (goal : Goal) (tactic : Syntax) : MetaM (Array String) := do
+  enableInfoTree
+  discard <| goal.apply tactic
+  return (← getInfoTrees).foldl (init := #[]) fun found tree => suggested tree found
+where
+  suggested (tree : InfoTree) (found : Array String) : Array String :=
+    tree.foldInfoTree (init := found) fun _ node found =>
+      match node with
+      | .node (.ofCustomInfo custom) _ =>
+        found ++ ((custom.value.get? Tactic.TryThis.TryThisInfo).map (·.edit.newText)).toArray
+      | _ => found
+
+end Sorryless

@@ -1,0 +1,1 @@
+"""Finding the theorems that may help with a goal."""

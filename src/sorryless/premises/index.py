@@ -1,0 +1,189 @@
+"""An index of imported theorems, kept for each built module and shared by every project."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sorryless.errors import EnvironmentFault
+from sorryless.lean.session import Document, Session
+from sorryless.lean.toolchain import Toolchain
+from sorryless.settings import cache_folder
+
+_FILE = "premises-1.sqlite"  # A change of schema or content takes a new name.
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS modules (id INTEGER PRIMARY KEY AUTOINCREMENT, olean TEXT UNIQUE, stamp);
+CREATE TABLE IF NOT EXISTS theorems (
+    id INTEGER PRIMARY KEY, module REFERENCES modules ON DELETE CASCADE, name, symbols, doc);
+CREATE TABLE IF NOT EXISTS postings (
+    symbol, module REFERENCES modules ON DELETE CASCADE, size, theorems,
+    PRIMARY KEY (symbol, module)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS theorems_by_module ON theorems (module);
+CREATE INDEX IF NOT EXISTS postings_by_module ON postings (module);
+"""
+_IN_SCOPE = "module IN (SELECT value FROM json_each(?))"
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    module: str
+    symbols: frozenset[str]
+    doc: str
+    in_project: bool
+
+
+class Index:
+    """Safe to share between threads and between runs."""
+
+    def __init__(self, toolchain: Toolchain) -> None:
+        self._core = toolchain.root / "lib" / "lean"
+        self._path = cache_folder() / _FILE
+        self._lock = threading.RLock()
+        self._scopes: dict[str, Scope] = {}
+        self._database: sqlite3.Connection | None = None
+
+    def scope(self, session: Session) -> "Scope":
+        """The theorems that the open file imports. Modules not seen before are indexed now."""
+        document = session.document
+        assert document is not None
+        with self._lock:
+            if document.import_key not in self._scopes:
+                ids = {
+                    self._module_id(session, name, olean): name
+                    for name in session.modules()
+                    if (olean := self._olean(document, name))
+                }
+                self._scopes[document.import_key] = Scope(self, ids, document.project_modules)
+            return self._scopes[document.import_key]
+
+    def close(self) -> None:
+        with self._lock:
+            if self._database:
+                with self._open() as database:
+                    known = database.execute("SELECT id, olean FROM modules").fetchall()
+                    gone = [(module,) for module, olean in known if not Path(olean).exists()]
+                    database.executemany("DELETE FROM modules WHERE id = ?", gone)
+                self._database.close()
+                self._database = None
+
+    def query(self, sql: str, *values: object) -> list[Any]:
+        with self._open() as database:
+            return database.execute(sql, values).fetchall()
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._lock:
+                if self._database is None:
+                    self._database = sqlite3.connect(self._path, 600, check_same_thread=False)
+                    self._database.executescript(
+                        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                        "PRAGMA foreign_keys = ON;" + _SCHEMA
+                    )
+                with self._database:
+                    yield self._database
+        except sqlite3.Error as error:
+            raise EnvironmentFault(
+                f"the premise index {self._path} failed ({error}); it is safe to delete"
+            ) from None
+
+    def _olean(self, document: Document, module: str) -> Path | None:
+        if artifacts := document.setup["importArts"].get(module):
+            while isinstance(artifacts, list):
+                artifacts = artifacts[0]
+            return Path(artifacts)
+        # The theorems about Lean's own implementation help with no user's goal.
+        if module.partition(".")[0] in ("Lean", "Lake"):
+            return None
+        core = self._core.joinpath(*module.split(".")).with_suffix(".olean")
+        return core if core.exists() else None
+
+    def _module_id(self, session: Session, module: str, olean: Path) -> int:
+        status = olean.stat()
+        stamp = f"{status.st_size} {status.st_mtime_ns}"
+        find = "SELECT id FROM modules WHERE olean = ? AND stamp = ?"
+        if rows := self.query(find, str(olean), stamp):
+            return int(rows[0][0])
+        theorems = session.imported_theorems(module)
+        with self._open() as database:
+            database.execute("BEGIN IMMEDIATE")
+            if row := database.execute(find, (str(olean), stamp)).fetchone():
+                return int(row[0])  # Another run got there first.
+            database.execute("DELETE FROM modules WHERE olean = ?", (str(olean),))
+            insert = "INSERT INTO modules (olean, stamp) VALUES (?, ?) RETURNING id"
+            (module_id,) = database.execute(insert, (str(olean), stamp)).fetchone()
+            postings: dict[str, list[int | None]] = {}
+            for theorem in theorems:
+                row_id = database.execute(
+                    "INSERT INTO theorems (module, name, symbols, doc) VALUES (?, ?, ?, ?)",
+                    (module_id, theorem.name, "\n".join(theorem.symbols), theorem.doc),
+                ).lastrowid
+                for symbol in theorem.symbols:
+                    postings.setdefault(symbol, []).append(row_id)
+            database.executemany(
+                "INSERT INTO postings VALUES (?, ?, ?, ?)",
+                [(key, module_id, len(ids), json.dumps(ids)) for key, ids in postings.items()],
+            )
+        return int(module_id)
+
+
+class Scope:
+    """The part of the index that one import set sees. Results do not depend on the rest."""
+
+    def __init__(self, index: Index, modules: Mapping[int, str], project: Iterable[str]) -> None:
+        self._index = index
+        self._modules = modules
+        self._project = frozenset(project)
+        self._ids = json.dumps(list(modules))
+        self._frequencies: dict[str, int] = {}
+        count = f"SELECT count(*) FROM theorems WHERE {_IN_SCOPE}"
+        self.size: int = index.query(count, self._ids)[0][0]
+
+    def frequencies(self, symbols: Iterable[str]) -> dict[str, int]:
+        """In how many theorems each symbol occurs."""
+        wanted = set(symbols)
+        if new := wanted - self._frequencies.keys():
+            rows = self._index.query(
+                "SELECT symbol, sum(size) FROM postings"
+                f" WHERE symbol IN (SELECT value FROM json_each(?)) AND +{_IN_SCOPE} GROUP BY 1",
+                json.dumps(list(new)),
+                self._ids,
+            )
+            self._frequencies |= dict.fromkeys(new, 0) | dict(rows)
+        return {symbol: self._frequencies[symbol] for symbol in wanted}
+
+    def mentioning(self, symbols: Iterable[str]) -> list[Entry]:
+        """The theorems that have any of the symbols."""
+        return self._entries(
+            "id IN (SELECT ids.value FROM postings, json_each(theorems) AS ids"
+            f" WHERE symbol IN (SELECT value FROM json_each(?)) AND +{_IN_SCOPE})",
+            json.dumps(list(symbols)),
+            self._ids,
+        )
+
+    def containing(self, words: Iterable[str]) -> list[Entry]:
+        """The theorems that have every word in their name or doc comment."""
+        return self._entries(
+            f"{_IN_SCOPE} AND NOT EXISTS (SELECT 1 FROM json_each(?)"
+            " WHERE NOT instr(lower(name || ' ' || doc), lower(value)))",
+            self._ids,
+            json.dumps(list(words)),
+        )
+
+    def _entries(self, condition: str, *values: object) -> list[Entry]:
+        select = f"SELECT name, module, symbols, doc FROM theorems WHERE {condition} ORDER BY name"
+        return [
+            Entry(
+                name,
+                self._modules[module],
+                frozenset(symbols.split("\n")),
+                doc,
+                self._modules[module] in self._project,
+            )
+            for name, module, symbols, doc in self._index.query(select, *values)
+        ]

@@ -1,0 +1,143 @@
+"""Output for a person. Lean's text is always wrapped in `Text`, so it is never read as markup."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from sorryless.run.checking import CheckResult
+from sorryless.run.results import Listener, Problem, Progress, RunResult, TargetResult
+from sorryless.run.searching import Match
+
+_STYLES = {
+    "proved": "green",
+    "accepted": "green",
+    "conditional": "cyan",
+    "disproved": "magenta",
+    "open": "yellow",
+    "error": "red",
+    "rejected": "red",
+    "skipped": "dim",
+}
+_STOPS = {"time": "Time ran out.", "interrupted": "Interrupted.", "fault": "A fault ended the run."}
+_GOAL_LINES = 8
+
+
+def console(*, stderr: bool = False) -> Console:
+    made = Console(stderr=stderr, highlight=False, markup=False, emoji=False)
+    if not made.is_terminal:
+        made.width = 10_000  # A pipe has no edge to wrap at, and `grep` wants whole names.
+    return made
+
+
+@contextmanager
+def live_progress() -> Iterator[Listener]:
+    """News goes to standard error line by line; on a terminal a spinner shows the rest."""
+    errors = console(stderr=True)
+    status = errors.status("")
+
+    def listen(progress: Progress) -> None:
+        count = f"[{progress.done}/{progress.total}] " if progress.total else ""
+        if progress.is_news:
+            errors.print(Text(count + progress.text, "dim"), soft_wrap=True)
+        elif errors.is_terminal:
+            status.update(Text(count + progress.text, no_wrap=True, overflow="ellipsis"))
+            status.start()
+
+    try:
+        yield listen
+    finally:
+        status.stop()
+
+
+def print_run(result: RunResult, out: Console) -> None:
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for heading in ("Status", "Target", "Where"):
+        table.add_column(heading, overflow="fold")
+    table.add_column("CPU", justify="right")
+    for target in result.targets:
+        place = f"{target.file}:{target.line}"
+        table.add_row(
+            _status(target.status), Text(target.name), Text(place), f"{target.seconds:.1f} s"
+        )
+    if result.targets:
+        out.print(table)
+    for target in result.targets:
+        if details := _details(target):
+            out.print(Text.assemble("\n", (target.name, "bold")))
+            _indented(out, "\n".join(details))
+    counts: Counter[str] = Counter(target.status for target in result.targets)
+    summary = ", ".join(f"{counts[status]} {status}" for status in _STYLES if status in counts)
+    lead = "\n" if result.targets else ""
+    ending = f"{lead}{summary or 'No holes found'}. {_STOPS.get(result.stop, '')}"
+    if result.targets or not any(problem.exit_code for problem in result.problems):
+        out.print(Text(ending.rstrip(), "bold"))
+
+
+def print_listing(result: RunResult, out: Console) -> None:
+    for target in result.targets:
+        mark = "" if target.status == "open" else f" ({target.status})"
+        out.print(Text.assemble(f"{target.file}:{target.line} ", (target.name, "bold"), mark))
+        for note in target.notes:
+            _indented(out, note)
+        for hole in target.holes:
+            _indented(out, f"hole at {hole.line}:{hole.column}")
+            _indented(out, hole.goal, 4)
+    holes = sum(len(target.holes) for target in result.targets)
+    out.print(Text(f"Holes: {holes}. Declarations: {len(result.targets)}.", "bold"))
+
+
+def print_problems(problems: tuple[Problem, ...]) -> None:
+    for problem in problems:
+        print_error(str(problem), "error" if problem.exit_code else "warning")
+
+
+def print_error(message: str, kind: str = "error") -> None:
+    label = (f"{kind}: ", "bold red" if kind == "error" else "bold yellow")
+    console(stderr=True).print(Text.assemble(label, message), soft_wrap=True)
+
+
+def print_verdict(result: CheckResult, out: Console) -> None:
+    out.print(Text.assemble(_status(result.verdict), ": ", result.reason), soft_wrap=True)
+    if result.verdict != "rejected":
+        out.print(Text(f"axioms: {', '.join(result.axioms) or 'none'}"))
+    if result.applied:
+        out.print("written, built and audited")
+
+
+def print_matches(matches: list[Match], out: Console) -> None:
+    for match in matches:
+        out.print(Text.assemble(match.statement, (f"  -- {match.module}", "dim")), soft_wrap=True)
+    if not matches:
+        out.print("No theorem matches.")
+
+
+def shortened(goal: str) -> list[str]:
+    """A goal in a few lines: its target, and as many of the last hypotheses as fit."""
+    lines = goal.splitlines()
+    if len(lines) <= _GOAL_LINES:
+        return lines
+    turnstile = max((i for i, line in enumerate(lines) if line.startswith("⊢")), default=0)
+    start = min(turnstile, len(lines) - _GOAL_LINES)
+    shown = lines[start : start + _GOAL_LINES]
+    return ["…"] * (start > 0) + shown + ["…"] * (start + _GOAL_LINES < len(lines))
+
+
+def _details(target: TargetResult) -> list[str]:
+    lines = list(target.notes)
+    if target.waits_on:
+        lines.append("waits on " + ", ".join(target.waits_on))
+    if target.stuck_on:
+        lines += ["stuck on", *("  " + line for line in shortened(target.stuck_on))]
+    return lines
+
+
+def _status(status: str) -> Text:
+    return Text(status, _STYLES[status])
+
+
+def _indented(out: Console, text: str, by: int = 2) -> None:
+    out.print(Text("\n".join(" " * by + line for line in text.splitlines())), soft_wrap=True)

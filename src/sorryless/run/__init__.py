@@ -1,0 +1,1 @@
+"""A run: finding the targets, scheduling jobs, writing proofs and auditing the result."""

@@ -1,0 +1,117 @@
+"""`check`: verdicts on proofs that someone else wrote."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from sorryless.errors import InputError
+from sorryless.judge.verdict import Judge, Verdict
+from sorryless.run.closing import Closing
+from sorryless.run.desk import Desk, Judged
+from sorryless.run.proving import no_such_declaration
+from sorryless.run.snapshot import is_called
+from sorryless.run.workspace import Workspace
+from sorryless.source.proposal import Proposal
+from sorryless.source.text import SourceText, read_bytes
+from sorryless.source.writer import require_writable
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """`proof` is all that follows `:=`. `helpers` are theorems to go above the declaration."""
+
+    theorem: str
+    proof: str
+    helpers: str = ""
+    id: object = None
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """`fault` marks a rejection for a crash or a time-out, which says nothing about the proof."""
+
+    id: object
+    verdict: Literal["accepted", "conditional", "rejected"]
+    reason: str
+    axioms: tuple[str, ...] = ()
+    waits_on: tuple[str, ...] = ()
+    fault: bool = False
+    applied: bool = False
+
+
+class Checking:
+    """One file, resolved once."""
+
+    def __init__(self, workspace: Workspace, path: Path) -> None:
+        self._workspace = workspace
+        self._path = path
+        self._judge = Judge(workspace.settings.allow_axiom, workspace.settings.timeout)
+        try:
+            self._snapshot = workspace.snapshot(path, SourceText(read_bytes(path)))
+        except InputError as error:
+            raise InputError(f"{workspace.name(path)}: {error}") from None
+        # Of two declarations with one name, the second is an error; the first is the real one.
+        self._keys = {d.label: key for key, d in reversed(self._snapshot.declarations.items())}
+
+    def check(self, candidate: Candidate) -> CheckResult:
+        return _result(candidate, self._decide(candidate))
+
+    def check_all(self, candidates: Iterable[Candidate]) -> Iterator[CheckResult]:
+        """A candidate for a declaration that is not there is rejected, and the rest go on."""
+        for candidate in candidates:
+            try:
+                yield self.check(candidate)
+            except InputError as error:
+                yield CheckResult(candidate.id, "rejected", str(error))
+
+    def apply(self, candidate: Candidate) -> CheckResult:
+        """Writes the proof unless it is rejected, then builds and audits as `prove` does."""
+        try:
+            require_writable(self._path)
+        except InputError as error:
+            raise InputError(f"{self._workspace.name(self._path)}: {error}") from None
+        verdict = self._decide(candidate)
+        if verdict.kind == "rejected":
+            return _result(candidate, verdict)
+        label = self._snapshot.declarations[self._key(candidate.theorem)].label
+        desk = Desk(self._workspace, self._judge, lambda declaration: declaration.label == label)
+        desk.add(self._path, self._snapshot)
+        target, closing = desk.targets[0], Closing(desk)
+        target.proof = Judged(_proposal(candidate), verdict, self._snapshot)
+        desk.write(target)
+        if target in closing.close() and target.proof:
+            return replace(_result(candidate, target.proof.verdict), applied=True)
+        reasons = [*target.notes, *map(str, desk.problems), "the file changed while it was written"]
+        return CheckResult(candidate.id, "rejected", reasons[0])
+
+    def _decide(self, candidate: Candidate) -> Verdict:
+        snapshot = self._snapshot
+        target = snapshot.declarations[self._key(candidate.theorem)]
+        with self._workspace.pool.lease(snapshot.document) as session:
+            return self._judge.decide(session, snapshot.source, target, _proposal(candidate))
+
+    def _key(self, name: str) -> str:
+        if name in self._keys:
+            return self._keys[name]
+        matches = sorted(label for label in self._keys if is_called(label, name))
+        if not matches:
+            raise no_such_declaration(name, set(self._keys))
+        if len(matches) > 1:
+            raise InputError(f"{name} could be {' or '.join(matches)}; give the full name")
+        return self._keys[matches[0]]
+
+
+def _proposal(candidate: Candidate) -> Proposal:
+    try:
+        (candidate.proof + candidate.helpers).encode()
+    except UnicodeEncodeError:
+        raise InputError("the proof is not valid Unicode") from None
+    return Proposal(body=candidate.proof, helpers=candidate.helpers)
+
+
+def _result(candidate: Candidate, verdict: Verdict) -> CheckResult:
+    waits_on = tuple(other.name for other in verdict.waits_on)
+    return CheckResult(
+        candidate.id, verdict.kind, verdict.reason, verdict.axioms, waits_on, verdict.is_fault
+    )

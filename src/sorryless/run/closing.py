@@ -1,0 +1,159 @@
+"""The end of a run: Lake builds what changed, and the result is audited from scratch.
+
+The judge saw each proof alone, in the file as it was. This sees them all together, with the
+rest of the project, and takes back any proof that breaks or changes something else.
+"""
+
+import bisect
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from sorryless.errors import InputError, first_line
+from sorryless.judge.demands import forbidden_axioms
+from sorryless.lean.wire import Declaration
+from sorryless.run.desk import Desk, OpenFile, Target
+from sorryless.run.results import Progress
+from sorryless.run.snapshot import Snapshot
+from sorryless.source.text import SourceText
+
+
+@dataclass(frozen=True)
+class Harm:
+    """`key` is the written target that is itself at fault, if that is plain."""
+
+    path: Path
+    text: str
+    key: str | None = None
+
+
+class Closing:
+    def __init__(self, desk: Desk) -> None:
+        """Notes how things stand, so it must be made before the first proof is written."""
+        self._desk = desk
+        self._workspace = desk.workspace
+        edited = {target.file.writer.path for target in desk.targets}
+        self._built = self._workspace.build(self._workspace.downstream(edited))
+        self._scans = {path: self._workspace.scan(path) for path in self._built}
+        self._audits: dict[Path, Snapshot] = {}
+
+    def close(self) -> dict[Target, Declaration]:
+        """For each proof that stays written, its declaration as the audit found it."""
+        not_ours: set[Harm] = set()
+        while harms := [harm for harm in self._inspect() if harm not in not_ours]:
+            culprits = {t: h for t in self._written() for h in harms if _is_own_harm(t, h)}
+            if not culprits:
+                if culprit := self._blame(harms[0]):
+                    culprits = {culprit: harms[0]}
+                else:
+                    not_ours.add(harms[0])
+            for target, harm in culprits.items():
+                self._desk.withdraw(target)
+                target.proof = None
+                target.notes.append(f"a proof was found and taken back: {harm.text}")
+        return {
+            target: declaration
+            for target in self._written()
+            if (audit := self._audits.get(target.file.writer.path))
+            and (declaration := audit.declarations.get(target.key))
+        }
+
+    def _written(self) -> list[Target]:
+        return [t for t in self._desk.targets if t.is_written and not t.file.is_lost]
+
+    def _blame(self, harm: Harm) -> Target | None:
+        """The first proof with which the harm appears. None if it is there without any."""
+        suspects = [
+            target
+            for target in self._written()
+            if harm.path in self._workspace.downstream([target.file.writer.path])
+        ]
+
+        def keep(count: int) -> None:
+            for target in suspects[count:]:
+                self._desk.withdraw(target)
+            for target in suspects[:count]:
+                self._desk.write(target)
+
+        def is_harmed_by(count: int) -> bool:
+            keep(count)
+            return harm in self._inspect()
+
+        try:
+            count = bisect.bisect_left(range(len(suspects)), True, key=is_harmed_by)
+        finally:
+            keep(len(suspects))
+        return suspects[count - 1] if count else None
+
+    def _inspect(self) -> list[Harm]:
+        workspace = self._workspace
+        workspace.listener(Progress("Building and auditing what changed"))
+        workspace.refresh()
+        self._desk.catch_up(self._desk.files.values())
+        workspace.refresh()
+        changed = {t.file.writer.path: t.file for t in self._written()}
+        affected = workspace.downstream(changed)
+        built = workspace.build(affected)
+        self._audits = {}
+        harms = [h for found in workspace.in_parallel(self._audit, changed.values()) for h in found]
+        for path in sorted(affected & self._built):
+            name, file = workspace.name(path), self._desk.files.get(path)
+            if path not in built:
+                is_cause = not workspace.imports[path] & (affected - built)
+                if is_cause and not (file and file.snapshot.has_errors):
+                    harms.append(Harm(path, f"{name} no longer builds"))
+            elif (
+                path not in changed and (old := self._scans[path]) and (new := workspace.scan(path))
+            ):
+                harms += [
+                    Harm(path, f"{constant} in {name} changed its meaning")
+                    for constant, digest in old.digests.items()
+                    if new.digests.get(constant, digest) != digest
+                ]
+        return harms
+
+    def _audit(self, file: OpenFile) -> list[Harm]:
+        workspace, path = self._workspace, file.writer.path
+        try:
+            after = workspace.snapshot(path, SourceText(file.writer.content))
+        except InputError:
+            return []  # An import broke. That is reported there, and nothing here counts as proved.
+        self._audits[path] = after
+        harms = list(self._compare(file, after))
+        is_unchecked = path not in workspace.project.modules and not file.snapshot.has_errors
+        if is_unchecked and not harms:
+            error = workspace.project.run_lean(path, after.document.setup, workspace.deadline)
+            harms += [Harm(path, f"Lean rejects {workspace.name(path)}")] if error else []
+        return harms
+
+    def _compare(self, file: OpenFile, after: Snapshot) -> Iterator[Harm]:
+        path, before = file.writer.path, file.snapshot.declarations
+        for key, old in before.items():
+            new = after.declarations.get(key)
+            own = key if key in file.writer.patches else None
+            if old.errors and not own:
+                continue
+            if new is None or not old.fingerprints.items() <= new.fingerprints.items():
+                broke = new is not None and new.errors
+                yield Harm(path, f"{old.label} {'broke' if broke else 'changed its meaning'}", own)
+            elif new.errors:
+                yield Harm(path, f"{old.label} broke: {first_line(new.errors[0].text)}", own)
+            elif own and (objection := self._objection(new)):
+                yield Harm(path, objection, own)
+        for key, new in after.declarations.items():
+            if key not in before and new.errors:
+                yield Harm(path, f"a new error: {first_line(new.errors[0].text)}")
+
+    def _objection(self, written: Declaration) -> str | None:
+        settings = self._workspace.settings
+        if written.has_holes:
+            return "it still has a hole"
+        if axioms := forbidden_axioms(written.support.axioms, settings.allow_axiom):
+            return f"it rests on the axiom {axioms[0]}"
+        if settings.unconditional and written.support.waits_on:
+            return f"it rests on the holes in {written.support.waits_on[0].name}"
+        return None
+
+
+def _is_own_harm(target: Target, harm: Harm) -> bool:
+    return harm.key == target.key and harm.path == target.file.writer.path

@@ -1,0 +1,194 @@
+"""The targets, their judged proofs, and which of those are in the user's files.
+
+Workers keep each file as it was before our first proof, so that it is elaborated once however
+many proofs are written. A proof that uses an earlier target is therefore judged conditional
+even when that target is done, and the condition is settled here.
+"""
+
+from collections.abc import Callable, Container, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sorryless.errors import InputError
+from sorryless.judge.verdict import Judge, Verdict
+from sorryless.lean.wire import Declaration
+from sorryless.run.results import Problem
+from sorryless.run.snapshot import Snapshot
+from sorryless.run.workspace import Workspace
+from sorryless.source.proposal import Proposal, edits_for
+from sorryless.source.writer import FileChanged, Patches, Writer
+
+# A file that changes under us this often in a row is being rewritten by some other program.
+_MOST_RELOADS = 20
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A proposal that was accepted or is conditional, for this version of its file."""
+
+    proposal: Proposal
+    verdict: Verdict
+    snapshot: Snapshot
+
+
+@dataclass(eq=False)
+class OpenFile:
+    writer: Writer
+    snapshot: Snapshot
+    is_lost: bool = False
+    """The user's edit left it unreadable, so nothing more is written to it."""
+
+
+@dataclass(eq=False)
+class Target:
+    file: OpenFile
+    key: str
+    declaration: Declaration
+    proof: Judged | None = None
+    seconds: float = 0.0
+    stuck_on: str | None = None
+    notes: list[str] = field(default_factory=list)
+    is_gone: bool = False
+    """The user removed it, or filled its holes, during the run."""
+
+    @property
+    def is_written(self) -> bool:
+        return self.key in self.file.writer.patches
+
+    @property
+    def can_be_searched(self) -> bool:
+        holes = self.declaration.holes
+        is_there = not (self.is_gone or self.file.is_lost or self.declaration.errors)
+        return is_there and bool(holes) and all(h.is_proof and h.is_one_token for h in holes)
+
+
+class Desk:
+    """Used from one thread. It is the only caller of the writer."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        judge: Judge,
+        is_target: Callable[[Declaration], bool],
+        *,
+        dry_run: bool = False,
+    ) -> None:
+        self.workspace = workspace
+        self.judge = judge
+        self.files: dict[Path, OpenFile] = {}
+        self.targets: list[Target] = []
+        self.problems: list[Problem] = []
+        self._is_target = is_target
+        self._dry_run = dry_run
+
+    def add(self, path: Path, snapshot: Snapshot) -> None:
+        file = OpenFile(Writer(path, snapshot.source, dry_run=self._dry_run), snapshot)
+        self.files[path] = file
+        self._find_targets(file)
+
+    def settled(self) -> frozenset[str]:
+        """The constants whose holes are filled by proofs that rest on nothing open."""
+        settled: set[str] = set()
+        waiting = [target for target in self.targets if target.proof]
+        while ready := [target for target in waiting if not unsettled(target, settled)]:
+            settled.update(name for target in ready for name in target.declaration.constants)
+            waiting = [target for target in waiting if target not in ready]
+        return frozenset(settled)
+
+    def broken(self) -> frozenset[str]:
+        """The constants that have errors. No proof should come to rest on them."""
+        declarations = (d for f in self.files.values() for d in f.snapshot.declarations.values())
+        return frozenset(name for d in declarations if d.errors for name in d.constants)
+
+    def write(self, target: Target) -> None:
+        """Writes the target's proof. If the file has changed, it is judged again first."""
+        file = target.file
+        for _ in range(_MOST_RELOADS):
+            if target.proof is None or target.is_written or target.is_gone or file.is_lost:
+                return
+            if target.proof.snapshot is not file.snapshot:
+                self._judge_again(target, target.proof.proposal)
+                continue
+            source = file.snapshot.source
+            edits = edits_for(source, target.declaration, target.proof.proposal)
+            self._put(
+                file, {**file.writer.patches, target.key: list(map(source.splice_for, edits))}
+            )
+        self._lose(file, "it keeps changing, so no proof can be written to it")
+
+    def withdraw(self, target: Target) -> None:
+        """Takes the target's proof out of its file, and keeps it for `write`."""
+        file = target.file
+        for _ in range(_MOST_RELOADS):
+            if not target.is_written or file.is_lost:
+                return
+            self._put(file, {k: v for k, v in file.writer.patches.items() if k != target.key})
+        self._lose(file, "it keeps changing, so a proof cannot be taken back")
+
+    def catch_up(self, files: Iterable[OpenFile]) -> None:
+        """Takes in any edits that the user has made to these files."""
+        for file in files:
+            try:
+                if not file.is_lost and not file.writer.is_current():
+                    self._reload(file)
+            except InputError as error:
+                self._lose(file, str(error))
+
+    def _put(self, file: OpenFile, patches: Patches) -> None:
+        try:
+            file.writer.write(patches)
+        except FileChanged:
+            self.catch_up([file])
+        except InputError as error:
+            self._lose(file, str(error))
+
+    def _reload(self, file: OpenFile) -> None:
+        writer = file.writer
+        writer.rebase()
+        if self.workspace.header(writer.base.text).key != file.snapshot.document.header.key:
+            self.workspace.refresh()  # Lake is about to build the new imports.
+        file.snapshot = self.workspace.snapshot(writer.path, writer.base)
+        self._find_targets(file)
+
+    def _find_targets(self, file: OpenFile) -> None:
+        """Brings the file's targets in line with its snapshot, keeping what is known of them."""
+        known = {target.key: target for target in self.targets if target.file is file}
+        for target in known.values():
+            target.is_gone = True
+        # The user may have renamed a declaration that holds one of our proofs.
+        file.writer.rekey(lambda offset: _key_at(file.snapshot, offset))
+        for key, declaration in file.snapshot.declarations.items():
+            if key in known:
+                known[key].declaration = declaration
+                known[key].is_gone = not self._is_target(declaration)
+            elif self._is_target(declaration):
+                self.targets.append(Target(file, key, declaration))
+
+    def _judge_again(self, target: Target, proposal: Proposal) -> None:
+        snapshot = target.file.snapshot
+        with self.workspace.pool.lease(snapshot.document) as session:
+            verdict = self.judge.decide(session, snapshot.source, target.declaration, proposal)
+        if verdict.kind == "rejected":
+            target.proof = None
+            target.notes.append("a proof was found, but the file was edited and it no longer holds")
+        else:
+            target.proof = Judged(proposal, verdict, snapshot)
+
+    def _lose(self, file: OpenFile, cause: str) -> None:
+        file.is_lost = True
+        name = self.workspace.name(file.writer.path)
+        self.problems.append(Problem(name, f"changed during the run: {cause}"))
+
+
+def unsettled(target: Target, settled: Container[str]) -> list[str]:
+    """The open declarations that the target's proof rests on."""
+    waits_on = target.proof.verdict.waits_on if target.proof else ()
+    return [other.name for other in waits_on if other.constant not in settled]
+
+
+def _key_at(snapshot: Snapshot, raw_offset: int) -> str | None:
+    offset = snapshot.source.lean_offset(raw_offset)
+    for key, declaration in snapshot.declarations.items():
+        if any(hole.span.stop == offset for hole in declaration.holes):
+            return key
+    return None

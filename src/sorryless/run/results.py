@@ -1,0 +1,77 @@
+"""What a run tells its caller. The fields are those of the JSON output."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+Status = Literal["proved", "conditional", "disproved", "open", "error", "skipped"]
+Stop = Literal["done", "time", "cost", "interrupted", "fault"]
+
+
+@dataclass(frozen=True)
+class HoleResult:
+    """`line` and `column` start at 1. Several goals at one hole are parted by a blank line."""
+
+    line: int
+    column: int
+    goal: str
+
+
+@dataclass(frozen=True)
+class TargetResult:
+    """A declaration with holes. Positions are those from before any proof was written."""
+
+    name: str
+    file: str
+    line: int
+    status: Status
+    seconds: float = 0.0
+    axioms: tuple[str, ...] = ()
+    helpers: tuple[str, ...] = ()
+    waits_on: tuple[str, ...] = ()
+    counterexample: str | None = None
+    notes: tuple[str, ...] = ()
+    holes: tuple[HoleResult, ...] = ()
+    stuck_on: str | None = None
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Trouble with a file that did not stop work on the others. Exit code 0 makes it a warning."""
+
+    file: str
+    message: str
+    line: int | None = None
+    exit_code: int = 2
+
+    def __str__(self) -> str:
+        return f"{self.file}{f':{self.line}' if self.line else ''}: {self.message}"
+
+
+@dataclass(frozen=True)
+class RunResult:
+    targets: tuple[TargetResult, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    stop: Stop = "done"
+    cost_usd: float | None = None
+    diff: str | None = None
+
+    @property
+    def exit_code(self) -> int:
+        if self.stop == "interrupted":
+            return 130
+        is_left = any(target.status != "proved" for target in self.targets)
+        return max([int(is_left), *(problem.exit_code for problem in self.problems)])
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A step of a run, for display. `is_news` marks one that is worth a lasting line."""
+
+    text: str
+    done: int = 0
+    total: int = 0
+    is_news: bool = False
+
+
+Listener = Callable[[Progress], None]

@@ -1,0 +1,38 @@
+"""One version of a file, and what Lean says of it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sorryless.lean.session import Document
+from sorryless.lean.wire import Declaration
+from sorryless.source.text import SourceText
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    source: SourceText
+    document: Document
+    declarations: dict[str, Declaration]
+    """In file order, by a key that stays the same when lines move."""
+
+    @property
+    def has_errors(self) -> bool:
+        return any(declaration.errors for declaration in self.declarations.values())
+
+
+def keyed(declarations: Iterable[Declaration]) -> dict[str, Declaration]:
+    """A declaration is known by its name, and one without a name by what it states."""
+    seen: Counter[str] = Counter()
+    found = {}
+    for declaration in declarations:
+        key = declaration.name or "example " + "".join(declaration.fingerprints.values())
+        seen[key] += 1
+        found[key if seen[key] == 1 else f"{key} {seen[key]}"] = declaration
+    return found
+
+
+def is_called(full_name: str, name: str) -> bool:
+    """Whether a user who typed `name` may mean `full_name`, leaving out namespaces or «»."""
+    full_name, name = (text.replace("«", "").replace("»", "") for text in (full_name, name))
+    return full_name == name or full_name.endswith("." + name)

@@ -1,0 +1,98 @@
+"""The first look at the selected files: which have holes, and which cannot be worked on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sorryless.deadline import Stopped
+from sorryless.errors import InputError, first_line
+from sorryless.lean.connection import WorkerFault
+from sorryless.run.results import Problem, Progress
+from sorryless.run.snapshot import Snapshot
+from sorryless.run.workspace import Workspace
+from sorryless.source.text import SourceText, read_bytes
+
+# A built module without these words is not elaborated, unless its constants show a hole.
+_HOLE_WORDS = (b"sorry", b"admit")
+
+
+@dataclass
+class Survey:
+    snapshots: dict[Path, Snapshot] = field(default_factory=dict)
+    """In import order."""
+    problems: list[Problem] = field(default_factory=list)
+    other_names: set[str] = field(default_factory=set)
+    """What is declared in the modules that did not need to be elaborated."""
+
+
+def survey(workspace: Workspace, files: Sequence[Path]) -> Survey:
+    found = Survey()
+    sources = {}
+    for path in files:
+        try:
+            sources[path] = SourceText(read_bytes(path))
+        except InputError as error:
+            found.problems.append(Problem(workspace.name(path), str(error)))
+    try:
+        paths = _worth_elaborating(workspace, sources, found)
+    except Stopped:
+        paths = list(sources)
+
+    def look(path: Path) -> Snapshot | Problem:
+        name = workspace.name(path)
+        workspace.listener(Progress(f"Reading {name}"))
+        try:
+            return workspace.snapshot(path, sources[path])
+        except InputError as error:
+            return Problem(name, str(error))
+        except WorkerFault as fault:
+            return Problem(name, f"cannot be elaborated: {fault}", exit_code=3)
+        except Stopped:
+            return Problem(name, "the run stopped before this file was read", exit_code=1)
+
+    for path, result in zip(paths, workspace.in_parallel(look, paths), strict=True):
+        if isinstance(result, Problem):
+            found.problems.append(result)
+        else:
+            found.snapshots[path] = result
+            found.problems += _errors_outside_targets(workspace.name(path), result)
+    return found
+
+
+def _worth_elaborating(
+    workspace: Workspace, sources: dict[Path, SourceText], found: Survey
+) -> list[Path]:
+    modules = workspace.project.modules
+    if not modules:
+        return list(sources)
+    quiet = {
+        path
+        for path, source in sources.items()
+        if path in modules and not any(word in source.raw for word in _HOLE_WORDS)
+    }
+    # One build lets Lake use every core; asking for each file's imports in turn would not.
+    workspace.listener(Progress("Building the project"))
+    imported = {module for path in sources for module in workspace.imports.get(path, ())}
+    built = workspace.build(quiet | imported)
+    skipped = {path for path in quiet if not workspace.imports[path] <= built}
+    for path in quiet & built:
+        if (scan := workspace.scan(path)) and not scan.has_hole:
+            skipped.add(path)
+            found.other_names.update(scan.digests)
+    found.problems += [
+        Problem(workspace.name(path), "an import does not build", exit_code=0)
+        for path in sorted(skipped - built)
+    ]
+    rank = {path: index for index, path in enumerate(workspace.import_order)}
+    return sorted((p for p in sources if p not in skipped), key=lambda p: rank.get(p, len(rank)))
+
+
+def _errors_outside_targets(name: str, snapshot: Snapshot) -> list[Problem]:
+    """A syntax error can hide a hole, so it is bad input. Other errors are only worth a word."""
+    broken = [d for d in snapshot.declarations.values() if d.errors and not d.has_holes]
+    worst = min(broken, key=lambda declaration: declaration.parses, default=None)
+    if worst is None:
+        return []
+    error = worst.errors[0]
+    kind, exit_code = ("error", 0) if worst.parses else ("syntax error", 2)
+    return [Problem(name, f"{kind}: {first_line(error.text)}", error.line, exit_code)]

@@ -1,0 +1,150 @@
+"""A project with its workers: its import graph, its built modules, and snapshots of its files."""
+
+import graphlib
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sorryless.deadline import Deadline
+from sorryless.errors import InputError, first_line
+from sorryless.lean.build import ensure_worker
+from sorryless.lean.connection import Connection, WorkerRefused
+from sorryless.lean.memory import usable_cores
+from sorryless.lean.pool import Pool
+from sorryless.lean.project import Project, is_lake_root
+from sorryless.lean.session import Document
+from sorryless.lean.toolchain import find_toolchain
+from sorryless.lean.wire import Header, Scan
+from sorryless.premises.index import Index
+from sorryless.run.results import Listener, Progress
+from sorryless.run.snapshot import Snapshot, keyed
+from sorryless.settings import Settings
+from sorryless.source.text import SourceText
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Workspace:
+    def __init__(self, root: Path, settings: Settings, listener: Listener) -> None:
+        self.root = root
+        self.settings = settings
+        self.listener = listener
+        self.deadline = Deadline()
+        """Bounds every wait. It can be replaced while no worker is running."""
+        toolchain = find_toolchain(settings.lean, root if is_lake_root(root) else None)
+        binary = ensure_worker(toolchain, lambda text: listener(Progress(text, is_news=True)))
+        self.project = Project(root, toolchain)
+        self.pool = Pool(
+            lambda: Connection(binary, toolchain, root, self.deadline),
+            settings.jobs or usable_cores(),
+        )
+        self.index = Index(toolchain)
+        self._setups: dict[tuple[Path, str], Mapping[str, Any]] = {}
+
+    def __enter__(self) -> "Workspace":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.pool.drain()
+        self.index.close()
+
+    def name(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+    def refresh(self, deadline: Deadline | None = None) -> None:
+        """Ends the workers, so that imports can be built again and later ones see the result."""
+        self.pool.drain()
+        self._setups.clear()
+        self.deadline = deadline or self.deadline
+
+    def header(self, text: str) -> Header:
+        with self.pool.lease() as session:
+            return session.header(text)
+
+    def document(self, path: Path, text: str) -> Document:
+        header = self.header(text)
+        if header.errors:
+            error = header.errors[0]
+            raise InputError(f"syntax error on line {error.line}: {first_line(error.text)}")
+        if (path, header.key) not in self._setups:
+            self._setups[path, header.key] = self.project.setup(path, self.deadline)
+        return Document(path, text, header, self._setups[path, header.key], self.module_names)
+
+    def snapshot(self, path: Path, source: SourceText) -> Snapshot:
+        document = self.document(path, source.text)
+        with self.pool.lease(document) as session:
+            try:
+                session.load()
+            except WorkerRefused as error:
+                raise InputError(f"an import does not load: {error}") from None
+            return Snapshot(source, document, keyed(session.survey()))
+
+    def scan(self, path: Path) -> Scan | None:
+        olean = self.project.modules[path].olean
+        if not olean.exists():  # Lake can be told to keep its artifacts in a cache elsewhere.
+            return None
+        with self.pool.lease() as session:
+            return session.scan(olean)
+
+    def build(self, paths: Collection[Path]) -> set[Path]:
+        """Has Lake build those of the files that are modules. Returns the ones that built."""
+        wanted = {path for path in paths if path in self.project.modules}
+        if self.project.build(sorted(wanted), self.deadline) is None:
+            return wanted
+        # Lake removes the output of a module that fails, but not that of its dependents.
+        missing = {p for p, module in self.project.modules.items() if not module.olean.exists()}
+        return wanted - self.downstream(missing)
+
+    def downstream(self, paths: Iterable[Path]) -> set[Path]:
+        """The files, and every module that imports one of them."""
+        found = set(paths)
+        for path in self.import_order:
+            if self.imports[path] & found:
+                found.add(path)
+        return found
+
+    def in_parallel(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        with self.threads() as threads:
+            return list(threads.map(work, items))
+
+    @contextmanager
+    def threads(self) -> Iterator[ThreadPoolExecutor]:
+        """One thread for each worker. Threads only wait on Lean, so they share a core well."""
+        threads = ThreadPoolExecutor(self.pool.jobs)
+        try:
+            yield threads
+        except KeyboardInterrupt:
+            self.deadline.interrupt()
+            raise
+        finally:
+            threads.shutdown(cancel_futures=True)
+
+    @cached_property
+    def module_names(self) -> tuple[str, ...]:
+        return tuple(module.name for module in self.project.modules.values())
+
+    @cached_property
+    def imports(self) -> dict[Path, set[Path]]:
+        """For each module, the modules of the project that it imports."""
+        paths = {module.name: path for path, module in self.project.modules.items()}
+
+        def imported(path: Path) -> set[Path]:
+            try:
+                text = path.read_text("utf-8-sig", "replace")
+            except OSError:
+                return set()
+            return {paths[name] for name in self.header(text).imports if name in paths}
+
+        return {path: imported(path) for path in self.project.modules}
+
+    @cached_property
+    def import_order(self) -> list[Path]:
+        try:
+            graph = {path: sorted(imports) for path, imports in self.imports.items()}
+            return list(graphlib.TopologicalSorter(graph).static_order())
+        except graphlib.CycleError:  # Lake reports it, for the modules that it concerns.
+            return list(self.imports)

@@ -1,0 +1,90 @@
+"""Settings, from flags, then `SORRYLESS_*` variables, then `sorryless.toml`."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated
+
+import platformdirs
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from sorryless.errors import InputError
+
+SETTINGS_FILE = "sorryless.toml"
+
+# Tables of the settings file that describe the CI pipeline, and are no settings of a run.
+_PIPELINE_TABLES = ("step", "claims")
+
+
+def _split_words(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _no_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("expected a number")
+    return value
+
+
+Seconds = Annotated[float, BeforeValidator(_no_boolean), Field(gt=0, allow_inf_nan=False)]
+Count = Annotated[int, BeforeValidator(_no_boolean), Field(gt=0)]
+Words = Annotated[tuple[str, ...], BeforeValidator(_split_words)]
+
+
+class Settings(BaseModel):
+    """Each field is a flag, a variable (`SORRYLESS_THEOREM_TIME`) and a key of the file."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    lean: Path | None = None
+    time: Seconds | None = None
+    theorem_time: Seconds = 30
+    timeout: Seconds = 30
+    jobs: Count | None = None
+    strategy: Words = ()
+    allow_axiom: Words = ()
+    unconditional: bool = False
+
+
+def load_settings(root: Path, flags: Mapping[str, object]) -> Settings:
+    """The settings for the project at `root`. A flag that is None was not given."""
+    variables = {name: f"SORRYLESS_{name.upper()}" for name in Settings.model_fields}
+    given = [(key, value, f"{root / SETTINGS_FILE}: {key}") for key, value in _read(root).items()]
+    given += [(key, os.environ[var], var) for key, var in variables.items() if os.environ.get(var)]
+    given += [
+        (key, value, "--" + key.replace("_", "-"))
+        for key, value in flags.items()
+        if value is not None
+    ]
+    try:
+        return Settings.model_validate({key: value for key, value, _ in given})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        origin = {key: origin for key, _, origin in given}[str(problem["loc"][0])]
+        if problem["type"] == "extra_forbidden":
+            known = ", ".join(Settings.model_fields)
+            raise InputError(f"{origin}: no such setting; there are {known}") from None
+        raise InputError(f"{origin}: {problem['msg'].lower()}, not {problem['input']!r}") from None
+
+
+def _read(root: Path) -> dict[str, object]:
+    path = root / SETTINGS_FILE
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8; save it as UTF-8") from None
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        raise InputError(f"{path}: {error}") from None
+    values = {key.replace("-", "_"): table[key] for key in table if key not in _PIPELINE_TABLES}
+    if isinstance(values.get("lean"), str):
+        values["lean"] = root / Path(values["lean"]).expanduser()
+    return values
+
+
+def cache_folder() -> Path:
+    """Where built workers and the premise index are kept. All of it can be made again."""
+    chosen = os.environ.get("SORRYLESS_CACHE")
+    return Path(chosen).absolute() if chosen else platformdirs.user_cache_path("sorryless")

@@ -1,0 +1,1 @@
+"""Ways to find a proof. A strategy only proposes; the judge decides."""

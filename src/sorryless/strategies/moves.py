@@ -1,0 +1,227 @@
+"""Steps that turn a goal into easier ones, chosen from its structure alone."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from sorryless.lean.wire import Constant, GoalView, Hypothesis, Term
+from sorryless.strategies.closers import QUICK, Move
+from sorryless.strategies.script import Form, Tactic
+from sorryless.strategies.theory import Theory
+
+_CONDITIONALS = ("ite", "dite", "cond")
+
+
+class Moves:
+    """The steps for one goal. `inductions` counts those already made on the way to it."""
+
+    def __init__(self, view: GoalView, theory: Theory, inductions: int) -> None:
+        self._view = view
+        self._theory = theory
+        self._induction_cost = 0.8 + 0.9 * inductions
+        self._facts = [h for h in view.hypotheses if h.is_proof]
+        self._variables = {h.name: h for h in view.hypotheses if not h.is_proof}
+        theory.constants(view.symbols)  # One request, where the steps below would make many.
+
+    def __iter__(self) -> Iterator[Move]:
+        if self._view.target.kind in ("forall", "implies"):
+            yield Move(0.05, Tactic("intros", form=Form.INTRO))
+            return
+        yield from self._simplify()
+        yield from self._by_target()
+        yield from self._by_facts()
+        yield from self._split()
+        yield from self._by_variables()
+        yield from self._by_calls()
+        yield from self._rewrite()
+
+    def _simplify(self) -> Iterator[Move]:
+        definitions = self._theory.definitions(self._view)
+        yield Move(
+            0.3, Tactic("simp_all", self._theory.for_simp(definitions + self._theory.project))
+        )
+        direct = self._theory.definitions(self._view, depth=1)
+        if lemmas := self._theory.for_simp(direct):
+            yield Move(0.7, Tactic("simp only", lemmas, tail=" at *" if self._facts else ""))
+        for definition in direct:
+            if not definition.is_rewrite or definition.is_predicate or not definition.is_recursive:
+                yield Move(1.2, Tactic(f"unfold {definition.written}"))
+                for fact in self._facts:
+                    if any(term.name == definition.name for term in fact.type.walk()):
+                        yield Move(1.4, Tactic(f"unfold {definition.written} at {fact.name}"))
+
+    def _by_target(self) -> Iterator[Move]:
+        head = self._theory.constant(self._view.head)
+        if self._view.head is None:
+            yield Move(0.4, Tactic("intro", form=Form.INTRO))
+        elif self._view.head == "Eq":
+            yield Move(0.9, Tactic("ext", form=Form.INTRO), QUICK)
+            yield Move(1.8, Tactic("congr 1"), QUICK)
+        elif self._view.head == "Exists":
+            for rank, witness in enumerate(self._witnesses()):
+                yield Move(0.8 + 0.1 * rank, Tactic(f"refine ⟨{witness}, ?_⟩"), QUICK)
+        elif self._view.head == "Or":
+            yield Move(1.0, Tactic("left"))
+            yield Move(1.0, Tactic("right"))
+        elif head and head.kind == "inductive" and len(head.constructors) == 1:
+            yield Move(0.5, Tactic("constructor"))
+        elif head and head.kind == "inductive":
+            for rule in self._theory.constants(head.constructors):
+                yield from self._apply(0.9, rule.written)
+        for premise in self._theory.project:
+            yield from self._apply(1.0, premise.written)
+        for fact in self._facts:
+            if fact.type.kind in ("forall", "implies"):
+                yield from self._apply(1.0, fact.name)
+        for premise in self._theory.library:
+            yield Move(1.8, Tactic(f"apply {premise.written}"), QUICK)
+
+    def _apply(self, cost: float, rule: str) -> Iterator[Move]:
+        yield Move(cost, Tactic(f"apply {rule}"), QUICK)
+        # A rule such as transitivity has a middle term that only a hypothesis can supply.
+        for fact in self._facts[-4:]:
+            if fact.name != rule:
+                yield Move(cost + 0.3, Tactic(f"apply {rule} {fact.name}"), QUICK)
+
+    def _witnesses(self) -> list[str]:
+        terms = [t.text for part in self._parts() for t in part.walk() if t.text and t.args]
+        numbers = [name for name, h in self._variables.items() if h.head in ("Nat", "Int")]
+        literals = [t.name for t in self._view.target.walk() if t.kind == "literal"]
+        sums = [f"{a} + {b}" for i, a in enumerate(numbers) for b in ["1", *numbers[i + 1 :]]]
+        differences = [f"{a} - {b}" for a in numbers for b in ["1", *numbers] if a != b]
+        products = [f"{a} * {b}" for i, a in enumerate(numbers) for b in numbers[i:]]
+        quotients = [f"{a} / {b}" for a in numbers for b in literals if b not in ("0", "1")]
+        small = ["0", "1", "[]", *literals, *map(str, range(2, 10))]
+        found = [*reversed(self._variables), *terms, *sums, *quotients, *differences]
+        return list(dict.fromkeys([*found, *small[:3], *products, *small]))[:40]
+
+    def _by_facts(self) -> Iterator[Move]:
+        for fact in self._facts:
+            head = self._theory.constant(fact.head)
+            if fact.head == "Eq" and any(self._is_variable(side) for side in fact.type.args):
+                yield Move(0.4, Tactic(f"subst {fact.name}"))
+            if not head or head.kind != "inductive" or fact.head in ("Eq", "HEq", "Nat.le"):
+                continue
+            if len(head.constructors) == 1 and not head.has_indices:
+                yield Move(0.4, Tactic(f"cases {fact.name}", form=Form.OBTAIN))
+            else:
+                yield Move(0.9, Tactic(f"cases {fact.name}", form=Form.CASES))
+            if head.is_recursive:
+                yield from self._derivation(fact)
+
+    def _derivation(self, fact: Hypothesis) -> Iterator[Move]:
+        own = {term.name for term in fact.type.walk() if term.kind == "local"}
+        others = tuple(name for name in self._generalizable() if name not in own)
+        tactic = Tactic(f"induction {fact.name}", generalizing=others, form=Form.CASES)
+        yield Move(self._induction_cost, tactic, is_induction=True)
+        # Induction needs the indices to be variables.
+        for index in fact.type.args[-2:]:
+            if index.text and not self._is_variable(index):
+                name = self._fresh("t")
+                text = (
+                    f"generalize {self._fresh('h' + name)} : {index.text} = {name} at {fact.name}"
+                )
+                yield Move(0.6, Tactic(text))
+
+    def _split(self) -> Iterator[Move]:
+        def can_split(part: Term) -> bool:
+            return any(t.kind == "match" or t.name in _CONDITIONALS for t in part.walk())
+
+        if can_split(self._view.target):
+            yield Move(0.5, Tactic("split"))
+        for fact in self._facts:
+            if can_split(fact.type) and fact.type.kind not in ("forall", "implies"):
+                yield Move(0.7, Tactic(f"split at {fact.name}"))
+
+    def _by_variables(self) -> Iterator[Move]:
+        """Variables that keep a definition from unfolding come first."""
+        blocking = Counter(self._blockers(self._view.target) * 2)
+        for fact in self._facts:
+            blocking.update(self._blockers(fact.type))
+        present = [t.name for t in self._view.target.walk() if self._is_variable(t)]
+        ranked = dict.fromkeys([*(name for name, _ in blocking.most_common()), *present])
+        for rank, name in enumerate(ranked):
+            kind = self._theory.constant(self._variables[name].head)
+            if not kind or kind.kind != "inductive":
+                continue
+            cost = 0.15 * rank + (0 if name in blocking else 0.9)
+            form = Form.CASES if kind.has_indices else Form.BINDING_CASES
+            if len(kind.constructors) == 1 and not kind.is_recursive:
+                if kind.in_project or kind.name == "Prod":
+                    yield Move(0.5 + cost, Tactic(f"cases {name}", form=Form.OBTAIN))
+                continue
+            yield Move(0.9 + cost, Tactic(f"cases {name}", form=form))
+            if kind.is_recursive:
+                others = tuple(other for other in self._generalizable() if other != name)
+                tactic = Tactic(f"induction {name}", generalizing=others, form=form)
+                yield Move(self._induction_cost + cost, tactic, is_induction=True)
+
+    def _by_calls(self) -> Iterator[Move]:
+        calls = {t.text: t for part in self._parts() for t in part.walk() if t.text and t.args}
+        for rank, (text, call) in enumerate(calls.items()):
+            function = self._definition(call)
+            if function and function.is_recursive:
+                targets = [call.args[i] for i in function.matched if i < len(call.args)]
+                names = {target.name for target in targets if self._is_variable(target)}
+                if len(names) == len(targets):
+                    tactic = Tactic(f"fun_induction {text}", form=Form.BINDING_CASES)
+                    yield Move(self._induction_cost + 0.1 + 0.1 * rank, tactic, is_induction=True)
+            elif function and function.in_project and not function.is_predicate:
+                yield Move(1.1 + 0.1 * rank, Tactic(f"fun_cases {text}", form=Form.BINDING_CASES))
+            if call.type in ("Option", "Bool", "Except", "Ordering") and function:
+                tactic = Tactic(f"cases {self._fresh('h')} : {text}", form=Form.BINDING_CASES)
+                yield Move((1.6 if call.type == "Bool" else 0.9) + 0.1 * rank, tactic)
+
+    def _rewrite(self) -> Iterator[Move]:
+        for fact in self._facts:
+            conclusion = fact.type
+            while conclusion.kind in ("forall", "implies"):
+                conclusion = conclusion.args[1]
+            if conclusion.name == "Eq":
+                yield Move(1.3, Tactic(f"rw [{fact.name}]"), QUICK)
+                yield Move(1.3, Tactic(f"rw [← {fact.name}]"), QUICK)
+        for premise in self._theory.project:
+            yield Move(1.1, Tactic(f"rw [{premise.written}]"), QUICK)
+        # A call that occurs twice may be easier to reason about as any value at all.
+        repeated = Counter(
+            term.text
+            for part in self._parts()
+            for term in part.walk()
+            if term.text
+            and (f := self._definition(term))
+            and f.is_recursive
+            and term.type != "Bool"
+        )
+        for text, count in repeated.items():
+            if count > 1:
+                place = " at *" if self._facts else ""
+                yield Move(0.9, Tactic(f"generalize {text} = {self._fresh('t')}{place}"))
+
+    def _blockers(self, part: Term) -> list[str]:
+        """The variables on which a `match`, or the equations of a definition, are stuck."""
+        stuck: list[Term] = []
+        for term in part.walk():
+            if term.kind == "scrutinees":
+                stuck += term.args
+            elif function := self._definition(term):
+                stuck += [term.args[i] for i in function.matched if i < len(term.args)]
+        return [term.name for term in stuck if self._is_variable(term)]
+
+    def _definition(self, term: Term) -> Constant | None:
+        found = self._theory.constant(term.name) if term.kind == "constant" else None
+        return found if found and found.kind == "definition" else None
+
+    def _generalizable(self) -> list[str]:
+        used = {t.name for part in self._parts() for t in part.walk() if t.kind == "local"}
+        return [name for name, h in self._variables.items() if name in used and h.head]
+
+    def _parts(self) -> list[Term]:
+        return [self._view.target, *(fact.type for fact in self._facts)]
+
+    def _is_variable(self, term: Term) -> bool:
+        return term.kind == "local" and not term.args and term.name in self._variables
+
+    def _fresh(self, stem: str) -> str:
+        taken = {hypothesis.name for hypothesis in self._view.hypotheses}
+        while stem in taken:
+            stem += "'"
+        return stem

@@ -1,0 +1,155 @@
+"""Turning the proof that search found into one that a maintainer would merge.
+
+Every change is tried on the saved goal and kept only if the proof still goes through, so
+stopping half-way loses nothing but polish.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from sorryless.lean.wire import Constant, Goal
+from sorryless.strategies.closers import NORMAL, PATIENT
+from sorryless.strategies.runner import OutOfTime, Runner
+from sorryless.strategies.script import STYLES, Proof, Tactic, render, without, words
+from sorryless.strategies.theory import Theory
+
+_LEMMA_TAKERS = ("simp_all", "grind", "solve_by_elim")
+
+
+class Polisher:
+    def __init__(self, runner: Runner, theory: Theory) -> None:
+        self._runner = runner
+        self._premises: dict[str, Constant] = {
+            premise.written: premise for premise in theory.project + theory.library
+        }
+
+    def polish(self, proof: Proof) -> Proof:
+        # Unused lemmas go first: they draw warnings, and may rest on open theorems.
+        for change in (self._drop_lemmas, self._merge, self._simplest, self._drop_generalizing):
+            proof = self._everywhere(proof, change)
+        return proof
+
+    def script(self, proof: Proof) -> list[str]:
+        """The neatest text of the proof that Lean accepts."""
+        if not proof.children:
+            return render(proof, STYLES[0])
+        for style in STYLES[:-1]:
+            # The saved goal's own hypotheses have their names already.
+            unnamed = replace(proof, goal=proof.goal.model_copy(update={"names": ()}))
+            try:
+                if self._closes(proof.goal, "\n".join(render(unnamed, style)), PATIENT * 10):
+                    return render(proof, style)
+            except OutOfTime:
+                break
+        return render(proof, STYLES[-1])
+
+    def _everywhere(self, proof: Proof, change: Callable[[Proof], Proof]) -> Proof:
+        children = tuple(self._everywhere(child, change) for child in proof.children)
+        proof = replace(proof, children=children)
+        try:
+            return change(proof)
+        except OutOfTime:
+            return proof
+
+    def _drop_lemmas(self, proof: Proof) -> Proof:
+        """Premises that the proof term does not mention go at once, then the rest one by one."""
+        last = _last(proof)
+        premises = [lemma for lemma in last.lemmas if lemma in self._premises]
+        unseen = [p for p in premises if self._premises[p].name not in proof.outcome.used]
+        if len(unseen) > 1:
+            kept = tuple(lemma for lemma in last.lemmas if lemma not in unseen)
+            proof = self._with_last(proof, replace(last, lemmas=kept)) or proof
+        for lemma in reversed(sorted(_last(proof).lemmas, key=self._is_open)):  # noqa: C413
+            try:
+                proof = self._with_last(proof, without(_last(proof), lemma)) or proof
+            except OutOfTime:
+                break
+        return proof
+
+    def _is_open(self, lemma: str) -> bool:
+        return lemma in self._premises and bool(self._premises[lemma].waits_on)
+
+    def _merge(self, proof: Proof) -> Proof:
+        """One line for a step whose goals all fall to the same tactic, or no step at all."""
+        if not proof.children or any(child.children for child in proof.children):
+            return proof
+        names = {name for child in proof.children for name in child.goal.names}
+        for then in _shared_endings(proof):
+            if names & words(" ".join(map(str, then))):
+                continue
+            if len(proof.children) == 1:
+                lemmas = tuple(dict.fromkeys(proof.tactic.lemmas + then[-1].lemmas))
+                if then[-1].head in _LEMMA_TAKERS and not proof.tactic.generalizing:
+                    then = (*then[:-1], replace(then[-1], lemmas=lemmas))
+                merged = self._check(replace(proof, tactic=then[0], then=then[1:], children=()))
+            else:
+                merged = self._check(replace(proof, then=then, children=()))
+            if merged:
+                return self._drop_lemmas(merged)
+        return proof
+
+    def _simplest(self, proof: Proof) -> Proof:
+        """`simp` in place of `simp_all` says that the hypotheses play no part."""
+        last = _last(proof)
+        if last.head == "simp_all" and not last.tail:
+            return self._with_last(proof, replace(last, head="simp")) or proof
+        if last.head == "simp only" and last.tail:
+            return self._with_last(proof, replace(last, tail="")) or proof
+        return proof
+
+    def _drop_generalizing(self, proof: Proof) -> Proof:
+        for name in proof.tactic.generalizing:
+            smaller = replace(proof, tactic=without(proof.tactic, name))
+            try:
+                proof = self._replay(smaller, proof.goal) or proof
+            except OutOfTime:
+                break
+        return proof
+
+    def _replay(self, proof: Proof, goal: Goal) -> Proof | None:
+        """The same tactics on another goal."""
+        outcome = self._runner.run(goal, proof.line, _allowance(proof))
+        if outcome.failure or len(outcome.goals) != len(proof.children):
+            return None
+        children = []
+        for child, subgoal in zip(proof.children, outcome.goals, strict=True):
+            if (replayed := self._replay(child, subgoal)) is None:
+                return None
+            children.append(replayed)
+        return replace(proof, goal=goal, outcome=outcome, children=tuple(children))
+
+    def _with_last(self, proof: Proof, tactic: Tactic) -> Proof | None:
+        if proof.then:
+            return self._check(replace(proof, then=(*proof.then[:-1], tactic)))
+        return self._check(replace(proof, tactic=tactic))
+
+    def _check(self, proof: Proof) -> Proof | None:
+        """The proof, if its changed line leaves just the goals that its children prove."""
+        outcome = self._runner.run(proof.goal, proof.line, _allowance(proof))
+        left = [(goal.text, goal.names) for goal in outcome.goals]
+        if outcome.failure or left != [(c.goal.text, c.goal.names) for c in proof.children]:
+            return None
+        return replace(proof, outcome=outcome)
+
+    def _closes(self, goal: Goal, script: str, heartbeats: int) -> bool:
+        return self._runner.run(goal, script, heartbeats).closes
+
+
+def _last(proof: Proof) -> Tactic:
+    return proof.then[-1] if proof.then else proof.tactic
+
+
+def _allowance(proof: Proof) -> int:
+    """A shorter proof is no gain if it is much slower."""
+    return 2 * proof.outcome.heartbeats + NORMAL * max(1, len(proof.outcome.goals))
+
+
+def _shared_endings(proof: Proof) -> Iterator[tuple[Tactic, ...]]:
+    """Ways to finish every goal of a step alike, made from how each was finished."""
+    endings = [(child.tactic, *child.then) for child in proof.children]
+    lemmas = tuple(dict.fromkeys(lemma for ending in endings for lemma in ending[-1].lemmas))
+    # The longest ending is that of the hardest case, and so the likeliest to do for all.
+    by_strength = sorted(endings, key=lambda ending: (len(ending), ending[-1].head == "grind"))
+    for ending in list(dict.fromkeys(by_strength[::-1]))[:2]:
+        takes_lemmas = ending[-1].head in _LEMMA_TAKERS
+        yield (*ending[:-1], replace(ending[-1], lemmas=lemmas)) if takes_lemmas else ending

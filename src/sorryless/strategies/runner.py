@@ -1,0 +1,76 @@
+"""Running tactics within a budget, without paying twice for the same answer."""
+
+from sorryless.lean.connection import WorkerFault
+from sorryless.lean.session import Session
+from sorryless.lean.wire import Goal, GoalView, Outcome
+from sorryless.strategies.context import Budget
+
+FAILED = Outcome(failure="failed")
+
+# Heartbeats end nearly every tactic; the clock is for the kernel, which ignores them.
+_HEARTBEATS_PER_SECOND = 4000
+_LEAST_TIMEOUT = 1.0
+
+
+class OutOfTime(Exception):
+    """The job's budget is spent."""
+
+
+class GoalsLost(Exception):
+    """The worker had to be restarted. The tactic to blame will not be run again."""
+
+
+class Runner:
+    def __init__(self, lean: Session, budget: Budget) -> None:
+        self.lean = lean
+        self.budget = budget
+        self.reserve = 0.0
+        """Seconds of the budget that the current phase must leave."""
+        self._outcomes: dict[tuple[str, str], tuple[int, Outcome]] = {}
+        self._views: dict[str, GoalView] = {}
+
+    def run(self, goal: Goal, tactic: str, heartbeats: int) -> Outcome:
+        key = goal.text, tactic
+        if known := self._outcomes.get(key):
+            allowed, outcome = known
+            if outcome.failure != "exhausted" or heartbeats <= allowed:
+                return outcome
+        timeout = self._timeout(heartbeats)
+        try:
+            outcome = self.lean.tactic(goal, tactic, heartbeats, timeout)
+        except WorkerFault:
+            outcome = FAILED
+        self._outcomes[key] = heartbeats, outcome
+        self._require_goals()
+        return outcome
+
+    def suggestions(self, goal: Goal, tactic: str, heartbeats: int) -> list[str]:
+        """What a tactic such as `exact?` offers to write in its place."""
+        if (goal.text, tactic) in self._outcomes:
+            return []
+        self._outcomes[goal.text, tactic] = heartbeats, FAILED
+        try:
+            return self.lean.suggest(goal, tactic, heartbeats, self._timeout(heartbeats))
+        except WorkerFault:
+            self._require_goals()
+            return []
+
+    def view(self, goal: Goal) -> GoalView:
+        if goal.text not in self._views:
+            self._views[goal.text] = self.lean.inspect(goal)
+        return self._views[goal.text]
+
+    def _timeout(self, heartbeats: int) -> float:
+        remaining = self.budget.remaining - self.reserve
+        if remaining <= 0:
+            raise OutOfTime
+        return min(
+            remaining + _LEAST_TIMEOUT / 4, _LEAST_TIMEOUT + heartbeats / _HEARTBEATS_PER_SECOND
+        )
+
+    def _require_goals(self) -> None:
+        if not self.lean.is_warm:
+            self._outcomes = {
+                key: known for key, known in self._outcomes.items() if known[1].failure
+            }
+            raise GoalsLost
