@@ -3,7 +3,8 @@
 import hashlib
 import json
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +20,8 @@ _GOALS = TypeAdapter(list[wire.Goal])
 _CONSTANTS = TypeAdapter(list[wire.Constant | None])
 _THEOREMS = TypeAdapter(list[wire.Theorem])
 _STRINGS = TypeAdapter(list[str])
+
+_FIRST_SEARCH = "have : ∀ a b : Nat, a + b = b + a := by (intro a b; exact?)"
 
 # What Lean calls a file that it is given outside Lake.
 PLAIN_SETUP: Mapping[str, Any] = {
@@ -57,6 +60,7 @@ class Session:
     def __init__(self, connect: Callable[[], Connection]) -> None:
         self._connect = connect
         self._connection: Connection | None = None
+        self._indexed: Connection | None = None
         self._loaded: Document | None = None
         self._uncharged_seconds = 0.0
         self.document: Document | None = None
@@ -72,7 +76,7 @@ class Session:
         return self._live().pid
 
     def cpu_seconds(self) -> float:
-        """A clock of the worker's CPU time that stands still while a file is loaded."""
+        """A clock of the worker's CPU time that stands still while files and indexes are loaded."""
         return (self._connection.cpu_seconds() if self._connection else 0) - self._uncharged_seconds
 
     def private_bytes(self) -> int:
@@ -90,8 +94,7 @@ class Session:
         if self._loaded is document:
             return
         self._loaded, self.import_key = None, document.import_key
-        before = connection.cpu_seconds()
-        try:
+        with self._uncharged(connection):
             connection.call(
                 "open",
                 path=str(document.path),
@@ -100,8 +103,6 @@ class Session:
                 import_key=document.import_key,
                 project=document.project_modules,
             )
-        finally:
-            self._uncharged_seconds += connection.cpu_seconds() - before
         self._loaded = document
 
     def header(self, text: str) -> wire.Header:
@@ -132,6 +133,12 @@ class Session:
         return wire.Outcome.model_validate(reply)
 
     def suggest(self, goal: wire.Goal, tactic: str, heartbeats: int, timeout: float) -> list[str]:
+        connection = self._live()
+        if self._indexed is not connection:
+            # The first `exact?` of a process builds Lean's own index of the imports.
+            with self._uncharged(connection):
+                self._ask("tactic", goal=goal.id, tactic=_FIRST_SEARCH, heartbeats=0)
+            self._indexed = connection
         reply = self._ask("suggest", timeout, goal=goal.id, tactic=tactic, heartbeats=heartbeats)
         return _STRINGS.validate_python(reply)
 
@@ -171,6 +178,14 @@ class Session:
     def _ask(self, op: str, timeout: float = math.inf, **fields: object) -> object:
         self.load()
         return self._live().call(op, timeout, **fields)
+
+    @contextmanager
+    def _uncharged(self, connection: Connection) -> Iterator[None]:
+        before = connection.cpu_seconds()
+        try:
+            yield
+        finally:
+            self._uncharged_seconds += connection.cpu_seconds() - before
 
     def _live(self) -> Connection:
         if self._connection is None or not self._connection.is_alive:

@@ -35,6 +35,7 @@ class Diagnostic(Wire):
 
 class Header(Wire):
     imports: tuple[str, ...]
+    is_module: bool
     key: str
     errors: tuple[Diagnostic, ...]
 
@@ -179,7 +180,11 @@ class GoalView(Wire):
 
 
 class Constant(Wire):
-    """A constant as seen from one goal. `written` is its shortest name there."""
+    """A constant as seen from one goal. `written` is its shortest name there.
+
+    A definition's equations tell cases apart on the `matched` arguments, and its recursion changes
+    the `varying` ones. `calls` are the constants in its equations, or in a theorem's statement.
+    """
 
     name: str
     written: str
@@ -191,6 +196,7 @@ class Constant(Wire):
     has_indices: bool = False
     constructors: tuple[str, ...] = ()
     matched: tuple[int, ...] = ()
+    varying: tuple[int, ...] = ()
     calls: tuple[str, ...] = ()
     axioms: tuple[str, ...] = ()
     waits_on: tuple[str, ...] = ()

@@ -16,7 +16,8 @@ from sorryless.settings import cache_folder
 
 _FILE = "premises-1.sqlite"  # A change of schema or content takes a new name.
 _SCHEMA = """
-CREATE TABLE IF NOT EXISTS modules (id INTEGER PRIMARY KEY AUTOINCREMENT, olean TEXT UNIQUE, stamp);
+CREATE TABLE IF NOT EXISTS modules (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, olean, is_exported, stamp, UNIQUE (olean, is_exported));
 CREATE TABLE IF NOT EXISTS theorems (
     id INTEGER PRIMARY KEY, module REFERENCES modules ON DELETE CASCADE, name, symbols, doc);
 CREATE TABLE IF NOT EXISTS postings (
@@ -54,7 +55,7 @@ class Index:
         with self._lock:
             if document.import_key not in self._scopes:
                 ids = {
-                    self._module_id(session, name, olean): name
+                    self._module_id(session, name, olean, document.header.is_module): name
                     for name in session.modules()
                     if (olean := self._olean(document, name))
                 }
@@ -103,20 +104,21 @@ class Index:
         core = self._core.joinpath(*module.split(".")).with_suffix(".olean")
         return core if core.exists() else None
 
-    def _module_id(self, session: Session, module: str, olean: Path) -> int:
+    def _module_id(self, session: Session, module: str, olean: Path, is_exported: bool) -> int:
         status = olean.stat()
-        stamp = f"{status.st_size} {status.st_mtime_ns}"
-        find = "SELECT id FROM modules WHERE olean = ? AND stamp = ?"
-        if rows := self.query(find, str(olean), stamp):
+        # A `module` sees less of its imports than a plain file does, so each has its own entry.
+        key = str(olean), is_exported, f"{status.st_size} {status.st_mtime_ns}"
+        find = "SELECT id FROM modules WHERE olean = ? AND is_exported = ? AND stamp = ?"
+        if rows := self.query(find, *key):
             return int(rows[0][0])
         theorems = session.imported_theorems(module)
         with self._open() as database:
             database.execute("BEGIN IMMEDIATE")
-            if row := database.execute(find, (str(olean), stamp)).fetchone():
+            if row := database.execute(find, key).fetchone():
                 return int(row[0])  # Another run got there first.
-            database.execute("DELETE FROM modules WHERE olean = ?", (str(olean),))
-            insert = "INSERT INTO modules (olean, stamp) VALUES (?, ?) RETURNING id"
-            (module_id,) = database.execute(insert, (str(olean), stamp)).fetchone()
+            database.execute("DELETE FROM modules WHERE olean = ? AND is_exported = ?", key[:2])
+            insert = "INSERT INTO modules VALUES (NULL, ?, ?, ?) RETURNING id"
+            (module_id,) = database.execute(insert, key).fetchone()
             postings: dict[str, list[int | None]] = {}
             for theorem in theorems:
                 row_id = database.execute(

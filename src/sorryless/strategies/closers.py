@@ -7,7 +7,7 @@ from sorryless.lean.wire import GoalView
 from sorryless.strategies.script import Tactic
 from sorryless.strategies.theory import OPTIONAL_TACTICS, Theory
 
-QUICK, NORMAL, PATIENT = 1000, 3000, 20000
+QUICK, NORMAL, PATIENT = 600, 1500, 12000
 """Heartbeat limits, in Lean's thousands."""
 
 _LINEAR = {"LE.le", "LT.lt", "GE.ge", "GT.gt", "HAdd.hAdd", "HSub.hSub", "HMod.hMod", "Dvd.dvd"}
@@ -28,10 +28,11 @@ class Move:
 def closers(view: GoalView, theory: Theory, *, is_root: bool) -> Iterator[Move]:
     """Near the root, where a success saves most, the slow ones come sooner."""
     symbols = set(view.symbols)
-    definitions, direct = theory.definitions(view), theory.definitions(view, depth=1)
+    kit, *other_kits = theory.kits(view)
     project, library = theory.project, theory.library
     predicates = theory.predicates(view)
     later = 0 if is_root else 1
+    library_cost = theory.library_cost(view) + later / 2
 
     def close(cost: float, head: str, lemmas: tuple[str, ...] = (), limit: int = NORMAL) -> Move:
         return Move(cost, Tactic(head, lemmas), limit, must_close=True)
@@ -44,32 +45,32 @@ def closers(view: GoalView, theory: Theory, *, is_root: bool) -> Iterator[Move]:
     if not view.hypotheses:
         yield close(0, "decide")
         yield close(1, "decide +kernel", limit=PATIENT)
-    yield close(0.1, "simp_all", theory.for_simp(definitions + project))
+    yield close(0.1, "simp_all", theory.for_simp(kit))
     if "BitVec" in symbols:
         yield close(0.15, "bv_omega", limit=PATIENT)
-    everything = theory.for_grind(definitions + project)
-    yield close(0.2, "grind", everything)
+    everything = theory.names(kit)
+    yield close(0.3, "grind", everything)
     for rank, name in enumerate(theory.tactics):
         if not OPTIONAL_TACTICS[name] or symbols.intersection(OPTIONAL_TACTICS[name]):
             yield close(0.1 + rank * 0.05 + later * 0.3, name, limit=PATIENT // 2)
     if symbols & _LINEAR:
-        unfold = Tactic("simp_all", theory.for_simp(definitions + project), tail=" <;> omega")
+        unfold = Tactic("simp_all", theory.for_simp(kit), tail=" <;> omega")
         yield Move(0.9, unfold, must_close=True)
 
-    # Unfolding everything can hide the very terms that a premise speaks of.
+    for rank, other in enumerate(other_kits):
+        yield close(0.35 + 0.2 * rank, "simp_all", theory.for_simp(other))
+        yield close(0.6 + 0.3 * rank + later / 4, "grind", theory.names(other))
     if project:
-        yield close(0.5, "simp_all", theory.for_simp(direct + project))
-        yield close(0.6, "simp_all", theory.for_simp(project))
-        yield close(0.7, "grind", theory.for_grind(direct + project))
-        yield close(0.8 + later, "grind", theory.for_grind(project))
-        yield close(1.0 + later, "grind", theory.for_grind(definitions))
+        yield close(0.9, "simp_all", theory.for_simp(project))
+        yield close(1.1 + later, "grind", theory.names(project))
+        yield close(1.2 + later, "grind", theory.names(theory.definitions(view)))
     rules = [rule for predicate in predicates for rule in theory.constants(predicate.constructors)]
     if predicates:
-        yield close(0.6, "grind", everything + theory.for_grind(predicates))
+        yield close(0.6, "grind", everything + theory.names(predicates))
     if project or rules or any(h.type.kind in ("forall", "implies") for h in view.hypotheses):
-        yield close(0.7, "solve_by_elim", tuple(c.written for c in rules + project), QUICK)
+        yield close(0.7, "solve_by_elim", theory.names(rules + project), QUICK)
     if library:
-        yield close(1.2 + later, "grind", everything + theory.for_grind(library))
-        yield close(1.3 + later, "simp_all", theory.for_simp(definitions + project + library))
-    yield close(2.2 + later, "grind", everything, PATIENT)
-    yield Move(2.5 + later, Tactic("exact?"), PATIENT, must_close=True, is_suggestion=True)
+        yield close(library_cost + 0.2, "grind", everything + theory.names(library))
+        yield close(library_cost + 0.1, "simp_all", theory.for_simp(kit + library))
+    yield close(1.6 + later / 2, "grind", everything, PATIENT)
+    yield Move(library_cost + 0.3, Tactic("exact?"), PATIENT, must_close=True, is_suggestion=True)

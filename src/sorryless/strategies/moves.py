@@ -17,8 +17,10 @@ class Moves:
     def __init__(self, view: GoalView, theory: Theory, inductions: int) -> None:
         self._view = view
         self._theory = theory
-        self._induction_cost = 0.8 + 0.9 * inductions
         self._facts = [h for h in view.hypotheses if h.is_proof]
+        # A case that has shed its hypotheses is a lemma in its own right.
+        self._induction_cost = 0.6 + inductions * (0.7 if self._facts else 0.1)
+        self._cases_cost = 0.55 if inductions else 1.1
         self._variables = {h.name: h for h in view.hypotheses if not h.is_proof}
         theory.constants(view.symbols)  # One request, where the steps below would make many.
 
@@ -35,10 +37,8 @@ class Moves:
         yield from self._rewrite()
 
     def _simplify(self) -> Iterator[Move]:
-        definitions = self._theory.definitions(self._view)
-        yield Move(
-            0.3, Tactic("simp_all", self._theory.for_simp(definitions + self._theory.project))
-        )
+        for rank, kit in enumerate(self._theory.kits(self._view)):
+            yield Move(0.32 + 0.25 * rank, Tactic("simp_all", self._theory.for_simp(kit)))
         direct = self._theory.definitions(self._view, depth=1)
         if lemmas := self._theory.for_simp(direct):
             yield Move(0.7, Tactic("simp only", lemmas, tail=" at *" if self._facts else ""))
@@ -57,8 +57,9 @@ class Moves:
             yield Move(0.9, Tactic("ext", form=Form.INTRO), QUICK)
             yield Move(1.8, Tactic("congr 1"), QUICK)
         elif self._view.head == "Exists":
+            cost = 0.7 if self._view.target.name == "Exists" else 1.4
             for rank, witness in enumerate(self._witnesses()):
-                yield Move(0.8 + 0.1 * rank, Tactic(f"refine ⟨{witness}, ?_⟩"), QUICK)
+                yield Move(cost + 0.1 * rank, Tactic(f"refine ⟨{witness}, ?_⟩"), QUICK)
         elif self._view.head == "Or":
             yield Move(1.0, Tactic("left"))
             yield Move(1.0, Tactic("right"))
@@ -73,7 +74,9 @@ class Moves:
             if fact.type.kind in ("forall", "implies"):
                 yield from self._apply(1.0, fact.name)
         for premise in self._theory.library:
-            yield Move(1.8, Tactic(f"apply {premise.written}"), QUICK)
+            yield Move(
+                self._theory.library_cost(self._view), Tactic(f"apply {premise.written}"), QUICK
+            )
 
     def _apply(self, cost: float, rule: str) -> Iterator[Move]:
         yield Move(cost, Tactic(f"apply {rule}"), QUICK)
@@ -104,7 +107,9 @@ class Moves:
             if len(head.constructors) == 1 and not head.has_indices:
                 yield Move(0.4, Tactic(f"cases {fact.name}", form=Form.OBTAIN))
             else:
-                yield Move(0.9, Tactic(f"cases {fact.name}", form=Form.CASES))
+                is_inversion = any(map(self._is_constructor, fact.type.args))
+                cost = 0.25 if is_inversion else 0.9
+                yield Move(cost, Tactic(f"cases {fact.name}", form=Form.CASES))
             if head.is_recursive:
                 yield from self._derivation(fact)
 
@@ -127,7 +132,7 @@ class Moves:
             return any(t.kind == "match" or t.name in _CONDITIONALS for t in part.walk())
 
         if can_split(self._view.target):
-            yield Move(0.5, Tactic("split"))
+            yield Move(0.35, Tactic("split"))
         for fact in self._facts:
             if can_split(fact.type) and fact.type.kind not in ("forall", "implies"):
                 yield Move(0.7, Tactic(f"split at {fact.name}"))
@@ -143,33 +148,50 @@ class Moves:
             kind = self._theory.constant(self._variables[name].head)
             if not kind or kind.kind != "inductive":
                 continue
-            cost = 0.15 * rank + (0 if name in blocking else 0.9)
+            cost = 0.15 * rank + (0 if name in blocking else 1.2)
             form = Form.CASES if kind.has_indices else Form.BINDING_CASES
             if len(kind.constructors) == 1 and not kind.is_recursive:
                 if kind.in_project or kind.name == "Prod":
                     yield Move(0.5 + cost, Tactic(f"cases {name}", form=Form.OBTAIN))
                 continue
-            yield Move(0.9 + cost, Tactic(f"cases {name}", form=form))
+            cases_cost = self._cases_cost if kind.is_recursive else 0.55
+            yield Move(cases_cost + cost, Tactic(f"cases {name}", form=form))
             if kind.is_recursive:
                 others = tuple(other for other in self._generalizable() if other != name)
                 tactic = Tactic(f"induction {name}", generalizing=others, form=form)
                 yield Move(self._induction_cost + cost, tactic, is_induction=True)
 
     def _by_calls(self) -> Iterator[Move]:
-        calls = {t.text: t for part in self._parts() for t in part.walk() if t.text and t.args}
+        terms = (term for part in self._parts() for term in part.walk())
+        calls = {t.text: t for t in terms if t.text and t.args and self._definition(t)}
         for rank, (text, call) in enumerate(calls.items()):
             function = self._definition(call)
             if function and function.is_recursive:
-                targets = [call.args[i] for i in function.matched if i < len(call.args)]
-                names = {target.name for target in targets if self._is_variable(target)}
-                if len(names) == len(targets):
-                    tactic = Tactic(f"fun_induction {text}", form=Form.BINDING_CASES)
-                    yield Move(self._induction_cost + 0.1 + 0.1 * rank, tactic, is_induction=True)
+                yield from self._functional(0.1 * rank, call, function)
             elif function and function.in_project and not function.is_predicate:
-                yield Move(1.1 + 0.1 * rank, Tactic(f"fun_cases {text}", form=Form.BINDING_CASES))
+                cost = 0.7 if function.matched else 1.4
+                yield Move(cost + 0.1 * rank, Tactic(f"fun_cases {text}", form=Form.BINDING_CASES))
             if call.type in ("Option", "Bool", "Except", "Ordering") and function:
                 tactic = Tactic(f"cases {self._fresh('h')} : {text}", form=Form.BINDING_CASES)
                 yield Move((1.6 if call.type == "Bool" else 0.9) + 0.1 * rank, tactic)
+
+    def _functional(self, cost: float, call: Term, function: Constant) -> Iterator[Move]:
+        """Induction that follows the recursion of a function."""
+        cost += self._induction_cost
+        matched = [arg for i, arg in enumerate(call.args) if i in function.matched]
+        if len({arg.name for arg in matched if self._is_variable(arg)}) < len(matched):
+            return
+        tactic = Tactic(f"fun_induction {call.text}", form=Form.BINDING_CASES)
+        # On one argument it is much the same as structural induction, which can generalise.
+        yield Move(cost + (0.4 if len(matched) == 1 else 0), tactic, is_induction=True)
+        varying = [arg for i, arg in enumerate(call.args) if i in function.varying]
+        names = [arg.name for arg in varying if self._is_variable(arg)]
+        own = {term.name for term in call.walk()}
+        others = tuple(name for name in self._generalizable() if name not in own)
+        if others and len(set(names)) == len(varying) > 1:
+            head = f"induction {', '.join(names)} using {function.written}.induct"
+            tactic = Tactic(head, generalizing=others, form=Form.BINDING_CASES)
+            yield Move(cost - 0.05, tactic, is_induction=True)
 
     def _rewrite(self) -> Iterator[Move]:
         for fact in self._facts:
@@ -180,7 +202,11 @@ class Moves:
                 yield Move(1.3, Tactic(f"rw [{fact.name}]"), QUICK)
                 yield Move(1.3, Tactic(f"rw [← {fact.name}]"), QUICK)
         for premise in self._theory.project:
-            yield Move(1.1, Tactic(f"rw [{premise.written}]"), QUICK)
+            yield Move(0.9, Tactic(f"rw [{premise.written}]"), QUICK)
+        for premise in self._theory.library:
+            # Those that `simp` cannot use, such as commutativity, are the ones to use once.
+            if not premise.is_rewrite:
+                yield Move(1.2, Tactic(f"rw [{premise.written}]"), QUICK)
         # A call that occurs twice may be easier to reason about as any value at all.
         repeated = Counter(
             term.text
@@ -209,6 +235,10 @@ class Moves:
     def _definition(self, term: Term) -> Constant | None:
         found = self._theory.constant(term.name) if term.kind == "constant" else None
         return found if found and found.kind == "definition" else None
+
+    def _is_constructor(self, term: Term) -> bool:
+        found = self._theory.constant(term.name) if term.kind == "constant" else None
+        return found is not None and found.kind == "constructor"
 
     def _generalizable(self) -> list[str]:
         used = {t.name for part in self._parts() for t in part.walk() if t.kind == "local"}

@@ -27,10 +27,13 @@ class Runner:
         self.reserve = 0.0
         """Seconds of the budget that the current phase must leave."""
         self._outcomes: dict[tuple[str, str], tuple[int, Outcome]] = {}
+        self._fatal: set[str] = set()
         self._views: dict[str, GoalView] = {}
 
     def run(self, goal: Goal, tactic: str, heartbeats: int) -> Outcome:
         key = goal.text, tactic
+        if tactic in self._fatal:
+            return FAILED
         if known := self._outcomes.get(key):
             allowed, outcome = known
             if outcome.failure != "exhausted" or heartbeats <= allowed:
@@ -40,6 +43,8 @@ class Runner:
             outcome = self.lean.tactic(goal, tactic, heartbeats, timeout)
         except WorkerFault:
             outcome = FAILED
+            if not self.lean.is_warm:
+                self._fatal.add(tactic)
         self._outcomes[key] = heartbeats, outcome
         self._require_goals()
         return outcome

@@ -8,7 +8,7 @@ cost, so a goal that keeps failing grows dearer and the search turns elsewhere.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sorryless.lean.wire import Goal, Outcome
 from sorryless.strategies.closers import Move, closers
@@ -23,7 +23,8 @@ _DEEPEST = 14
 # How much of a step's cost stays on it once it has worked, and how the costs of its goals add
 # up: the hardest counts in full, since it is the one most likely to sink the step.
 _TAKEN = 0.6
-_SIBLING = 0.5
+_SIBLING = 0.7
+_POSTPONED = 0.6
 
 
 @dataclass(eq=False)
@@ -35,7 +36,8 @@ class Step:
     @property
     def cost(self) -> float:
         costs = sorted(child.cost for child in self.children)
-        return _TAKEN * self.move.cost + costs[-1] + _SIBLING * sum(costs[:-1])
+        others = sum(costs[:-1]) / math.sqrt(len(costs))
+        return _TAKEN * self.move.cost + costs[-1] + _SIBLING * others
 
 
 @dataclass(eq=False)
@@ -103,6 +105,7 @@ class Search:
         if move.is_suggestion:
             move, outcome = self._follow_suggestion(node.goal, move)
         else:
+            move = replace(move, tactic=self._theory.vetted(move.tactic))
             outcome = self._runner.run(node.goal, str(move.tactic), move.heartbeats)
         if outcome.failure or len(outcome.goals) > (0 if move.must_close else _MOST_SUBGOALS):
             return
@@ -112,6 +115,9 @@ class Search:
             return
         if any(texts == [child.goal.text for child in step.children] for step in node.steps):
             return
+        if move.tactic.head == "simp_all" and not node.steps and node.untried:
+            # Whatever could be done here is better done on the simplified goal.
+            node.untried = sorted(map(_postponed, node.untried), key=lambda m: m.cost)[::-1]
         inductions = node.inductions + move.is_induction
         node.steps.append(Step(move, outcome, [Node(g, path, inductions) for g in outcome.goals]))
 
@@ -121,6 +127,11 @@ class Search:
             if (outcome := self._runner.run(goal, str(tactic), move.heartbeats)).closes:
                 return Move(move.cost, tactic), outcome
         return move, FAILED
+
+
+def _postponed(move: Move) -> Move:
+    is_alternative = move.must_close or move.tactic.head == "simp_all"
+    return replace(move, cost=move.cost + (0.1 if is_alternative else _POSTPONED))
 
 
 def _unproved(step: Step) -> list[Node]:

@@ -1,15 +1,17 @@
 """What is known about the constants around a goal: its definitions and its premises."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from dataclasses import replace
 
 from sorryless.lean.wire import Constant, Goal, GoalView
 from sorryless.strategies.context import Context
 from sorryless.strategies.runner import Runner
+from sorryless.strategies.script import Tactic
 
 _UNFOLDING_DEPTH = 4
 _MOST_DEFINITIONS = 14
-_PROJECT_PREMISES = 10
-_LIBRARY_PREMISES = 8
+_PROJECT_PREMISES = 12
+_LIBRARY_PREMISES = 12
 
 # Tactics that only some imports provide, each with the symbols that make it worth a try.
 _ORDER = ("LE.le", "LT.lt", "GE.ge", "GT.gt")
@@ -43,7 +45,8 @@ class Theory:
         view = runner.view(goal)
         weights = dict.fromkeys(view.symbols, 1.0)
         for definition in self.definitions(view):
-            weights = dict.fromkeys(definition.calls, 0.5) | weights
+            hidden = self.constants(definition.calls)
+            weights = {c.name: 0.5 if c.in_project else 0.2 for c in hidden} | weights
         premises = context.premises(goal, weights)
         self.project = [p for p in premises if p.in_project][:_PROJECT_PREMISES]
         self.library = [p for p in premises if not p.in_project][:_LIBRARY_PREMISES]
@@ -58,32 +61,80 @@ class Theory:
     def constant(self, name: str | None) -> Constant | None:
         return next(iter(self.constants([name] if name else [])), None)
 
-    def definitions(self, view: GoalView, depth: int = _UNFOLDING_DEPTH) -> list[Constant]:
+    def definitions(
+        self, view: GoalView, depth: int = _UNFOLDING_DEPTH, opaque: Container[str] = ()
+    ) -> list[Constant]:
         """The project's definitions that the goal reaches, nearest first."""
         found: dict[str, Constant] = {}
         names: Iterable[str] = view.symbols
         for _ in range(depth):
-            layer = [c for c in self.constants(names) if c.in_project and c.kind == "definition"]
+            layer = [c for c in self.constants(names) if _is_own(c) and c.name not in opaque]
             names = [name for c in layer if c.name not in found for name in c.calls]
             found |= {constant.name: constant for constant in layer}
         return list(found.values())[:_MOST_DEFINITIONS]
+
+    def kits(self, view: GoalView) -> list[list[Constant]]:
+        """Sets of definitions and premises to hand to a tactic, the likeliest first.
+
+        Unfolding a definition hides the very terms that a lemma about it speaks of, so the first
+        kits stop at the definitions that have lemmas, and only the last unfolds everything.
+        """
+        everything = self.definitions(view)
+        direct = self.definitions(view, depth=1)
+        known = {name for premise in self._about(view, everything) for name in premise.calls}
+        beneath = known - {c.name for c in direct}
+        unless_recursive = known - {c.name for c in direct if c.is_recursive}
+        kits = []
+        for opaque in (beneath, unless_recursive, ()):
+            definitions = self.definitions(view, opaque=opaque)
+            kit = definitions + self._about(view, definitions)
+            if kit not in kits:
+                kits.append(kit)
+        return kits
+
+    def _about(self, view: GoalView, unfolded: list[Constant]) -> list[Constant]:
+        """The project's premises that mention little that will not be in the goal."""
+        present = {*view.symbols, *(name for c in unfolded for name in c.calls)}
+
+        def fits(premise: Constant) -> bool:
+            own = {c.name for c in self.constants(premise.calls) if _is_notion(c)}
+            return 2 * len(own - present) < max(len(own), 1)
+
+        return list(filter(fits, self.project))
+
+    def library_cost(self, view: GoalView) -> float:
+        """A library knows nothing of the project's definitions, so it helps most without them."""
+        return 1.6 if self.definitions(view, depth=1) else 0.6
 
     def predicates(self, view: GoalView) -> list[Constant]:
         """The project's inductive predicates in the goal."""
         constants = self.constants(view.symbols)
         return [c for c in constants if c.in_project and c.kind == "inductive" and c.is_predicate]
 
+    def names(self, constants: Iterable[Constant]) -> tuple[str, ...]:
+        return tuple(constant.written for constant in constants)
+
     def for_simp(self, constants: Iterable[Constant]) -> tuple[str, ...]:
         return tuple(constant.written for constant in constants if constant.is_rewrite)
 
-    def for_grind(self, constants: Iterable[Constant]) -> tuple[str, ...]:
-        """One lemma in which `grind` finds no pattern fails the whole call, so each is tried."""
-        names = [constant.written for constant in constants]
-        if new := [name for name in names if name not in self._fits_grind]:
+    def vetted(self, tactic: Tactic) -> Tactic:
+        """One lemma in which `grind` finds no pattern fails the whole call, so it is left out."""
+        if tactic.head != "grind":
+            return tactic
+        if new := [name for name in tactic.lemmas if name not in self._fits_grind]:
             all_fit = self._grind_takes(new)
             self._fits_grind |= {name: all_fit or self._grind_takes([name]) for name in new}
-        return tuple(name for name in names if self._fits_grind[name])
+        return replace(tactic, lemmas=tuple(filter(self._fits_grind.get, tactic.lemmas)))
 
     def _grind_takes(self, names: list[str]) -> bool:
         probe = f"have : True := by grind only [{', '.join(names)}]"
         return self._runner.run(self._goal, probe, 5000).failure != "failed"
+
+
+def _is_own(constant: Constant) -> bool:
+    return constant.in_project and constant.kind == "definition"
+
+
+def _is_notion(constant: Constant) -> bool:
+    """A function or predicate of the project's, as opposed to a type or a constructor."""
+    return _is_own(constant) or (constant.in_project and constant.is_predicate)

@@ -78,6 +78,13 @@ def elaborate (input : Parser.InputContext) (state : Command.State) (command : S
 def infoTrees (state : Command.State) : List InfoTree :=
   state.infoState.substituteLazy.get.trees.toList
 
+/-- Info trees are mostly given the environment from the end of their command, which holds the
+theorem itself and its attributes. This makes each `sorry` record the one that it really saw. -/
+def recordContextAtHoles : IO Unit :=
+  Term.termElabAttribute.addBuiltin ``Parser.Term.sorry ``Term.elabSorry fun stx type => do
+    withSaveInfoContext (pushInfoLeaf (.ofChoiceInfo { elaborator := `Sorryless.hole, stx }))
+    Term.elabSorry stx type
+
 open PersistentHashMap in
 private unsafe def changedEntries (old new : Node Name ConstantInfo)
     (found : Array ConstantInfo) : Array ConstantInfo :=

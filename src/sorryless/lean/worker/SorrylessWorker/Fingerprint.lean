@@ -93,7 +93,10 @@ partial def constant (info : ConstantInfo) : M Nat := do
   let number ← withReader ({ · with levels := info.levelParams, binders := #[] }) do
     let type ← term info.type
     let value ← (info.value? (allowOpaque := true)).mapM term
-    let code ← (Compiler.getImplementedBy? (← getEnv) info.name).mapM reference
+    -- To the kernel a `partial` definition is opaque; what it does is in a twin.
+    let twin := Compiler.mkUnsafeRecName info.name
+    let isPartial := info matches .opaqueInfo _ && (← getEnv).contains twin
+    let code ← if isPartial then reference twin else pure ""
     line s!"{kind info} {info.isUnsafe} {info.levelParams.length} {type} {value} {code}"
   remember number
   return number

@@ -20,8 +20,7 @@ structure Hole where
   /-- More than one under `<;>` or `all_goals`. -/
   goals : Array Goal
 
-private def isSorry (stx : Syntax) : Bool :=
-  stx.isOfKind ``Parser.Tactic.tacticSorry || stx.isOfKind ``Parser.Term.sorry
+initialize Compat.recordContextAtHoles
 
 private def isWritten (stx : Syntax) : Bool :=
   stx matches .node .. && stx.getHeadInfo matches .original .. && stx.getTailInfo matches .original ..
@@ -31,21 +30,22 @@ That is how `admit` and the project's own macros are seen to be holes. -/
 private partial def sites (context : Option ContextInfo) (site : Option (ContextInfo × Info))
     (found : Array (ContextInfo × Info)) : InfoTree → Array (ContextInfo × Info)
   | .context inner tree => sites (inner.mergeIntoOuter? context) site found tree
+  | .node (.ofChoiceInfo { elaborator := `Sorryless.hole, .. }) _ =>
+    match context, site with
+    | some { env, options, openDecls, .. }, some (outer, info) =>
+      found.push ({ outer with env, options, openDecls }, info)
+    | _, _ => found
   | .node info children =>
     let ran := info matches .ofTacticInfo _ | .ofTermInfo _
     let site := if ran && isWritten info.stx then context.map (·, info) else site
-    if ran && isSorry info.stx then found ++ site.toArray
-    else children.foldl (sites (info.updateContext? context) site) found
+    children.foldl (sites (info.updateContext? context) site) found
   | _ => found
 
-/-- A fresh goal like the one at the hole, but without the declaration itself among the
-hypotheses: it would prove anything by circular use. -/
+/-- A fresh goal like the one at the hole. -/
 private def goalAt (context : ContextInfo) (info : Info) : IO (Option Goal) := do
   let context := { context with ngen := { namePrefix := `_hole } }
   let save (context : ContextInfo) (read : MetaM (LocalContext × Expr)) := context.runMetaM {} do
     let (locals, type) ← read
-    let locals := locals.foldl (init := locals) fun locals decl =>
-      if decl.isAuxDecl then locals.erase decl.fvarId else locals
     withLCtx locals #[] <| withLocalInstances (locals.decls.toList.filterMap id) do
       let goal ← mkFreshExprSyntheticOpaqueMVar (← instantiateMVars type)
       return some {

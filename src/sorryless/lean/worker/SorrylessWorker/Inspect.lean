@@ -85,14 +85,6 @@ def inspect (project : NameSet) (goal : MVarId) : MetaM Json := do
     head: $((← whnfD (← goal.getType)).getAppFn.constName?.map nameJson),
     symbols: $(symbols.toList.eraseDups.map nameJson)}
 
-/-- The named constants in a definition's body, looking through its auxiliary ones. -/
-private partial def calledBy (env : Environment) (name : Name) : Array Name :=
-  match env.find? name with
-  | some (.defnInfo info) =>
-    (symbolsIn env info.value).flatMap fun used =>
-      if used != name && (userName used).isInternalDetail then calledBy env used else #[used]
-  | _ => #[]
-
 /-- Whether `simp` can use a theorem from left to right without going round in circles. -/
 private def isRewrite (type : Expr) : MetaM Bool := do
   let sides (e : Expr) := e.eq?.map (·.2) <|> e.iff?
@@ -109,6 +101,19 @@ private def matchedArguments (equations : Array Expr) : MetaM (List Nat) := do
     return (← shownArguments lhs).zipIdx.filter (!·.1.isFVar) |>.map (·.2)
   return found.toList.eraseDups
 
+/-- The arguments that change from a call to its recursive calls. -/
+private def varyingArguments (name : Name) (equations : Array Expr) : MetaM (List Nat) := do
+  let found ← IO.mkRef #[]
+  for equation in equations do
+    forallTelescope equation fun _ conclusion => do
+      let some (_, lhs, rhs) := conclusion.eq? | return
+      let outer ← shownArguments lhs
+      forEachExpr rhs fun call => do
+        if call.isAppOfArity name lhs.getAppNumArgs then
+          let changed := (outer.zip (← shownArguments call)).zipIdx.filter fun ((a, b), _) => a != b
+          found.modify (· ++ changed.map (·.2))
+  return (← found.get).qsort.toList.eraseDups
+
 def describe (project : NameSet) (name : Name) : MetaM Json := do
   let env ← getEnv
   let some info := env.find? name | return .null
@@ -121,6 +126,7 @@ def describe (project : NameSet) (name : Name) : MetaM Json := do
       let support ← supportOf #[] #[] #[name]
       pure <| json% {
         kind: "theorem", is_rewrite: $rewrites, axioms: $(support.axioms.toArray.map nameJson),
+        calls: $(symbolsJson env info.type),
         waits_on: $(support.waitsOn.toArray.map nameJson)}
     else match info with
     | .inductInfo type => pure <| json% {
@@ -137,9 +143,11 @@ def describe (project : NameSet) (name : Name) : MetaM Json := do
         let equations ← equations.mapM fun equation => ConstantInfo.type <$> getConstInfo equation
         let rewrites ← equations.allM isRewrite
         let matched ← matchedArguments equations
+        let varying ← varyingArguments name equations
+        let calls := equations.flatMap (symbolsIn env) |>.toList.eraseDups
         pure <| json% {
           kind: "definition", is_recursive: $isRecursive, is_rewrite: $rewrites,
-          matched: $matched, calls: $((calledBy env name).map nameJson)}
+          matched: $matched, varying: $varying, calls: $(calls.map nameJson)}
     | .ctorInfo _ => pure (json% {kind: "constructor"})
     | _ => pure (json% {kind: "other"})
   return common.mergeObj details

@@ -10,6 +10,8 @@ private def theoremJson (env : Environment) (info : ConstantInfo) : IO (Option J
   let name := info.name
   let isUsable := Compat.isTheorem env name && !(userName name).isInternalDetail
     && !Linter.isDeprecated env name && !isReservedName env name && !Compat.isInstance env name
+    && !(env.find? name.getPrefix matches some (.ctorInfo _))
+    && !isAuxRecursor env name.getPrefix
   unless isUsable do return none
   return json% {
     name: $(nameJson name), symbols: $(symbolsJson env info.type),
@@ -28,9 +30,8 @@ def Document.theorems (document : Document) : IO Json := do
   let mut found := #[]
   for step in document.steps, index in [:document.steps.size] do
     for info in step.outcome.added do
-      if (Compat.declarationRange? step.outcome.env info.name).isSome then
-        if let some entry ← theoremJson step.outcome.env info then
-          found := found.push (entry.setObjVal! "command" index)
+      if let some entry ← theoremJson step.outcome.env info then
+        found := found.push (entry.setObjVal! "command" index)
   return toJson found
 
 def signatureOf (name : Name) : MetaM String := do

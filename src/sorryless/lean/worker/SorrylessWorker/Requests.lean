@@ -48,6 +48,7 @@ def header : Handler Json := do
   let (header, _, messages) ← Parser.parseHeader (Compat.input (← field String "text") "")
   return json% {
     imports: $((HeaderSyntax.imports header).map (nameJson ·.module)),
+    is_module: $(HeaderSyntax.isModule header),
     key: $(s!"{HeaderSyntax.isModule header} {toJson (HeaderSyntax.imports header)}"),
     errors: $(← diagnostics messages.toList .error)}
 

@@ -32,13 +32,16 @@ def Goal.parse (goal : Goal) (parser : Parser.Parser) (text : String) : Except S
   Compat.parseAll parser.fn { env, options, currNamespace, openDecls } text
 
 /-- The name that a person would give to a new hypothesis, such as `xs` for the tail of `xs`. -/
-private def nameFor (parent : LocalContext) (decl : LocalDecl) : MetaM Name := do
+private def nameFor (parent : LocalContext) (tag : String) (decl : LocalDecl) : MetaM Name := do
   let root := decl.userName.eraseMacroScopes.toString
   let locals ← getLCtx
   let isFree (name : Name) : MetaM Bool := do
     return !locals.usesUserName name && (← resolveGlobalName name).isEmpty
   let stems ← if ← isProp decl.type then
-      pure [if root.startsWith "ih" || root.endsWith "_ih" then "ih" else "h"]
+      -- Lean calls the hypothesis of an induction on `Nat` plain `a`.
+      let isSuccessor := root == "a" && tag == "succ"
+      pure [if root.startsWith "ih" || root.endsWith "_ih" || isSuccessor then "ih" else "h"]
+    else if decl.binderInfo.isInstImplicit then pure ["inst"]
     else
       let gone := parent.decls.toList.filterMap id |>.filter fun old =>
         old.type == decl.type && !old.userName.hasMacroScopes && !locals.usesUserName old.userName
@@ -49,14 +52,15 @@ private def nameFor (parent : LocalContext) (decl : LocalDecl) : MetaM Name := d
   return (← ((stems ++ numbered).map String.toName).findM? isFree).getD decl.userName
 
 /-- Names every hypothesis that cannot be referred to, in the order that `rename_i` would. -/
-def nameHypotheses (parent : LocalContext) (goal : MVarId) : MetaM (MVarId × Array Name) := do
+private def nameHypotheses (parent : LocalContext) (tag : String) (goal : MVarId) :
+    MetaM (MVarId × Array Name) := do
   let mut goal := goal
   let mut names := #[]
   let locals := (← goal.getDecl).lctx
   for decl in locals do
     let isShadowed := (locals.findFromUserName? decl.userName).all (·.fvarId != decl.fvarId)
     if !decl.isImplementationDetail && (decl.userName.hasMacroScopes || isShadowed) then
-      let name ← goal.withContext (nameFor parent decl)
+      let name ← goal.withContext (nameFor parent tag decl)
       goal ← goal.rename decl.fvarId name
       names := names.push name
   return (goal, names)
@@ -71,7 +75,7 @@ structure Subgoal where
 
 def Goal.subgoal (parent : Goal) (id : MVarId) : MetaM Subgoal := do
   let tag := ((← id.getTag).eraseMacroScopes.componentsRev.head?.map toString).getD ""
-  let (id, names) ← nameHypotheses (← getLCtx) id
+  let (id, names) ← nameHypotheses (← getLCtx) tag id
   id.setTag .anonymous
   let text := toString (← Meta.ppGoal id)
   let context := { parent.context with env := ← getEnv, mctx := ← getMCtx, ngen := ← getNGen }
@@ -89,6 +93,8 @@ def Goal.apply (goal : Goal) (tactic : Syntax) : MetaM (Array Subgoal × Array N
     Term.withSynthesize <| Tactic.run goal.id (Tactic.withoutRecover (Tactic.evalTactic tactic))
   let proof ← instantiateMVars (.mvar goal.id)
   if (← Core.getMessageLog).hasErrors || proof.hasSyntheticSorry then failure
+  -- The declaration itself is among the hypotheses, and would prove anything by circular use.
+  if (← getLCtx).any fun decl => decl.isAuxDecl && proof.containsFVar decl.fvarId then failure
   if left.isEmpty then
     if proof.hasExprMVar then failure
     return (#[], ← usedBy goal.context.env proof)

@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint setup
+
+# Proves the example project, on a copy.
+demo: setup
+	rm -rf build/demo && mkdir -p build && cp -R examples/demo build/demo
+	$(BIN)/sorryless prove build/demo
+	@diff -ru examples/demo/Demo build/demo/Demo || true
+
+test: lint setup
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+lint: .venv/installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Installs Lean if the machine has none, and builds the worker.
+setup: .venv/installed
+	$(BIN)/sorryless setup
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

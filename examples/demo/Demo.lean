@@ -1,0 +1,2 @@
+import Demo.Tree
+import Demo.Search

@@ -1,0 +1,38 @@
+"""Every test runs real Lean. `make test` installs it and builds the worker first."""
+
+import os
+import shutil
+
+import pytest
+from hypothesis import settings
+from support import DATA, EXAMPLE, Folder
+
+import sorryless
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def lean_root():
+    for name in list(os.environ):
+        if name.startswith("SORRYLESS_") and name not in ("SORRYLESS_LEAN", "SORRYLESS_CACHE"):
+            del os.environ[name]
+    return sorryless.setup()
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return Folder(tmp_path.resolve())
+
+
+@pytest.fixture
+def demo(tmp_path):
+    shutil.copytree(EXAMPLE, tmp_path / "demo", ignore=shutil.ignore_patterns(".*"))
+    return Folder((tmp_path / "demo").resolve())
+
+
+@pytest.fixture
+def cases(tmp_path):
+    shutil.copytree(DATA, tmp_path / "cases")
+    return Folder((tmp_path / "cases").resolve())

@@ -1,0 +1,105 @@
+"""Small projects for tests, and the ways a user would drive and check them."""
+
+import json
+import subprocess
+import sys
+import textwrap
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+
+from sorryless.lean.toolchain import find_toolchain
+from sorryless.run.workspace import Workspace
+from sorryless.settings import load_settings
+from sorryless.source.text import SourceText
+
+DATA = Path(__file__).parent / "data"
+EXAMPLE = Path(__file__).parent.parent / "examples" / "demo"
+COMMAND = [sys.executable, "-m", "sorryless"]
+
+
+class Folder:
+    def __init__(self, root):
+        self.root = root
+
+    def write(self, name, text):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else textwrap.dedent(text).encode())
+        return path
+
+    def read(self, name):
+        return (self.root / name).read_bytes().decode()
+
+    def lake_project(self, options="", **modules):
+        """A library `P` with a module `P.Name` for each keyword."""
+        lakefile = 'name = "p"\ndefaultTargets = ["P"]\n[[lean_lib]]\nname = "P"\n'
+        self.write("lakefile.toml", f"{lakefile}[leanOptions]\n{options}\n")
+        self.write("P.lean", "".join(f"import P.{name}\n" for name in modules))
+        for name, text in modules.items():
+            self.write(f"P/{name}.lean", text)
+
+    def cli(self, *args, env=None):
+        done = subprocess.run(
+            [*COMMAND, *map(str, args)], cwd=self.root, env=env, capture_output=True, text=True
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def cli_json(self, *args):
+        done = self.cli(*args, "--json")
+        return done.returncode, json.loads(done.stdout)
+
+    def start(self, *args):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen([*COMMAND, *map(str, args)], cwd=self.root, text=True, **pipes)
+
+    def tool(self, name, *args):
+        """Plain `lean` or `lake`, with nothing of ours in between."""
+        program = find_toolchain().root / "bin" / name
+        return subprocess.run([program, *args], cwd=self.root, capture_output=True, text=True)
+
+    def processes(self):
+        """The processes that are working in this folder."""
+        found = psutil.process_iter(["cwd", "status", "name"])
+        alive = [p for p in found if p.info["status"] != psutil.STATUS_ZOMBIE and p.info["cwd"]]
+        return [p for p in alive if Path(p.info["cwd"]).is_relative_to(self.root)]
+
+    @contextmanager
+    def opened(self, name):
+        """A worker with the file open, and the file's snapshot."""
+        path = self.root / name
+        with Workspace(self.root, load_settings(self.root, {}), lambda _: None) as workspace:
+            snapshot = workspace.snapshot(path, SourceText(path.read_bytes()))
+            with workspace.pool.lease(snapshot.document) as session:
+                yield session, snapshot
+
+
+def statuses(result):
+    return {target.name: target.status for target in result.targets}
+
+
+def named(result, name):
+    return next(target for target in result.targets if target.name == name)
+
+
+def wait_until(condition, seconds=120):
+    """The limit only keeps a broken test from hanging."""
+    end = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < end, "it never happened"
+        time.sleep(0.02)
+    return value
+
+
+def once(event, action):
+    """A progress listener that does something the first time the run reports `event`."""
+    pending = [action]
+
+    def listen(progress):
+        if event in progress.text and pending:
+            pending.pop()()
+
+    return listen

@@ -1,0 +1,110 @@
+"""Workers and Lake: how many run, and that none outlives us."""
+
+import json
+import signal
+import threading
+
+import pytest
+from filelock import FileLock
+from support import wait_until
+
+import sorryless
+from sorryless.deadline import Deadline, Stopped
+from sorryless.lean.build import worker_path
+from sorryless.lean.connection import Connection, WorkerRefused
+from sorryless.lean.pool import Pool
+from sorryless.lean.project import Project, state_folder
+from sorryless.lean.session import Document
+from sorryless.lean.toolchain import find_toolchain
+
+SLEEPER = '#eval IO.FS.writeFile "started" "" *> IO.sleep 600000\n'
+HARD = "theorem hard (a b c : Nat) : (a + 1) ^ 3 + (b + 1) ^ 3 ≠ c ^ 3 := sorry\n"
+
+
+@pytest.mark.parametrize("sleeper", ["A", "B"], ids=["under lake", "in a worker"])
+def test_no_process_outlives_kill_9(folder, sleeper):
+    modules = {"A": "", "B": "import P.A\ntheorem t : True := sorry\n"}
+    folder.lake_project(**modules | {sleeper: modules[sleeper] + SLEEPER})
+    with folder.start("prove", "P/B.lean") as run:
+        wait_until((folder.root / "started").exists)
+        assert len(folder.processes()) > 1
+        run.kill()
+    wait_until(lambda: not folder.processes())
+
+
+def test_ctrl_c_keeps_and_audits_finished_work(folder):
+    folder.write("T.lean", "theorem easy : 1 = 1 := sorry\n" + HARD)
+    with folder.start("prove", "--theorem-time", 1000, "--json") as run:
+        wait_until(lambda: "rfl" in folder.read("T.lean"))
+        run.send_signal(signal.SIGINT)
+        result = json.loads(run.communicate()[0])
+    assert (run.returncode, result["stop"]) == (130, "interrupted")
+    assert [target["status"] for target in result["targets"]] == ["proved", "open"]
+    assert not folder.processes()
+
+
+def test_our_lake_calls_take_turns(folder):
+    folder.lake_project(A="")
+    project = Project(folder.root, find_toolchain())
+    with FileLock(state_folder(folder.root) / "lake.lock"), pytest.raises(Stopped):
+        project.build([folder.root / "P/A.lean"], Deadline(1))
+    assert not (folder.root / ".lake").exists()
+
+
+def pool_in(folder, jobs, free_bytes):
+    toolchain = find_toolchain()
+    return Pool(
+        lambda: Connection(worker_path(toolchain), toolchain, folder.root, Deadline()),
+        jobs,
+        lambda: free_bytes,
+    )
+
+
+def document(pool, folder, text):
+    with pool.lease() as session:
+        return Document(folder.root / "T.lean", text, session.header(text))
+
+
+def pid_for(pool, document):
+    with pool.lease(document) as session:
+        session.load()
+        return session.pid
+
+
+def test_a_process_serves_one_import_set(folder):
+    pool = pool_in(folder, 2, 2**40)
+    texts = ["def a := 1", "def b := 2", "import Std.Data.HashMap"]
+    first, same, other = (pid_for(pool, document(pool, folder, text)) for text in texts)
+    assert first == same != other
+    pool.drain()
+    assert not folder.processes()
+
+
+def test_without_free_memory_jobs_share_one_worker(folder):
+    pool = pool_in(folder, 4, 0)
+    opened, pids = document(pool, folder, "def a := 1"), []
+    threads = [
+        threading.Thread(target=lambda: pids.append(pid_for(pool, opened))) for _ in range(4)
+    ]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    pool.drain()
+    assert (len(pids), len(set(pids))) == (4, 1)
+
+
+def test_a_bad_request_is_refused_and_the_worker_goes_on(folder):
+    toolchain = find_toolchain()
+    connection = Connection(worker_path(toolchain), toolchain, folder.root, Deadline())
+    for op in ("nonsense", "survey", "header"):
+        with pytest.raises(WorkerRefused):
+            connection.call(op)
+    assert connection.call("header", text='import A -- 𝔸 " \\ \0')["imports"][-1] == "A"
+    connection.close()
+
+
+def test_doctor_runs_the_self_test(demo):
+    findings = {finding.subject: finding for finding in sorryless.doctor(demo.root)}
+    assert findings["worker"].detail.endswith("passes its self-test")
+    assert findings["project"].detail.endswith("with 3 modules")
