@@ -135,7 +135,8 @@ def test_precompiled_imports_are_loaded_from_a_lakefile_in_lean(folder):
 def test_an_edit_that_breaks_another_module_is_taken_back(folder):
     folder.lake_project(
         A="theorem a : 1 = 1 := sorry\ntheorem b : 2 = 2 := sorry\ntheorem c : 3 = 3 := sorry\n",
-        B="import P.A\n/-- info: 'b' depends on axioms: [sorryAx] -/\n#guard_msgs in #print axioms b",
+        B="import P.A\n/-- info: 'b' depends on axioms: [sorryAx] -/\n"
+        "#guard_msgs in #print axioms b",
     )
     result = sorryless.prove(folder.root / "P/A.lean")
     assert statuses(result) == {"a": "proved", "b": "open", "c": "proved"}

@@ -43,7 +43,7 @@ theorem by_cases_ (l : Light) : l.next.next.next = l := by
   sorry
 theorem extensionality : (fun xs => total (xs ++ [0])) = total := by
   sorry
-theorem library (a b : Nat) : Nat.gcd a b ∣ a * 3 := by
+theorem library (a b : Nat) (h : 0 < a) : Nat.gcd a b ≤ a := by
   sorry
 theorem introduces : ∀ xs ys : List Nat, total (xs ++ ys) = total ys + total xs := by sorry
 """

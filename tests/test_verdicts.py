@@ -11,6 +11,7 @@ from sorryless import Candidate
 from sorryless.judge import demands
 from sorryless.judge.verdict import Judge
 from sorryless.source.proposal import Proposal, edits_for
+from sorryless.source.site import Site
 
 CASES = [json.loads(line) for line in (DATA / "verdicts/cases.jsonl").open(encoding="utf-8")]
 
@@ -58,7 +59,10 @@ def test_each_demand_stops_a_candidate_that_the_other_five_pass(targets, demand,
     objections = {other: other(case) for other in demands.ON_EVIDENCE}
     objections[demands.plain_text] = demands.plain_text(session.read(target.command, edits, 60))
     assert [other for other, objection in objections.items() if objection] == [demand]
-    assert Judge().decide(session, snapshot.source, target, proposal).reason == objections[demand]
+    assert (
+        Judge().decide(session, Site(snapshot.source, target), proposal).reason
+        == objections[demand]
+    )
 
 
 TRICKY = """\

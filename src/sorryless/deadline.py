@@ -20,9 +20,13 @@ class Stopped(Exception):
 
 
 class Deadline:
-    """Shared by all threads of a run. Every long wait polls it."""
+    """Shared by all threads of a run. Every long wait polls it.
 
-    def __init__(self, seconds: float | None = None) -> None:
+    A job has one of its own `within` the run's, so that it can be stopped alone.
+    """
+
+    def __init__(self, seconds: float | None = None, within: "Deadline | None" = None) -> None:
+        self._within = within
         self._end = math.inf if seconds is None else time.monotonic() + seconds
         self._interrupted = False
 
@@ -34,7 +38,9 @@ class Deadline:
     def reason(self) -> StopReason | None:
         if self._interrupted:
             return "interrupted"
-        return "time" if self.remaining <= 0 else None
+        if self.remaining <= 0:
+            return "time"
+        return self._within.reason if self._within else None
 
     def check(self) -> None:
         if reason := self.reason:

@@ -45,6 +45,8 @@ class Settings(BaseModel):
     strategy: Words = ()
     allow_axiom: Words = ()
     unconditional: bool = False
+    keep_sketches: bool = False
+    research: bool = False
 
 
 def load_settings(root: Path, flags: Mapping[str, object]) -> Settings:

@@ -1,33 +1,52 @@
 """The public functions and their result types. Import them from `sorryless` itself."""
 
 from sorryless.api.checking import check, check_batch, read_candidates
+from sorryless.api.following import answer, graph, jobs, log, status, stop_job
 from sorryless.api.machine import Finding, doctor, setup
-from sorryless.api.proving import list_targets, prove
+from sorryless.api.proving import list_targets, prove, refute
 from sorryless.api.searching import search
 from sorryless.errors import EnvironmentFault, InputError, SorrylessError
+from sorryless.plan.ledger import JobRecord, RunRecord
+from sorryless.plan.nodes import Edge
+from sorryless.plan.store import Event
 from sorryless.run.checking import Candidate, CheckResult
+from sorryless.run.overview import GraphView, NodeView, Overview
 from sorryless.run.results import HoleResult, Problem, Progress, RunResult, TargetResult
 from sorryless.run.searching import Match
 
 __all__ = [
     "Candidate",
     "CheckResult",
+    "Edge",
     "EnvironmentFault",
+    "Event",
     "Finding",
+    "GraphView",
     "HoleResult",
     "InputError",
+    "JobRecord",
     "Match",
+    "NodeView",
+    "Overview",
     "Problem",
     "Progress",
+    "RunRecord",
     "RunResult",
     "SorrylessError",
     "TargetResult",
+    "answer",
     "check",
     "check_batch",
     "doctor",
+    "graph",
+    "jobs",
     "list_targets",
+    "log",
     "prove",
     "read_candidates",
+    "refute",
     "search",
     "setup",
+    "status",
+    "stop_job",
 ]

@@ -1,4 +1,4 @@
-"""Filling holes, and listing them."""
+"""Filling holes, refuting statements, and listing holes."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -6,10 +6,14 @@ from dataclasses import replace
 
 from sorryless.api.opening import PathLike, as_names, as_paths, open_workspace
 from sorryless.deadline import Deadline
-from sorryless.run.proving import Proving, Wanted, chosen_strategies
-from sorryless.run.results import Listener, RunResult
+from sorryless.errors import EnvironmentFault
+from sorryless.lean.project import state_folder
+from sorryless.plan.store import Store
+from sorryless.report.markdown import save_reports
+from sorryless.run.proving import Proving
+from sorryless.run.results import Listener, Problem, RunResult, Stop
 from sorryless.run.selection import select
-from sorryless.run.workspace import Workspace
+from sorryless.run.wanted import Wanted
 
 
 def prove(
@@ -22,6 +26,8 @@ def prove(
     strategies: str | Iterable[str] = (),
     allow_axioms: str | Iterable[str] = (),
     unconditional: bool | None = None,
+    keep_sketches: bool | None = None,
+    research: bool | None = None,
     dry_run: bool = False,
     lean: PathLike | None = None,
     progress: Listener | None = None,
@@ -39,11 +45,29 @@ def prove(
         "strategy": as_names(strategies) or None,
         "allow_axiom": as_names(allow_axioms) or None,
         "unconditional": unconditional,
+        "keep_sketches": keep_sketches,
+        "research": research,
         "lean": lean,
     }
-    with _surveyed(paths, theorems, dry_run, progress, flags) as projects:
-        results = [run.prove(chosen_strategies(space.settings.strategy)) for space, run in projects]
-        return _merged(projects, results)
+    with _surveyed(paths, theorems, dry_run, progress, flags) as runs:
+        return _merged(runs, [run.prove(None) if dry_run else _campaign(run) for run in runs])
+
+
+def refute(
+    paths: PathLike | Iterable[PathLike] = (),
+    *,
+    theorems: str | Iterable[str] = (),
+    time: float | None = None,
+    theorem_time: float | None = None,
+    jobs: int | None = None,
+    lean: PathLike | None = None,
+    progress: Listener | None = None,
+) -> RunResult:
+    """Spends the whole budget on looking for counterexamples. No source is changed."""
+    flags = {"time": time, "theorem_time": theorem_time, "jobs": jobs, "lean": lean}
+    with _surveyed(paths, theorems, True, progress, {**flags, "strategy": "refutation"}) as runs:
+        results = [run.prove(state_folder(run.workspace.root)) for run in runs]
+        return replace(_merged(runs, results), diff=None)
 
 
 def list_targets(
@@ -54,8 +78,8 @@ def list_targets(
     progress: Listener | None = None,
 ) -> RunResult:
     """The declarations with holes, and the goal at each hole. Nothing is searched or written."""
-    with _surveyed(paths, (), True, progress, {"jobs": jobs, "lean": lean}) as projects:
-        return replace(_merged(projects, [run.listing() for _, run in projects]), diff=None)
+    with _surveyed(paths, (), True, progress, {"jobs": jobs, "lean": lean}) as runs:
+        return replace(_merged(runs, [run.listing() for run in runs]), diff=None)
 
 
 @contextmanager
@@ -65,7 +89,7 @@ def _surveyed(
     dry_run: bool,
     progress: Listener | None,
     flags: Mapping[str, object],
-) -> Iterator[list[tuple[Workspace, Proving]]]:
+) -> Iterator[list[Proving]]:
     """Every project is read before any is written, so that bad usage changes nothing."""
     wanted = Wanted(as_names(theorems))
     selections = select(as_paths(paths))
@@ -75,29 +99,71 @@ def _surveyed(
         ]
         deadline = Deadline(spaces[0].settings.time if spaces else None)
         stack.enter_context(deadline.catching_signals())
-        projects = []
+        runs = []
         for space, selection in zip(spaces, selections, strict=True):
-            chosen_strategies(space.settings.strategy)
             space.deadline = deadline
-            projects.append((space, Proving(space, selection.files, wanted, dry_run=dry_run)))
-        if not any(problem.exit_code for _, run in projects for problem in run.problems):
-            wanted.require_all_seen()
-        yield projects
+            store = stack.enter_context(Store(None if dry_run else state_folder(space.root)))
+            runs.append(Proving(space, store, wanted))
+            files = None if space.project.uses_lake else [*map(space.name, selection.files)]
+            store.ledger.begin_run("sorryless prove", files)
+            store.reload()  # A run may have ended between opening the store and taking our turn.
+        try:
+            for run, selection in zip(runs, selections, strict=True):
+                run.read(selection.files)
+            if not any(problem.exit_code for run in runs for problem in run.problems):
+                wanted.require_all_seen()
+        except BaseException as error:
+            for run in runs:
+                _end(run, run.result(_stop_for(run, error)))
+            raise
+        yield runs
 
 
-def _merged(projects: list[tuple[Workspace, Proving]], results: list[RunResult]) -> RunResult:
+def _campaign(run: Proving) -> RunResult:
+    try:
+        result = run.prove(run.store.database.folder)
+    except (EnvironmentFault, OSError, KeyboardInterrupt) as error:
+        result = run.result(_stop_for(run, error))
+    return _end(run, result)
+
+
+def _stop_for(run: Proving, error: BaseException) -> Stop:
+    return run.fault(error) if isinstance(error, Exception) else "interrupted"
+
+
+def _end(run: Proving, result: RunResult) -> RunResult:
+    """However a run ends, it leaves a report."""
+    if (folder := run.store.database.folder) is None:
+        return result
+    try:
+        run.store.ledger.end_run(result.stop)
+    except EnvironmentFault as fault:
+        result = replace(result, problems=(*result.problems, Problem(".", str(fault), exit_code=0)))
+    try:
+        return replace(result, reports=(str(save_reports(folder, run.store, result)),))
+    except (EnvironmentFault, OSError) as fault:
+        problem = Problem(folder.name, f"cannot write the report: {fault}", exit_code=3)
+        return replace(result, problems=(*result.problems, problem))
+
+
+def _merged(runs: list[Proving], results: list[RunResult]) -> RunResult:
     if len(results) == 1:
         return results[0]
     # A path relative to its project's root would not say which project it is in.
-    located = [(space.root, result) for (space, _), result in zip(projects, results, strict=True)]
+    located = [(run.workspace.root, result) for run, result in zip(runs, results, strict=True)]
     diffs = [result.diff for result in results if result.diff is not None]
     return RunResult(
         targets=tuple(
-            replace(t, file=str(root / t.file)) for root, r in located for t in r.targets
+            replace(
+                t, file=str(root / t.file), certificate=t.certificate and str(root / t.certificate)
+            )
+            for root, r in located
+            for t in r.targets
         ),
         problems=tuple(
             replace(p, file=str(root / p.file)) for root, r in located for p in r.problems
         ),
         stop=next((result.stop for result in results if result.stop != "done"), "done"),
         diff="".join(diffs) if diffs else None,
+        reports=tuple(report for result in results for report in result.reports),
     )

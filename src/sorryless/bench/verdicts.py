@@ -15,6 +15,7 @@ from sorryless.run.results import Listener, Progress
 from sorryless.run.workspace import Workspace
 from sorryless.settings import load_settings
 from sorryless.source.proposal import Proposal
+from sorryless.source.site import Site
 from sorryless.source.text import SourceText
 
 _THEOREMS = 200
@@ -120,11 +121,11 @@ class _Bench:
         return _children_cpu(lambda: process.run(argv, cwd=root, env=toolchain.env))
 
     def _verdicts(self, proofs: list[str]) -> float:
-        source, target = self._snapshot.source, self._snapshot.declarations["target"]
+        site = Site(self._snapshot.source, self._snapshot.declarations["target"])
         with self._workspace.pool.lease(self._snapshot.document) as session:
             start = time.process_time() + session.cpu_seconds()
             for proof in proofs:
-                verdict = Judge().decide(session, source, target, Proposal(body=proof))
+                verdict = Judge().decide(session, site, Proposal(body=proof))
                 if (verdict.kind == "accepted") != (proof in _RIGHT):
                     raise EnvironmentFault(f"the benchmark got {verdict.kind} for `{proof}`")
             return time.process_time() + session.cpu_seconds() - start

@@ -3,14 +3,17 @@
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Exit, Option
 
-from sorryless.cli import bench
-from sorryless.cli.options import AllowAxiom, Jobs, Json, Lean, Paths
+from sorryless.cli import bench, following
+from sorryless.cli.options import AllowAxiom, Jobs, Json, Lean, Paths, Theorems, TheoremTime, Time
 from sorryless.errors import InputError, SorrylessError
+
+if TYPE_CHECKING:
+    from sorryless.api import RunResult
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -44,13 +47,9 @@ def root(
 @app.command()
 def prove(
     paths: Paths = None,
-    theorem: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Work on this declaration only.")
-    ] = None,
-    time: Annotated[float | None, Option(metavar="S", help="Seconds for the whole run.")] = None,
-    theorem_time: Annotated[
-        float | None, Option(metavar="S", help="CPU seconds for each target. The default is 30.")
-    ] = None,
+    theorem: Theorems = None,
+    time: Time = None,
+    theorem_time: TheoremTime = None,
     jobs: Jobs = None,
     strategy: Annotated[
         list[str] | None, Option(metavar="NAME", help="Use this strategy only.")
@@ -59,13 +58,19 @@ def prove(
     unconditional: Annotated[
         bool, Option("--unconditional", help="Write no proof that rests on an open declaration.")
     ] = False,
+    keep_sketches: Annotated[
+        bool, Option("--keep-sketches", help="Write an unfinished proof with its open lemmas.")
+    ] = False,
+    research: Annotated[
+        bool, Option("--research", help="Keep changing strategy, for up to four times the budget.")
+    ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Edit nothing, and print a diff.")] = False,
     lean: Lean = None,
     json: Json = False,
 ) -> None:
     """Fill holes with proofs, then build and audit the result."""
     from sorryless import api
-    from sorryless.report import json_output, terminal
+    from sorryless.report import terminal
 
     with terminal.live_progress() as progress:
         result = api.prove(
@@ -77,17 +82,54 @@ def prove(
             strategies=strategy or (),
             allow_axioms=allow_axiom or (),
             unconditional=unconditional or None,
+            keep_sketches=keep_sketches or None,
+            research=research or None,
             dry_run=dry_run,
             lean=lean,
             progress=progress,
         )
+    _print_run(result, json)
+    raise Exit(result.exit_code)
+
+
+@app.command()
+def refute(
+    paths: Paths = None,
+    theorem: Theorems = None,
+    time: Time = None,
+    theorem_time: TheoremTime = None,
+    jobs: Jobs = None,
+    lean: Lean = None,
+    json: Json = False,
+) -> None:
+    """Look for counterexamples only. Exits with 1 if a statement is disproved."""
+    from sorryless import api
+    from sorryless.report import terminal
+
+    with terminal.live_progress() as progress:
+        result = api.refute(
+            paths or (),
+            theorems=theorem or (),
+            time=time,
+            theorem_time=theorem_time,
+            jobs=jobs,
+            lean=lean,
+            progress=progress,
+        )
+    _print_run(result, json)
+    is_disproved = any(target.status == "disproved" for target in result.targets)
+    raise Exit(result.exit_code if result.exit_code > 1 else int(is_disproved))
+
+
+def _print_run(result: "RunResult", json: bool) -> None:
+    from sorryless.report import json_output, terminal
+
     if json:
         print(json_output.document(result))
     else:
         print(result.diff or "", end="", flush=True)
         terminal.print_run(result, terminal.console())
     terminal.print_problems(result.problems)
-    raise Exit(result.exit_code)
 
 
 @app.command("list")
@@ -223,6 +265,7 @@ def doctor(
     raise Exit(0 if all(finding.ok for finding in findings) else 3)
 
 
+app.add_typer(following.app)
 app.add_typer(bench.app, name="bench")
 
 

@@ -22,3 +22,10 @@ AllowAxiom = Annotated[
     Option(metavar="GLOB", help="Allow these axioms besides Lean's three standard ones."),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
+Theorems = Annotated[
+    list[str] | None, Option(metavar="NAME", help="Work on this declaration only.")
+]
+Time = Annotated[float | None, Option(metavar="S", help="Seconds for the whole run.")]
+TheoremTime = Annotated[
+    float | None, Option(metavar="S", help="CPU seconds for each target. The default is 30.")
+]

@@ -6,9 +6,9 @@ from typing import Literal
 from sorryless.judge import demands
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.session import Session
-from sorryless.lean.wire import Declaration, Dependency
+from sorryless.lean.wire import Dependency
 from sorryless.source.proposal import DoesNotFit, Proposal, edits_for
-from sorryless.source.text import SourceText
+from sorryless.source.site import Site
 
 # Lean's parser and elaborator recurse, and no proof that anyone would merge comes near this.
 MAX_CANDIDATE_BYTES = 2**20
@@ -32,10 +32,9 @@ class Judge:
     timeout: float = 30
     lint: bool = False
 
-    def decide(
-        self, session: Session, source: SourceText, target: Declaration, proposal: Proposal
-    ) -> Verdict:
-        """`session` has `source` open, and `target` is from its survey."""
+    def decide(self, session: Session, site: Site, proposal: Proposal) -> Verdict:
+        """`session` has the site's document open."""
+        source, target = site.source, site.target
         try:
             edits = edits_for(source, target, proposal)
         except DoesNotFit as misfit:
@@ -44,9 +43,11 @@ class Judge:
             return Verdict("rejected", f"it is longer than {MAX_CANDIDATE_BYTES} bytes")
         session.load()  # A file that cannot be loaded is not the candidate's fault.
         try:
-            if objection := demands.plain_text(session.read(target.command, edits, self.timeout)):
-                return Verdict("rejected", objection)
-            evidence = session.examine(target, edits, self.timeout, self.lint)
+            with session.drafting(site.draft):
+                reading = session.read(target.command, edits, self.timeout)
+                if objection := demands.plain_text(reading):
+                    return Verdict("rejected", objection)
+                evidence = session.examine(target, edits, self.timeout, self.lint)
         except WorkerFault as fault:
             return Verdict("rejected", f"no verdict: {fault}", is_fault=True)
 

@@ -36,7 +36,8 @@ class WorkerRefused(WorkerFault):
 
 class Connection:
     def __init__(self, binary: Path, toolchain: Toolchain, cwd: Path, deadline: Deadline) -> None:
-        self._deadline = deadline
+        self.job_deadline: Deadline | None = None
+        self._run_deadline = deadline
         self._buffer = bytearray()
         self._cpu_seconds = 0.0
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the process.
@@ -63,6 +64,10 @@ class Connection:
     def pid(self) -> int:
         return self._process.pid
 
+    @property
+    def _deadline(self) -> Deadline:
+        return self.job_deadline or self._run_deadline
+
     def cpu_seconds(self) -> float:
         if self.is_alive:
             try:
@@ -88,6 +93,7 @@ class Connection:
                 line = self._receive(_CANCEL_GRACE_SECONDS)
         except BaseException:
             # A reply may still be on its way, and would be taken for the next request's.
+            self._child.stop()
             self.close()
             raise
         if line is None:

@@ -12,10 +12,11 @@ from sorryless.deadline import Deadline
 from sorryless.errors import EnvironmentFault
 
 POLL_SECONDS = 0.1
+_STOP_GRACE_SECONDS = 0.3
 
 # Only we hold the other end of this shell's input, so its `read` returns when we die, however
 # we die. It then kills its process group, which holds the child and all that the child started.
-_GUARD = ("/bin/sh", "-c", "read _; kill -KILL 0")
+_GUARD = ("/bin/sh", "-c", "trap '' INT TERM; read _; kill -KILL 0")
 
 # Set by `lake env` or `lake exe` for some other toolchain, these would mix it into ours.
 _FOREIGN_VARIABLES = ("LEAN", "LAKE", "LAKE_HOME", "LEAN_GITHASH", "LEAN_SYSROOT")
@@ -55,6 +56,15 @@ class Child:
         except OSError as error:
             self._guard.communicate()
             raise EnvironmentFault(f"cannot run {argv[0]}: {error.strerror}") from None
+
+    def stop(self) -> None:
+        """Interrupts the group, then terminates it, then kills it, with a moment after each."""
+        for request in (signal.SIGINT, signal.SIGTERM):
+            if self.process.poll() is None:
+                with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+                    os.killpg(self._guard.pid, request)
+                    self.process.wait(_STOP_GRACE_SECONDS)
+        self.kill()
 
     def kill(self) -> None:
         """Ends the whole group and waits for it."""

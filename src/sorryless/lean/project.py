@@ -21,6 +21,7 @@ from sorryless.lean.session import PLAIN_SETUP
 from sorryless.lean.toolchain import Toolchain
 
 LAKEFILES = ("lakefile.lean", "lakefile.toml")
+STATE_FOLDER = ".sorryless"
 
 
 def is_lake_root(folder: Path) -> bool:
@@ -46,7 +47,7 @@ def lean_files(folder: Path, *, into_projects: bool = False) -> Iterator[Path]:
 
 def state_folder(root: Path) -> Path:
     """`.sorryless/`, made on first use. It ignores itself in git."""
-    folder = root / ".sorryless"
+    folder = root / STATE_FOLDER
     try:
         folder.mkdir(exist_ok=True)
         ignore = folder / ".gitignore"

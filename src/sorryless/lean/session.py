@@ -12,6 +12,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from sorryless.deadline import Deadline
 from sorryless.lean import wire
 from sorryless.lean.connection import Connection, WorkerFault
 
@@ -20,8 +21,10 @@ _GOALS = TypeAdapter(list[wire.Goal])
 _CONSTANTS = TypeAdapter(list[wire.Constant | None])
 _THEOREMS = TypeAdapter(list[wire.Theorem])
 _STRINGS = TypeAdapter(list[str])
+_PAIRS = TypeAdapter(list[tuple[str, str]])
 
 _FIRST_SEARCH = "have : ∀ a b : Nat, a + b = b + a := by (intro a b; exact?)"
+_DRAFT_SECONDS = 120
 
 # What Lean calls a file that it is given outside Lake.
 PLAIN_SETUP: Mapping[str, Any] = {
@@ -50,6 +53,26 @@ class Document:
         loaded = [self.setup.get(part) for part in ("isModule", "importArts", "dynlibs", "plugins")]
         return hashlib.sha256(json.dumps([self.header.key, loaded]).encode()).hexdigest()
 
+    def digest(self) -> str:
+        """Differs if the text, an option or any built import does."""
+        stamps = [_stamp(files) for files in self.setup["importArts"].values()]
+        return hashlib.sha256(json.dumps([self.text, self.setup, stamps]).encode()).hexdigest()
+
+
+def _stamp(files: str | list[Any]) -> object:
+    if isinstance(files, list):
+        return [_stamp(file) for file in files]
+    status = Path(files).stat() if Path(files).exists() else None
+    return status and (status.st_size, status.st_mtime_ns)
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """A text that is the same as the open document's up to command number `command`."""
+
+    command: int
+    text: str
+
 
 class Session:
     """A worker that starts on first use, and starts again after it is lost.
@@ -63,6 +86,10 @@ class Session:
         self._indexed: Connection | None = None
         self._loaded: Document | None = None
         self._uncharged_seconds = 0.0
+        self._draft: Draft | None = None
+        self._drafted: Draft | None = None
+        self.deadline: Deadline | None = None
+        """Ends the waits of the job in hand, in place of the run's deadline."""
         self.document: Document | None = None
         self.import_key: str | None = None
 
@@ -103,7 +130,16 @@ class Session:
                 import_key=document.import_key,
                 project=document.project_modules,
             )
-        self._loaded = document
+        self._loaded, self._drafted = document, None
+
+    @contextmanager
+    def drafting(self, draft: Draft | None) -> Iterator[None]:
+        """Within the block, requests are about the draft. Saved goals stay good after it."""
+        outer, self._draft = self._draft, draft
+        try:
+            yield
+        finally:
+            self._draft = outer
 
     def header(self, text: str) -> wire.Header:
         return wire.Header.model_validate(self._live().call("header", text=text))
@@ -112,7 +148,38 @@ class Session:
         return wire.Scan.model_validate(self._live().call("scan", olean=str(olean)))
 
     def survey(self) -> list[wire.Declaration]:
-        return _DECLARATIONS.validate_python(self._ask("survey"))
+        """The document's declarations, or those that the draft adds to it."""
+        first = self._draft.command if self._draft else 0
+        return _DECLARATIONS.validate_python(self._ask("survey", first=first))
+
+    def basis(self, target: wire.Declaration) -> dict[str, str]:
+        """The fingerprints of the project's definitions that the statement reaches."""
+        reply = self._ask("basis", command=target.command)
+        return wire.Fingerprinted.model_validate({"fingerprints": reply}).fingerprints
+
+    def statement(self, target: wire.Declaration) -> wire.Goal | None:
+        """The whole statement as a goal. None if it is not a proposition."""
+        reply = self._ask("statement", command=target.command, member=target.member)
+        return None if reply is None else wire.Goal.model_validate(reply)
+
+    def negation(self, goal: wire.Goal) -> wire.Negation:
+        return wire.Negation.model_validate(self._ask("negation", goal=goal.id))
+
+    def binders(self, goal: wire.Goal) -> dict[str, str]:
+        """In order, each binder of the goal as `data`, `proof`, `type` or `instance`."""
+        binders: dict[str, str] = {}
+        for name, role in _PAIRS.validate_python(self._ask("binders", goal=goal.id)):
+            while name in binders:
+                name += "'"
+            binders[name] = role
+        return binders
+
+    def formula(self, goal: wire.Goal, timeout: float) -> wire.Formula:
+        return wire.Formula.model_validate(self._ask("formula", timeout, goal=goal.id))
+
+    def complaint(self, goal: wire.Goal, tactic: str, timeout: float) -> str:
+        """The message with which a tactic fails."""
+        return str(self._ask("complaint", timeout, goal=goal.id, tactic=tactic))
 
     def read(self, command: int, edits: Sequence[wire.Edit], timeout: float) -> wire.Reading:
         reply = self._ask("read", timeout, command=command, edits=[vars(edit) for edit in edits])
@@ -177,7 +244,12 @@ class Session:
 
     def _ask(self, op: str, timeout: float = math.inf, **fields: object) -> object:
         self.load()
-        return self._live().call(op, timeout, **fields)
+        draft = self._draft if "goal" not in fields else None
+        if draft and draft is not self._drafted:
+            self._drafted = None
+            self._live().call("draft", _DRAFT_SECONDS, command=draft.command, text=draft.text)
+            self._drafted = draft
+        return self._live().call(op, timeout, in_draft=draft is not None, **fields)
 
     @contextmanager
     def _uncharged(self, connection: Connection) -> Iterator[None]:
@@ -192,4 +264,5 @@ class Session:
             if self._connection:
                 self._uncharged_seconds -= self._connection.cpu_seconds()
             self._connection, self._loaded = self._connect(), None
+        self._connection.job_deadline = self.deadline
         return self._connection

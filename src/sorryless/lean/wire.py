@@ -4,11 +4,13 @@ Offsets count UTF-8 bytes of the text as Lean sees it, with CRLF turned into LF.
 Lines start at 1 and columns, in code points, at 0.
 """
 
-import hashlib
 from collections.abc import Iterator
-from typing import Literal
+from hashlib import sha256
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, field_validator
+
+_DIGEST = "sha256:"
 
 
 class Wire(BaseModel):
@@ -65,7 +67,11 @@ class Fingerprinted(Wire):
     @field_validator("fingerprints")
     @classmethod
     def _digest(cls, texts: dict[str, str]) -> dict[str, str]:
-        return {name: hashlib.sha256(text.encode()).hexdigest() for name, text in texts.items()}
+        """The worker sends canonical texts. A value that was stored has its digests already."""
+        return {
+            name: text if text.startswith(_DIGEST) else _DIGEST + sha256(text.encode()).hexdigest()
+            for name, text in texts.items()
+        }
 
 
 class Hole(Wire):
@@ -214,3 +220,77 @@ class Theorem(Wire):
 class Matches(Wire):
     symbols: tuple[str, ...]
     names: tuple[str, ...]
+
+
+class Negation(Fingerprinted):
+    """Printings of a goal's negation, plainest first. `fingerprints` is by declaring keyword."""
+
+    texts: tuple[str, ...]
+
+
+class Program(Wire):
+    parameters: tuple[int, ...]
+    body: list[Any]
+
+
+class Constructor(Wire):
+    """A field's sort is None if it is a proof. `guard` says whether those proofs exist."""
+
+    name: str
+    fields: tuple[int | None, ...]
+    guard: Program
+
+
+class Sort(Wire):
+    """`is_opaque` marks a type variable, whose `name` is that of the type it is tested as."""
+
+    name: str | None
+    is_opaque: bool
+    constructors: tuple[Constructor, ...] = ()
+    domain: int | None = None
+    range: int | None = None
+
+
+class Symbol(Wire):
+    name: str
+    args: tuple[int, ...]
+    result: int
+    code: Program
+    in_project: bool
+    is_constructor: bool
+
+
+class Variable(Wire):
+    name: str
+    sort: int
+
+
+class Application(Wire):
+    symbol: int
+    args: tuple["Variable | Application", ...]
+
+
+class Binder(Wire):
+    """A variable of a `sort`, a `hypothesis`, or a type or instance that tests keep `fixed`."""
+
+    name: str
+    sort: int | None = None
+    hypothesis: "Clause | None" = None
+    fixed: str | None = None
+
+
+class Clause(Wire):
+    binders: tuple[Binder, ...]
+    conclusion: Variable | Application
+
+
+class News(Wire):
+    """What the worker has numbered since it last said."""
+
+    sorts: tuple[Sort, ...]
+    symbols: tuple[Symbol, ...]
+    definitions: dict[str, Program]
+
+
+class Formula(News):
+    clause: Clause

@@ -1,5 +1,6 @@
 """Output for a person. Lean's text is always wrapped in `Text`, so it is never read as markup."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -75,6 +76,8 @@ def print_run(result: RunResult, out: Console) -> None:
     ending = f"{lead}{summary or 'No holes found'}. {_STOPS.get(result.stop, '')}"
     if result.targets or not any(problem.exit_code for problem in result.problems):
         out.print(Text(ending.rstrip(), "bold"))
+    for report in result.reports if set(counts) - {"proved"} else ():
+        out.print(Text(f"The report is in {os.path.relpath(report)}", "dim"), soft_wrap=True)
 
 
 def print_listing(result: RunResult, out: Console) -> None:
@@ -128,6 +131,10 @@ def shortened(goal: str) -> list[str]:
 
 def _details(target: TargetResult) -> list[str]:
     lines = list(target.notes)
+    if target.counterexample:
+        lines.append(f"false for {target.counterexample}")
+    if target.certificate:
+        lines.append(f"its negation is proved in {target.certificate}")
     if target.waits_on:
         lines.append("waits on " + ", ".join(target.waits_on))
     if target.stuck_on:

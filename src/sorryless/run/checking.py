@@ -9,10 +9,10 @@ from sorryless.errors import InputError
 from sorryless.judge.verdict import Judge, Verdict
 from sorryless.run.closing import Closing
 from sorryless.run.desk import Desk, Judged
-from sorryless.run.proving import no_such_declaration
-from sorryless.run.snapshot import is_called
+from sorryless.run.wanted import the_one_called
 from sorryless.run.workspace import Workspace
-from sorryless.source.proposal import Proposal
+from sorryless.source.proposal import Lemma, Proposal
+from sorryless.source.site import Site
 from sorryless.source.text import SourceText, read_bytes
 from sorryless.source.writer import require_writable
 
@@ -82,24 +82,17 @@ class Checking:
         desk.write(target)
         if target in closing.close() and target.proof:
             return replace(_result(candidate, target.proof.verdict), applied=True)
-        reasons = [*target.notes, *map(str, desk.problems), "the file changed while it was written"]
-        return CheckResult(candidate.id, "rejected", reasons[0])
+        reasons = [*map(str, desk.problems), "the file changed while it was written"]
+        return CheckResult(candidate.id, "rejected", target.lost_proof or reasons[0])
 
     def _decide(self, candidate: Candidate) -> Verdict:
         snapshot = self._snapshot
         target = snapshot.declarations[self._key(candidate.theorem)]
         with self._workspace.pool.lease(snapshot.document) as session:
-            return self._judge.decide(session, snapshot.source, target, _proposal(candidate))
+            return self._judge.decide(session, Site(snapshot.source, target), _proposal(candidate))
 
     def _key(self, name: str) -> str:
-        if name in self._keys:
-            return self._keys[name]
-        matches = sorted(label for label in self._keys if is_called(label, name))
-        if not matches:
-            raise no_such_declaration(name, set(self._keys))
-        if len(matches) > 1:
-            raise InputError(f"{name} could be {' or '.join(matches)}; give the full name")
-        return self._keys[matches[0]]
+        return self._keys[the_one_called(name, set(self._keys))]
 
 
 def _proposal(candidate: Candidate) -> Proposal:
@@ -107,7 +100,7 @@ def _proposal(candidate: Candidate) -> Proposal:
         (candidate.proof + candidate.helpers).encode()
     except UnicodeEncodeError:
         raise InputError("the proof is not valid Unicode") from None
-    return Proposal(body=candidate.proof, helpers=candidate.helpers)
+    return Proposal(body=candidate.proof, helpers=(Lemma(candidate.helpers),))
 
 
 def _result(candidate: Candidate, verdict: Verdict) -> CheckResult:

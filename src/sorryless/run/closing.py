@@ -33,8 +33,7 @@ class Closing:
         self._desk = desk
         self._workspace = desk.workspace
         edited = {target.file.writer.path for target in desk.targets}
-        self._built = self._workspace.build(self._workspace.downstream(edited))
-        self._scans = {path: self._workspace.scan(path) for path in self._built}
+        self._stated = self._built_before(self._workspace.downstream(edited))
         self._audits: dict[Path, Snapshot] = {}
 
     def close(self) -> dict[Target, Declaration]:
@@ -50,13 +49,27 @@ class Closing:
             for target, harm in culprits.items():
                 self._desk.withdraw(target)
                 target.proof = None
-                target.notes.append(f"a proof was found and taken back: {harm.text}")
+                target.lost_proof = f"a proof was found and taken back: {harm.text}"
+        if memory := self._workspace.memory:
+            memory.mark_audited(map(self._workspace.name, self._desk.files))
         return {
             target: declaration
             for target in self._written()
             if (audit := self._audits.get(target.file.writer.path))
             and (declaration := audit.declarations.get(target.key))
         }
+
+    def _built_before(self, paths: set[Path]) -> dict[Path, dict[str, str]]:
+        """The modules that build without our proofs, each with what it states."""
+        workspace, memory = self._workspace, self._workspace.memory
+        is_resumed = any(file.writer.patches for file in self._desk.files.values())
+        earlier = memory.built_before() if memory and is_resumed else {}
+        stated = {p: earlier[workspace.name(p)] for p in paths if workspace.name(p) in earlier}
+        for path in workspace.build(paths - stated.keys()):
+            stated[path] = scan.digests if (scan := workspace.scan(path)) else {}
+        if memory:
+            memory.keep_built_before({workspace.name(path): stated[path] for path in stated})
+        return stated
 
     def _written(self) -> list[Target]:
         return [t for t in self._desk.targets if t.is_written and not t.file.is_lost]
@@ -96,18 +109,16 @@ class Closing:
         built = workspace.build(affected)
         self._audits = {}
         harms = [h for found in workspace.in_parallel(self._audit, changed.values()) for h in found]
-        for path in sorted(affected & self._built):
+        for path in sorted(affected & self._stated.keys()):
             name, file = workspace.name(path), self._desk.files.get(path)
             if path not in built:
                 is_cause = not workspace.imports[path] & (affected - built)
                 if is_cause and not (file and file.snapshot.has_errors):
                     harms.append(Harm(path, f"{name} no longer builds"))
-            elif (
-                path not in changed and (old := self._scans[path]) and (new := workspace.scan(path))
-            ):
+            elif path not in changed and (new := workspace.scan(path)):
                 harms += [
                     Harm(path, f"{constant} in {name} changed its meaning")
-                    for constant, digest in old.digests.items()
+                    for constant, digest in self._stated[path].items()
                     if new.digests.get(constant, digest) != digest
                 ]
         return harms
@@ -115,7 +126,7 @@ class Closing:
     def _audit(self, file: OpenFile) -> list[Harm]:
         workspace, path = self._workspace, file.writer.path
         try:
-            after = workspace.snapshot(path, SourceText(file.writer.content))
+            after = workspace.snapshot(path, SourceText(file.writer.content), is_audit=True)
         except InputError:
             return []  # An import broke. That is reported there, and nothing here counts as proved.
         self._audits[path] = after

@@ -2,11 +2,11 @@
 
 Workers keep each file as it was before our first proof, so that it is elaborated once however
 many proofs are written. A proof that uses an earlier target is therefore judged conditional
-even when that target is done, and the condition is settled here.
+even when that target is done, and the plan graph settles the condition.
 """
 
-from collections.abc import Callable, Container, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from sorryless.errors import InputError
@@ -16,6 +16,7 @@ from sorryless.run.results import Problem
 from sorryless.run.snapshot import Snapshot
 from sorryless.run.workspace import Workspace
 from sorryless.source.proposal import Proposal, edits_for
+from sorryless.source.site import Site
 from sorryless.source.writer import FileChanged, Patches, Writer
 
 # A file that changes under us this often in a row is being rewritten by some other program.
@@ -46,8 +47,8 @@ class Target:
     declaration: Declaration
     proof: Judged | None = None
     seconds: float = 0.0
-    stuck_on: str | None = None
-    notes: list[str] = field(default_factory=list)
+    lost_proof: str | None = None
+    """Why its proof was just given up, until the plan graph has been told."""
     is_gone: bool = False
     """The user removed it, or filled its holes, during the run."""
 
@@ -81,24 +82,12 @@ class Desk:
         self._is_target = is_target
         self._dry_run = dry_run
 
-    def add(self, path: Path, snapshot: Snapshot) -> None:
+    def add(self, path: Path, snapshot: Snapshot, patches: Patches | None = None) -> None:
+        """`patches` are proofs that an earlier run wrote, and did not get to audit."""
         file = OpenFile(Writer(path, snapshot.source, dry_run=self._dry_run), snapshot)
+        file.writer.patches = patches or {}
         self.files[path] = file
         self._find_targets(file)
-
-    def settled(self) -> frozenset[str]:
-        """The constants whose holes are filled by proofs that rest on nothing open."""
-        settled: set[str] = set()
-        waiting = [target for target in self.targets if target.proof]
-        while ready := [target for target in waiting if not unsettled(target, settled)]:
-            settled.update(name for target in ready for name in target.declaration.constants)
-            waiting = [target for target in waiting if target not in ready]
-        return frozenset(settled)
-
-    def broken(self) -> frozenset[str]:
-        """The constants that have errors. No proof should come to rest on them."""
-        declarations = (d for f in self.files.values() for d in f.snapshot.declarations.values())
-        return frozenset(name for d in declarations if d.errors for name in d.constants)
 
     def write(self, target: Target) -> None:
         """Writes the target's proof. If the file has changed, it is judged again first."""
@@ -136,11 +125,18 @@ class Desk:
 
     def _put(self, file: OpenFile, patches: Patches) -> None:
         try:
+            # Noted first, so that a run that is killed leaves no proof that escapes its audit.
+            self._remember(file, {**file.writer.patches, **patches})
             file.writer.write(patches)
         except FileChanged:
             self.catch_up([file])
         except InputError as error:
             self._lose(file, str(error))
+
+    def _remember(self, file: OpenFile, patches: Patches) -> None:
+        if self.workspace.memory:
+            name = self.workspace.name(file.writer.path)
+            self.workspace.memory.keep_unaudited(name, file.writer.base.raw, patches)
 
     def _reload(self, file: OpenFile) -> None:
         writer = file.writer
@@ -158,19 +154,23 @@ class Desk:
         # The user may have renamed a declaration that holds one of our proofs.
         file.writer.rekey(lambda offset: _key_at(file.snapshot, offset))
         for key, declaration in file.snapshot.declarations.items():
+            is_target = self._is_target(declaration) or key in file.writer.patches
             if key in known:
-                known[key].declaration = declaration
-                known[key].is_gone = not self._is_target(declaration)
-            elif self._is_target(declaration):
+                known[key].declaration, known[key].is_gone = declaration, not is_target
+            elif is_target:
                 self.targets.append(Target(file, key, declaration))
 
     def _judge_again(self, target: Target, proposal: Proposal) -> None:
         snapshot = target.file.snapshot
-        with self.workspace.pool.lease(snapshot.document) as session:
-            verdict = self.judge.decide(session, snapshot.source, target.declaration, proposal)
+        site = Site(snapshot.source, target.declaration)
+        verdict = self.workspace.ask(
+            lambda session: self.judge.decide(session, site, proposal), snapshot.document
+        )
+        if verdict.is_fault:
+            return
         if verdict.kind == "rejected":
             target.proof = None
-            target.notes.append("a proof was found, but the file was edited and it no longer holds")
+            target.lost_proof = "a proof was found, but the file was edited and it no longer holds"
         else:
             target.proof = Judged(proposal, verdict, snapshot)
 
@@ -178,12 +178,6 @@ class Desk:
         file.is_lost = True
         name = self.workspace.name(file.writer.path)
         self.problems.append(Problem(name, f"changed during the run: {cause}"))
-
-
-def unsettled(target: Target, settled: Container[str]) -> list[str]:
-    """The open declarations that the target's proof rests on."""
-    waits_on = target.proof.verdict.waits_on if target.proof else ()
-    return [other.name for other in waits_on if other.constant not in settled]
 
 
 def _key_at(snapshot: Snapshot, raw_offset: int) -> str | None:

@@ -1,137 +1,188 @@
-"""One attempt on one target: strategies propose on a leased worker, and the judge decides."""
+"""One job on one node: a strategy makes offers on a leased worker, and the judge decides."""
 
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from sorryless.deadline import Deadline
 from sorryless.errors import first_line
-from sorryless.judge.demands import forbidden_axioms
-from sorryless.judge.verdict import Judge
-from sorryless.lean.connection import WorkerFault
+from sorryless.judge.disproof import Disproof, decide_disproof
+from sorryless.judge.verdict import Judge, Verdict
+from sorryless.lean.connection import WorkerFault, WorkerRefused
 from sorryless.lean.session import Session
-from sorryless.lean.wire import Constant, Declaration, Goal
-from sorryless.premises.index import Entry, Index
-from sorryless.premises.ranking import rank
-from sorryless.run.desk import Judged
+from sorryless.lean.wire import Declaration
+from sorryless.plan.nodes import Ending
+from sorryless.premises.index import Index
+from sorryless.run import vacuity
+from sorryless.run.approaches import STRATEGIES, Approach
+from sorryless.run.context import Footing, JobContext, Meter
+from sorryless.run.door import Admitted, Refused, admit
+from sorryless.run.queue import Next, after_verdict
 from sorryless.run.snapshot import Snapshot
-from sorryless.strategies.context import Strategy
+from sorryless.source.proposal import Proposal
+from sorryless.source.site import Site, with_holes
+from sorryless.strategies.context import Offer, Refutation, Sketch, Suspicion, Untestable
 
-# Of the ranked theorems, how many of the project's and of the libraries' are looked at closely.
-_SHORTLIST = 16
+# A job that has used this much of its seconds ended for want of them.
+_EXHAUSTED = 0.8
 
 
 @dataclass(frozen=True)
 class Job:
+    """Either an `approach` to run, or a `given` proof to judge."""
+
     snapshot: Snapshot
     target: Declaration
-    seconds: float
-    may_rest_on_open: bool
-    settled: frozenset[str]
-    """Constants that look open to the worker, but have been proved since it read them."""
-    broken: frozenset[str]
+    footing: Footing
+    lemmas: tuple[str, ...] = ()
+    """For a lemma of ours: the statements that stand above it, and last its own."""
+    ancestors: frozenset[str] = frozenset()
+    approach: Approach | None = None
+    given: Proposal | None = None
+    hint: str | None = None
+    seconds: float = 0.0
+    most_seconds: float = 0.0
 
 
 @dataclass
 class JobResult:
-    proof: Judged | None = None
     seconds: float = 0.0
+    proof: tuple[Proposal, Verdict] | None = None
+    text: str = ""
+    """The declaration with its proof in place."""
+    disproof: Disproof | None = None
+    splits: list[Admitted] = field(default_factory=list)
+    suspicion: str | None = None
+    is_untestable: bool = False
+    is_exhausted: bool = False
+    verdicts: list[Verdict] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
     stuck_on: str | None = None
     notes: list[str] = field(default_factory=list)
 
-
-class Meter:
-    """Counts the CPU time of this thread and its worker."""
-
-    def __init__(self, session: Session, seconds: float) -> None:
-        self.seconds = seconds
-        self._session = session
-        self._start = self._clock()
+    @property
+    def ending(self) -> Ending:
+        if self.proof or self.disproof:
+            return "proved" if self.proof else "disproved"
+        if self.splits or self.suspicion:
+            return "split" if self.splits else "suspect"
+        if self.is_untestable:
+            return "untestable"
+        return "exhausted" if self.is_exhausted else "failed"
 
     @property
-    def spent(self) -> float:
-        return self._clock() - self._start
-
-    @property
-    def remaining(self) -> float:
-        return self.seconds - self.spent
-
-    def _clock(self) -> float:
-        return time.thread_time() + self._session.cpu_seconds()
-
-
-class JobContext:
-    """What the strategies of one job may see and do."""
-
-    def __init__(self, job: Job, session: Session, index: Index, judge: Judge) -> None:
-        self.lean = session
-        self.source = job.snapshot.source
-        self.target = job.target
-        self.stuck_on: str | None = None
-        self._job = job
-        self._allowed_axioms = judge.allowed_axioms
-        self._scope = index.scope(session)
-        self._earlier = [
-            Entry(theorem.name, "", frozenset(theorem.symbols), theorem.doc, in_project=True)
-            for theorem in session.own_theorems()
-            if theorem.command is not None and theorem.command < job.target.command
-        ]
-        self.budget = Meter(session, job.seconds)
-
-    def premises(self, goal: Goal, symbols: Mapping[str, float]) -> Sequence[Constant]:
-        ranked = rank(self._scope, self._earlier, symbols)
-        names = [entry.name for entry in ranked if entry.in_project][:_SHORTLIST]
-        names += [entry.name for entry in ranked if not entry.in_project][:_SHORTLIST]
-        usable = []
-        for premise in self.lean.describe(goal, names):
-            waits_on = tuple(name for name in premise.waits_on if name not in self._job.settled)
-            if self._may_rest_on(waits_on) and not forbidden_axioms(
-                premise.axioms, self._allowed_axioms
-            ):
-                usable.append(premise.model_copy(update={"waits_on": waits_on}))
-        return usable
-
-    def stuck(self, goal: str) -> None:
-        self.stuck_on = goal
-
-    def _may_rest_on(self, waits_on: tuple[str, ...]) -> bool:
-        if self._job.may_rest_on_open:
-            return self._job.broken.isdisjoint(waits_on)
-        # What the statement itself rests on cannot be avoided.
-        return set(waits_on) <= {other.constant for other in self.target.support.waits_on}
+    def error(self) -> str | None:
+        rejections = [first_line(v.reason) for v in self.verdicts if v.kind == "rejected"]
+        return next(iter(self.refusals + rejections), None)
 
 
 def run_job(
-    job: Job, session: Session, index: Index, judge: Judge, strategies: Sequence[Strategy]
+    job: Job, session: Session, index: Index, judge: Judge, deadline: Deadline
 ) -> JobResult:
-    result = JobResult()
-    context = None
-    try:
-        context = JobContext(job, session, index, judge)
-        for strategy in strategies:
-            if result.proof is None:
-                _take_best(job, context, judge, strategy, result)
-        session.release()
-    except WorkerFault as fault:
-        result.notes.append(f"search was cut short by a fault: {fault}")
-    if context:
-        result.seconds, result.stuck_on = context.budget.spent, context.stuck_on
-    return result
+    """Raises `WorkerFault` or `Stopped` if it is cut short, and then it is no attempt."""
+    site = Site(job.snapshot.source, job.target)
+    if job.lemmas:
+        site = site.drafted(session, with_holes(job.lemmas))[-1]
+    context = JobContext(session, index, site, job.footing)
+    context.budget = Meter(session, job.seconds, job.most_seconds, deadline)
+    context.effort, context.hint = job.approach.effort if job.approach else 1, job.hint
+    work = _Work(job, context, judge)
+    work.take(_offers(job, context))
+    work.result.seconds = context.budget.spent
+    work.result.is_exhausted = work.result.seconds >= _EXHAUSTED * job.seconds
+    work.result.stuck_on = context.stuck_on
+    return work.result
 
 
-def _take_best(
-    job: Job, context: JobContext, judge: Judge, strategy: Strategy, result: JobResult
-) -> None:
-    """The first proposal that passes without a new warning, or else the one with the fewest."""
-    rejection = None
-    for proposal in strategy(context):
-        verdict = judge.decide(context.lean, context.source, job.target, proposal)
-        if verdict.kind == "rejected":
-            rejection = rejection or verdict.reason
-            continue
-        best = result.proof
-        if best is None or len(verdict.new_warnings) < len(best.verdict.new_warnings):
-            result.proof = Judged(proposal, verdict, job.snapshot)
-        if not verdict.new_warnings:
-            break
-    if rejection and result.proof is None:
-        result.notes.append(f"the judge rejected the proof that was found: {first_line(rejection)}")
+def _offers(job: Job, context: JobContext) -> Iterator[Offer]:
+    if job.given:
+        yield job.given
+    if job.approach:
+        yield from STRATEGIES[job.approach.strategy](context)
+
+
+class _Work:
+    def __init__(self, job: Job, context: JobContext, judge: Judge) -> None:
+        self.result = JobResult()
+        self._job = job
+        self._context = context
+        self._judge = judge
+        self._has_cleaned_up = False
+
+    def take(self, offers: Iterable[Offer]) -> None:
+        result = self.result
+        try:
+            for offer in offers:
+                if self._is_done_after(offer):
+                    break
+        except WorkerRefused as refusal:  # Lean could not do something with this very goal.
+            result.refusals.append(str(refusal))
+        if result.proof:
+            result.text = self._context.site.filled(result.proof[0])
+            self._note_vacuity()
+
+    def _is_done_after(self, offer: Offer) -> bool:
+        match offer:
+            case Proposal():
+                return self._judge_proof(offer)
+            case Refutation():
+                return self._judge_disproof(offer)
+            case Sketch():
+                self._admit(offer)
+            case Suspicion():
+                self.result.suspicion = offer.text
+            case Untestable():
+                self.result.is_untestable = True
+        return False
+
+    def _judge_proof(self, proposal: Proposal) -> bool:
+        result, faults = self.result, 0
+        failures = [verdict.reason for verdict in result.verdicts if verdict.kind == "rejected"]
+        while True:
+            verdict = self._judge.decide(self._context.lean, self._context.site, proposal)
+            step = after_verdict(verdict, failures, faults, self._has_cleaned_up)
+            if not verdict.is_fault:
+                break
+            if step is Next.GIVE_UP:
+                raise WorkerFault(verdict.reason)
+            faults += 1
+        result.verdicts.append(verdict)
+        is_cleaner = not result.proof or len(verdict.new_warnings) < len(
+            result.proof[1].new_warnings
+        )
+        if verdict.kind != "rejected" and is_cleaner:
+            result.proof = proposal, verdict
+        self._has_cleaned_up = self._has_cleaned_up or step is Next.CLEAN_UP
+        return step in (Next.ACCEPT, Next.GIVE_UP)
+
+    def _judge_disproof(self, offer: Refutation) -> bool:
+        lean, site = self._context.lean, self._context.site
+        verdict = decide_disproof(self._judge, lean, site, offer.goal, offer.disproof)
+        if verdict.is_fault and not lean.is_warm:
+            raise WorkerFault(verdict.reason)
+        self.result.verdicts.append(verdict)
+        if verdict.kind != "accepted":
+            return False
+        if offer.hole is None:
+            self.result.disproof = offer.disproof
+        else:
+            values = offer.disproof.counterexample
+            self.result.suspicion = (
+                f"the hole on line {offer.hole.line} is false{f' for {values}' if values else ''}, "
+                "though the statement may be true"
+            )
+        return True
+
+    def _admit(self, sketch: Sketch) -> None:
+        own = self._context.site.target.fingerprints.values()
+        ancestors = {*self._job.ancestors, *self._job.target.fingerprints.values(), *own}
+        try:
+            self.result.splits.append(admit(self._context, self._judge, sketch, ancestors))
+        except Refused as refusal:
+            self.result.refusals.append(str(refusal))
+
+    def _note_vacuity(self) -> None:
+        try:
+            if not self._job.lemmas and vacuity.is_vacuous(self._context):
+                self.result.notes.append(vacuity.NOTE)
+        except WorkerFault:
+            pass  # A note is not worth losing the proof for.

@@ -1,4 +1,4 @@
-"""The answer for each target, from what the desk holds and what the audit found."""
+"""The answer for each target, from the plan graph and from what the audit found."""
 
 import difflib
 from collections.abc import Mapping
@@ -6,55 +6,88 @@ from dataclasses import replace
 
 from sorryless.errors import first_line
 from sorryless.lean.wire import Declaration
-from sorryless.run.desk import Desk, Target, unsettled
+from sorryless.plan.graph import Graph
+from sorryless.plan.nodes import Node, State
+from sorryless.run.desk import Desk, Target
 from sorryless.run.results import HoleResult, Status, TargetResult
+from sorryless.run.tracking import node_id
+
+NOT_REPEATED = "searched before with this budget, and not repeated; raise --theorem-time to go on"
 
 
 def target_results(
-    desk: Desk, audited: Mapping[Target, Declaration] | None
+    desk: Desk, graph: Graph, audited: Mapping[Target, Declaration] | None
 ) -> tuple[TargetResult, ...]:
     """With no audit, as in a dry run, `proved` means judged only."""
-    settled = desk.settled()
-    files = list(desk.files.values())
+    order = {file: index for index, file in enumerate(desk.files.values())}
     targets = [target for target in desk.targets if not target.is_gone]
-    targets.sort(key=lambda target: (files.index(target.file), target.declaration.line))
-    return tuple(_result(desk, target, settled, audited) for target in targets)
+    targets.sort(key=lambda target: (order[target.file], target.declaration.line))
+    return tuple(_result(desk, graph, target, audited) for target in targets)
 
 
 def _result(
-    desk: Desk,
-    target: Target,
-    settled: frozenset[str],
-    audited: Mapping[Target, Declaration] | None,
+    desk: Desk, graph: Graph, target: Target, audited: Mapping[Target, Declaration] | None
 ) -> TargetResult:
+    result = _listed(desk, target)
+    node = graph.nodes.get(node_id(desk.workspace, target.file, target.key))
+    if node is None or result.status != "open":
+        return result
+    notes = tuple(note for note in node.notes if not note.startswith("a proof was found"))
+    if target.proof and target.is_written:
+        warnings = target.proof.verdict.new_warnings
+        notes += tuple(f"Lean now warns: {first_line(warning)}" for warning in warnings)
+        helpers = tuple(lemma.name for lemma in target.proof.proposal.helpers)
+        result = replace(result, helpers=helpers)
+    if audited and target in audited:
+        support = audited[target].support
+        return _complete(result, support.axioms, [o.name for o in support.waits_on], notes)
+    if target.proof is None:
+        return _without_proof(result, node, target)
+    waits_on = [
+        graph.nodes[other].name if other in graph.nodes else other.removeprefix("?")
+        for other in graph.open_among(node.waits_on)
+    ]
+    if not node.has_proof:  # A sketch that was kept.
+        waits_on = [other.name for other in target.proof.verdict.waits_on]
+    if waits_on and not target.is_written:
+        return _complete(result, target.proof.verdict.axioms, waits_on, (*notes, "not written"))
+    if audited is None and target.is_written:
+        return _complete(result, target.proof.verdict.axioms, waits_on, notes)
+    fate = "written, but the run could not audit it" if target.is_written else "not written"
+    return replace(result, notes=(*result.notes, f"a proof was found and {fate}"))
+
+
+def _listed(desk: Desk, target: Target) -> TargetResult:
     declaration = target.declaration
     status, notes = _before_search(declaration)
-    result = TargetResult(
+    return TargetResult(
         name=declaration.label,
         file=desk.workspace.name(target.file.writer.path),
         line=declaration.line,
         status=status,
         seconds=round(target.seconds, 2),
-        notes=(*notes, *target.notes),
+        notes=tuple(notes),
         holes=tuple(
             HoleResult(hole.line, hole.column + 1, "\n\n".join(dict.fromkeys(hole.goals)))
             for hole in declaration.holes
         ),
     )
-    warnings = target.proof.verdict.new_warnings if target.proof else ()
-    warned = tuple(f"Lean now warns: {first_line(warning)}" for warning in warnings)
-    if audited and target in audited:
-        support = audited[target].support
-        return _complete(result, support.axioms, [o.name for o in support.waits_on], warned)
-    if target.proof is None:
-        return replace(result, stuck_on=target.stuck_on)
-    waits_on = unsettled(target, settled)
-    if waits_on and not target.is_written:
-        return _complete(result, target.proof.verdict.axioms, waits_on, ("not written",))
-    if audited is None and target.is_written:
-        return _complete(result, target.proof.verdict.axioms, waits_on, warned)
-    fate = "written, but the run could not audit it" if target.is_written else "not written"
-    return replace(result, notes=(*result.notes, f"a proof was found and {fate}"))
+
+
+def _without_proof(result: TargetResult, node: Node, target: Target) -> TargetResult:
+    if node.disproof:
+        counterexample = node.disproof.counterexample
+        return replace(
+            result, status="disproved", counterexample=counterexample, certificate=node.certificate
+        )
+    notes = [*result.notes, *node.notes, target.lost_proof, node.suspicion]
+    if node.is_held:
+        notes.append(node.reason)
+    elif node.state is State.PARKED and node.attempts and not target.seconds:
+        notes.append(NOT_REPEATED)
+    if node.question:
+        notes.append(f"to help, run `sorryless answer {node.name} TEXT`")
+    return replace(result, notes=tuple(filter(None, notes)), stuck_on=node.stuck_on)
 
 
 def _complete(

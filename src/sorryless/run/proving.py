@@ -1,147 +1,155 @@
-"""`prove` and `list` for one project, from the survey to the closing audit."""
+"""A run on one project, from the survey to the closing audit."""
 
-import difflib
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
 from pathlib import Path
 
 from sorryless.deadline import Deadline, Stopped
 from sorryless.errors import EnvironmentFault, InputError
 from sorryless.judge.verdict import Judge
 from sorryless.lean.wire import Declaration
+from sorryless.plan.nodes import State
+from sorryless.plan.store import Store
+from sorryless.run.approaches import chosen_approaches
 from sorryless.run.closing import Closing
-from sorryless.run.desk import Desk, Target, unsettled
+from sorryless.run.desk import Desk, Target
 from sorryless.run.outcomes import diff, target_results
 from sorryless.run.results import Problem, Progress, RunResult, Stop
 from sorryless.run.scheduler import Scheduler
-from sorryless.run.snapshot import is_called
+from sorryless.run.sketches import keep_sketch
 from sorryless.run.survey import survey
+from sorryless.run.tracking import Tracker
+from sorryless.run.wanted import Wanted
 from sorryless.run.workspace import Workspace
-from sorryless.source.writer import require_writable
-from sorryless.strategies.automation import automation
-from sorryless.strategies.context import Strategy
-
-STRATEGIES: dict[str, Strategy] = {"automation": automation}
+from sorryless.source.text import SourceText
+from sorryless.source.writer import Writer, remove_leftovers, require_writable
 
 # Closing does much the same work as starting, with real proofs in place of the holes.
 _CLOSING_COST = 1.25
 _MOST_TIME_FOR_CLOSING = 0.5
 
 
-@dataclass
-class Wanted:
-    """The `--theorem` names, if any, and the declarations seen so far."""
-
-    names: Sequence[str] = ()
-    seen: set[str] = field(default_factory=set)
-
-    def is_target(self, declaration: Declaration) -> bool:
-        label = declaration.label
-        self.seen.add(label)
-        is_named = not self.names or any(is_called(label, name) for name in self.names)
-        return is_named and declaration.has_holes
-
-    def require_all_seen(self) -> None:
-        for name in self.names:
-            if not any(is_called(label, name) for label in self.seen):
-                raise no_such_declaration(name, self.seen)
-
-
-def no_such_declaration(name: str, known: set[str]) -> InputError:
-    last_parts = {label.rpartition(".")[2]: label for label in sorted(known)}
-    close = difflib.get_close_matches(name.rpartition(".")[2], last_parts, n=1)
-    hint = f"; did you mean {last_parts[close[0]]}?" if close else ""
-    return InputError(f"no declaration is named {name}{hint}")
-
-
-def chosen_strategies(names: Sequence[str]) -> list[Strategy]:
-    for name in names:
-        if name not in STRATEGIES:
-            raise InputError(f"no strategy is named {name}; there are {', '.join(STRATEGIES)}")
-    return [STRATEGIES[name] for name in names or STRATEGIES]
-
-
 class Proving:
-    def __init__(
-        self, workspace: Workspace, files: Sequence[Path], wanted: Wanted, *, dry_run: bool
-    ) -> None:
-        """Reads the files and finds the targets."""
+    def __init__(self, workspace: Workspace, store: Store, wanted: Wanted) -> None:
+        """With a store that is only in memory, no file is written."""
+        self.workspace = workspace
+        self.store = store
+        self.problems: list[Problem] = []
         self._started = time.monotonic()
-        self._workspace = workspace
-        self._dry_run = dry_run
+        self._wanted = wanted
+        self._dry_run = store.database.folder is None
         settings = workspace.settings
+        experience = store.memory.experience()
+        self._approaches = chosen_approaches(settings.strategy, settings.research, experience)
         judge = Judge(settings.allow_axiom, settings.timeout, lint=True)
-        self._desk = Desk(workspace, judge, wanted.is_target, dry_run=dry_run)
-        found = survey(workspace, files)
-        wanted.seen |= found.other_names
-        self.problems = found.problems
+        self._desk = Desk(workspace, judge, wanted.is_target, dry_run=self._dry_run)
+        self._tracker: Tracker | None = None
+        workspace.memory = None if self._dry_run else store.memory
+
+    def read(self, files: Sequence[Path]) -> None:
+        """Finds the targets. It changes neither the sources nor the graph."""
+        workspace, resumed = self.workspace, self._resumed(files)
+        with suppress(Stopped):
+            self._tracker = Tracker(workspace, self.store, files)
+        texts = {path: writer.base for path, writer in resumed.items()}
+        suspects = self._tracker.to_look_at() if self._tracker else set()
+        found = survey(workspace, files, texts=texts, suspects=suspects)
+        self._wanted.seen |= found.other_names
+        self.problems += found.problems
         for path, snapshot in found.snapshots.items():
+            has_target = any([*map(self._wanted.is_target, snapshot.declarations.values())])
             try:
-                if not dry_run and any(map(wanted.is_target, snapshot.declarations.values())):
+                if has_target and not self._dry_run:
                     require_writable(path)
             except InputError as error:
                 self.problems.append(Problem(workspace.name(path), str(error)))
             else:
-                self._desk.add(path, snapshot)
+                self._desk.add(path, snapshot, resumed[path].patches if path in resumed else None)
 
     def listing(self) -> RunResult:
-        return self._result(self._workspace.deadline.reason or "done", None)
+        return self.result(self.workspace.deadline.reason or "done")
 
-    def prove(self, strategies: Sequence[Strategy]) -> RunResult:
-        if not any(target.can_be_searched for target in self._desk.targets):
+    def prove(self, certificates: Path | None) -> RunResult:
+        """`certificates` is the folder for disproofs, if they are to be saved."""
+        if (tracker := self._tracker) is None:
             return self.listing()
         try:
+            tracker.sync(self._desk)
+            scheduler = Scheduler(self._desk, self.store, tracker, self._approaches, certificates)
+            has_written = any(target.is_written for target in self._desk.targets)
+            if not (scheduler.has_work() or has_written or self.workspace.settings.keep_sketches):
+                return self.listing()
             closing = None if self._dry_run else Closing(self._desk)
         except Stopped:
             return self.listing()
-        stop = self._search(strategies)
+        stop = self._search(scheduler)
         # Whatever ended the search, no edit is left without its audit.
-        self._workspace.refresh(Deadline())
+        self.workspace.refresh(Deadline())
         audited: dict[Target, Declaration] | None = {} if closing else None
         try:
-            self._write_the_rest(stop)
-            if closing:
+            if stop != "fault":
+                self._write_the_rest(tracker)
+            if closing and any(target.is_written for target in self._desk.targets):
                 audited = closing.close()
+            tracker.sync(self._desk)
         except KeyboardInterrupt:
             stop = "interrupted"
         except EnvironmentFault as fault:
-            stop = self._fault(fault)
-        return self._result(stop, audited)
+            stop = self.fault(fault)
+        return self.result(stop, audited)
 
-    def _search(self, strategies: Sequence[Strategy]) -> Stop:
-        deadline = self._workspace.deadline
+    def fault(self, fault: Exception) -> Stop:
+        if (problem := Problem(".", str(fault), exit_code=3)) not in self.problems:
+            self.problems.append(problem)
+        return "fault"
+
+    def result(self, stop: Stop, audited: dict[Target, Declaration] | None = None) -> RunResult:
+        audit = None if self._dry_run else audited or {}
+        return RunResult(
+            targets=target_results(self._desk, self.store.graph, audit),
+            problems=(*self.problems, *self._desk.problems),
+            stop=stop,
+            diff=diff(self._desk) if self._dry_run else None,
+        )
+
+    def _resumed(self, files: Sequence[Path]) -> dict[Path, Writer]:
+        """The files that hold proofs of a run that was killed before its audit."""
+        writers = {}
+        for name, (base, patches) in self.store.memory.unaudited().items():
+            if (path := self.workspace.root / name) in files:
+                remove_leftovers(path)
+                writer = Writer(path, SourceText(base))
+                writer.patches = patches
+                with suppress(InputError):  # The survey will say what is wrong with it.
+                    writer.rebase()
+                    writers[path] = writer
+        return writers
+
+    def _search(self, scheduler: Scheduler) -> Stop:
+        deadline = self.workspace.deadline
         closing_seconds = 0 if self._dry_run else _CLOSING_COST * (time.monotonic() - self._started)
         try:
             with deadline.reserving(
                 min(closing_seconds, _MOST_TIME_FOR_CLOSING * deadline.remaining)
             ):
-                Scheduler(self._desk, strategies).run()
+                scheduler.run()
         except Stopped as stopped:
             if stopped.reason == "interrupted":
                 text = "Stopping once the written proofs are audited; Ctrl-C again skips that"
-                self._workspace.listener(Progress(text, is_news=True))
+                self.workspace.listener(Progress(text, is_news=True))
             return stopped.reason
         except EnvironmentFault as fault:
-            return self._fault(fault)
+            return self.fault(fault)
         return "done"
 
-    def _write_the_rest(self, stop: Stop) -> None:
+    def _write_the_rest(self, tracker: Tracker) -> None:
         """Proofs that still rest on open theorems are written too, as a blueprint would have it."""
-        settled = self._desk.settled()
-        for target in self._desk.targets:
-            is_due = not (self._workspace.settings.unconditional and unsettled(target, settled))
-            if is_due and stop != "fault":
+        settings = self.workspace.settings
+        tracker.sync(self._desk)
+        for target in [target for target in self._desk.targets if target.can_be_searched]:
+            node = tracker.node(target)
+            if node.state is State.PROVED or (node.has_proof and not settings.unconditional):
                 self._desk.write(target)
-
-    def _fault(self, fault: EnvironmentFault) -> Stop:
-        self.problems.append(Problem(".", str(fault), exit_code=3))
-        return "fault"
-
-    def _result(self, stop: Stop, audited: dict[Target, Declaration] | None) -> RunResult:
-        return RunResult(
-            targets=target_results(self._desk, audited),
-            problems=(*self.problems, *self._desk.problems),
-            stop=stop,
-            diff=diff(self._desk) if self._dry_run else None,
-        )
+            elif settings.keep_sketches and node.state in (State.STATED, State.PARKED):
+                keep_sketch(self._desk, self.store.graph, node, target)

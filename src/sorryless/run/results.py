@@ -33,6 +33,8 @@ class TargetResult:
     notes: tuple[str, ...] = ()
     holes: tuple[HoleResult, ...] = ()
     stuck_on: str | None = None
+    certificate: str | None = None
+    """For a disproved target, a Lean file that proves its negation."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ class RunResult:
     stop: Stop = "done"
     cost_usd: float | None = None
     diff: str | None = None
+    reports: tuple[str, ...] = ()
+    """The Markdown report of each project."""
 
     @property
     def exit_code(self) -> int:

@@ -1,114 +1,229 @@
-"""Keeps every worker busy with the most useful job, and writes proofs as they are settled."""
+"""The loop of a run: start jobs, take their results, and write proofs as they are settled."""
 
-from collections.abc import Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections import Counter
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from pathlib import Path
 
-from sorryless.deadline import Stopped
-from sorryless.run.desk import Desk, Target, unsettled
+from sorryless.deadline import Deadline, Stopped
+from sorryless.lean.connection import WorkerFault
+from sorryless.plan import views
+from sorryless.plan.ledger import JobState, Message, is_descendant
+from sorryless.plan.nodes import State
+from sorryless.plan.store import Store
+from sorryless.run.approaches import HINTED, Approach, Stage
+from sorryless.run.certificate import save_certificate
+from sorryless.run.desk import Desk
+from sorryless.run.dispatch import Dispatcher, Task
 from sorryless.run.job import Job, JobResult, run_job
+from sorryless.run.queue import MOST_FAULTS
+from sorryless.run.recording import Recorder
 from sorryless.run.results import Progress
-from sorryless.run.rounds import Attempt, Round, next_attempt
-from sorryless.run.snapshot import Snapshot
-from sorryless.strategies.context import Strategy
+from sorryless.run.router import EXHAUSTED_IN_A_ROW, RunSituation, route_run
+from sorryless.run.tracking import Tracker
+
+_MESSAGE_POLL_SECONDS = 0.25
+_STOPPED = "it was stopped by the user"
+
+
+@dataclass(frozen=True)
+class _Running:
+    id: str
+    task: Task
+    job: Job
+    deadline: Deadline
 
 
 class Scheduler:
-    def __init__(self, desk: Desk, strategies: Sequence[Strategy]) -> None:
+    def __init__(
+        self,
+        desk: Desk,
+        store: Store,
+        tracker: Tracker,
+        approaches: tuple[Approach, ...],
+        certificates: Path | None,
+    ) -> None:
+        self._certificates = certificates
         self._desk = desk
         self._workspace = desk.workspace
-        self._strategies = strategies
-        self._last: dict[Target, Round] = {}
-        self._running: dict[Future[JobResult], tuple[Target, Snapshot]] = {}
+        self._store = store
+        self._tracker = tracker
+        self._dispatcher = Dispatcher(desk, store, tracker, approaches)
+        self._recorder = Recorder(desk, store, tracker)
+        self._running: dict[Future[tuple[JobResult, str | None]], _Running] = {}
+        self._faults: Counter[str] = Counter()
+        self._exhausted: list[str] = []
+
+    def has_work(self) -> bool:
+        self._take_messages()
+        return self._next_job() is not None
 
     def run(self) -> None:
-        """Returns when no target has a round left. Raises `Stopped`, with finished work kept."""
+        """Returns when no node has a route left. Raises `Stopped`, with finished work kept."""
         with self._workspace.threads() as threads:
-            while True:
-                while len(self._running) < self._workspace.pool.jobs and (choice := self._choose()):
-                    target, job = choice
-                    self._running[threads.submit(self._work, job)] = target, job.snapshot
-                if not self._running:
-                    break
-                self._report_activity()
-                for future in wait(self._running, return_when=FIRST_COMPLETED).done:
-                    self._finish(future)
+            try:
+                while self._fill(threads):
+                    done = wait(self._running, _MESSAGE_POLL_SECONDS, FIRST_COMPLETED).done
+                    for future in done:
+                        self._finish(future)
+            finally:
+                for running in self._running.values():
+                    running.deadline.interrupt()
         self._workspace.deadline.check()
 
-    def _choose(self) -> tuple[Target, Job] | None:
-        if self._workspace.deadline.reason:
-            return None
-        settled = self._desk.settled()
-        busy = [target for target, _ in self._running.values()]
-        busy_files = {target.file for target in busy}
-        attempts = {
-            target: attempt
-            for target in self._desk.targets
-            if target not in busy and (attempt := self._attempt(target, settled))
-        }
+    def _fill(self, threads: ThreadPoolExecutor) -> bool:
+        """Starts jobs until every worker has one. Says whether any is running."""
+        self._take_messages()
+        while len(self._running) < self._workspace.pool.jobs and (task := self._next_job()):
+            job, deadline = (
+                self._dispatcher.job_for(task),
+                Deadline(within=self._workspace.deadline),
+            )
+            parent = next(
+                (s.job for s, _ in views.ancestors(self._store.graph, task.node.id)), None
+            )
+            with self._store.change():
+                self._recorder.routed(task)
+                job_id = self._store.ledger.start(
+                    parent, task.node.id, task.node.name, task.label, job.seconds
+                )
+            self._running[threads.submit(self._work, job, deadline)] = _Running(
+                job_id, task, job, deadline
+            )
+            self._report(
+                "Searching: " + ", ".join(r.task.node.name for r in self._running.values())
+            )
+        return bool(self._running)
 
-        def order(target: Target) -> tuple[Round, bool, bool]:
-            is_warm = self._workspace.pool.is_warm_for(target.file.snapshot.document)
-            return attempts[target].round, target.file in busy_files, not is_warm
+    def _next_job(self) -> Task | None:
+        """The next task for a worker. Routes that need none are carried out on the way."""
+        running = [running.task for running in self._running.values()]
+        while not self._workspace.deadline.reason and (task := self._dispatcher.next_task(running)):
+            if task.needs_worker:
+                return task
+            with self._store.change() as graph:
+                self._recorder.routed(task)
+                self._recorder.decided(graph, task)
+            if self._store.graph.nodes[task.node.id].state is not State.PARKED:
+                self._dispatcher.ended.add(task.node.id)
+            if question := self._store.graph.nodes[task.node.id].question:
+                self._report(f"A question about {task.node.name}: {question}", is_news=True)
+        return None
 
-        target = min(attempts, key=order, default=None)
-        if target is None:
-            return None
-        attempt = attempts[target]
-        if attempt.round is Round.UNCONDITIONAL and any(
-            self._last[t] < attempt.round for t in busy
-        ):
-            return None  # What it rests on may be about to be proved.
-        self._last[target] = attempt.round
-        return target, Job(
-            target.file.snapshot,
-            target.declaration,
-            attempt.seconds,
-            may_rest_on_open=attempt.round is Round.DEEP,
-            settled=settled,
-            broken=self._desk.broken(),
-        )
+    def _work(self, job: Job, deadline: Deadline) -> tuple[JobResult, str | None]:
+        workspace, folder = self._workspace, self._certificates
+        with workspace.pool.lease(job.snapshot.document) as session:
+            session.deadline = deadline
+            try:
+                session.release()
+                result = run_job(job, session, workspace.index, self._desk.judge, deadline)
+            finally:
+                session.deadline = None
+        if not (result.disproof and folder) or job.lemmas:
+            return result, None
+        saved = save_certificate(workspace, folder, job.snapshot, job.target, result.disproof)
+        return result, workspace.name(saved)
 
-    def _attempt(self, target: Target, settled: frozenset[str]) -> Attempt | None:
-        if not target.can_be_searched or target.is_written:
-            return None
-        unavoidable = {other.name for other in target.declaration.support.waits_on}
-        return next_attempt(
-            self._last.get(target),
-            budget=self._workspace.settings.theorem_time,
-            spent=target.seconds,
-            has_proof=target.proof is not None,
-            rests_on_open=not unavoidable.issuperset(unsettled(target, settled)),
-        )
-
-    def _work(self, job: Job) -> JobResult:
-        with self._workspace.pool.lease(job.snapshot.document) as session:
-            return run_job(job, session, self._workspace.index, self._desk.judge, self._strategies)
-
-    def _finish(self, future: Future[JobResult]) -> None:
-        target, snapshot = self._running.pop(future)
+    def _finish(self, future: Future[tuple[JobResult, str | None]]) -> None:
+        running = self._running.pop(future)
+        task, ledger = running.task, self._store.ledger
         try:
-            result = future.result()
-            target.seconds += result.seconds
-            target.stuck_on = result.stuck_on or target.stuck_on
-            target.notes += [note for note in result.notes if note not in target.notes]
-            target.proof = result.proof or target.proof
-            self._write_settled()
+            result, certificate = future.result()
         except Stopped:
+            ledger.move(running.id, JobState.STOPPED)
             return
-        if target.proof is None and snapshot is not target.file.snapshot:
-            del self._last[target]  # The user's edit may have made it another problem.
+        except WorkerFault as fault:
+            self._faulted(running, fault)
+            return
+        task.target.seconds += result.seconds
+        with self._store.change() as graph:
+            ledger.move(running.id, JobState.FINISHED, result.seconds)
+            ledger.move(running.id, JobState.CONSUMED)
+            # After an edit only a proof is still of use, since it is judged again when written.
+            is_current = running.job.snapshot is task.target.file.snapshot
+            if task.node.id in graph.nodes and (is_current or result.proof):
+                self._recorder.finished(graph, task, running.job, running.id, result, certificate)
+                self._watch_for_exhaustion(task, result)
+        if result.disproof and not task.node.owner:
+            self._report(f"Disproved {task.node.name}", is_news=True)
+        self._write_settled()
+
+    def _faulted(self, running: _Running, fault: WorkerFault) -> None:
+        node_id = running.task.node.id
+        self._faults[node_id] += 1
+        with self._store.change() as graph:
+            self._store.ledger.move(running.id, JobState.FAULTED)
+            self._store.log("fault", node_id, str(fault), job=running.id)
+            if self._faults[node_id] >= MOST_FAULTS and node_id in graph.nodes:
+                graph.park(node_id, f"its jobs keep ending in a fault: {fault}", is_held=True)
+                self._dispatcher.ended.add(node_id)
+
+    def _watch_for_exhaustion(self, task: Task, result: JobResult) -> None:
+        approach = task.route.approach
+        if approach is None or approach.stage is Stage.CHEAP or approach.strategy == "refutation":
+            return
+        self._exhausted = [*self._exhausted, task.node.name] if result.ending == "exhausted" else []
+        if len(self._exhausted) < EXHAUSTED_IN_A_ROW:
+            return
+        nodes = [self._tracker.node(t) for t in self._desk.targets if t.can_be_searched]
+        spent = self._dispatcher.spent()
+        left = [self._tracker.budget - spent[n.id] for n in nodes if n.state is State.STATED]
+        has_limit = self._workspace.settings.time is not None
+        available = self._workspace.deadline.remaining * self._workspace.pool.jobs
+        situation = RunSituation(len(left), sum(left), available if has_limit else None)
+        route = route_run(situation)
+        self._dispatcher.most_seconds = route.seconds or None
+        self._recorder.packet(
+            "",
+            tried=[f"a deep search on {name} spent its budget" for name in self._exhausted],
+            evidence=situation,
+            options=["go on with full budgets", "share the remaining time evenly"],
+            choice=route.reason,
+        )
+        self._exhausted = []
 
     def _write_settled(self) -> None:
-        settled = self._desk.settled()
-        for target in self._desk.targets:
-            if target.proof and not target.is_written and not unsettled(target, settled):
+        for target in list(self._desk.targets):
+            if target.is_gone or not (
+                node := self._store.graph.nodes.get(self._tracker.node_id(target))
+            ):
+                continue
+            if not node.has_proof and node.proof is None:
+                target.proof = None
+                self._desk.withdraw(target)
+            elif node.state is State.PROVED and target.proof and not target.is_written:
                 self._desk.write(target)
                 if target.is_written:
-                    self._report(f"Found a proof of {target.declaration.label}", is_news=True)
+                    self._report(f"Found a proof of {node.name}", is_news=True)
+        self._tracker.sync(self._desk)
 
-    def _report_activity(self) -> None:
-        names = [target.declaration.label for target, _ in self._running.values()]
-        self._report("Searching: " + ", ".join(names))
+    def _take_messages(self) -> None:
+        ours = {self._tracker.node_id(t) for t in self._desk.targets if t.can_be_searched}
+        for message in self._store.ledger.messages():
+            if message.kind == "stop" and message.text == str(self._store.ledger.run):
+                self._stop(message)
+            elif message.kind == "answer" and message.subject in ours:
+                with self._store.change() as graph:
+                    node = graph.nodes[message.subject]
+                    earlier = tuple(a for a in node.attempts if a.approach != HINTED.name)
+                    graph.note(node.id, answer=message.text, attempts=earlier)
+                    graph.reopen(node.id)
+                    self._store.log("answer", node.id, message.text)
+                    self._store.ledger.dismiss(message)
+                self._dispatcher.ended.discard(node.id)
+
+    def _stop(self, message: Message) -> None:
+        """The job's node is parked with the lemmas under it, so that no new job takes them up."""
+        jobs = [job for job in self._store.ledger.jobs() if is_descendant(job.id, message.subject)]
+        with self._store.change() as graph:
+            for job in jobs:
+                if job.node in graph.nodes:
+                    graph.park(job.node, _STOPPED, is_held=True)
+                    self._dispatcher.ended.add(job.node)
+            self._store.ledger.dismiss(message)
+        for running in self._running.values():
+            if is_descendant(running.id, message.subject):
+                running.deadline.interrupt()
 
     def _report(self, text: str, *, is_news: bool = False) -> None:
         targets = self._desk.targets

@@ -1,6 +1,6 @@
 """The first look at the selected files: which have holes, and which cannot be worked on."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,16 +25,23 @@ class Survey:
     """What is declared in the modules that did not need to be elaborated."""
 
 
-def survey(workspace: Workspace, files: Sequence[Path]) -> Survey:
+def survey(
+    workspace: Workspace,
+    files: Sequence[Path],
+    *,
+    texts: Mapping[Path, SourceText],
+    suspects: Collection[Path],
+) -> Survey:
+    """`texts` stand in for what is on disk. `suspects` are read even if they show no hole."""
     found = Survey()
     sources = {}
     for path in files:
         try:
-            sources[path] = SourceText(read_bytes(path))
+            sources[path] = texts.get(path) or SourceText(read_bytes(path))
         except InputError as error:
             found.problems.append(Problem(workspace.name(path), str(error)))
     try:
-        paths = _worth_elaborating(workspace, sources, found)
+        paths = _worth_elaborating(workspace, sources, {*suspects, *texts}, found)
     except Stopped:
         paths = list(sources)
 
@@ -60,7 +67,7 @@ def survey(workspace: Workspace, files: Sequence[Path]) -> Survey:
 
 
 def _worth_elaborating(
-    workspace: Workspace, sources: dict[Path, SourceText], found: Survey
+    workspace: Workspace, sources: dict[Path, SourceText], suspects: set[Path], found: Survey
 ) -> list[Path]:
     modules = workspace.project.modules
     if not modules:
@@ -68,7 +75,9 @@ def _worth_elaborating(
     quiet = {
         path
         for path, source in sources.items()
-        if path in modules and not any(word in source.raw for word in _HOLE_WORDS)
+        if path in modules
+        and path not in suspects
+        and not any(word in source.raw for word in _HOLE_WORDS)
     }
     # One build lets Lake use every core; asking for each file's imports in turn would not.
     workspace.listener(Progress("Building the project"))

@@ -11,13 +11,14 @@ from typing import Any, TypeVar
 from sorryless.deadline import Deadline
 from sorryless.errors import InputError, first_line
 from sorryless.lean.build import ensure_worker
-from sorryless.lean.connection import Connection, WorkerRefused
+from sorryless.lean.connection import Connection, WorkerFault, WorkerRefused
 from sorryless.lean.memory import usable_cores
 from sorryless.lean.pool import Pool
 from sorryless.lean.project import Project, is_lake_root
-from sorryless.lean.session import Document
+from sorryless.lean.session import Document, Session
 from sorryless.lean.toolchain import find_toolchain
-from sorryless.lean.wire import Header, Scan
+from sorryless.lean.wire import Declaration, Header, Scan
+from sorryless.plan.memory import Memory
 from sorryless.premises.index import Index
 from sorryless.run.results import Listener, Progress
 from sorryless.run.snapshot import Snapshot, keyed
@@ -26,6 +27,8 @@ from sorryless.source.text import SourceText
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_MOST_TRIES = 4
 
 
 class Workspace:
@@ -36,13 +39,15 @@ class Workspace:
         self.deadline = Deadline()
         """Bounds every wait. It can be replaced while no worker is running."""
         toolchain = find_toolchain(settings.lean, root if is_lake_root(root) else None)
-        binary = ensure_worker(toolchain, lambda text: listener(Progress(text, is_news=True)))
+        self.binary = ensure_worker(toolchain, lambda text: listener(Progress(text, is_news=True)))
         self.project = Project(root, toolchain)
         self.pool = Pool(
-            lambda: Connection(binary, toolchain, root, self.deadline),
+            lambda: Connection(self.binary, toolchain, root, self.deadline),
             settings.jobs or usable_cores(),
         )
         self.index = Index(toolchain)
+        self.memory: Memory | None = None
+        """Where surveys are kept, so that the next run need not elaborate unchanged files."""
         self._setups: dict[tuple[Path, str], Mapping[str, Any]] = {}
 
     def __enter__(self) -> "Workspace":
@@ -61,9 +66,21 @@ class Workspace:
         self._setups.clear()
         self.deadline = deadline or self.deadline
 
+    def ask(self, question: Callable[[Session], R], document: Document | None = None) -> R:
+        """Asks a worker, and another if that one is killed."""
+        for _ in range(_MOST_TRIES - 1):
+            try:
+                with self.pool.lease(document) as session:
+                    return question(session)
+            except WorkerRefused:
+                raise
+            except WorkerFault:
+                continue
+        with self.pool.lease(document) as session:
+            return question(session)
+
     def header(self, text: str) -> Header:
-        with self.pool.lease() as session:
-            return session.header(text)
+        return self.ask(lambda session: session.header(text))
 
     def document(self, path: Path, text: str) -> Document:
         header = self.header(text)
@@ -74,21 +91,24 @@ class Workspace:
             self._setups[path, header.key] = self.project.setup(path, self.deadline)
         return Document(path, text, header, self._setups[path, header.key], self.module_names)
 
-    def snapshot(self, path: Path, source: SourceText) -> Snapshot:
+    def snapshot(self, path: Path, source: SourceText, *, is_audit: bool = False) -> Snapshot:
         document = self.document(path, source.text)
-        with self.pool.lease(document) as session:
-            try:
-                session.load()
-            except WorkerRefused as error:
-                raise InputError(f"an import does not load: {error}") from None
-            return Snapshot(source, document, keyed(session.survey()))
+        key = f"{self.binary.parent.name} {document.digest()}"
+        found = self.memory.survey(self.name(path), key) if self.memory and not is_audit else None
+        if found is None:
+            found = self.ask(_surveyed, document)
+            if self.memory:
+                self.memory.keep_survey(self.name(path), key, found)
+        return Snapshot(source, document, keyed(found))
+
+    def basis(self, snapshot: Snapshot, declaration: Declaration) -> dict[str, str]:
+        return self.ask(lambda session: session.basis(declaration), snapshot.document)
 
     def scan(self, path: Path) -> Scan | None:
         olean = self.project.modules[path].olean
         if not olean.exists():  # Lake can be told to keep its artifacts in a cache elsewhere.
             return None
-        with self.pool.lease() as session:
-            return session.scan(olean)
+        return self.ask(lambda session: session.scan(olean))
 
     def build(self, paths: Collection[Path]) -> set[Path]:
         """Has Lake build those of the files that are modules. Returns the ones that built."""
@@ -148,3 +168,11 @@ class Workspace:
             return list(graphlib.TopologicalSorter(graph).static_order())
         except graphlib.CycleError:  # Lake reports it, for the modules that it concerns.
             return list(self.imports)
+
+
+def _surveyed(session: Session) -> list[Declaration]:
+    try:
+        session.load()
+    except WorkerRefused as error:
+        raise InputError(f"an import does not load: {error}") from None
+    return session.survey()

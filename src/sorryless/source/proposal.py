@@ -11,6 +11,14 @@ class DoesNotFit(Exception):
 
 
 @dataclass(frozen=True)
+class Lemma:
+    """Source text to go above a declaration. Those that we make have a `name`."""
+
+    text: str
+    name: str = ""
+
+
+@dataclass(frozen=True)
 class Proposal:
     """Either one fill for each hole, or a `body` for all that follows `:=`.
 
@@ -19,13 +27,13 @@ class Proposal:
 
     fills: tuple[str, ...] = ()
     body: str | None = None
-    helpers: str = ""
+    helpers: tuple[Lemma, ...] = ()
 
 
 def edits_for(source: SourceText, target: Declaration, proposal: Proposal) -> list[Edit]:
     """The edits in file order. These are what is judged, and then what is written."""
     edits = []
-    if helpers := _with_lf(proposal.helpers).strip():
+    if helpers := _with_lf("\n\n".join(lemma.text for lemma in proposal.helpers)).strip():
         at = _helper_position(source, target)
         lead = "\n" if source.line_before(at) else ""
         edits.append(Edit(start=at, stop=at, text=f"{lead}{helpers}\n\n", role="helpers"))

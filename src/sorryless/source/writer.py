@@ -6,6 +6,7 @@ import itertools
 import os
 import stat
 import tempfile
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -63,6 +64,13 @@ class Writer:
             key_at(max(splice.stop for splice in splices)) or key: splices
             for key, splices in self.patches.items()
         }
+
+
+def remove_leftovers(path: Path) -> None:
+    """Removes what a run that was killed in the middle of writing this file had staged."""
+    real = path.resolve()
+    for staged in real.parent.glob(f"{_prefix(real)}*.tmp"):
+        staged.unlink(missing_ok=True)
 
 
 def require_writable(path: Path) -> None:
@@ -130,8 +138,12 @@ def _replace(path: Path, expected: bytes, content: bytes) -> None:
         raise EnvironmentFault(f"cannot write {path}: {error.strerror}") from None
 
 
+def _prefix(real: Path) -> str:
+    return f".sorryless-{zlib.crc32(os.fsencode(real.name)):08x}-"
+
+
 def _stage(real: Path, content: bytes, like: os.stat_result) -> Path:
-    descriptor, name = tempfile.mkstemp(dir=real.parent, prefix=".sorryless-", suffix=".tmp")
+    descriptor, name = tempfile.mkstemp(dir=real.parent, prefix=_prefix(real), suffix=".tmp")
     try:
         with os.fdopen(descriptor, "wb") as file:
             with contextlib.suppress(PermissionError):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from sorryless.lean.connection import WorkerFault
 from sorryless.lean.wire import Goal, Hole
 from sorryless.source.proposal import Proposal
 from sorryless.strategies.closers import PATIENT
@@ -15,14 +16,15 @@ from sorryless.strategies.theory import Theory
 
 _MOST_RESTARTS = 3
 
-# Search leaves this share of the budget for polishing. Polishing may overrun by a little, since a
-# found proof that is left untidy is worth less to the user than the moment that it would save.
-_POLISH_SHARE = 0.1
+# Polishing may overrun the budget by a little, since a found proof that is left untidy is worth
+# less to the user than the moment that it would save.
 _POLISH_OVERRUN_SECONDS = 1.0
 
 
 def automation(context: Context) -> Iterator[Proposal]:
-    runner = Runner(context.lean, context.budget)
+    if context.hint:
+        yield Proposal(fills=tuple(_as_fill(context.hint, h) for h in context.site.target.holes))
+    runner = Runner(context.lean, context.budget, context.effort)
     for _ in range(_MOST_RESTARTS + 1):
         try:
             choices = _fills(context, runner)
@@ -33,22 +35,32 @@ def automation(context: Context) -> Iterator[Proposal]:
         for rank in range(max(map(len, choices), default=0)):
             yield Proposal(fills=tuple(fills[min(rank, len(fills) - 1)] for fills in choices))
         return
+    raise WorkerFault("Lean keeps exiting")
+
+
+def _as_fill(hint: str, hole: Hole) -> str:
+    """The user's answer may be a proof. If it is not, the judge says so and search goes on."""
+    script = hint.strip().removeprefix("by ").replace("\n", "\n" + " " * hole.column)
+    return script if hole.is_tactic else f"by {script}"
 
 
 def _fills(context: Context, runner: Runner) -> list[list[str]]:
     """For each hole, its fill in several layouts. Empty unless every hole has a proof."""
-    runner.reserve = _POLISH_SHARE * context.budget.seconds
+    site = context.site
     found: list[list[tuple[Proof, Theory]]] = []
-    for hole in context.target.holes:
+    for hole in site.target.holes:
         found.append([])
+        with context.lean.drafting(site.draft):
+            goals = context.lean.goals(site.target, hole)
         # A tactic that backtracks can run into the same hole with the same goal twice.
-        for goal in {g.text: g for g in context.lean.goals(context.target, hole)}.values():
+        for goal in {goal.text: goal for goal in goals}.values():
             theory = Theory(context, runner, goal)
             if (proof := _search(context, runner, theory, goal)) is None:
                 return []
             found[-1].append((proof, theory))
+    context.budget.extend()
     runner.reserve = -_POLISH_OVERRUN_SECONDS
-    holes = zip(context.target.holes, found, strict=True)
+    holes = zip(site.target.holes, found, strict=True)
     return [_lay_out(context, runner, hole, proofs) for hole, proofs in holes]
 
 
@@ -71,14 +83,14 @@ def _lay_out(
         proofs.append(polisher.polish(proof))
         scripts.append(polisher.script(proofs[-1]))
     if len(proofs) == 1:
-        return layouts(context.source, hole, scripts[0])
+        return layouts(context.site.source, hole, scripts[0])
     for script in _common_scripts(proofs, scripts):
         try:
             if all(runner.run(p.goal, "\n".join(script), PATIENT).closes for p in proofs):
-                return layouts(context.source, hole, script)
+                return layouts(context.site.source, hole, script)
         except OutOfTime:
             break
-    return [case_by_case(context.source, hole, scripts)]
+    return [case_by_case(context.site.source, hole, scripts)]
 
 
 def _common_scripts(proofs: list[Proof], scripts: list[list[str]]) -> Iterator[list[str]]:

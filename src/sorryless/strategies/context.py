@@ -1,12 +1,15 @@
 """What a strategy is given, and what it gives back."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
+from sorryless.judge.disproof import Disproof
 from sorryless.lean.session import Session
-from sorryless.lean.wire import Constant, Declaration, Goal
+from sorryless.lean.wire import Constant, Goal, Hole
 from sorryless.source.proposal import Proposal
-from sorryless.source.text import SourceText
+from sorryless.source.site import Site
+from sorryless.testing.tester import Tester
 
 
 class Budget(Protocol):
@@ -16,30 +19,77 @@ class Budget(Protocol):
 
     @property
     def remaining(self) -> float:
-        """What is left of them. It may be negative."""
+        """What is left of them. It may be negative. Raises `Stopped` if the job must end."""
+
+    def extend(self) -> None:
+        """Lets a job that has found something finish it with all that its target has left."""
 
 
 class Context(Protocol):
-    """One job on one target. `run/` implements it."""
+    """One job on one declaration. `run/` implements it."""
 
     @property
     def lean(self) -> Session: ...
 
     @property
-    def source(self) -> SourceText: ...
-
-    @property
-    def target(self) -> Declaration: ...
+    def site(self) -> Site: ...
 
     @property
     def budget(self) -> Budget: ...
 
+    @property
+    def effort(self) -> int:
+        """1, or more when earlier jobs have failed and this one should not repeat them."""
+
+    @property
+    def hint(self) -> str | None:
+        """What the user answered about this declaration."""
+
+    @property
+    def tester(self) -> Tester: ...
+
     def premises(self, goal: Goal, symbols: Mapping[str, float]) -> Sequence[Constant]:
         """Theorems that this job may use, best first, for a goal with these weighted symbols."""
+
+    def solve(self, site: Site, seconds: float) -> Proposal | None:
+        """Runs the built-in prover on a draft, within this job's budget."""
 
     def stuck(self, goal: str) -> None:
         """Records the goal to show the user if the target stays open."""
 
 
-Strategy = Callable[[Context], Iterator[Proposal]]
-"""Yields proposals, best first, until one is taken."""
+@dataclass(frozen=True)
+class Sketch:
+    """A split: theorems up to their `:=`, and a proof that may use them."""
+
+    statements: tuple[str, ...]
+    proof: Proposal
+    proofs: tuple[Proposal | None, ...] = ()
+    """Proofs of the lemmas that the strategy has in hand. They are judged like any other."""
+
+
+@dataclass(frozen=True)
+class Refutation:
+    """A disproof of `goal`, which is the statement unless it is at a `hole` inside the proof."""
+
+    goal: Goal
+    disproof: Disproof
+    hole: Hole | None = None
+
+
+@dataclass(frozen=True)
+class Suspicion:
+    """Evidence of falsity that is short of a proof."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Untestable:
+    """The statement could not be run on any input, so more tests would show nothing."""
+
+
+Offer = Proposal | Sketch | Refutation | Suspicion | Untestable
+
+Strategy = Callable[[Context], Iterator[Offer]]
+"""Yields offers, best first, until one settles the node. Several sketches are rivals."""

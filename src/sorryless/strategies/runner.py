@@ -1,6 +1,8 @@
 """Running tactics within a budget, without paying twice for the same answer."""
 
-from sorryless.lean.connection import WorkerFault
+from collections import Counter
+
+from sorryless.lean.connection import WorkerFault, WorkerTimeout
 from sorryless.lean.session import Session
 from sorryless.lean.wire import Goal, GoalView, Outcome
 from sorryless.strategies.context import Budget
@@ -11,28 +13,32 @@ FAILED = Outcome(failure="failed")
 _HEARTBEATS_PER_SECOND = 4000
 _LEAST_TIMEOUT = 1.0
 
+# A worker that dies once may have been killed from outside, through no fault of the tactic.
+_MOST_CRASHES = 2
+
 
 class OutOfTime(Exception):
     """The job's budget is spent."""
 
 
 class GoalsLost(Exception):
-    """The worker had to be restarted. The tactic to blame will not be run again."""
+    """The worker had to be restarted, and search must start over."""
 
 
 class Runner:
-    def __init__(self, lean: Session, budget: Budget) -> None:
+    def __init__(self, lean: Session, budget: Budget, effort: int = 1) -> None:
+        self._effort = effort
         self.lean = lean
         self.budget = budget
         self.reserve = 0.0
         """Seconds of the budget that the current phase must leave."""
         self._outcomes: dict[tuple[str, str], tuple[int, Outcome]] = {}
-        self._fatal: set[str] = set()
+        self._crashes: Counter[str] = Counter()
         self._views: dict[str, GoalView] = {}
 
     def run(self, goal: Goal, tactic: str, heartbeats: int) -> Outcome:
-        key = goal.text, tactic
-        if tactic in self._fatal:
+        key, heartbeats = (goal.text, tactic), heartbeats * self._effort
+        if self._crashes[tactic] >= _MOST_CRASHES:
             return FAILED
         if known := self._outcomes.get(key):
             allowed, outcome = known
@@ -41,12 +47,12 @@ class Runner:
         timeout = self._timeout(heartbeats)
         try:
             outcome = self.lean.tactic(goal, tactic, heartbeats, timeout)
-        except WorkerFault:
-            outcome = FAILED
+        except WorkerFault as fault:
             if not self.lean.is_warm:
-                self._fatal.add(tactic)
+                self._crashes[tactic] += _MOST_CRASHES if isinstance(fault, WorkerTimeout) else 1
+                self._require_goals()
+            outcome = FAILED
         self._outcomes[key] = heartbeats, outcome
-        self._require_goals()
         return outcome
 
     def suggestions(self, goal: Goal, tactic: str, heartbeats: int) -> list[str]:

@@ -145,7 +145,7 @@ def Candidate.examine (candidate : Candidate) (member : Nat) (lint : Bool)
   let named := declarations[member]?.elim #[] (·.named)
   let added := Compat.addedConstants before.env outcome.env
   let own := outcomes.pop.flatMap (·.added) ++ constantsOf declarations member outcome
-  let replayError ← (Compat.replay before.env added).toBaseIO
+  let replayError ← (if errors.isEmpty then Compat.replay before.env added else pure ()).toBaseIO
   return json% {
     errors: $errors, warnings: $(← diagnostics messages .warning),
     fingerprints: $(← Compat.runMeta outcome.env (fingerprints named outcome.added) token),

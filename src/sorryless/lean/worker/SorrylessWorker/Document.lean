@@ -63,11 +63,12 @@ def runCommand (input : Parser.InputContext) (before : Command.State) (command :
     env := after.env, added := Compat.addedConstants before.env after.env
     messages, trees := Compat.infoTrees after }
 
-def Document.elaborate (input : Parser.InputContext) (header : Syntax)
-    (start : Parser.ModuleParserState) (initial : Command.State) (project : NameSet)
+/-- Elaborates from `start` to the end of the input, after the steps that `document` has. -/
+def Document.extend (document : Document) (start : Parser.ModuleParserState)
     (token : IO.CancelToken) : IO Document := do
-  let mut steps := #[]
-  let mut before := initial
+  let input := document.input
+  let mut steps := document.steps
+  let mut before := document.final
   let mut parser := start
   repeat
     let (command, next, errors) := Parser.parseCommand input (Compat.parserContext before) parser {}
@@ -79,10 +80,19 @@ def Document.elaborate (input : Parser.InputContext) (header : Syntax)
     before := outcome.after
     parser := next
     if Parser.isTerminalCommand command then break
-  return { input, headerStop := (Span.of header).stop, steps, final := before, project }
+  return { document with steps, final := before }
 
 def Document.step (document : Document) (index : Nat) : IO Step :=
   document.steps[index]?.getDM (throw (IO.userError s!"no command {index}"))
+
+/-- Another file that is the same up to command `index`, which is not elaborated again. -/
+def Document.draft (document : Document) (index : Nat) (text : String) (token : IO.CancelToken) :
+    IO Document := do
+  let step ← document.step index
+  let shared := { document with
+    input := Compat.input text document.input.fileName
+    steps := document.steps.take index, final := step.before }
+  shared.extend { pos := ⟨(Span.of step.command).start⟩ } token
 
 def isInProject (project : NameSet) (env : Environment) (name : Name) : Bool :=
   match env.getModuleIdxFor? name with

@@ -13,7 +13,10 @@ structure Worker where
   /-- A process imports once. Files with the same imports share the result. -/
   imported : Option (String × Environment) := none
   document : Option Document := none
+  /-- A variant of the document, for lemmas and negations that are in no file yet. -/
+  draft : Option Document := none
   goals : Array Goal := #[]
+  signature : Signature := {}
 
 structure Request where
   json : Json
@@ -29,7 +32,9 @@ def field (α) [FromJson α] (key : String) : Handler α := do
 def token : Handler IO.CancelToken := return (← read).token
 
 def document : Handler Document := do
-  (← get).document.getDM (throw (IO.userError "no file is open"))
+  let worker ← get
+  let isDraft := (← read).json.getObjValD "in_draft" == true
+  (if isDraft then worker.draft else worker.document).getDM (throw (IO.userError "no file is open"))
 
 def goal : Handler Goal := do
   (← get).goals[← field Nat "goal"]?.getDM (throw (IO.userError "no such goal"))
@@ -53,7 +58,7 @@ def header : Handler Json := do
     errors: $(← diagnostics messages.toList .error)}
 
 unsafe def openDocument : Handler Json := do
-  modify ({ · with document := none, goals := #[] })
+  modify ({ · with document := none, draft := none, goals := #[], signature := {} })
   let setup ← field ModuleSetup "setup"
   let key ← field String "import_key"
   let input := Compat.input (← field String "text") (← field String "path")
@@ -67,7 +72,9 @@ unsafe def openDocument : Handler Json := do
   modify ({ · with imported := (key, imported) })
   let project := NameSet.ofArray ((← field (Array String) "project").map String.toName)
   let initial ← Compat.initialState imported setup
-  let document ← Document.elaborate input header parser initial project (← token)
+  let empty : Document :=
+    { input, headerStop := (Span.of header).stop, steps := #[], final := initial, project }
+  let document ← empty.extend parser (← token)
   modify ({ · with document })
   return .null
 
@@ -75,6 +82,31 @@ def holeGoals : Handler Json := do
   let step ← (← document).step (← field Nat "command")
   let some hole := step.holes[← field Nat "hole"]? | throw (IO.userError "no such hole")
   toJson <$> hole.goals.mapM fun goal => do keep (← goal.run! (← token) (goal.subgoal goal.id))
+
+def openDraft : Handler Json := do
+  let draft ← (← document).draft (← field Nat "command") (← field String "text") (← token)
+  modify ({ · with draft })
+  return .null
+
+def statement : Handler Json := do
+  let document ← document
+  let step ← document.step (← field Nat "command")
+  let some goal ← statementGoal document step (← field Nat "member") | return .null
+  keep (← goal.run! (← token) (goal.subgoal goal.id))
+
+/-- The signature grows only if the request succeeds, so that both sides agree on its numbers. -/
+def withSignature (action : FormulaM Json) : Handler Json := do
+  let ref ← IO.mkRef (← get).signature
+  let reply ← (← goal).run! (← token) (action ref)
+  let signature ← ref.get
+  modify ({ · with signature })
+  return reply
+
+def complaint : Handler Json := do
+  let goal ← goal
+  let tactic ← IO.ofExcept (goal.parse Parser.Tactic.tacticSeq (← field String "tactic"))
+  toJson <$> goal.run! (← token) do
+    try discard (goal.apply tactic); return "" catch error => error.toMessageData.toString
 
 def runTactic : Handler Json := do
   let goal ← goal
@@ -101,7 +133,14 @@ unsafe def handle : Handler Json := do
   | "header" => header
   | "scan" => scanModule (← field String "olean")
   | "open" => openDocument
-  | "survey" => (← document).survey (← token)
+  | "draft" => openDraft
+  | "survey" => (← document).survey (← field Nat "first") (← token)
+  | "basis" => (← (← document).step (← field Nat "command")).basis (← document).project (← token)
+  | "statement" => statement
+  | "negation" => (← goal).run! (← token) (negationOf (← goal).id)
+  | "formula" => withSignature (formulaOf (← document).project (← goal).id)
+  | "binders" => (← goal).run! (← token) (bindersOf (← goal).id)
+  | "complaint" => complaint
   | "read" => (← candidate).read (← document) (← token)
   | "examine" => (← candidate).examine (← field Nat "member") (← field Bool "lint") (← token)
   | "hole" => holeGoals
@@ -112,7 +151,7 @@ unsafe def handle : Handler Json := do
     return toJson ((← field (Array String) "tactics").filter (goal.parse Parser.Tactic.tacticSeq · |>.isOk))
   | "inspect" => (← goal).run! (← token) (inspect (← document).project (← goal).id)
   | "describe" => toJson <$> (← goal).run! (← token) ((← names).mapM (describe (← document).project))
-  | "release" => modify ({ · with goals := #[] }); return .null
+  | "release" => modify ({ · with goals := #[], signature := {} }); return .null
   | "modules" => return importedModules (← document).final.env
   | "imported_theorems" => importedTheorems (← document).final.env (← field String "module").toName
   | "own_theorems" => (← document).theorems

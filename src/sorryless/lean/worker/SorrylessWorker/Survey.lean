@@ -1,5 +1,4 @@
-import SorrylessWorker.Declarations
-import SorrylessWorker.Fingerprint
+import SorrylessWorker.Statements
 import SorrylessWorker.Support
 
 /-! The account of a file that search starts from, and that the closing audit compares. -/
@@ -64,16 +63,22 @@ private def declarationJson (document : Document) (index : Nat) (step : Step)
     errors: $errors, parses: $(step.parseErrors.isEmpty),
     warnings: $(← diagnostics outcome.messages .warning)}
 
-/-- Every command that declares something or has an error. -/
-def Document.survey (document : Document) (token : IO.CancelToken) : IO Json := do
+/-- Every command, from number `first`, that declares something or has an error. -/
+def Document.survey (document : Document) (first : Nat) (token : IO.CancelToken) : IO Json := do
   let mut found := #[]
-  for step in document.steps, index in [:document.steps.size] do
+  for step in document.steps[first:], index in [first:document.steps.size] do
     let failed := (step.parseErrors ++ step.outcome.messages).any (·.severity == .error)
     if step.outcome.added.isEmpty && !failed then continue
     let declarations := declarationsOf document.input.fileMap step.command step.outcome
     for declaration in declarations, member in [:declarations.size] do
       found := found.push (← declarationJson document index step declarations member declaration token)
   return toJson found
+
+/-- The fingerprints of what a declaration's statement is made of. -/
+def Step.basis (step : Step) (project : NameSet) (token : IO.CancelToken) : IO Json :=
+  Compat.runMeta step.outcome.env (token := token) do
+    let stated := step.outcome.added.filter fun c => (Compat.declarationRange? step.outcome.env c.name).isSome
+    fingerprints (← basisOf project (if isExample step.command then step.outcome.added else stated)) #[]
 
 /-- A look at a built module that needs no import: does it have a hole, and what does it state? -/
 def scanModule (olean : System.FilePath) : IO Json := do

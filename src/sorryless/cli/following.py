@@ -1,0 +1,106 @@
+"""The commands that follow and steer a run, from another terminal or after it."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from sorryless.cli.options import Json
+
+app = typer.Typer()
+
+Place = Annotated[
+    Path, Argument(metavar="[PATH]", help="A place in the project.", show_default=False)
+]
+
+
+class GraphFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    DOT = "dot"
+
+
+@app.command()
+def status(path: Place = Path(), json: Json = False) -> None:
+    """Show the live or the last run: what is settled, running and asked."""
+    from sorryless import api
+    from sorryless.report import following, json_output
+
+    overview = api.status(path)
+    _print([json_output.document(overview)] if json else following.status_lines(overview))
+
+
+@app.command()
+def log(
+    path: Place = Path(),
+    theorem: Annotated[str | None, Option(metavar="NAME", help="This declaration only.")] = None,
+    limit: Annotated[int | None, Option(metavar="N", min=1, help="The last N entries.")] = None,
+    json: Json = False,
+) -> None:
+    """Show the journal of routes, attempts, verdicts and spending."""
+    from sorryless import api
+    from sorryless.report import following, json_output
+
+    events = api.log(path, theorem=theorem, limit=limit)
+    _print([json_output.document(events=events)] if json else following.log_lines(events))
+
+
+@app.command()
+def jobs(
+    path: Place = Path(),
+    stop: Annotated[
+        str | None, Option(metavar="ID", help="Stop this job and its descendants.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """List the jobs of the live or the last run, or stop one."""
+    from sorryless import api
+    from sorryless.report import following, json_output
+
+    found = api.jobs(path) if stop is None else api.stop_job(stop, path)
+    if json:
+        print(json_output.document(jobs=found))
+    elif stop is None:
+        _print(following.job_lines(found))
+    else:
+        _print([f"Stopping job {job.id}" for job in found] or [f"Job {stop} has ended already"])
+
+
+@app.command()
+def graph(
+    path: Place = Path(),
+    form: Annotated[GraphFormat, Option("--format", help="How to print it.")] = GraphFormat.TEXT,
+    json: Json = False,
+) -> None:
+    """Show the plan graph."""
+    from sorryless import api
+    from sorryless.report import following, json_output
+
+    view = api.graph(path)
+    if json or form is GraphFormat.JSON:
+        print(json_output.document(view))
+    else:
+        _print(
+            following.dot_lines(view) if form is GraphFormat.DOT else following.graph_lines(view)
+        )
+
+
+@app.command()
+def answer(
+    name: Annotated[str, Argument(help="The declaration.")],
+    text: Annotated[str, Argument(help="A tactic proof, or words that name lemmas to use.")],
+    path: Place = Path(),
+) -> None:
+    """Give the live run, or the next, a hint for an open declaration."""
+    from sorryless import api
+
+    api.answer(name, text, path)
+    print(f"The live run, or the next, will try it on {name}.")
+
+
+def _print(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(line)

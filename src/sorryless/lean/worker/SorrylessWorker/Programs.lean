@@ -1,0 +1,230 @@
+import SorrylessWorker.Source
+
+/-!
+Definitions and propositions as untyped programs, which the caller runs on many inputs to look
+for counterexamples. A proposition becomes a program that gives a Boolean. What cannot be run,
+such as an axiom, becomes `fail`. Nothing here is trusted: a counterexample still has to be proved.
+
+Code is nested JSON arrays, each headed by its form. `testing/machine.py` reads them.
+-/
+
+open Lean Meta
+
+namespace Sorryless.Program
+
+abbrev Code := Json
+
+def form (name : String) (parts : Array Json := #[]) : Code := .arr (#[.str name] ++ parts)
+
+def fail : Code := form "fail"
+
+structure Scope where
+  variables : Array Expr := #[]
+  /-- The number by which the caller knows a type, for quantifiers that range over it. -/
+  sortOf : Expr → MetaM Nat
+
+/-- The definitions that have been called, and so must be translated too. -/
+abbrev M := ReaderT Scope (StateRefT NameSet MetaM)
+
+def primitives : List (Name × Nat) :=
+  [``Nat.add, ``Nat.sub, ``Nat.mul, ``Nat.div, ``Nat.mod, ``Nat.pow, ``Nat.gcd, ``Nat.beq,
+    ``Nat.ble, ``Nat.le, ``Nat.lt, ``Nat.land, ``Nat.lor, ``Nat.xor, ``Nat.shiftLeft,
+    ``Nat.shiftRight, ``Int.add, ``Int.sub, ``Int.mul, ``Int.le, ``Int.lt, ``String.append,
+    ``And, ``Or, ``Iff, ``Bool.and, ``Bool.or].map (·, 2)
+  ++ [``Not, ``Bool.not, ``Int.neg, ``String.length].map (·, 1) ++ [(``True, 0), (``False, 0)]
+
+/-- Types and proofs carry no data. Propositions and predicates do. -/
+def isErased (e : Expr) : MetaM Bool := do
+  if ← isProof e then return true
+  forallTelescopeReducing (← inferType e) fun _ result => return result.isSort && !result.isProp
+
+/-- Whether a decision is better made on the proposition than by running its instance. -/
+partial def isComparison (p : Expr) : Bool :=
+  match p.getAppFnArgs with
+  | (``Eq, _) | (``Ne, _) => true
+  | (``Not, #[a]) => isComparison a
+  | (``And, #[a, b]) | (``Or, #[a, b]) => isComparison a && isComparison b
+  | (name, args) => [``LE.le, ``LT.lt, ``GE.ge, ``GT.gt].contains name
+    && args[0]?.any fun type => type.isConstOf ``Nat || type.isConstOf ``Int
+
+def binding {α} (xs : Array Expr) (inside : Array Nat → M α) : M α := do
+  let start := (← read).variables.size
+  withReader (fun scope => { scope with variables := scope.variables ++ xs }) do
+    inside (Array.range' start xs.size)
+
+mutual
+
+partial def code (e : Expr) : M Code := withIncRecDepth do
+  let e := e.cleanupAnnotations.headBeta
+  if ← isErased e then return form "erased"
+  let type ← whnfR (← inferType e)
+  if type.isAppOfArity ``Decidable 1 then
+    if isComparison type.appArg! || e.isAppOf ``Classical.propDecidable then
+      return ← code type.appArg!
+  if type.isForall && type.getForallBody.isAppOf ``Decidable && !e.isLambda && !e.isFVar then
+    return ← code (← etaExpand e)
+  match e.getAppFn with
+  | .lit (.natVal n) => return form "number" #[toString n]
+  | .lit (.strVal s) => return form "string" #[s]
+  | .fvar _ =>
+    let some index := (← read).variables.idxOf? e.getAppFn | return fail
+    applied (form "variable" #[index]) e.getAppArgs
+  | .lam name type body info =>
+    withLocalDecl name info type fun x => binding #[x] fun ids => do
+      return form "function" #[ids[0]!, ← code (body.instantiate1 x)]
+  | .letE _ _ value body _ => shared value fun x => code ((body.instantiate1 x).beta e.getAppArgs)
+  | .proj _ index inner => applied (form "field" #[index, ← code inner]) e.getAppArgs
+  | .forallE name type body info =>
+    withLocalDecl name info type fun x => do
+      if ← isProp type then return form "if" #[← code type, ← code (body.instantiate1 x), form "True"]
+      quantified "all" x (body.instantiate1 x)
+  | .const name levels => constant e name levels
+  | _ => return fail
+
+partial def applied (function : Code) (args : Array Expr) : M Code :=
+  args.foldlM (init := function) fun function arg => return form "apply" #[function, ← code arg]
+
+/-- Evaluates `value` once, however often the rest mentions it. -/
+partial def shared (value : Expr) (rest : Expr → M Code) : M Code := do
+  if value.isFVar then return ← rest value
+  let first ← code value
+  withLetDecl `shared (← inferType value) value fun x => binding #[x] fun ids => do
+    return form "let" #[ids[0]!, first, ← rest x]
+
+/-- A bound such as `x ∈ xs` or `x < n` gives the exact range. Otherwise the caller samples. -/
+partial def quantified (quantifier : String) (x body : Expr) : M Code := do
+  let bound := if quantifier == "all" then body.arrow?.map (·.1) else body.and?.map (·.1)
+  let range ← match bound.map (·.getAppFnArgs) with
+    | some (``Membership.mem, #[_, type, _, list, element]) =>
+      if element == x && type.isAppOf ``List && !list.containsFVar x.fvarId! then
+        pure (some (form "elements" #[← code list])) else pure none
+    | some (``LT.lt, #[.const ``Nat _, _, element, limit])
+    | some (``LE.le, #[.const ``Nat _, _, element, limit]) =>
+      if element == x && !limit.containsFVar x.fvarId! then
+        pure (some (form "up to" #[← code limit])) else pure none
+    | _ => pure none
+  let range ← range.getDM do return form "samples" #[← (← read).sortOf (← inferType x)]
+  binding #[x] fun ids => return form quantifier #[ids[0]!, range, ← code body]
+
+partial def constant (e : Expr) (name : Name) (levels : List Level) : M Code := do
+  let args := e.getAppArgs
+  let saturated (arity : Nat) (make : M Code) : M Code := do
+    if args.size ≥ arity then applied (← make) args[arity:]
+    else forallBoundedTelescope (← inferType e) (some 1) fun xs _ => do
+      if xs.isEmpty then return fail
+      code (← mkLambdaFVars xs (mkAppN e xs))
+  if let some arity := primitives.lookup name then
+    return ← saturated arity do return form name.toString (← args.mapM code)
+  match name, args with
+  | ``Eq, #[type, a, b] =>
+    if (← whnf type).isForall then
+      return ← forallBoundedTelescope type (some 1) fun xs _ => do
+        code (← mkForallFVars xs (← mkEq (mkAppN a xs) (mkAppN b xs)))
+    return form "Eq" #[← code a, ← code b]
+  | ``Ne, #[_, a, b] => return form "Not" #[← code (← mkEq a b)]
+  | ``Exists, #[type, predicate] =>
+    return ← withLocalDeclD `x type fun x => quantified "any" x (predicate.beta #[x])
+  | ``Decidable.decide, #[_, decision] => return ← code decision
+  | _, _ => pure ()
+  let info ← getConstInfo name
+  if let some projection ← getProjectionFnInfo? name then
+    if let some unfolded ← unfoldProjInst? e then return ← code unfolded
+    return ← saturated (projection.numParams + 1) do
+      return form "field" #[projection.i, ← code args[projection.numParams]!]
+  match info with
+  | .ctorInfo ctor =>
+    saturated (ctor.numParams + ctor.numFields) do
+      return form "make" #[toString ctor.induct, ctor.cidx, .arr (← args[ctor.numParams:].toArray.mapM code)]
+  | .recInfo recursor =>
+    if args.size ≤ recursor.getMajorIdx then saturated (args.size + 1) (pure fail)
+    else cases recursor levels args
+  | .defnInfo _ =>
+    let isInlined := (← isMatcher name) || isAuxRecursor (← getEnv) name
+      || Compiler.hasMacroInlineAttribute (← getEnv) name || (userName name).isInternalDetail
+    if isInlined && !(← isRecursiveDefinition name) then inlined info levels args else call saturated info args
+  | .inductInfo _ => call saturated info args
+  | _ => return fail
+
+partial def call (saturated : Nat → M Code → M Code) (info : ConstantInfo) (args : Array Expr) :
+    M Code := do
+  let kept ← forallTelescope info.type fun xs _ => xs.mapM (notM <| isErased ·)
+  saturated kept.size do
+    modify (·.insert info.name)
+    let given := (args.zip kept).filter (·.2)
+    return form "call" #[toString info.name, .arr (← given.mapM (code ·.1))]
+
+/-- Unfolds `match` and `if` in place, so that only the branch that is taken runs. -/
+partial def inlined (info : ConstantInfo) (levels : List Level) (args : Array Expr) : M Code := do
+  let scrutinees := (← getMatcherInfo? info.name).elim [] fun matcher =>
+    List.range' matcher.getFirstDiscrPos matcher.numDiscrs
+  match scrutinees.find? fun index => args[index]?.any (!·.isFVar) with
+  | some index => shared args[index]! fun x => inlined info levels (args.set! index x)
+  | none => code ((← instantiateValueLevelParams info levels).beta args)
+
+/-- A recursor that only tells cases apart. Real recursion is taken from equations instead. -/
+partial def cases (recursor : RecursorVal) (levels : List Level) (args : Array Expr) : M Code := do
+  let major := args[recursor.getMajorIdx]!
+  let branches ← recursor.rules.toArray.mapM fun rule => do
+    let rhs := (rule.rhs.instantiateLevelParams recursor.levelParams levels).beta
+      args[:recursor.getFirstIndexIdx]
+    forallBoundedTelescope (← inferType rhs) rule.nfields fun fields _ => binding fields fun ids => do
+      let body ← Core.betaReduce ((rhs.beta fields).beta args[recursor.getMajorIdx + 1:])
+      let recurs := body.find? fun part => part.isAppOf recursor.name && fields.contains part.appArg!
+      return (ids, ← if recurs.isSome then pure fail else code body)
+  if ← isProof major then
+    let some (ids, body) := branches[0]? | return fail
+    return ids.foldl (fun body (id : Nat) => form "let" #[id, form "erased", body]) body
+  return form "cases" #[toString recursor.getMajorInduct, ← code major, toJson branches]
+
+end
+
+/-- Matches values against the patterns in a rule's conclusion, then checks its premises. -/
+private partial def rule (unknowns : Array Expr) (checks : Array Expr) :
+    List (Expr × Expr) → M Code
+  | [] => do
+    let known := (← read).variables
+    let premises ← unknowns.filterM (isProof ·)
+    let all ← (checks ++ (← premises.mapM (inferType ·))).foldrM (init := form "True") fun check rest =>
+      return form "And" #[← code check, rest]
+    let missing ← unknowns.filterM fun x => pure !known.contains x <&&> notM (isErased x)
+    return if missing.isEmpty then all else fail
+  | (pattern, value) :: rest => do
+    if unknowns.contains pattern && !(← read).variables.contains pattern then
+      let bound ← code value
+      return ← binding #[pattern] fun ids => return form "let" #[ids[0]!, bound, ← rule unknowns checks rest]
+    let some (ctor, args) ← if pattern.hasFVar then constructorApp'? pattern else pure none
+      | rule unknowns (checks.push (← mkEq pattern value)) rest
+    let parts := args[ctor.numParams:].toArray
+    let scrutinee ← code value
+    withLocalDeclsDND (← parts.mapM fun part => return (`field, ← inferType part)) fun fields =>
+      binding fields fun ids => do
+        let inner ← rule unknowns checks ((parts.zip fields).toList ++ rest)
+        let branches := (Array.range (← getConstInfoInduct ctor.induct).numCtors).map fun index =>
+          if index == ctor.cidx then (ids, inner) else (#[], form "False")
+        return form "cases" #[toString ctor.induct, scrutinee, toJson branches]
+
+/-- An inductive predicate holds if one of its rules, read backwards, does. -/
+private def predicate (type : InductiveVal) (args : Array Expr) : M Code :=
+  type.ctors.foldrM (init := form "False") fun name others => do
+    let general ← instantiateForall (← getConstInfo name).type args[:type.numParams]
+    forallTelescope general fun unknowns conclusion => do
+      let pairs := (conclusion.getAppArgs.zip args).toList.drop type.numParams
+      return form "Or" #[← rule unknowns #[] pairs, others]
+
+/-- A function of `xs`, less those that are erased. -/
+def function (xs : Array Expr) (body : M Code) : M Json := do
+  binding (← xs.filterM (notM <| isErased ·)) fun ids => do
+    return json% {parameters: $ids, body: $(← tryCatchRuntimeEx body fun _ => pure fail)}
+
+def definition (name : Name) : M Json := do
+  let info ← getConstInfo name
+  forallTelescope info.type fun xs _ => function xs do
+    if let .inductInfo type := info then return ← predicate type xs
+    unless ← isRecursiveDefinition name do return ← code (info.value!.beta xs)
+    let some unfolding ← getUnfoldEqnFor? name | return fail
+    let unfolding ← getConstInfo unfolding
+    let type := unfolding.instantiateTypeLevelParams (info.levelParams.map .param)
+    let arity := type.getForallArity
+    code ((← instantiateForall type xs[:arity]).appArg!.beta xs[arity:])
+
+end Sorryless.Program

@@ -1,0 +1,103 @@
+"""The data of the plan graph. All of it is stored, so a field that is added needs a default."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+from sorryless.judge.disproof import Disproof
+from sorryless.source.proposal import Proposal
+
+
+class State(StrEnum):
+    CONJECTURED = "conjectured"
+    STATED = "stated"
+    CONDITIONAL = "conditional"
+    PROVED = "proved"
+    FALSE = "false"
+    PARKED = "parked"
+
+
+Ending = Literal["proved", "disproved", "split", "suspect", "untestable", "exhausted", "failed"]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One job that ran to its end. `proposals` counts what it put before the judge."""
+
+    approach: str
+    seconds: float
+    ending: Ending
+    proposals: int = 0
+    error: str | None = None
+    stuck_on: str | None = None
+
+
+@dataclass(frozen=True)
+class Node:
+    """A statement: one of the user's, or a lemma of ours that serves the target `owner`."""
+
+    id: str
+    name: str
+    file: str
+    line: int
+    fingerprint: str
+    state: State = State.STATED
+    reason: str = ""
+    """Why it was last parked or sent back."""
+    needs: tuple[str, ...] = ()
+    """The open nodes that the statement itself rests on."""
+    owner: str | None = None
+    statement: str = ""
+    text: str = ""
+    """A lemma's source up to its `:=`, and with its proof."""
+
+    proof: Proposal | None = None
+    """In any state but conditional and proved, it is only a suggestion, to be judged again."""
+    waits_on: tuple[str, ...] = ()
+    """The nodes that the proof uses, whether or not they are proved by now."""
+    disproof: Disproof | None = None
+    certificate: str | None = None
+    is_regressed: bool = False
+
+    terms: str = ""
+    budget: float = 0.0
+    """The settings, and the seconds, under which the attempts were made."""
+    attempts: tuple[Attempt, ...] = ()
+    is_held: bool = False
+    """Parked for this run only, by a fault or by the user."""
+    suspicion: str | None = None
+    question: str | None = None
+    answer: str | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def has_proof(self) -> bool:
+        return self.state in (State.CONDITIONAL, State.PROVED)
+
+    @property
+    def spent(self) -> float:
+        return sum(attempt.seconds for attempt in self.attempts)
+
+    @property
+    def stuck_on(self) -> str | None:
+        return next((a.stuck_on for a in reversed(self.attempts) if a.stuck_on), None)
+
+
+@dataclass(frozen=True)
+class Split:
+    """`sketch` proves `parent` from `lemmas`. A parked split may be taken up again."""
+
+    id: str
+    parent: str
+    lemmas: tuple[str, ...]
+    sketch: Proposal
+    job: str
+    state: Literal["live", "won", "parked", "dropped"] = "live"
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Edge:
+    kind: Literal["depends_on", "split_of", "alternative_of", "evidence"]
+    source: str
+    target: str

@@ -1,0 +1,199 @@
+"""`report.md`, the account of one run, and `plan.md`, a view of the graph."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from sorryless.plan import views
+from sorryless.plan.graph import Graph
+from sorryless.plan.ledger import JobState
+from sorryless.plan.nodes import Node, State
+from sorryless.plan.store import Store
+from sorryless.run.results import RunResult
+from sorryless.run.sketches import assembled, best_sketch
+
+_NOTES = b"## Notes"
+_STOPS = {
+    "done": "The run finished.",
+    "time": "Time ran out.",
+    "cost": "The cost cap was reached.",
+    "interrupted": "The run was interrupted.",
+    "fault": "A fault ended the run.",
+}
+_ADVICE = {
+    "disproved": "Correct the statements that are disproved.",
+    "error": "Mend the declarations that do not elaborate.",
+    "skipped": "Write the definitions whose holes are data.",
+    "conditional": "Prove what the conditional proofs wait on.",
+    "open": "For the open goals: raise `--theorem-time`, add `--research`, state a lemma above "
+    "them, or give a hint with `sorryless answer NAME TEXT`.",
+}
+
+
+def save_reports(folder: Path, store: Store, result: RunResult) -> Path:
+    report, plan = folder / "report.md", folder / "plan.md"
+    _save(report, "\n".join(_report(store, result)).encode(errors="replace"))
+    _save(plan, "\n".join(_plan(store.graph)).encode(errors="replace") + b"\n" + _notes(plan))
+    return report
+
+
+def code(text: str) -> str:
+    """Inline code that no text can break out of, in a table either."""
+    fence = "`" * (_longest_fence(text) + 1)
+    padding = " " if "`" in text else ""
+    return fence + padding + " ".join(text.split()).replace("|", "\\|") + padding + fence
+
+
+def _prose(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|#&!~])", r"\\\1", " ".join(text.split()))
+
+
+def _block(text: str) -> list[str]:
+    fence = "`" * max(3, _longest_fence(text) + 1)
+    # Indented, so that no line of it can be taken for the heading of the user's notes.
+    return ["", f" {fence}lean", *(f" {line}" for line in text.splitlines()), f" {fence}", ""]
+
+
+def _longest_fence(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)
+
+
+def _section(title: str, lines: Iterable[str]) -> list[str]:
+    return [f"## {title}", "", *(list(lines) or ["None."]), ""]
+
+
+def _report(store: Store, result: RunResult) -> Iterator[str]:
+    counts = Counter(target.status for target in result.targets)
+    summary = ", ".join(f"{count} {status}" for status, count in counts.most_common())
+    yield from ("# Sorryless report", "", f"{_STOPS[result.stop]} {summary or 'No targets'}.", "")
+    if result.problems:
+        yield from _section("Problems", (f"- {_prose(str(p))}" for p in result.problems))
+    reported = {(target.file, target.name) for target in result.targets}
+    graph = store.graph
+    nodes = [node for node in graph.nodes.values() if (node.file, node.name) in reported]
+    left = [node for node in nodes if node.state in (State.STATED, State.PARKED)]
+    yield from _section("Outcomes", _outcomes(result))
+    yield from _section("What was tried", (line for node in nodes for line in _tried(node)))
+    yield from _section("Best partial proofs", (x for node in left for x in _partial(graph, node)))
+    yield from _section("Routes", _routes(store, left))
+    yield from _section("Open subgoals, by what they unblock", _subgoals(graph))
+    yield from _section("Unfinished jobs", _unfinished(store))
+    yield from _section("Next steps", _next_steps(result, left))
+
+
+def _outcomes(result: RunResult) -> Iterator[str]:
+    if result.targets:
+        yield from ("| Target | Where | Status | CPU | Remarks |", "|---|---|---|--:|---|")
+    for target in result.targets:
+        remarks = [*map(_prose, target.notes)]
+        for label, values in (
+            ("counterexample", [target.counterexample]),
+            ("certificate", [target.certificate]),
+            ("waits on", target.waits_on),
+            ("helpers", target.helpers),
+        ):
+            if shown := [code(value) for value in values if value]:
+                remarks.append(f"{label} {', '.join(shown)}")
+        where = code(f"{target.file}:{target.line}")
+        cells = (
+            code(target.name),
+            where,
+            target.status,
+            f"{target.seconds:.1f} s",
+            "; ".join(remarks),
+        )
+        yield f"| {' | '.join(cells)} |"
+
+
+def _tried(node: Node) -> Iterator[str]:
+    if node.attempts:
+        tries = (f"{a.approach} ({a.ending}, {a.seconds:.1f} s)" for a in node.attempts)
+        yield f"- {code(node.name)}: {', '.join(tries)}"
+
+
+def _partial(graph: Graph, node: Node) -> Iterator[str]:
+    if split := best_sketch(graph, node):
+        sketch = assembled(graph, split)
+        yield f"{code(node.name)} follows from these lemmas:"
+        yield from _block("\n\n".join(lemma.text for lemma in sketch.helpers))
+        yield "by"
+        yield from _block(sketch.body or "\n\n".join(sketch.fills))
+    if node.stuck_on:
+        yield f"{code(node.name)} is stuck on:"
+        yield from _block(node.stuck_on)
+
+
+def _routes(store: Store, left: list[Node]) -> Iterator[str]:
+    names = {"": "The run", **{node.id: code(node.name) for node in left}}
+    for event in store.events(run=store.ledger.run):
+        if event.kind in ("route", "decision", "fault") and event.node in names:
+            yield f"- {names[event.node]}, {event.kind}: {_prose(event.text)}"
+
+
+def _subgoals(graph: Graph) -> Iterator[str]:
+    for node, count in views.by_leverage(graph):
+        shown = code(node.statement or node.name)
+        yield f"1. {shown} in {code(node.file)} unblocks {count}. {_prose(node.reason)}".rstrip()
+
+
+def _unfinished(store: Store) -> Iterator[str]:
+    """This run's, and those of a killed run just before it."""
+    runs = store.ledger.runs()
+    shown = {store.ledger.run, *(run.id for run in runs[-2:] if run.stop == "killed")}
+    for job in store.ledger.jobs():
+        if job.run in shown and job.state is not JobState.CONSUMED:
+            yield f"- Job {job.id}, {job.approach} on {code(job.name)}: {job.state}"
+
+
+def _next_steps(result: RunResult, left: list[Node]) -> Iterator[str]:
+    if result.stop != "done":
+        yield "- Run the same command again to resume."
+    for node in left:
+        if node.question:
+            yield f"- Answer about {code(node.name)}: {_prose(node.question)}"
+    statuses = {target.status for target in result.targets}
+    yield from (f"- {advice}" for status, advice in _ADVICE.items() if status in statuses)
+
+
+def _plan(graph: Graph) -> Iterator[str]:
+    yield from (
+        "# Plan",
+        "",
+        "Each run writes this file again, apart from the notes at its end.",
+        "",
+    )
+    yield from _section("Frontier", (f"- {code(node.name)}" for node in views.frontier(graph)))
+    for state in State:
+        targets = [n for n in graph.nodes.values() if n.state is state and n.owner is None]
+        if targets:
+            lines = (line for node in targets for line in _tree(graph, node, ""))
+            yield from _section(state.value.capitalize(), lines)
+
+
+def _tree(graph: Graph, node: Node, indent: str) -> Iterator[str]:
+    where = node.state if node.owner else code(f"{node.file}:{node.line}")
+    reason = f": {_prose(node.reason)}" if node.reason else ""
+    yield f"{indent}- {code(node.statement or node.name)} ({where}){reason}"
+    for split in graph.splits_of(node.id):
+        yield f"{indent}  - A split, {split.state}{split.reason and ': '}{_prose(split.reason)}"
+        for lemma in split.lemmas:
+            yield from _tree(graph, graph.nodes[lemma], indent + "    ")
+
+
+def _notes(plan: Path) -> bytes:
+    """The user's part of the file, byte for byte."""
+    old = plan.read_bytes() if plan.exists() else b""
+    found = re.search(rb"(?im)^(\xef\xbb\xbf)?(##[ \t]*Notes\b.*)", old)
+    return old[found.start(2) :] if found else _NOTES + b"\n"
+
+
+def _save(path: Path, content: bytes) -> None:
+    """On a full disk the old file stays whole."""
+    staged = path.with_name(f"{path.name}.{os.getpid()}.new")
+    try:
+        staged.write_bytes(content)
+        staged.replace(path)
+    finally:
+        staged.unlink(missing_ok=True)

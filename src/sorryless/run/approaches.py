@@ -1,0 +1,91 @@
+"""The ways to spend a job on a node: a strategy, with its place in the order and its budget."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+
+from sorryless.errors import InputError
+from sorryless.strategies.automation import automation
+from sorryless.strategies.context import Strategy
+from sorryless.strategies.refutation import refutation
+
+STRATEGIES: dict[str, Strategy] = {"automation": automation, "refutation": refutation}
+
+
+class Way(StrEnum):
+    """Where the router can send a node."""
+
+    PROVE = "prove"
+    DECOMPOSE = "decompose"
+    PLAN = "plan"
+    NEGATE = "negate"
+    RESTATE = "restate"
+    ASK = "ask"
+    PARK = "park"
+    DISPROVED = "disproved"
+
+
+class Stage(IntEnum):
+    """Every node has its jobs of one stage before any has those of the next."""
+
+    CHEAP = 0
+    DEEP = 1
+    LAST = 2
+    RESEARCH = 3
+
+
+@dataclass(frozen=True)
+class Approach:
+    """A cheap approach gets `share` of the budget. The others divide what is left by theirs."""
+
+    name: str
+    strategy: str
+    way: Way
+    stage: Stage
+    share: float
+    may_rest_on_open: bool = False
+    effort: int = 1
+
+
+CHEAP_MOST_SECONDS = 2.0
+
+# With `--research`, a target's budget is this many times `--theorem-time`.
+RESEARCH_CEILING = 4
+
+APPROACHES = (
+    Approach("probe", "refutation", Way.NEGATE, Stage.CHEAP, 0.03),
+    Approach("quick", "automation", Way.PROVE, Stage.CHEAP, 0.1),
+    Approach("deep", "automation", Way.PROVE, Stage.DEEP, 6, may_rest_on_open=True),
+    Approach("hunt", "refutation", Way.NEGATE, Stage.DEEP, 1, effort=2),
+    Approach("patient", "automation", Way.PROVE, Stage.RESEARCH, 8, True, effort=3),
+    Approach("long hunt", "refutation", Way.NEGATE, Stage.RESEARCH, 3, effort=3),
+    Approach("dogged", "automation", Way.PROVE, Stage.RESEARCH, 10, True, effort=10),
+)
+
+UNCONDITIONAL = Approach("unconditional", "automation", Way.PROVE, Stage.LAST, 1)
+"""For a proof that is left resting on something open, a search for one that does not."""
+
+HINTED = Approach("hinted", "automation", Way.PROVE, Stage.CHEAP, 1, may_rest_on_open=True)
+"""After the user's answer. It has a budget of its own, since the user asked for it."""
+
+
+RESTATED = " (restated)"
+"""Marks an attempt whose lemma turned out false, so that its approach may run once more."""
+
+
+def chosen_approaches(
+    strategies: Sequence[str], research: bool, experience: Mapping[str, tuple[float, float]]
+) -> tuple[Approach, ...]:
+    """In order: by stage, and among the deep ones by what has worked in this project."""
+    for name in strategies:
+        if name not in STRATEGIES:
+            raise InputError(f"no strategy is named {name}; there are {', '.join(STRATEGIES)}")
+
+    def order(approach: Approach) -> tuple[Stage, float]:
+        tries, wins = experience.get(approach.name, (0, 0))
+        # Until there is a record, the larger share goes first.
+        promise = (wins + approach.share / 4) / (tries + 4)
+        return approach.stage, -promise if approach.stage is Stage.DEEP else 0
+
+    chosen = [a for a in APPROACHES if a.strategy in (strategies or STRATEGIES)]
+    return tuple(sorted((a for a in chosen if research or a.stage < Stage.RESEARCH), key=order))

@@ -1,0 +1,137 @@
+"""The `Context` that strategies get: a leased worker, a meter, and the premises they may use."""
+
+import copy
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from sorryless.deadline import Deadline
+from sorryless.judge.demands import forbidden_axioms
+from sorryless.lean.session import Session
+from sorryless.lean.wire import Constant, Goal
+from sorryless.premises.index import Entry, Index
+from sorryless.premises.ranking import rank
+from sorryless.run.snapshot import is_called
+from sorryless.source.proposal import Proposal
+from sorryless.source.site import Site
+from sorryless.strategies.automation import automation
+from sorryless.strategies.script import words
+from sorryless.testing.tester import Tester
+
+# Of the ranked theorems, how many of the project's and of the libraries' are looked at closely.
+_SHORTLIST = 16
+
+
+@dataclass(frozen=True)
+class Footing:
+    """What a job's proofs may rest on."""
+
+    may_rest_on_open: bool
+    settled: frozenset[str]
+    """Constants that look open to the worker, but have been proved since it read them."""
+    banned: frozenset[str]
+    """Constants that are false, or suspected to be, or have errors."""
+    allowed_axioms: tuple[str, ...]
+
+
+class Meter:
+    """Counts the CPU time of this thread and its worker."""
+
+    def __init__(self, session: Session, seconds: float, most: float, deadline: Deadline) -> None:
+        self.seconds = seconds
+        self._most = most
+        self._session = session
+        self._deadline = deadline
+        self._start = self._clock()
+
+    @property
+    def spent(self) -> float:
+        return self._clock() - self._start
+
+    @property
+    def remaining(self) -> float:
+        self._deadline.check()
+        return self.seconds - self.spent
+
+    def extend(self) -> None:
+        self.seconds = max(self.seconds, self._most)
+
+    def part(self, seconds: float) -> "Meter":
+        return Meter(self._session, min(seconds, self.remaining), self.remaining, self._deadline)
+
+    def _clock(self) -> float:
+        return time.thread_time() + self._session.cpu_seconds()
+
+
+class JobContext:
+    def __init__(self, session: Session, index: Index, site: Site, footing: Footing) -> None:
+        """The index is built here, before the meter starts."""
+        self.lean = session
+        self.site = site
+        self.effort = 1
+        self.hint: str | None = None
+        self.stuck_on: str | None = None
+        self.budget: Meter
+        self._footing = footing
+        self._scope = index.scope(session)
+        self._testers: dict[int, Tester] = {}
+
+    @property
+    def tester(self) -> Tester:
+        return self._testers.setdefault(self.lean.pid, Tester())
+
+    def premises(self, goal: Goal, symbols: Mapping[str, float]) -> Sequence[Constant]:
+        with self.lean.drafting(self.site.draft):
+            earlier = [
+                Entry(theorem.name, "", frozenset(theorem.symbols), theorem.doc, in_project=True)
+                for theorem in self.lean.own_theorems()
+                if theorem.command is not None and theorem.command < self.site.target.command
+            ]
+        ranked = rank(self._scope, earlier, symbols)
+        hinted = self._hinted(earlier)
+        names = [entry.name for entry in ranked if entry.in_project][: _SHORTLIST * self.effort]
+        names += [entry.name for entry in ranked if not entry.in_project][
+            : _SHORTLIST * self.effort
+        ]
+        usable = []
+        for premise in self.lean.describe(goal, list(dict.fromkeys(hinted + names))):
+            waits_on = tuple(name for name in premise.waits_on if name not in self._footing.settled)
+            is_allowed = not forbidden_axioms(premise.axioms, self._footing.allowed_axioms)
+            if premise.kind == "theorem" and is_allowed and self._may_rest_on(waits_on):
+                is_near = premise.in_project or premise.name in hinted
+                usable.append(
+                    premise.model_copy(update={"waits_on": waits_on, "in_project": is_near})
+                )
+        return usable
+
+    def solve(self, site: Site, seconds: float) -> Proposal | None:
+        inner = copy.copy(self)
+        inner.site, inner.hint, inner.effort = site, None, 1
+        inner.budget = self.budget.part(seconds)
+        inner._footing = Footing(False, frozenset(), frozenset(), self._footing.allowed_axioms)
+        return next(automation(inner), None)
+
+    def stuck(self, goal: str) -> None:
+        self.stuck_on = goal
+
+    def _hinted(self, earlier: list[Entry]) -> list[str]:
+        """The theorems that the user's answer names."""
+        mentioned = {word.strip("`.,;:()[]") for word in (self.hint or "").split()}
+        mentioned = {word for word in mentioned if words(word) and ("_" in word or "." in word)}
+        entries = earlier + [
+            e for word in sorted(mentioned) for e in self._scope.containing([word])
+        ]
+        plain = words(self.hint or "")
+        return [
+            entry.name
+            for entry in entries
+            if any(is_called(entry.name, word) for word in mentioned)
+            or (not entry.module and entry.name.rpartition(".")[2] in plain)
+        ]
+
+    def _may_rest_on(self, waits_on: tuple[str, ...]) -> bool:
+        if not self._footing.banned.isdisjoint(waits_on):
+            return False
+        # What the statement itself rests on cannot be avoided.
+        unavoidable = {other.constant for other in self.site.target.support.waits_on}
+        return self._footing.may_rest_on_open or unavoidable.issuperset(waits_on)

@@ -1,0 +1,181 @@
+"""Choosing the next job: the router is asked about each open node, and the queue picks one."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from sorryless.plan import views
+from sorryless.plan.graph import Graph
+from sorryless.plan.nodes import Node, Split, State
+from sorryless.plan.store import Store
+from sorryless.run.approaches import RESTATED, Approach, Stage, Way
+from sorryless.run.context import Footing
+from sorryless.run.desk import Desk, Target
+from sorryless.run.job import Job
+from sorryless.run.queue import Waiting, priority
+from sorryless.run.router import Route, Situation, route, struggle
+from sorryless.run.sketches import assembled, statements_above
+from sorryless.run.tracking import Tracker, node_id
+from sorryless.source.proposal import Proposal
+
+
+@dataclass(frozen=True)
+class Task:
+    """A node with what is to be done about it. `split` is one whose lemmas are all proved."""
+
+    node: Node
+    target: Target
+    situation: Situation
+    route: Route
+    given: Proposal | None = None
+    split: Split | None = None
+
+    @property
+    def label(self) -> str:
+        if self.given:
+            return "assemble" if self.split else "recheck"
+        return self.route.approach.name if self.route.approach else self.route.way
+
+    @property
+    def needs_worker(self) -> bool:
+        return bool(self.given or self.route.approach)
+
+
+class Dispatcher:
+    def __init__(
+        self, desk: Desk, store: Store, tracker: Tracker, approaches: tuple[Approach, ...]
+    ) -> None:
+        self._desk = desk
+        self._store = store
+        self._tracker = tracker
+        self._approaches = approaches
+        self._parked_before = {n.id for n in store.graph.nodes.values() if n.reason and n.attempts}
+        self.most_seconds: float | None = None
+        """Set when the router has been asked about the whole run."""
+        self.ended: set[str] = set()
+        """Nodes that the router has finished with, though they are not parked."""
+
+    def next_task(self, running: Collection[Task]) -> Task | None:
+        graph = self._store.graph
+        frontier = {node.id for node in views.frontier(graph)}
+        busy_files = {task.target.file for task in running}
+        pool = self._desk.workspace.pool
+        warm = {f for f in self._desk.files.values() if pool.is_warm_for(f.snapshot.document)}
+
+        def order(task: Task) -> tuple[int, ...]:
+            approach, holes = task.route.approach, task.target.declaration.holes
+            waiting = Waiting(
+                stage=approach.stage if approach else Stage.CHEAP,
+                is_broken=task.node.is_regressed,
+                is_on_frontier=task.node.id in frontier or task.split is not None,
+                was_parked=task.node.id in self._parked_before,
+                failures=struggle(task.situation).failures,
+                size=sum(len(goal) for hole in holes for goal in hole.goals),
+                is_crowded=task.target.file in busy_files,
+                is_warm=task.target.file in warm,
+            )
+            return task.needs_worker, *priority(waiting)
+
+        return min(self._tasks(graph, running), key=order, default=None)
+
+    def job_for(self, task: Task) -> Job:
+        graph, approach = self._store.graph, task.route.approach
+        return Job(
+            snapshot=task.target.file.snapshot,
+            target=task.target.declaration,
+            footing=self._footing(graph, bool(approach and approach.may_rest_on_open)),
+            lemmas=statements_above(graph, task.node),
+            ancestors=frozenset(
+                node.fingerprint for _, node in views.ancestors(graph, task.node.id)
+            ),
+            approach=approach,
+            given=task.given,
+            hint=task.node.answer,
+            seconds=task.route.seconds,
+            most_seconds=max(task.route.seconds, task.situation.remaining),
+        )
+
+    def spent(self) -> defaultdict[str, float]:
+        """Seconds by target. Lemmas draw on their target, so splitting never resets a budget."""
+        spent: defaultdict[str, float] = defaultdict(float)
+        for node in self._store.graph.nodes.values():
+            spent[node.owner or node.id] += node.spent
+        return spent
+
+    def _tasks(self, graph: Graph, running: Collection[Task]) -> Iterator[Task]:
+        targets = {self._tracker.node_id(t): t for t in self._desk.targets if t.can_be_searched}
+        busy = {task.node.id for task in running} | self.ended
+        blocked = views.blocked(graph)
+        spent = self.spent()
+        for task in running:
+            spent[task.node.owner or task.node.id] += task.route.seconds
+        idle = [
+            n for n in graph.nodes.values() if n.id not in busy and (n.owner or n.id) in targets
+        ]
+        sharers = Counter(n.owner for n in idle if n.state is State.STATED and n.id not in blocked)
+        # A lemma goes before its parent, so that a false one is restated before that is parked.
+        for node in sorted(idle, key=lambda node: node.owner is None):
+            target = targets[node.owner or node.id]
+            left = self._tracker.budget - spent[node.owner or node.id]
+            situation = self._situation(
+                graph, node, left / (1 + sharers[node.owner] * bool(node.owner))
+            )
+            judge_only = Route(Way.PROVE, "there is a proof to judge")
+            if node.state is State.STATED and node.proof:
+                yield Task(node, target, situation, judge_only, node.proof)
+            elif node.id in blocked:
+                for split in graph.splits_of(node.id):
+                    if views.is_complete(graph, split):
+                        yield Task(
+                            node, target, situation, judge_only, assembled(graph, split), split
+                        )
+            elif self._is_routable(graph, node, targets):
+                yield Task(node, target, situation, route(situation))
+
+    def _is_routable(self, graph: Graph, node: Node, targets: Collection[str]) -> bool:
+        if node.state is not State.CONDITIONAL:
+            return node.state in (State.STATED, State.FALSE)
+        # A conditional proof waits until all that it rests on has had its chance.
+        avoidable = [other for other in graph.open_among(node.waits_on) if other not in node.needs]
+        is_pending = any(
+            other in targets
+            and other not in self.ended
+            and graph.nodes[other].state in (State.STATED, State.CONDITIONAL)
+            for other in avoidable
+        )
+        return bool(avoidable) and not is_pending and node.owner is None
+
+    def _situation(self, graph: Graph, node: Node, remaining: float) -> Situation:
+        parent = next(views.ancestors(graph, node.id), None)
+        return Situation(
+            approaches=self._approaches,
+            budget=self._tracker.budget,
+            remaining=remaining,
+            state=node.state,
+            attempts=node.attempts,
+            is_helper=node.owner is not None,
+            can_restate=parent is not None
+            and parent[1].state is State.STATED
+            and _is_first_go(parent[1]),
+            suspicion=node.suspicion,
+            has_answer=node.answer is not None,
+            most_seconds=self.most_seconds,
+        )
+
+    def _footing(self, graph: Graph, may_rest_on_open: bool) -> Footing:
+        settled: set[str] = set()
+        banned: set[str] = set()
+        for file in self._desk.files.values():
+            for key, declaration in file.snapshot.declarations.items():
+                node = graph.nodes.get(node_id(self._desk.workspace, file, key))
+                if declaration.errors or (node and (node.state is State.FALSE or node.suspicion)):
+                    banned.update(declaration.constants)
+                elif node and node.state is State.PROVED:
+                    settled.update(declaration.constants)
+        allowed = self._desk.judge.allowed_axioms
+        return Footing(may_rest_on_open, frozenset(settled), frozenset(banned), allowed)
+
+
+def _is_first_go(parent: Node) -> bool:
+    splits = [attempt for attempt in parent.attempts if attempt.ending == "split"]
+    return len(splits) == 1 and not splits[0].approach.endswith(RESTATED)

@@ -1,0 +1,44 @@
+"""Which declarations the user asked for."""
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from sorryless.errors import InputError
+from sorryless.lean.wire import Declaration
+from sorryless.run.snapshot import is_called
+
+
+@dataclass
+class Wanted:
+    """The `--theorem` names, if any, and the declarations seen so far."""
+
+    names: Sequence[str] = ()
+    seen: set[str] = field(default_factory=set)
+
+    def is_target(self, declaration: Declaration) -> bool:
+        label = declaration.label
+        self.seen.add(label)
+        is_named = not self.names or any(is_called(label, name) for name in self.names)
+        return is_named and declaration.has_holes
+
+    def require_all_seen(self) -> None:
+        for name in self.names:
+            if not any(is_called(label, name) for label in self.seen):
+                raise no_such_declaration(name, self.seen)
+
+
+def no_such_declaration(name: str, known: set[str]) -> InputError:
+    last_parts = {label.rpartition(".")[2]: label for label in sorted(known)}
+    close = difflib.get_close_matches(name.rpartition(".")[2], last_parts, n=1)
+    hint = f"; did you mean {last_parts[close[0]]}?" if close else ""
+    return InputError(f"no declaration is named {name}{hint}")
+
+
+def the_one_called(name: str, known: set[str]) -> str:
+    matches = [name] if name in known else sorted(k for k in known if is_called(k, name))
+    if not matches:
+        raise no_such_declaration(name, known)
+    if len(matches) > 1:
+        raise InputError(f"{name} could be {' or '.join(matches)}; give the full name")
+    return matches[0]

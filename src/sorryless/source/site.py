@@ -1,0 +1,43 @@
+"""A declaration in some version of a file: the real one, or a draft that is never written."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sorryless.lean.session import Draft, Session
+from sorryless.lean.wire import Declaration
+from sorryless.source.proposal import Proposal, edits_for
+from sorryless.source.text import SourceText, apply_splices
+
+
+@dataclass(frozen=True)
+class Site:
+    source: SourceText
+    target: Declaration
+    draft: Draft | None = None
+
+    def drafted(self, session: Session, text: str) -> list["Site"]:
+        """Elaborates `text` in the target's place, and gives a site for each declaration in it."""
+        start = self.target.span.start
+        lead = "\n" if self.source.line_before(start) else ""
+        source = SourceText((self.source.between(0, start) + lead + text + "\n").encode())
+        draft = Draft(self.draft.command if self.draft else self.target.command, source.text)
+        with session.drafting(draft):
+            return [Site(source, d, draft) for d in session.survey() if d.span.start >= start]
+
+    def own_text(self) -> str:
+        """The target's command, at its own column, so that its fills still line up."""
+        span = self.target.span
+        column = len(self.source.line_before(span.start))
+        return " " * column + self.source.between(span.start, span.stop)
+
+    def filled(self, proposal: Proposal) -> str:
+        """The target's command with the proposal's fills, and without its helpers."""
+        edits = [e for e in edits_for(self.source, self.target, proposal) if e.role != "helpers"]
+        plain = SourceText(self.source.lean[: self.target.span.stop])
+        whole = apply_splices(plain.raw, map(plain.splice_for, edits))
+        return whole[self.target.span.start :].decode()
+
+
+def with_holes(statements: Iterable[str]) -> str:
+    """Source for theorems whose proofs are still to be found."""
+    return "".join(f"{statement} := by\n  sorry\n\n" for statement in statements)

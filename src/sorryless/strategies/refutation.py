@@ -1,0 +1,164 @@
+"""Showing that a statement is false: find a counterexample, then prove the negation with it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from sorryless.judge.disproof import Disproof
+from sorryless.lean import wire
+from sorryless.lean.connection import WorkerRefused, WorkerTimeout
+from sorryless.source.site import Site, with_holes
+from sorryless.strategies.context import Context, Offer, Refutation, Suspicion, Untestable
+from sorryless.strategies.script import words
+
+_PROBE_TESTS = 400
+_HUNT_TESTS = 10**7
+_EXPORT_SECONDS = 20
+_PROVING_SECONDS = 3
+_BLIND_SECONDS = 0.4
+
+
+@dataclass(frozen=True)
+class _Witness:
+    """Arguments for the statement's binders, with None for a hypothesis that needs a proof."""
+
+    arguments: tuple[str | None, ...]
+    description: str | None
+
+
+def refutation(context: Context) -> Iterator[Offer]:
+    lean, site = context.lean, context.site
+    with lean.drafting(site.draft):
+        statement = lean.statement(site.target)
+        inner = [(goal, h) for h in site.target.holes for goal in lean.goals(site.target, h)]
+    goals: list[tuple[wire.Goal, wire.Hole | None]] = [(statement, None)] if statement else []
+    has_tested, seen = False, set()
+    for goal, hole in [*goals, *inner]:
+        formula = _formula(context, goal)
+        if formula is None or (clause := context.tester.absorb(formula)) in seen:
+            continue
+        seen.add(clause)
+        trial = context.tester.test(
+            clause,
+            _PROBE_TESTS if context.effort == 1 or hole else _HUNT_TESTS,
+            seed=context.effort,
+            go_on=lambda: context.budget.remaining > 0,
+        )
+        has_tested = has_tested or trial.passed > 0
+        if trial.counterexample is not None:
+            context.budget.extend()
+            witness = _tested_witness(context, formula.clause, trial.counterexample)
+            yield from _disproofs(context, goal, hole, witness)
+            where = f"the hole on line {hole.line}" if hole else "it"
+            values = f" for {witness.description}" if witness.description else ""
+            yield Suspicion(f"tests suggest that {where} is false{values}")
+            return
+    if not has_tested:
+        if statement:
+            yield from _without_tests(context, statement)
+        yield Untestable()
+
+
+def _formula(context: Context, goal: wire.Goal) -> wire.Formula | None:
+    try:
+        return context.lean.formula(goal, _EXPORT_SECONDS)
+    except WorkerRefused:
+        return None
+
+
+def _tested_witness(context: Context, clause: wire.Clause, values: tuple[object, ...]) -> _Witness:
+    arguments: list[str | None] = []
+    shown, remaining = [], iter(values)
+    for binder in clause.binders:
+        if binder.sort is None:
+            arguments.append(binder.fixed)
+            if binder.fixed not in (None, "inferInstance"):
+                shown.append(f"{binder.name} = {binder.fixed}")
+            continue
+        value = next(remaining)
+        arguments.append(context.tester.values.text(binder.sort, value, is_argument=True))
+        shown.append(f"{binder.name} = {context.tester.values.text(binder.sort, value)}")
+    return _Witness(tuple(arguments), ", ".join(shown) or None)
+
+
+def _without_tests(context: Context, statement: wire.Goal) -> Iterator[Offer]:
+    """Plausible can sample types that we cannot run. Failing that, search may see a way."""
+    found = _plausible(context, statement)
+    binders = context.lean.binders(statement)
+    guesses = [found] if found else [dict.fromkeys(binders, guess) for guess in ("0", "1")]
+    for values in guesses if binders else [{}]:
+        if context.budget.remaining > 0 or found:
+            witness = _named_witness(binders, values)
+            yield from _disproofs(context, statement, None, witness, is_likely=bool(found))
+
+
+def _plausible(context: Context, statement: wire.Goal) -> dict[str, str]:
+    """The values in Plausible's report. They are only a suggestion, for the judge to check."""
+    if not context.lean.known(statement, ["plausible"]):
+        return {}
+    try:
+        report = context.lean.complaint(statement, "plausible", _EXPORT_SECONDS)
+    except WorkerTimeout:
+        return {}
+    if values := dict(re.findall(r"^(\S+) := (.+)$", report, re.MULTILINE)):
+        context.budget.extend()
+    return values
+
+
+def _named_witness(binders: Mapping[str, str], values: Mapping[str, str]) -> _Witness:
+    fixed = {"proof": None, "instance": "inferInstance", "type": "Int"}
+    data = {name: values.get(name, "default") for name in binders if binders[name] not in fixed}
+    arguments = tuple(fixed[binders[n]] if n not in data else f"({data[n]})" for n in binders)
+    return _Witness(arguments, ", ".join(f"{n} = {value}" for n, value in data.items()) or None)
+
+
+def _disproofs(
+    context: Context,
+    goal: wire.Goal,
+    hole: wire.Hole | None,
+    witness: _Witness,
+    *,
+    is_likely: bool = True,
+) -> Iterator[Refutation]:
+    if (statement := _negated(context, goal)) is None:
+        return
+    arguments = list(witness.arguments)
+    while arguments and arguments[-1] is None:
+        arguments.pop()  # Left as premises, they are decided together with the conclusion.
+
+    def proof(tactic: str) -> str:
+        applied = " ".join(["@h", *(argument or f"(by {tactic})" for argument in arguments)])
+        return f"fun h =>\n  absurd ({applied}) (by {tactic})"
+
+    yield Refutation(goal, Disproof(statement, proof("decide +kernel"), witness.description), hole)
+    drafts = context.site.drafted(context.lean, f"{statement} := {proof('sorry')}")
+    seconds = _PROVING_SECONDS * context.effort if is_likely else _BLIND_SECONDS
+    if (
+        len(drafts) == 1
+        and not drafts[0].target.errors
+        and (found := context.solve(drafts[0], seconds))
+    ):
+        body = drafts[0].filled(found).removeprefix(f"{statement} := ")
+        yield Refutation(goal, Disproof(statement, body, witness.description), hole)
+
+
+def _negated(context: Context, goal: wire.Goal) -> str | None:
+    """The plainest declaration that Lean reads back as exactly the goal's negation."""
+    negation = context.lean.negation(goal)
+    name = _fresh_name(context.site)
+    for text in dict.fromkeys(negation.texts):
+        for keyword in ("theorem", "def"):
+            statement = f"{keyword} {name} :\n    " + text.replace("\n", "\n    ")
+            drafts = context.site.drafted(context.lean, with_holes([statement]))
+            stated = [list(d.target.fingerprints.values()) for d in drafts if not d.target.errors]
+            if stated == [[negation.fingerprints[keyword]]]:
+                return statement
+    return None
+
+
+def _fresh_name(site: Site) -> str:
+    last = (site.target.name or "").rpartition(".")[2]
+    name, taken = f"not_{last if last.isidentifier() else 'statement'}", words(site.source.text)
+    while name in taken:
+        name += "'"
+    return name

@@ -1,0 +1,143 @@
+"""Looking for a small counterexample: every small input first, then random ones."""
+
+import itertools
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from sorryless.lean import wire
+from sorryless.testing.formulas import Clause, Term, Var, clause_of
+from sorryless.testing.machine import UNKNOWN, Machine, Value
+from sorryless.testing.values import Values
+
+_SAMPLES = 8
+_SAMPLE_TUPLES = 30
+_ENUMERATED_SHARE = 3  # Of the tests after the first few, one in this many.
+_ENUMERATED_FIRST = 60
+_LARGEST_ENUMERATED = 40
+_LARGEST_RANDOM = 16
+_GIVE_UP_AFTER = 50
+_SHRINKING_STEPS = 500
+
+Inputs = tuple[Value, ...]
+Check = Callable[..., bool | None]
+"""Whether a clause's conclusion holds on the inputs, or None where a premise does not."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`passed` counts the inputs that met the premises and on which the conclusion held."""
+
+    counterexample: Inputs | None = None
+    passed: int = 0
+
+
+class Tester:
+    """Follows one worker's signature, so it is good for as long as that worker's goals are."""
+
+    def __init__(self) -> None:
+        self.sorts: list[wire.Sort] = []
+        self.symbols: list[wire.Symbol] = []
+        self.machine = Machine(self._samples)
+        self.values = Values(self.sorts, self.machine)
+        self._functions: list[str] = []
+        self._sampled: dict[int, list[Value]] = {}
+
+    def absorb(self, formula: wire.Formula) -> Clause:
+        self.learn(formula)
+        return clause_of(formula.clause)
+
+    def learn(self, news: wire.News) -> None:
+        self.sorts += news.sorts
+        self.symbols += news.symbols
+        self.machine.define(news.definitions)
+        self._functions += [
+            self.machine.publish(self.machine.function(s.code)) for s in news.symbols
+        ]
+
+    def test(
+        self, clause: Clause, tests: int, *, seed: int = 0, go_on: Callable[[], bool] = lambda: True
+    ) -> Trial:
+        """Stops at a counterexample, after `tests` inputs, or when `go_on` says no."""
+        sorts = [variable.sort for variable in clause.variables]
+        passed = unknown = 0
+        try:
+            check = self.compile(clause)
+            for count, inputs in enumerate(itertools.islice(self.inputs(sorts, seed), tests)):
+                holds = self._run(check, inputs)
+                if holds is False:
+                    return Trial(self._shrunk(check, sorts, inputs), passed)
+                passed += holds is True
+                unknown += holds == "unknown"
+                if unknown > count >= _GIVE_UP_AFTER or (count % 64 == 63 and not go_on()):
+                    break
+        except (*UNKNOWN, SyntaxError, MemoryError):  # A sort with no values, or a huge clause.
+            pass
+        return Trial(None, passed)
+
+    def compile(self, clause: Clause) -> Check:
+        names = {variable: f"x{index}" for index, variable in enumerate(clause.variables)}
+        premises = " and ".join(self._premise(p, names) for p in clause.premises) or "True"
+        conclusion = self.source(clause.conclusion, names)
+        body = f"bool({conclusion}) if {premises} else None"
+        return self.machine.evaluate(f"lambda {', '.join(names.values())}: {body}")
+
+    def source(self, term: Term, names: dict[Var, str]) -> str:
+        if isinstance(term, Var):
+            return names[term]
+        args = ", ".join(self.source(arg, names) for arg in term.args)
+        return f"{self._functions[term.symbol]}({args})"
+
+    def inputs(self, sorts: Sequence[int], seed: int = 0) -> Iterator[Inputs]:
+        rng = random.Random(seed)
+        sizes = range(_LARGEST_ENUMERATED)
+        enumerated = (inputs for size in sizes for inputs in self.values.tuples(sorts, size))
+        yield from itertools.islice(enumerated, _ENUMERATED_FIRST)
+        for count in itertools.count() if sorts else ():
+            if count % _ENUMERATED_SHARE == 0:
+                yield from itertools.islice(enumerated, 1)
+            size = rng.randint(1, min(4 + count // 40, _LARGEST_RANDOM))
+            is_wild = count > 200 and count % 50 == 0
+            yield tuple(
+                self.values.random(sort, rng.randint(size // 3, size), rng, is_wild=is_wild)
+                for sort in sorts
+            )
+
+    def _premise(self, premise: Clause, outer: dict[Var, str]) -> str:
+        """A premise that is itself general is taken to hold if it does on a few small values."""
+        own = {variable: f"x{len(outer)}_{i}" for i, variable in enumerate(premise.variables)}
+        names = outer | own
+        conditions = [f"not {self._premise(inner, names)}" for inner in premise.premises]
+        body = " or ".join([*conditions, self.source(premise.conclusion, names)])
+        if not own:
+            return f"({body})"
+        sorts = [variable.sort for variable in own]
+        samples = self.machine.publish(list(itertools.islice(self.inputs(sorts), _SAMPLE_TUPLES)))
+        return f"all({body} for {', '.join(own.values())}, in {samples})"
+
+    def _run(self, check: Check, inputs: Inputs) -> bool | str | None:
+        self.machine.refuel()
+        try:
+            return check(*inputs)
+        except UNKNOWN:
+            return "unknown"
+
+    def _shrunk(self, check: Check, sorts: Sequence[int], inputs: Inputs) -> Inputs:
+        for _ in range(_SHRINKING_STEPS):
+            candidates = (
+                (*inputs[:at], value, *inputs[at + 1 :])
+                for at, sort in enumerate(sorts)
+                for value in self.values.smaller(sort, inputs[at])
+            )
+            smaller = next((c for c in candidates if self._run(check, c) is False), None)
+            if smaller is None:
+                break
+            inputs = smaller
+        return inputs
+
+    def _samples(self, sort: int) -> list[Value]:
+        if sort not in self._sampled:
+            is_number = self.sorts[sort].name in ("Nat", "Int")
+            found = self.values.smallest(sort, _SAMPLES * 3)
+            self._sampled[sort] = [*found, *range(7, 40)] if is_number else found
+        return self._sampled[sort]
