@@ -46,6 +46,8 @@ class Document:
     header: wire.Header
     setup: Mapping[str, Any] = field(default_factory=lambda: PLAIN_SETUP)
     project_modules: Sequence[str] = ()
+    defers_proofs: bool = False
+    """Theorems look open until a verdict rests on one, and only then is its proof elaborated."""
 
     @cached_property
     def import_key(self) -> str:
@@ -129,6 +131,7 @@ class Session:
                 setup=document.setup,
                 import_key=document.import_key,
                 project=document.project_modules,
+                defers_proofs=document.defers_proofs,
             )
         self._loaded, self._drafted = document, None
 
@@ -176,6 +179,25 @@ class Session:
 
     def formula(self, goal: wire.Goal, timeout: float) -> wire.Formula:
         return wire.Formula.model_validate(self._ask("formula", timeout, goal=goal.id))
+
+    def equations(self, goal: wire.Goal, symbol: int) -> wire.Equations:
+        return wire.Equations.model_validate(self._ask("equations", goal=goal.id, symbol=symbol))
+
+    def symbols(self, goal: wire.Goal, wishes: Sequence[wire.Wish]) -> wire.Granted:
+        reply = self._ask("symbols", goal=goal.id, wishes=[vars(wish) for wish in wishes])
+        return wire.Granted.model_validate(reply)
+
+    def conjecture(self, scope: wire.Goal, clause: wire.Clause) -> wire.Goal:
+        """The clause as a goal that sees the constants that `scope` does, but no hypothesis."""
+        reply = self._ask("conjecture", goal=scope.id, clause=clause.model_dump(exclude_none=True))
+        return wire.Goal.model_validate(reply)
+
+    def name(self, goal: wire.Goal, name: str) -> bool:
+        """Lets tactics use the goal as a lemma of this name. False if the name is taken."""
+        return self._ask("name", goal=goal.id, name=name) is True
+
+    def signature(self, goal: wire.Goal) -> wire.Signature:
+        return wire.Signature.model_validate(self._ask("lemma", goal=goal.id))
 
     def complaint(self, goal: wire.Goal, tactic: str, timeout: float) -> str:
         """The message with which a tactic fails."""

@@ -252,11 +252,15 @@ class Sort(Wire):
 
 
 class Symbol(Wire):
+    """`key` is the same in every job, where its number is not. A `match` or `fun` has no name."""
+
     name: str
+    key: str
     args: tuple[int, ...]
     result: int
     code: Program
     in_project: bool
+    is_recursive: bool
     is_constructor: bool
 
 
@@ -294,3 +298,25 @@ class News(Wire):
 
 class Formula(News):
     clause: Clause
+
+
+class Equations(News):
+    clauses: tuple[Clause, ...]
+
+
+class Wish(Wire):
+    """A constant or a numeral, wanted as a symbol on these sorts."""
+
+    name: str
+    args: tuple[int, ...]
+    result: int
+
+
+class Granted(News):
+    found: tuple[int | None, ...]
+
+
+class Signature(Fingerprinted):
+    """Printings of what follows a lemma's name, plainest first, and what they must come to."""
+
+    texts: tuple[str, ...]

@@ -1,5 +1,6 @@
 """An index of imported theorems, kept for each built module and shared by every project."""
 
+import itertools
 import json
 import sqlite3
 import threading
@@ -27,6 +28,8 @@ CREATE INDEX IF NOT EXISTS theorems_by_module ON theorems (module);
 CREATE INDEX IF NOT EXISTS postings_by_module ON postings (module);
 """
 _IN_SCOPE = "module IN (SELECT value FROM json_each(?))"
+_WELL_KNOWN = 15  # Theorems about a constant.
+_MOST_POPULAR = 70
 
 
 @dataclass(frozen=True)
@@ -143,6 +146,7 @@ class Scope:
         self._project = frozenset(project)
         self._ids = json.dumps(list(modules))
         self._frequencies: dict[str, int] = {}
+        self._commonest: list[str] = []
         count = f"SELECT count(*) FROM theorems WHERE {_IN_SCOPE}"
         self.size: int = index.query(count, self._ids)[0][0]
 
@@ -158,6 +162,26 @@ class Scope:
             )
             self._frequencies |= dict.fromkeys(new, 0) | dict(rows)
         return {symbol: self._frequencies[symbol] for symbol in wanted}
+
+    def popular(self, namespace: str) -> list[str]:
+        """The namespace's most used constants. For "", those of Lean's logic and notation."""
+        if not self._commonest:
+            self._commonest = [
+                symbol
+                for (symbol,) in self._index.query(
+                    f"SELECT symbol FROM postings WHERE {_IN_SCOPE} GROUP BY 1"
+                    " HAVING sum(size) >= ? ORDER BY sum(size) DESC, 1",
+                    self._ids,
+                    _WELL_KNOWN,
+                )
+            ]
+
+        def is_inside(symbol: str) -> bool:
+            space, _, last = symbol.rpartition(".")
+            is_operator = space.lower().startswith(last.lower()) or not space
+            return space == namespace if namespace else is_operator
+
+        return list(itertools.islice(filter(is_inside, self._commonest), _MOST_POPULAR))
 
     def mentioning(self, symbols: Iterable[str]) -> list[Entry]:
         """The theorems that have any of the symbols."""

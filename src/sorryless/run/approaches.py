@@ -7,9 +7,14 @@ from enum import IntEnum, StrEnum
 from sorryless.errors import InputError
 from sorryless.strategies.automation import automation
 from sorryless.strategies.context import Strategy
+from sorryless.strategies.invention.sketching import invention
 from sorryless.strategies.refutation import refutation
 
-STRATEGIES: dict[str, Strategy] = {"automation": automation, "refutation": refutation}
+STRATEGIES: dict[str, Strategy] = {
+    "automation": automation,
+    "invention": invention,
+    "refutation": refutation,
+}
 
 
 class Way(StrEnum):
@@ -45,6 +50,8 @@ class Approach:
     share: float
     may_rest_on_open: bool = False
     effort: int = 1
+    unless: str | None = None
+    """A strategy that does all that this approach would."""
 
 
 CHEAP_MOST_SECONDS = 2.0
@@ -55,9 +62,11 @@ RESEARCH_CEILING = 4
 APPROACHES = (
     Approach("probe", "refutation", Way.NEGATE, Stage.CHEAP, 0.03),
     Approach("quick", "automation", Way.PROVE, Stage.CHEAP, 0.1),
-    Approach("deep", "automation", Way.PROVE, Stage.DEEP, 6, may_rest_on_open=True),
+    Approach("invent", "invention", Way.DECOMPOSE, Stage.DEEP, 14, may_rest_on_open=True),
+    Approach("deep", "automation", Way.PROVE, Stage.DEEP, 6, True, unless="invention"),
     Approach("hunt", "refutation", Way.NEGATE, Stage.DEEP, 1, effort=2),
     Approach("patient", "automation", Way.PROVE, Stage.RESEARCH, 8, True, effort=3),
+    Approach("long invent", "invention", Way.DECOMPOSE, Stage.RESEARCH, 16, True, effort=2),
     Approach("long hunt", "refutation", Way.NEGATE, Stage.RESEARCH, 3, effort=3),
     Approach("dogged", "automation", Way.PROVE, Stage.RESEARCH, 10, True, effort=10),
 )
@@ -87,5 +96,6 @@ def chosen_approaches(
         promise = (wins + approach.share / 4) / (tries + 4)
         return approach.stage, -promise if approach.stage is Stage.DEEP else 0
 
-    chosen = [a for a in APPROACHES if a.strategy in (strategies or STRATEGIES)]
+    allowed = strategies or STRATEGIES
+    chosen = [a for a in APPROACHES if a.strategy in allowed and a.unless not in allowed]
     return tuple(sorted((a for a in chosen if research or a.stage < Stage.RESEARCH), key=order))

@@ -2,12 +2,14 @@
 
 import copy
 import time
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sorryless.deadline import Deadline
 from sorryless.judge.demands import forbidden_axioms
-from sorryless.lean.session import Session
+from sorryless.lean.connection import WorkerRefused
+from sorryless.lean.session import Draft, Session
 from sorryless.lean.wire import Constant, Goal
 from sorryless.premises.index import Entry, Index
 from sorryless.premises.ranking import rank
@@ -15,11 +17,15 @@ from sorryless.run.snapshot import is_called
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
 from sorryless.strategies.automation import automation
+from sorryless.strategies.notebook import Notebook
 from sorryless.strategies.script import words
 from sorryless.testing.tester import Tester
 
 # Of the ranked theorems, how many of the project's and of the libraries' are looked at closely.
 _SHORTLIST = 16
+
+_QUICK_TESTS = 120
+_FORMULA_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -64,29 +70,38 @@ class Meter:
 
 
 class JobContext:
-    def __init__(self, session: Session, index: Index, site: Site, footing: Footing) -> None:
+    def __init__(
+        self, session: Session, index: Index, site: Site, footing: Footing, notebook: Notebook
+    ) -> None:
         """The index is built here, before the meter starts."""
         self.lean = session
         self.site = site
+        self.notebook = notebook
         self.effort = 1
         self.hint: str | None = None
         self.stuck_on: str | None = None
         self.budget: Meter
         self._footing = footing
         self._scope = index.scope(session)
-        self._testers: dict[int, Tester] = {}
+        self._testers: defaultdict[int, Tester] = defaultdict(Tester)
+        self._earlier: dict[Draft | None, list[Entry]] = {}
 
     @property
     def tester(self) -> Tester:
-        return self._testers.setdefault(self.lean.pid, Tester())
+        return self._testers[self.lean.pid]
+
+    def looks_false(self, goal: Goal) -> bool:
+        try:
+            clause = self.tester.absorb(self.lean.formula(goal, _FORMULA_SECONDS))
+        except WorkerRefused:
+            return False
+        return self.tester.test(clause, _QUICK_TESTS).counterexample is not None
+
+    def popular(self, namespace: str) -> Sequence[str]:
+        return self._scope.popular(namespace)
 
     def premises(self, goal: Goal, symbols: Mapping[str, float]) -> Sequence[Constant]:
-        with self.lean.drafting(self.site.draft):
-            earlier = [
-                Entry(theorem.name, "", frozenset(theorem.symbols), theorem.doc, in_project=True)
-                for theorem in self.lean.own_theorems()
-                if theorem.command is not None and theorem.command < self.site.target.command
-            ]
+        earlier = self._above()
         ranked = rank(self._scope, earlier, symbols)
         hinted = self._hinted(earlier)
         names = [entry.name for entry in ranked if entry.in_project][: _SHORTLIST * self.effort]
@@ -113,6 +128,17 @@ class JobContext:
 
     def stuck(self, goal: str) -> None:
         self.stuck_on = goal
+
+    def _above(self) -> list[Entry]:
+        draft, command = self.site.draft, self.site.target.command
+        if draft not in self._earlier:
+            with self.lean.drafting(draft):
+                self._earlier[draft] = [
+                    Entry(theorem.name, "", frozenset(theorem.symbols), theorem.doc, True)
+                    for theorem in self.lean.own_theorems()
+                    if theorem.command is not None and theorem.command < command
+                ]
+        return self._earlier[draft]
 
     def _hinted(self, earlier: list[Entry]) -> list[str]:
         """The theorems that the user's answer names."""

@@ -15,8 +15,10 @@ from sorryless.run.job import Job
 from sorryless.run.queue import Waiting, priority
 from sorryless.run.router import Route, Situation, route, struggle
 from sorryless.run.sketches import assembled, statements_above
+from sorryless.run.snapshot import Snapshot
 from sorryless.run.tracking import Tracker, node_id
 from sorryless.source.proposal import Proposal
+from sorryless.strategies.notebook import Notebook
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Dispatcher:
         self._tracker = tracker
         self._approaches = approaches
         self._parked_before = {n.id for n in store.graph.nodes.values() if n.reason and n.attempts}
+        self._notebooks: dict[str, tuple[Snapshot, Notebook]] = {}
         self.most_seconds: float | None = None
         """Set when the router has been asked about the whole run."""
         self.ended: set[str] = set()
@@ -84,6 +87,7 @@ class Dispatcher:
             snapshot=task.target.file.snapshot,
             target=task.target.declaration,
             footing=self._footing(graph, bool(approach and approach.may_rest_on_open)),
+            notebook=self._notebook(task),
             lemmas=statements_above(graph, task.node),
             ancestors=frozenset(
                 node.fingerprint for _, node in views.ancestors(graph, task.node.id)
@@ -101,6 +105,15 @@ class Dispatcher:
         for node in self._store.graph.nodes.values():
             spent[node.owner or node.id] += node.spent
         return spent
+
+    def _notebook(self, task: Task) -> Notebook:
+        """After the user's edit a lemma may be another, so the notebook starts afresh."""
+        name, snapshot = task.node.file, task.target.file.snapshot
+        if name not in self._notebooks or self._notebooks[name][0] is not snapshot:
+            nodes = self._store.graph.nodes.values()
+            taken = [n.name.rpartition(".")[2] for n in nodes if n.file == name and n.owner]
+            self._notebooks[name] = snapshot, Notebook(taken)
+        return self._notebooks[name][1]
 
     def _tasks(self, graph: Graph, running: Collection[Task]) -> Iterator[Task]:
         targets = {self._tracker.node_id(t): t for t in self._desk.targets if t.can_be_searched}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from sorryless.errors import first_line
 from sorryless.judge.disproof import vet
 from sorryless.judge.verdict import Judge, Verdict
-from sorryless.lean.connection import WorkerRefused
+from sorryless.lean.connection import WorkerFault, WorkerRefused
 from sorryless.lean.session import Session
 from sorryless.lean.wire import Declaration
 from sorryless.source.proposal import Proposal
@@ -56,10 +56,13 @@ def admit(context: Context, judge: Judge, sketch: Sketch, ancestors: Collection[
             continue  # It cannot be run. Its own jobs may still refute it.
         if clause and context.tester.test(clause, _SCREENING_TESTS).counterexample is not None:
             raise Refused(f"{draft.target.label} has a counterexample")
-    verdict = judge.decide(lean, parent, sketch.proof)
-    if verdict.kind == "rejected":
-        raise Refused(f"the sketch is rejected: {first_line(verdict.reason)}")
-    return Admitted(sketch, tuple(draft.target for draft in lemmas), verdict)
+    for proof in (sketch.proof, *sketch.other_layouts):
+        verdict = judge.decide(lean, parent, proof)
+        if verdict.is_fault:
+            raise WorkerFault(verdict.reason)
+        if verdict.kind != "rejected":
+            return Admitted(replace(sketch, proof=proof), tuple(d.target for d in lemmas), verdict)
+    raise Refused(f"the sketch is rejected: {first_line(verdict.reason)}")
 
 
 def judge_sketch(judge: Judge, session: Session, site: Site, sketch: Proposal) -> Verdict:

@@ -21,6 +21,7 @@ from sorryless.run.snapshot import Snapshot
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site, with_holes
 from sorryless.strategies.context import Offer, Refutation, Sketch, Suspicion, Untestable
+from sorryless.strategies.notebook import Notebook
 
 # A job that has used this much of its seconds ended for want of them.
 _EXHAUSTED = 0.8
@@ -33,6 +34,7 @@ class Job:
     snapshot: Snapshot
     target: Declaration
     footing: Footing
+    notebook: Notebook
     lemmas: tuple[str, ...] = ()
     """For a lemma of ours: the statements that stand above it, and last its own."""
     ancestors: frozenset[str] = frozenset()
@@ -82,7 +84,7 @@ def run_job(
     site = Site(job.snapshot.source, job.target)
     if job.lemmas:
         site = site.drafted(session, with_holes(job.lemmas))[-1]
-    context = JobContext(session, index, site, job.footing)
+    context = JobContext(session, index, site, job.footing, job.notebook)
     context.budget = Meter(session, job.seconds, job.most_seconds, deadline)
     context.effort, context.hint = job.approach.effort if job.approach else 1, job.hint
     work = _Work(job, context, judge)

@@ -29,7 +29,7 @@ def closers(view: GoalView, theory: Theory, *, is_root: bool) -> Iterator[Move]:
     """Near the root, where a success saves most, the slow ones come sooner."""
     symbols = set(view.symbols)
     kit, *other_kits = theory.kits(view)
-    project, library = theory.project, theory.library
+    project, library = theory.lemmas(view) + theory.project, theory.library
     predicates = theory.predicates(view)
     later = 0 if is_root else 1
     library_cost = theory.library_cost(view) + later / 2
@@ -49,7 +49,8 @@ def closers(view: GoalView, theory: Theory, *, is_root: bool) -> Iterator[Move]:
     if "BitVec" in symbols:
         yield close(0.15, "bv_omega", limit=PATIENT)
     everything = theory.names(kit)
-    yield close(0.3, "grind", everything)
+    # With nothing to go on but a function that is stuck on a variable, induction comes first.
+    yield close(0.75 if theory.is_blocked(view) else 0.3, "grind", everything)
     for rank, name in enumerate(theory.tactics):
         if not OPTIONAL_TACTICS[name] or symbols.intersection(OPTIONAL_TACTICS[name]):
             yield close(0.1 + rank * 0.05 + later * 0.3, name, limit=PATIENT // 2)

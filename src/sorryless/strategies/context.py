@@ -9,6 +9,7 @@ from sorryless.lean.session import Session
 from sorryless.lean.wire import Constant, Goal, Hole
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
+from sorryless.strategies.notebook import Notebook
 from sorryless.testing.tester import Tester
 
 
@@ -48,6 +49,15 @@ class Context(Protocol):
     @property
     def tester(self) -> Tester: ...
 
+    @property
+    def notebook(self) -> Notebook: ...
+
+    def looks_false(self, goal: Goal) -> bool:
+        """Whether a quick test finds a counterexample."""
+
+    def popular(self, namespace: str) -> Sequence[str]:
+        """Its functions that the imports have most theorems about. For "", the operators."""
+
     def premises(self, goal: Goal, symbols: Mapping[str, float]) -> Sequence[Constant]:
         """Theorems that this job may use, best first, for a goal with these weighted symbols."""
 
@@ -66,6 +76,8 @@ class Sketch:
     proof: Proposal
     proofs: tuple[Proposal | None, ...] = ()
     """Proofs of the lemmas that the strategy has in hand. They are judged like any other."""
+    other_layouts: tuple[Proposal, ...] = ()
+    """To be tried in turn if `proof` does not fit its holes."""
 
 
 @dataclass(frozen=True)

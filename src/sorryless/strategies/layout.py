@@ -27,6 +27,11 @@ def layouts(source: SourceText, hole: Hole, script: list[str]) -> list[str]:
     return [*_beside(script, len(before), indent), "\n" + " " * indent + _aligned(script, indent)]
 
 
+def below_by(script: list[str]) -> str:
+    """A fill for the hole of a theorem that `with_holes` wrote."""
+    return _aligned(script, 2)
+
+
 def case_by_case(source: SourceText, hole: Hole, scripts: list[list[str]]) -> str:
     """A fill for `t <;> sorry` whose goals need different scripts: bullets after the line."""
     indent = _indent(source.line_before(hole.span.start))

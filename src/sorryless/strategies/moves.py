@@ -22,6 +22,7 @@ class Moves:
         self._induction_cost = 0.6 + inductions * (0.7 if self._facts else 0.1)
         self._cases_cost = 0.55 if inductions else 1.1
         self._variables = {h.name: h for h in view.hypotheses if not h.is_proof}
+        self._own = theory.lemmas(view)[::-1] + theory.project
         theory.constants(view.symbols)  # One request, where the steps below would make many.
 
     def __iter__(self) -> Iterator[Move]:
@@ -38,7 +39,10 @@ class Moves:
 
     def _simplify(self) -> Iterator[Move]:
         for rank, kit in enumerate(self._theory.kits(self._view)):
-            yield Move(0.32 + 0.25 * rank, Tactic("simp_all", self._theory.for_simp(kit)))
+            yield Move(
+                (0.32 + 0.25 * rank) if rank else 0.11,
+                Tactic("simp_all", self._theory.for_simp(kit)),
+            )
         direct = self._theory.definitions(self._view, depth=1)
         if lemmas := self._theory.for_simp(direct):
             yield Move(0.7, Tactic("simp only", lemmas, tail=" at *" if self._facts else ""))
@@ -68,7 +72,7 @@ class Moves:
         elif head and head.kind == "inductive":
             for rule in self._theory.constants(head.constructors):
                 yield from self._apply(0.9, rule.written)
-        for premise in self._theory.project:
+        for premise in self._own:
             yield from self._apply(1.0, premise.written)
         for fact in self._facts:
             if fact.type.kind in ("forall", "implies"):
@@ -201,7 +205,7 @@ class Moves:
             if conclusion.name == "Eq":
                 yield Move(1.3, Tactic(f"rw [{fact.name}]"), QUICK)
                 yield Move(1.3, Tactic(f"rw [← {fact.name}]"), QUICK)
-        for premise in self._theory.project:
+        for premise in self._own:
             yield Move(0.9, Tactic(f"rw [{premise.written}]"), QUICK)
         for premise in self._theory.library:
             # Those that `simp` cannot use, such as commutativity, are the ones to use once.

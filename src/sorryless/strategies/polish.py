@@ -19,9 +19,7 @@ _LEMMA_TAKERS = ("simp_all", "grind", "solve_by_elim")
 class Polisher:
     def __init__(self, runner: Runner, theory: Theory) -> None:
         self._runner = runner
-        self._premises: dict[str, Constant] = {
-            premise.written: premise for premise in theory.project + theory.library
-        }
+        self._premises: dict[str, Constant] = {p.written: p for p in theory.premises}
 
     def polish(self, proof: Proof) -> Proof:
         # Unused lemmas go first: they draw warnings, and may rest on open theorems.
@@ -101,22 +99,10 @@ class Polisher:
         for name in proof.tactic.generalizing:
             smaller = replace(proof, tactic=without(proof.tactic, name))
             try:
-                proof = self._replay(smaller, proof.goal) or proof
+                proof = replayed(self._runner, smaller, proof.goal) or proof
             except OutOfTime:
                 break
         return proof
-
-    def _replay(self, proof: Proof, goal: Goal) -> Proof | None:
-        """The same tactics on another goal."""
-        outcome = self._runner.run(goal, proof.line, _allowance(proof))
-        if outcome.failure or len(outcome.goals) != len(proof.children):
-            return None
-        children = []
-        for child, subgoal in zip(proof.children, outcome.goals, strict=True):
-            if (replayed := self._replay(child, subgoal)) is None:
-                return None
-            children.append(replayed)
-        return replace(proof, goal=goal, outcome=outcome, children=tuple(children))
 
     def _with_last(self, proof: Proof, tactic: Tactic) -> Proof | None:
         if proof.then:
@@ -133,6 +119,19 @@ class Polisher:
 
     def _closes(self, goal: Goal, script: str, heartbeats: int) -> bool:
         return self._runner.run(goal, script, heartbeats).closes
+
+
+def replayed(runner: Runner, proof: Proof, goal: Goal) -> Proof | None:
+    """The same tactics on another goal."""
+    outcome = runner.run(goal, proof.line, _allowance(proof))
+    if outcome.failure or len(outcome.goals) != len(proof.children):
+        return None
+    children = []
+    for child, subgoal in zip(proof.children, outcome.goals, strict=True):
+        if (again := replayed(runner, child, subgoal)) is None:
+            return None
+        children.append(again)
+    return replace(proof, goal=goal, outcome=outcome, children=tuple(children))
 
 
 def _last(proof: Proof) -> Tactic:

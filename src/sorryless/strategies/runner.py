@@ -71,10 +71,15 @@ class Runner:
             self._views[goal.text] = self.lean.inspect(goal)
         return self._views[goal.text]
 
-    def _timeout(self, heartbeats: int) -> float:
+    def remaining(self) -> float:
+        """Seconds for the current phase. Raises `OutOfTime` if there are none."""
         remaining = self.budget.remaining - self.reserve
         if remaining <= 0:
             raise OutOfTime
+        return remaining
+
+    def _timeout(self, heartbeats: int) -> float:
+        remaining = self.remaining()
         return min(
             remaining + _LEAST_TIMEOUT / 4, _LEAST_TIMEOUT + heartbeats / _HEARTBEATS_PER_SECOND
         )

@@ -7,7 +7,7 @@ cost, so a goal that keeps failing grows dearer and the search turns elsewhere.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from sorryless.lean.wire import Goal, Outcome
@@ -15,7 +15,7 @@ from sorryless.strategies.closers import Move, closers
 from sorryless.strategies.moves import Moves
 from sorryless.strategies.runner import FAILED, Runner
 from sorryless.strategies.script import Proof, Tactic
-from sorryless.strategies.theory import Theory
+from sorryless.strategies.theory import Invented, Theory
 
 _MOST_SUBGOALS = 40
 _DEEPEST = 14
@@ -25,6 +25,13 @@ _DEEPEST = 14
 _TAKEN = 0.6
 _SIBLING = 0.7
 _POSTPONED = 0.6
+
+# Closing and simplifying cost less than this; splitting and induction cost more.
+_QUICK_MOVES = 0.34
+
+# Tests cannot be sure about quantifiers, so a goal that fails one is put off and not dropped.
+_RISKY = ("apply", "congr", "generalize", "left", "right", "refine")
+_DOUBT = 2.5
 
 
 @dataclass(eq=False)
@@ -43,83 +50,152 @@ class Step:
 @dataclass(eq=False)
 class Node:
     goal: Goal
-    ancestors: tuple[str, ...] = ()
+    parent: "Node | None" = None
     inductions: int = 0
+    is_risky: bool = False
+    """The step that made it may have turned a true goal into a false one, and no test has run."""
+    doubt: float = 0.0
+    is_stuck: bool = False
+    tried: set[tuple[str, int]] = field(default_factory=set)
     cost: float = 0.0
     untried: list[Move] | None = None
-    """Dearest first. None until the goal is first visited."""
+    """Dearest first. None until the goal is visited, and again when there is a new lemma for it."""
     steps: list[Step] = field(default_factory=list)
     proof: Proof | None = None
 
+    @property
+    def path(self) -> list["Node"]:
+        """From here up to the root."""
+        return [self, *(self.parent.path if self.parent else ())]
+
+    @property
+    def is_wanted(self) -> bool:
+        return self.proof is None and (self.parent is None or self.parent.is_wanted)
+
+    def close(self, proof: Proof) -> None:
+        self.proof = proof
+        for node in self.path:
+            node.settle()
+
     def settle(self) -> None:
+        if self.proof:
+            self.cost = 0.0
+            return
         for step in self.steps:
             proofs = [child.proof for child in step.children if child.proof]
             if len(proofs) == len(step.children):
                 self.proof = Proof(self.goal, step.move.tactic, step.outcome, tuple(proofs))
                 self.cost = 0.0
                 return
-        next_move = self.untried[-1].cost if self.untried else math.inf
-        self.cost = min([next_move, *(step.cost for step in self.steps)])
+        next_move = 0.0 if self.untried is None else math.inf
+        next_move = self.untried[-1].cost if self.untried else next_move
+        self.cost = self.doubt + min([next_move, *(step.cost for step in self.steps)])
 
 
 class Search:
     def __init__(self, runner: Runner, theory: Theory, goal: Goal) -> None:
+        self.root = Node(goal)
+        self.theory = theory
         self._runner = runner
-        self._theory = theory
-        self._root = Node(goal)
+        self._stuck: list[Node] = []
+
+    @property
+    def is_over(self) -> bool:
+        return self.root.proof is not None or self.root.cost == math.inf
 
     def run(self) -> Proof | None:
         """A proof, or None when every move has failed. Raises `OutOfTime`."""
-        while self._root.proof is None and self._root.cost < math.inf:
-            self._advance(self._root)
-        return self._root.proof
+        while not self.is_over:
+            self.step()
+        return self.root.proof
 
-    def stuck_goal(self) -> Goal:
+    def step(self) -> None:
+        self._advance(self.root)
+
+    def newly_stuck(self) -> list[Node]:
+        """The goals since the last call that are simplified, and that no quick tactic closes."""
+        stuck, self._stuck = self._stuck, []
+        return stuck
+
+    def reconsider(self, lemma: Invented) -> None:
+        """Gives new moves to the goals that the lemma bears on. What has been found stays."""
+
+        def visit(node: Node) -> None:
+            if node.untried is not None:
+                if lemma.constant not in self.theory.lemmas(self._runner.view(node.goal)):
+                    return
+                node.untried = None
+            for child in (child for step in node.steps for child in _unproved(step)):
+                visit(child)
+            node.settle()
+
+        visit(self.root)
+
+    def stuck_goal(self) -> Goal | None:
         """The case that is left after the first induction or split that proved any other."""
-        node = self._root
-        while steps := [step for step in node.steps if _is_progress(step)]:
+        node = self.root
+        while steps := [step for step in node.steps if _is_progress(step) and not node.proof]:
             best = min(steps, key=lambda step: step.move.cost + len(_unproved(step)))
             node = _unproved(best)[0]
             if len(best.children) > 1:
-                tidied = [s for s in node.steps if s.move.tactic.head == "simp_all"]
+                tidied = [step for step in node.steps if _is_simplification(step)]
                 return _unproved(tidied[0])[0].goal if tidied else node.goal
-        return self._root.goal
+        return None if self.root.proof else self.root.goal
 
     def _advance(self, node: Node) -> None:
-        if node.untried is None:
-            node.untried = sorted(self._moves(node), key=lambda move: move.cost)[::-1]
-        best = min(node.steps, key=lambda step: step.cost, default=None)
-        if node.untried and (best is None or node.untried[-1].cost <= best.cost):
-            self._try(node, node.untried.pop())
-        elif best:
-            self._advance(min(_unproved(best), key=lambda child: child.cost))
+        if node.is_risky:
+            node.is_risky = False
+            node.doubt = _DOUBT * self.theory.context.looks_false(node.goal)
+        elif node.untried is None:
+            moves = [
+                m for m in self._moves(node) if (str(m.tactic), m.heartbeats) not in node.tried
+            ]
+            is_simplified = any(map(_is_simplification, node.steps))
+            node.untried = _dearest_first(map(_postponed, moves) if is_simplified else moves)
+        else:
+            best = min(node.steps, key=lambda step: step.cost, default=None)
+            if node.untried and (best is None or node.untried[-1].cost <= best.cost):
+                self._try(node, node.untried.pop())
+                self._notice_if_stuck(node)
+            elif best:
+                self._advance(min(_unproved(best), key=lambda child: child.cost))
         node.settle()
+
+    def _notice_if_stuck(self, node: Node) -> None:
+        if node.is_stuck or node.doubt or (node.untried and node.untried[-1].cost < _QUICK_MOVES):
+            return
+        is_normal = not any(step.move.cost < _QUICK_MOVES for step in node.steps)
+        if is_normal or node is self.root:
+            node.is_stuck = True
+            self._stuck.append(node)
 
     def _moves(self, node: Node) -> Iterator[Move]:
         view = self._runner.view(node.goal)
-        yield from closers(view, self._theory, is_root=not node.ancestors)
-        if len(node.ancestors) < _DEEPEST:
-            yield from Moves(view, self._theory, node.inductions)
+        yield from closers(view, self.theory, is_root=node is self.root)
+        if len(node.path) <= _DEEPEST:
+            yield from Moves(view, self.theory, node.inductions)
 
     def _try(self, node: Node, move: Move) -> None:
+        node.tried.add((str(move.tactic), move.heartbeats))
         if move.is_suggestion:
             move, outcome = self._follow_suggestion(node.goal, move)
         else:
-            move = replace(move, tactic=self._theory.vetted(move.tactic))
+            move = replace(move, tactic=self.theory.vetted(move.tactic))
             outcome = self._runner.run(node.goal, str(move.tactic), move.heartbeats)
         if outcome.failure or len(outcome.goals) > (0 if move.must_close else _MOST_SUBGOALS):
             return
-        path = (*node.ancestors, node.goal.text)
         texts = [goal.text for goal in outcome.goals]
-        if any(text in path for text in texts):
+        if any(above.goal.text in texts for above in node.path):
             return
         if any(texts == [child.goal.text for child in step.children] for step in node.steps):
             return
         if move.tactic.head == "simp_all" and not node.steps and node.untried:
             # Whatever could be done here is better done on the simplified goal.
-            node.untried = sorted(map(_postponed, node.untried), key=lambda m: m.cost)[::-1]
+            node.untried = _dearest_first(map(_postponed, node.untried))
         inductions = node.inductions + move.is_induction
-        node.steps.append(Step(move, outcome, [Node(g, path, inductions) for g in outcome.goals]))
+        is_risky = move.tactic.head.startswith(_RISKY)
+        children = [Node(goal, node, inductions, is_risky) for goal in outcome.goals]
+        node.steps.append(Step(move, outcome, children))
 
     def _follow_suggestion(self, goal: Goal, move: Move) -> tuple[Move, Outcome]:
         for text in self._runner.suggestions(goal, str(move.tactic), move.heartbeats):
@@ -129,9 +205,18 @@ class Search:
         return move, FAILED
 
 
+def _dearest_first(moves: Iterable[Move]) -> list[Move]:
+    return sorted(moves, key=lambda move: move.cost)[::-1]
+
+
+def _is_simplification(step: Step) -> bool:
+    return step.move.tactic.head == "simp_all"
+
+
 def _postponed(move: Move) -> Move:
-    is_alternative = move.must_close or move.tactic.head == "simp_all"
-    return replace(move, cost=move.cost + (0.1 if is_alternative else _POSTPONED))
+    if move.tactic.head == "simp_all":
+        return replace(move, cost=move.cost + 0.1)
+    return replace(move, cost=move.cost + _POSTPONED / (2 if move.must_close else 1))
 
 
 def _unproved(step: Step) -> list[Node]:

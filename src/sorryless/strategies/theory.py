@@ -1,7 +1,8 @@
 """What is known about the constants around a goal: its definitions and its premises."""
 
-from collections.abc import Container, Iterable
-from dataclasses import replace
+import copy
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from sorryless.lean.wire import Constant, Goal, GoalView
 from sorryless.strategies.context import Context
@@ -33,23 +34,81 @@ OPTIONAL_TACTICS: dict[str, tuple[str, ...]] = {
 }
 
 
+@dataclass(frozen=True)
+class Invented:
+    """A proved lemma of ours. It is of use where all its `triggers` are, or may come to be."""
+
+    constant: Constant
+    triggers: frozenset[str]
+    replaces: str | None = None
+    """A definition that need not be unfolded any more."""
+
+
 class Theory:
     """Premises are retrieved once, for the hole's own goal, and serve every goal under it."""
 
-    def __init__(self, context: Context, runner: Runner, goal: Goal) -> None:
+    def __init__(
+        self, context: Context, runner: Runner, goal: Goal, invented: Sequence[Invented] = ()
+    ) -> None:
+        """`invented` may grow while the search goes on."""
+        self.context = context
+        self.tactics = context.lean.known(goal, list(OPTIONAL_TACTICS))
         self._runner = runner
         self._goal = goal
+        self._invented = invented
         self._constants: dict[str, Constant | None] = {}
         self._fits_grind: dict[str, bool] = {}
-        self.tactics = context.lean.known(goal, list(OPTIONAL_TACTICS))
-        view = runner.view(goal)
-        weights = dict.fromkeys(view.symbols, 1.0)
-        for definition in self.definitions(view):
-            hidden = self.constants(definition.calls)
-            weights = {c.name: 0.5 if c.in_project else 0.2 for c in hidden} | weights
-        premises = context.premises(goal, weights)
-        self.project = [p for p in premises if p.in_project][:_PROJECT_PREMISES]
-        self.library = [p for p in premises if not p.in_project][:_LIBRARY_PREMISES]
+        self._retrieved: dict[frozenset[tuple[str, float]], Sequence[Constant]] = {}
+        self._seen: dict[str, Constant] = {}
+        self._current: tuple[int, Sequence[Constant]] | None = None
+
+    def about(self, goal: Goal) -> "Theory":
+        """The theory of another goal in the same scope, with what is known of its constants."""
+        other = copy.copy(self)
+        other._goal, other._current = goal, None
+        return other
+
+    @property
+    def project(self) -> list[Constant]:
+        return [p for p in self._premises() if p.in_project][:_PROJECT_PREMISES]
+
+    @property
+    def library(self) -> list[Constant]:
+        return [p for p in self._premises() if not p.in_project][:_LIBRARY_PREMISES]
+
+    @property
+    def premises(self) -> list[Constant]:
+        """Every theorem that has been offered to a tactic."""
+        return [*self._seen.values(), *(lemma.constant for lemma in self._invented)]
+
+    def lemmas(self, view: GoalView) -> list[Constant]:
+        """The invented lemmas that bear on the goal, in the order in which they were proved."""
+        if not self._invented:
+            return []
+        present = {*view.symbols, *(name for c in self.definitions(view) for name in c.calls)}
+        for _ in range(2):
+            found = [lemma for lemma in self._invented if lemma.triggers <= present]
+            present.update(name for lemma in found for name in lemma.constant.calls)
+        replaced = {lemma.replaces for lemma in found}
+        found = [lemma for lemma in found if lemma.replaces or not lemma.triggers & replaced]
+        return [lemma.constant for lemma in found]
+
+    def _premises(self) -> Sequence[Constant]:
+        """They are retrieved again only when a definition turns out to be a library's."""
+        replaced = {lemma.replaces: lemma.constant for lemma in self._invented if lemma.replaces}
+        if self._current is None or self._current[0] != len(replaced):
+            view = self._runner.view(self._goal)
+            weights = dict.fromkeys(view.symbols, 1.0)
+            for definition in self.definitions(view):
+                hidden = self.constants(definition.calls)
+                weights = {c.name: 0.5 if c.in_project else 0.2 for c in hidden} | weights
+            for name in replaced.keys() & weights.keys():
+                weights |= dict.fromkeys(replaced[name].calls, weights[name])
+            if (key := frozenset(weights.items())) not in self._retrieved:
+                self._retrieved[key] = self.context.premises(self._goal, weights)
+                self._seen.update((premise.name, premise) for premise in self._retrieved[key])
+            self._current = len(replaced), self._retrieved[key]
+        return self._current[1]
 
     def constants(self, names: Iterable[str]) -> list[Constant]:
         wanted = list(dict.fromkeys(names))
@@ -67,8 +126,10 @@ class Theory:
         """The project's definitions that the goal reaches, nearest first."""
         found: dict[str, Constant] = {}
         names: Iterable[str] = view.symbols
+        replaced = {lemma.replaces for lemma in self._invented}
         for _ in range(depth):
             layer = [c for c in self.constants(names) if _is_own(c) and c.name not in opaque]
+            layer = [constant for constant in layer if constant.name not in replaced]
             names = [name for c in layer if c.name not in found for name in c.calls]
             found |= {constant.name: constant for constant in layer}
         return list(found.values())[:_MOST_DEFINITIONS]
@@ -82,12 +143,15 @@ class Theory:
         everything = self.definitions(view)
         direct = self.definitions(view, depth=1)
         known = {name for premise in self._about(view, everything) for name in premise.calls}
+        lemmas = self.lemmas(view)
+        shallow = {c.name for c in everything if not c.is_recursive}
+        known |= {name for lemma in lemmas for name in lemma.calls} & shallow
         beneath = known - {c.name for c in direct}
         unless_recursive = known - {c.name for c in direct if c.is_recursive}
         kits = []
         for opaque in (beneath, unless_recursive, ()):
             definitions = self.definitions(view, opaque=opaque)
-            kit = definitions + self._about(view, definitions)
+            kit = definitions + self._about(view, definitions) + lemmas
             if kit not in kits:
                 kits.append(kit)
         return kits
@@ -101,6 +165,18 @@ class Theory:
             return 2 * len(own - present) < max(len(own), 1)
 
         return list(filter(fits, self.project))
+
+    def is_blocked(self, view: GoalView) -> bool:
+        """Whether the goal is about a recursion that cannot start, with no fact to help."""
+        if any(h.is_proof for h in view.hypotheses):
+            return False
+        recursive = {c.name: c for c in self.definitions(view, depth=1) if c.is_recursive}
+        return any(
+            index < len(term.args) and term.args[index].kind == "local"
+            for term in view.target.walk()
+            if term.name in recursive
+            for index in recursive[term.name].matched
+        )
 
     def library_cost(self, view: GoalView) -> float:
         """A library knows nothing of the project's definitions, so it helps most without them."""

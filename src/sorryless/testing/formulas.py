@@ -1,9 +1,12 @@
 """First-order terms and clauses over the worker's numbered sorts and symbols."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from sorryless.lean import wire
+
+PROP, BOOL = 0, 1
+"""The sorts that every signature starts with."""
 
 
 class Var(NamedTuple):
@@ -34,6 +37,70 @@ def subterms(term: Term) -> Iterator[Term]:
             yield from subterms(arg)
 
 
+def size(term: Term) -> int:
+    return 1 if isinstance(term, Var) else 1 + sum(map(size, term.args))
+
+
+def variables_in(*terms: Term) -> tuple[Var, ...]:
+    """In order of first occurrence."""
+    return tuple(dict.fromkeys(t for term in terms for t in subterms(term) if isinstance(t, Var)))
+
+
+def symbols_in(*terms: Term) -> tuple[int, ...]:
+    found = (t.symbol for term in terms for t in subterms(term) if isinstance(t, App))
+    return tuple(dict.fromkeys(found))
+
+
+def terms_of(clause: Clause) -> Iterator[Term]:
+    yield clause.conclusion
+    for premise in clause.premises:
+        yield from terms_of(premise)
+
+
+def rewritten(term: Term, change: Callable[[Term], Term | None]) -> Term:
+    """Replaces the outermost subterms for which `change` gives something, from left to right."""
+    if (changed := change(term)) is not None:
+        return changed
+    if isinstance(term, Var):
+        return term
+    return App(term.symbol, tuple(rewritten(arg, change) for arg in term.args))
+
+
+def substituted(term: Term, values: Mapping[Var, Term]) -> Term:
+    if isinstance(term, Var):
+        return values.get(term, term)
+    return App(term.symbol, tuple(substituted(arg, values) for arg in term.args))
+
+
+def matched(pattern: Term, term: Term, free: tuple[Var, ...]) -> dict[Var, Term] | None:
+    """Values for the `free` variables that turn the pattern into the term."""
+    values: dict[Var, Term] = {}
+    pairs = [(pattern, term)]
+    for part, target in pairs:
+        if isinstance(part, Var):
+            if (values.setdefault(part, target) if part in free else part) != target:
+                return None
+        elif isinstance(target, App) and part.symbol == target.symbol:
+            pairs += zip(part.args, target.args, strict=True)
+        else:
+            return None
+    return values
+
+
+def closed(conclusion: Term, *facts: Term) -> Clause:
+    """The clause over all the variables of these terms."""
+    premises = tuple(Clause((), (), fact) for fact in facts)
+    return Clause(variables_in(conclusion, *facts), premises, conclusion)
+
+
+def renamed(clause: Clause, names: Mapping[Var, Var]) -> Clause:
+    return Clause(
+        tuple(names.get(variable, variable) for variable in clause.variables),
+        tuple(renamed(premise, names) for premise in clause.premises),
+        substituted(clause.conclusion, names),
+    )
+
+
 def clause_of(formula: wire.Clause) -> Clause:
     return Clause(
         tuple(Var(b.name, b.sort) for b in formula.binders if b.sort is not None),
@@ -42,7 +109,22 @@ def clause_of(formula: wire.Clause) -> Clause:
     )
 
 
+def to_wire(clause: Clause) -> wire.Clause:
+    count = len(clause.premises)
+    names = ["h"] if count == 1 else [f"h{chr(ord('₁') + index)}" for index in range(count)]
+    pairs = zip(names, clause.premises, strict=True)
+    binders = [wire.Binder(name=name, sort=sort) for name, sort in clause.variables]
+    binders += [wire.Binder(name=name, hypothesis=to_wire(premise)) for name, premise in pairs]
+    return wire.Clause(binders=tuple(binders), conclusion=_wire_term(clause.conclusion))
+
+
 def _term_of(term: wire.Variable | wire.Application) -> Term:
     if isinstance(term, wire.Variable):
         return Var(term.name, term.sort)
     return App(term.symbol, tuple(map(_term_of, term.args)))
+
+
+def _wire_term(term: Term) -> wire.Variable | wire.Application:
+    if isinstance(term, Var):
+        return wire.Variable(name=term.name, sort=term.sort)
+    return wire.Application(symbol=term.symbol, args=tuple(map(_wire_term, term.args)))

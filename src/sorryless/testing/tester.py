@@ -18,6 +18,12 @@ _LARGEST_ENUMERATED = 40
 _LARGEST_RANDOM = 16
 _GIVE_UP_AFTER = 50
 _SHRINKING_STEPS = 500
+_QUICK_TESTS = 250
+_CONDITIONAL_TESTS = 1200
+_CONVINCING = 20
+
+# Raised for a sort with no values, or a clause that is nested deeper than Python parses.
+_UNTESTABLE = (*UNKNOWN, SyntaxError, MemoryError)
 
 Inputs = tuple[Value, ...]
 Check = Callable[..., bool | None]
@@ -40,7 +46,9 @@ class Tester:
         self.symbols: list[wire.Symbol] = []
         self.machine = Machine(self._samples)
         self.values = Values(self.sorts, self.machine)
-        self._functions: list[str] = []
+        self.functions: list[Callable[..., Value]] = []
+        self._names: list[str] = []
+        self._stock: dict[tuple[int, ...], tuple[list[Inputs], Iterator[Inputs]]] = {}
         self._sampled: dict[int, list[Value]] = {}
 
     def absorb(self, formula: wire.Formula) -> Clause:
@@ -51,9 +59,29 @@ class Tester:
         self.sorts += news.sorts
         self.symbols += news.symbols
         self.machine.define(news.definitions)
-        self._functions += [
-            self.machine.publish(self.machine.function(s.code)) for s in news.symbols
-        ]
+        functions = [self.machine.function(symbol.code) for symbol in news.symbols]
+        self.functions += functions
+        self._names += map(self.machine.publish, functions)
+
+    def sort_of(self, term: Term) -> int:
+        return term.sort if isinstance(term, Var) else self.symbols[term.symbol].result
+
+    def holds(self, clause: Clause) -> bool | None:
+        """A quick opinion on a conjecture. None if too few inputs met its premises to say."""
+        passed = unknown = 0
+        tests = _CONDITIONAL_TESTS if clause.premises else _QUICK_TESTS
+        try:
+            check = self.compile(clause)
+            for inputs in itertools.islice(self._stocked(clause.variables), tests):
+                if (result := self._run(check, inputs)) is False:
+                    return False
+                passed += result is True
+                unknown += result == "unknown"
+                if passed >= _QUICK_TESTS or unknown > _GIVE_UP_AFTER:
+                    break
+        except _UNTESTABLE:
+            return None
+        return True if passed >= (_CONVINCING if clause.variables else 1) else None
 
     def test(
         self, clause: Clause, tests: int, *, seed: int = 0, go_on: Callable[[], bool] = lambda: True
@@ -71,7 +99,7 @@ class Tester:
                 unknown += holds == "unknown"
                 if unknown > count >= _GIVE_UP_AFTER or (count % 64 == 63 and not go_on()):
                     break
-        except (*UNKNOWN, SyntaxError, MemoryError):  # A sort with no values, or a huge clause.
+        except _UNTESTABLE:
             pass
         return Trial(None, passed)
 
@@ -86,7 +114,7 @@ class Tester:
         if isinstance(term, Var):
             return names[term]
         args = ", ".join(self.source(arg, names) for arg in term.args)
-        return f"{self._functions[term.symbol]}({args})"
+        return f"{self._names[term.symbol]}({args})"
 
     def inputs(self, sorts: Sequence[int], seed: int = 0) -> Iterator[Inputs]:
         rng = random.Random(seed)
@@ -102,6 +130,15 @@ class Tester:
                 self.values.random(sort, rng.randint(size // 3, size), rng, is_wild=is_wild)
                 for sort in sorts
             )
+
+    def _stocked(self, variables: Sequence[Var]) -> Iterator[Inputs]:
+        """Making inputs costs more than running most conjectures on them, so they are kept."""
+        sorts = tuple(variable.sort for variable in variables)
+        made, source = self._stock.setdefault(sorts, ([], self.inputs(sorts)))
+        yield from made
+        for inputs in source:
+            made.append(inputs)
+            yield inputs
 
     def _premise(self, premise: Clause, outer: dict[Var, str]) -> str:
         """A premise that is itself general is taken to hold if it does on a few small values."""

@@ -127,7 +127,7 @@ def Candidate.read (candidate : Candidate) (document : Document) (token : IO.Can
       helpers: $(helpers.map (helperJson document candidate))}
 
 /-- Elaborates the helpers and the declaration from the saved state, and audits what they added. -/
-def Candidate.examine (candidate : Candidate) (member : Nat) (lint : Bool)
+def Candidate.examine (candidate : Candidate) (document : Document) (member : Nat) (lint : Bool)
     (token : IO.CancelToken) : IO Json := do
   let { step := { before, .. }, input, span, .. } := candidate
   let commands ← IO.ofExcept (← (parseCommands before input span).run)
@@ -150,6 +150,6 @@ def Candidate.examine (candidate : Candidate) (member : Nat) (lint : Bool)
     errors: $errors, warnings: $(← diagnostics messages .warning),
     fingerprints: $(← Compat.runMeta outcome.env (fingerprints named outcome.added) token),
     replay_error: $(match replayError with | .ok _ => none | .error error => some (toString error)),
-    support: $(← Compat.runMeta before.env (supportOf own added) token)}
+    support: $(← Compat.runMeta before.env (supportOf own added #[] (document.catchUp token)) token)}
 
 end Sorryless

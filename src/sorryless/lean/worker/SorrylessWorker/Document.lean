@@ -32,6 +32,12 @@ structure Document where
   final : Command.State
   /-- The modules of the user's own project, as opposed to its libraries. -/
   project : NameSet
+  /-- Whether theorems' tactic proofs are left until something rests on them. -/
+  defersProofs : Bool := false
+  /-- For each theorem that was taken on trust, the number of its command. -/
+  deferred : NameMap Nat := {}
+  /-- What those commands really add, for the ones that have been needed. -/
+  caughtUp : IO.Ref (Std.HashMap Nat Outcome)
 
 def hasOwnHole (constant : ConstantInfo) : Bool :=
   constant.type.hasSorry || (constant.value? (allowOpaque := true)).any (·.hasSorry)
@@ -63,6 +69,16 @@ def runCommand (input : Parser.InputContext) (before : Command.State) (command :
     env := after.env, added := Compat.addedConstants before.env after.env
     messages, trees := Compat.infoTrees after }
 
+/-- A plain theorem with `sorry` for its tactic block. The text of a proof plays no part in what a
+theorem states, nor, unlike `:= rfl`, in how it can be used. -/
+private def withoutProof? (command : Syntax) : Option Syntax := do
+  guard (command.isOfKind ``Parser.Command.declaration && command[1].isOfKind ``Parser.Command.theorem)
+  let value := command[1][3]
+  guard (value.isOfKind ``Parser.Command.declValSimple && value[1].isOfKind ``Parser.Term.byTactic)
+  guard (!command.hasMissing && value[3].isNone && value[2].getArgs.all (·.isNone))
+  let hole := mkNode ``Parser.Term.sorry #[.atom (.synthetic (← value[1].getPos?) (← value[1].getTailPos?)) "sorry"]
+  return command.setArg 1 (command[1].setArg 3 (value.setArg 1 hole))
+
 /-- Elaborates from `start` to the end of the input, after the steps that `document` has. -/
 def Document.extend (document : Document) (start : Parser.ModuleParserState)
     (token : IO.CancelToken) : IO Document := do
@@ -70,9 +86,14 @@ def Document.extend (document : Document) (start : Parser.ModuleParserState)
   let mut steps := document.steps
   let mut before := document.final
   let mut parser := start
+  let mut deferred := document.deferred
   repeat
     let (command, next, errors) := Parser.parseCommand input (Compat.parserContext before) parser {}
-    let outcome ← runCommand input before command token
+    let statement := (withoutProof? command).filter fun _ => document.defersProofs
+    let state := { before with infoState.enabled := statement.isNone }
+    let outcome ← runCommand input state (statement.getD command) token
+    if statement.isSome then
+      deferred := (outcome.added.filter hasOwnHole).foldl (·.insert ·.name steps.size) deferred
     let holes ← if outcome.added.any hasOwnHole then findHoles outcome.trees else pure #[]
     steps := steps.push {
       before, command, next := next.pos.byteIdx, parseErrors := errors.toList,
@@ -80,10 +101,24 @@ def Document.extend (document : Document) (start : Parser.ModuleParserState)
     before := outcome.after
     parser := next
     if Parser.isTerminalCommand command then break
-  return { document with steps, final := before }
+  return { document with steps, deferred, final := before }
 
 def Document.step (document : Document) (index : Nat) : IO Step :=
   document.steps[index]?.getDM (throw (IO.userError s!"no command {index}"))
+
+/-- For a theorem that was taken on trust, what its command really adds. If the proof fails, or
+the theorem is not the one that stood in for it, there is nothing, and it stays a hole. -/
+def Document.catchUp (document : Document) (token : IO.CancelToken) (assumed : ConstantInfo) :
+    IO (Array ConstantInfo) := do
+  let some index := document.deferred.find? assumed.name | return #[]
+  let step ← document.step index
+  let outcome ← (← document.caughtUp.get)[index]?.getDM
+    (runCommand document.input { step.before with infoState.enabled := false } step.command token)
+  document.caughtUp.modify (·.insert index outcome)
+  let isSame (real : ConstantInfo) := real matches .thmInfo _ && real.name == assumed.name
+    && real.levelParams == assumed.levelParams && real.type == assumed.type
+  let isSound := outcome.added.any isSame && (← diagnostics outcome.messages .error).isEmpty
+  return if isSound then outcome.added else #[]
 
 /-- Another file that is the same up to command `index`, which is not elaborated again. -/
 def Document.draft (document : Document) (index : Nat) (text : String) (token : IO.CancelToken) :

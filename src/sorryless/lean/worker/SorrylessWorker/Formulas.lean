@@ -21,7 +21,7 @@ structure Parameter where
 
 structure Signature where
   parameters : Array Parameter := #[]
-  sorts : Array Expr := #[]
+  sorts : Array Expr := #[.sort 0, .const ``Bool []]
   /-- Each is a function of its arguments, with their number. -/
   symbols : Array (Expr × Nat) := #[]
   definitions : NameSet := {}
@@ -83,7 +83,7 @@ private def asApplication? (e : Expr) : FormulaM (Option (Expr × Array Expr)) :
     pure param.isExplicit <&&> notM (Program.isErased arg)
   let places ← (Array.range args.size).filterM fun i => params[i]?.elim (pure true) (isData args[i]!)
   let given := (if head.isFVar then #[head] else #[]) ++ places.map (args[·]!)
-  withLocalDeclsDND (← given.mapM fun arg => return (`x, ← inferType arg)) fun xs => do
+  withLocalDeclsDND (← given.mapM fun arg => return (`x, ← whnfR (← inferType arg).cleanupAnnotations)) fun xs => do
     let (head, own) := if head.isFVar then (xs[0]!, xs[1:].toArray) else (head, xs)
     let mut args := (places.zip own).foldl (fun args (i, x) => args.set! i x) args
     -- The instance in `if p` and `decide p` depends on `p`, which is now any proposition.
@@ -92,18 +92,26 @@ private def asApplication? (e : Expr) : FormulaM (Option (Expr × Array Expr)) :
     let function ← mkLambdaFVars xs (mkAppN head args)
     return if (← variablesIn function).isEmpty then some (function, given) else none
 
+/-- `e` as a function of its variables and, if it is a `match`, of what that looks at. -/
+private def asOpaque (e : Expr) : FormulaM (Expr × Array Expr) := do
+  let matched := (← matchMatcherApp? e).filter (·.discrInfos.all (·.hName?.isNone))
+  let calls := (matched.elim #[] (·.discrs)).filter (!·.isFVar)
+  withLocalDeclsDND (← calls.mapM fun call => return (`x, ← inferType call)) fun xs => do
+    let e := e.replace fun part => (calls.idxOf? part).map (xs[·]!)
+    let variables ← (← variablesIn e).filterM (notM <| isProof ·)
+    -- A proof inside a term, as in `xs[i]`, plays no part in its value.
+    let proofs ← (← variablesIn e).filterM (isProof ·)
+    let e := e.replaceFVars proofs (← proofs.mapM fun h => do return assumed (← inferType h))
+    return (← mkLambdaFVars variables e, variables.map (·.replaceFVars xs calls))
+
 /-- A variable is its name and sort; any other term is a symbol and its arguments. -/
 partial def termOf (e : Expr) : FormulaM Json := do
   let e := e.cleanupAnnotations.headBeta
   if let .fvar id := e then
     unless ← isParameter id do
       return json% {name: $(nameJson (← id.getUserName)), sort: $(← sortOf (← id.getType))}
-  let (function, args) ← (← asApplication? e).getDM do
-    let variables ← (← variablesIn e).filterM (notM <| isProof ·)
-    -- A proof inside a term, as in `xs[i]`, plays no part in its value.
-    let proofs ← (← variablesIn e).filterM (isProof ·)
-    let e := e.replaceFVars proofs (← proofs.mapM fun h => do return assumed (← inferType h))
-    return (← mkLambdaFVars variables e, variables)
+  if e.isAppOfArity ``Nat.succ 1 then return ← termOf (mkNatAdd e.appArg! (mkNatLit 1))
+  let (function, args) ← (← asApplication? e).getDM (asOpaque e)
   return json% {symbol: $(← symbolOf function args.size), args: $(← args.mapM termOf)}
 
 /-- What a type variable, an instance or a size such as the `n` of `Fin n` is in tests. -/
@@ -194,9 +202,10 @@ private def symbolJson (project : NameSet) (function : Expr) (arity : Nat) :
     let name := if let some n := body.nat? then toString n
       else if body.isArrow then "→" else (head.map Name.toString).getD ""
     return json% {
-      name: $name, code: $code, result: $(← sortOf (← inferType body)),
+      name: $name, key: $(toString function), code: $code, result: $(← sortOf (← inferType body)),
       args: $(← xs.mapM fun x => do sortOf (← inferType x)),
       in_project: $(head.any (isInProject project (← getEnv))),
+      is_recursive: $(← head.elim (pure false) (isRecursiveDefinition ·)),
       is_constructor: $(body.nat?.isSome || (← isConstructorApp body))}
 
 /-- Past this many, a type is taken to be one that has no end of sorts, and is not tested. -/

@@ -1,4 +1,5 @@
 import SorrylessWorker.Candidate
+import SorrylessWorker.Conjectures
 import SorrylessWorker.Premises
 import SorrylessWorker.Survey
 import SorrylessWorker.Tactics
@@ -17,6 +18,8 @@ structure Worker where
   draft : Option Document := none
   goals : Array Goal := #[]
   signature : Signature := {}
+  /-- Invented lemmas, which a tactic may name. -/
+  lemmas : NameMap Expr := {}
 
 structure Request where
   json : Json
@@ -58,7 +61,7 @@ def header : Handler Json := do
     errors: $(← diagnostics messages.toList .error)}
 
 unsafe def openDocument : Handler Json := do
-  modify ({ · with document := none, draft := none, goals := #[], signature := {} })
+  modify ({ · with document := none, draft := none, goals := #[], signature := {}, lemmas := {} })
   let setup ← field ModuleSetup "setup"
   let key ← field String "import_key"
   let input := Compat.input (← field String "text") (← field String "path")
@@ -72,8 +75,9 @@ unsafe def openDocument : Handler Json := do
   modify ({ · with imported := (key, imported) })
   let project := NameSet.ofArray ((← field (Array String) "project").map String.toName)
   let initial ← Compat.initialState imported setup
-  let empty : Document :=
-    { input, headerStop := (Span.of header).stop, steps := #[], final := initial, project }
+  let empty : Document := {
+    input, headerStop := (Span.of header).stop, steps := #[], final := initial, project,
+    defersProofs := ← field Bool "defers_proofs", caughtUp := ← IO.mkRef {} }
   let document ← empty.extend parser (← token)
   modify ({ · with document })
   return .null
@@ -95,12 +99,24 @@ def statement : Handler Json := do
   keep (← goal.run! (← token) (goal.subgoal goal.id))
 
 /-- The signature grows only if the request succeeds, so that both sides agree on its numbers. -/
-def withSignature (action : FormulaM Json) : Handler Json := do
+def withSignature {α} (action : FormulaM α) : Handler α := do
   let ref ← IO.mkRef (← get).signature
   let reply ← (← goal).run! (← token) (action ref)
   let signature ← ref.get
   modify ({ · with signature })
   return reply
+
+def newConjecture : Handler Json := do
+  let (scope, clause) := (← goal, ← field Json "clause")
+  keep (← withSignature do scope.subgoal (← conjecture clause))
+
+/-- Gives the goal's statement a name, unless that means something already. -/
+def nameLemma : Handler Json := do
+  let (goal, name) := (← goal, (← field String "name").toName)
+  let statement ← goal.run! (← token) do
+    if (← resolveGlobalName name).isEmpty then some <$> closedStatement goal.id else pure none
+  statement.forM fun type => modify fun worker => { worker with lemmas := worker.lemmas.insert name type }
+  return statement.isSome
 
 def complaint : Handler Json := do
   let goal ← goal
@@ -112,8 +128,13 @@ def runTactic : Handler Json := do
   let goal ← goal
   let .ok tactic := goal.parse Parser.Tactic.tacticSeq (← field String "tactic")
     | return json% {failure: "unknown"}
+  let lemmas := (← get).lemmas
+  let action := do
+    for token in tokensOf tactic do
+      (lemmas.find? token.getId).forM (assume token.getId ·)
+    goal.apply tactic
   let start ← IO.getNumHeartbeats
-  match ← goal.run (← token) (goal.apply tactic) (← field Nat "heartbeats") with
+  match ← goal.run (← token) action (← field Nat "heartbeats") with
   | .error failure => return json% {failure: $failure}
   | .ok (left, used) =>
     let heartbeats := ((← IO.getNumHeartbeats) - start) / 1000
@@ -140,9 +161,14 @@ unsafe def handle : Handler Json := do
   | "negation" => (← goal).run! (← token) (negationOf (← goal).id)
   | "formula" => withSignature (formulaOf (← document).project (← goal).id)
   | "binders" => (← goal).run! (← token) (bindersOf (← goal).id)
+  | "symbols" => withSignature (symbolsFor (← document).project (← field _ "wishes"))
+  | "equations" => withSignature (equationsOf (← document).project (← field Nat "symbol"))
+  | "conjecture" => newConjecture
+  | "name" => nameLemma
+  | "lemma" => (← goal).run! (← token) (lemmaOf (← goal).id)
   | "complaint" => complaint
   | "read" => (← candidate).read (← document) (← token)
-  | "examine" => (← candidate).examine (← field Nat "member") (← field Bool "lint") (← token)
+  | "examine" => (← candidate).examine (← document) (← field Nat "member") (← field Bool "lint") (← token)
   | "hole" => holeGoals
   | "tactic" => runTactic
   | "suggest" => suggest
@@ -151,7 +177,7 @@ unsafe def handle : Handler Json := do
     return toJson ((← field (Array String) "tactics").filter (goal.parse Parser.Tactic.tacticSeq · |>.isOk))
   | "inspect" => (← goal).run! (← token) (inspect (← document).project (← goal).id)
   | "describe" => toJson <$> (← goal).run! (← token) ((← names).mapM (describe (← document).project))
-  | "release" => modify ({ · with goals := #[], signature := {} }); return .null
+  | "release" => modify ({ · with goals := #[], signature := {}, lemmas := {} }); return .null
   | "modules" => return importedModules (← document).final.env
   | "imported_theorems" => importedTheorems (← document).final.env (← field String "module").toName
   | "own_theorems" => (← document).theorems

@@ -32,18 +32,23 @@ partial def parentOf (env : Environment) (name : Name) : Name :=
 The support of `roots`, whose holes are their own, and of the older constants `others`.
 Constants are looked up in the current environment, which is the one from before the candidate
 ran, and only then among `added`; so nothing that the candidate did to it can hide an axiom.
+`catchUp` gives the real constants behind a theorem whose proof was deferred.
 -/
-def supportOf (roots added : Array ConstantInfo) (others : Array Name := #[]) : CoreM Support := do
+def supportOf (roots added : Array ConstantInfo) (others : Array Name := #[])
+    (catchUp : ConstantInfo → IO (Array ConstantInfo) := fun _ => pure #[]) : CoreM Support := do
   let env ← getEnv
   let added := added.foldl (fun map c => map.insert c.name c) ({} : NameMap ConstantInfo)
   let own := roots.foldl (·.insert ·.name) ({} : NameSet)
   let mut support : Support := {}
   let mut seen := own
+  let mut deferred : NameMap ConstantInfo := {}
   let mut pending := roots.map (·.name) ++ others
   while h : pending.size > 0 do
     let name := pending.back
     pending := pending.pop
-    let some info := env.toKernelEnv.find? name <|> added.find? name
+    if let some old := env.toKernelEnv.find? name then
+      deferred := (← catchUp old).foldl (fun map c => map.insert c.name c) deferred
+    let some info := deferred.find? name <|> env.toKernelEnv.find? name <|> added.find? name
       | throwError "unknown constant {name}"
     if env.isImportedConst name then
       let axioms ← collectAxioms name

@@ -1,0 +1,129 @@
+import SorrylessWorker.Statements
+
+/-!
+The way back from formulas: the symbols that a conjecture may be made of, a conjecture as a goal,
+and a goal as a lemma. Nothing here is trusted, since a lemma is judged from its text.
+-/
+
+open Lean Meta
+
+namespace Sorryless
+
+private def get (α) [FromJson α] (json : Json) (key : String) : MetaM α :=
+  ofExcept (json.getObjValAs? α key)
+
+private def sortAt (index : Nat) : FormulaM Expr := return (← signature).sorts[index]!
+
+private def classically (proposition : Expr) : Expr :=
+  .app (.const ``Classical.propDecidable []) proposition
+
+/-- The constant, or numeral, applied to `xs`, if that has the type `result`. -/
+private def applied? (name : String) (xs : Array Expr) (result : Expr) : OptionT MetaM Expr := do
+  if let some n := name.toNat? then return ← mkNumeral result n
+  guard ((← getEnv).contains name.toName)
+  let function ← mkConstWithFreshMVarLevels name.toName
+  let (args, binders, type) ← forallMetaTelescope (← inferType function)
+  let explicit := (args.zip binders).filter (·.2.isExplicit)
+  guard (explicit.size == xs.size)
+  guard (← withReducible <| isDefEq type result <&&> (explicit.zip xs).allM fun ((arg, _), x) => do
+    isDefEq (← inferType arg) (← inferType x) <&&> isDefEq arg x)
+  for arg in args, binder in binders do
+    if binder.isInstImplicit then
+      let wanted ← instantiateMVars (← inferType arg)
+      let found ← if wanted.isAppOf ``Decidable then pure (classically wanted.appArg!)
+        else OptionT.mk (synthInstance? wanted)
+      guard (← isDefEq arg found)
+  let e ← instantiateMVars (mkAppN function args)
+  guard !e.hasMVar
+  return e
+
+/-- For each wish, the symbol of that name on those sorts, or null if there is none. -/
+def symbolsFor (project : NameSet) (wishes : Array Json) : FormulaM Json :=
+  withLCtx {} #[] <| withParameters do
+    let found ← wishes.mapM fun wish => do
+      let types ← (← get (Array Nat) wish "args").mapM sortAt
+      withLocalDeclsDND (types.map (`x, ·)) fun xs => do
+        let attempt := applied? (← get String wish "name") xs (← sortAt (← get Nat wish "result"))
+        let made : MetaM (Option Expr) := withNewMCtxDepth (try attempt.run catch _ => pure none)
+        let some e ← made | return Json.null
+        let term ← termOf e
+        let isDirect := (← get (Array Json) term "args").size == xs.size
+        return if isDirect then term.getObjValD "symbol" else .null
+    return (← news project).setObjVal! "found" (toJson found)
+
+/-- The defining equations of a symbol, as clauses. -/
+def equationsOf (project : NameSet) (symbol : Nat) : FormulaM Json :=
+  withLCtx {} #[] <| withParameters do
+    let (function, arity) := (← signature).symbols[symbol]!
+    let name ← lambdaBoundedTelescope function arity fun _ body => pure body.getAppFn.constName?
+    let equations : Option (Array Name) ← try name.bindM (getEqnsFor? ·) catch _ => pure none
+    let clauses ← (equations.getD #[]).filterMapM fun equation => withNewMCtxDepth do
+      let (_, _, type) ← forallMetaTelescope (← inferType (← mkConstWithFreshMVarLevels equation))
+      let some (_, lhs, _) := type.eq? | return none
+      let (_, _, call) ← lambdaMetaTelescope function arity
+      unless ← withReducible (isDefEq call lhs) do return none
+      lambdaTelescope (← abstractMVars (← instantiateMVars type) (levels := false)).expr fun xs body => do
+        some <$> clauseOf (← mkForallFVars xs body)
+    return (← news project).setObjVal! "clauses" (toJson clauses)
+
+private partial def termFrom (term : Json) : FormulaM Expr := do
+  if let .ok name := term.getObjValAs? String "name" then
+    return (← getLocalDeclFromUserName name.toName).toExpr
+  let args ← (← get (Array Json) term "args").mapM termFrom
+  return (← signature).symbols[← get Nat term "symbol"]!.1.beta args
+
+private partial def clauseFrom (clause : Json) (done := 0) : FormulaM Expr := do
+  let some binder := (← get (Array Json) clause "binders")[done]?
+    | termFrom (clause.getObjValD "conclusion")
+  let type ← match binder.getObjValAs? Nat "sort" with
+    | .ok sort => sortAt sort
+    | .error _ => clauseFrom (binder.getObjValD "hypothesis")
+  withLocalDeclD (← get String binder "name").toName type fun x => do
+    mkForallFVars #[x] (← clauseFrom clause (done + 1))
+
+/-- A clause as a goal of its own, with its binders introduced. -/
+def conjecture (clause : Json) : FormulaM MVarId := withLCtx {} #[] do
+  let statement ← withParameters do
+    let body ← transform (← clauseFrom clause) (post := fun e => do
+      unless e.isAppOfArity ``Classical.propDecidable 1 do return .done e
+      return .done (← synthInstance (← inferType e)))
+    mkForallFVars ((← signature).parameters.map (·.decl.toExpr)) body (usedOnly := true)
+  if statement.hasFVar || statement.hasMVar || statement.getUsedConstants.contains ``lcProof then
+    throwError "it cannot stand alone"
+  check statement
+  let goal ← mkFreshExprSyntheticOpaqueMVar statement
+  return (← goal.mvarId!.introNP statement.getForallArity).2
+
+private def asConstant (name : Name) (type : Expr) : ConstantVal :=
+  { name, type, levelParams := (collectLevelParams {} type).params.toList }
+
+/-- Lets a tactic use a lemma that is in no file yet. -/
+def assume (name : Name) (type : Expr) : CoreM Unit := do
+  unless (← getEnv).contains name do
+    addDecl (.axiomDecl { asConstant name type with isUnsafe := false })
+
+private def binderGroups (xs : Array Expr) : MetaM (List Format) := do
+  let decls ← xs.toList.mapM (·.fvarId!.getDecl)
+  (decls.splitBy fun a b => a.type == b.type && a.binderInfo == b.binderInfo).mapM fun group => do
+    let type ← ppExpr group.head!.type
+    let typed := f!"{" ".intercalate (group.map (·.userName.toString))} : {type}"
+    return match group.head!.binderInfo with
+      | .instImplicit => f!"[{type}]"
+      | .default => f!"({typed})"
+      | _ => f!"\{{typed}}"
+
+/-- What would follow the name in a theorem that states the goal, and that theorem's fingerprint. -/
+def lemmaOf (goal : MVarId) : MetaM Json := do
+  let type ← closedStatement goal
+  let header := asConstant `theorem type
+  withLCtx {} #[] do
+    -- Universes are left for Lean to name, since the file may have any name declared already.
+    let general := type.instantiateLevelParams header.levelParams (← mkFreshLevelMVars header.levelParams.length)
+    let texts ← forallTelescope general fun xs conclusion => printings <|
+      withOptions (·.setBool `pp.mvars false) do
+        let binders := Format.fill (Format.joinSep (← binderGroups xs) .line)
+        return f!"{binders} :\n{← ppExpr conclusion}"
+    let stated := ConstantInfo.thmInfo { header with value := assumed type }
+    return json% {texts: $texts, fingerprints: $(← fingerprints #[stated] #[])}
+
+end Sorryless

@@ -1,0 +1,82 @@
+"""Sharing one job's time among a goal, the lemmas conjectured for it, and theirs in turn.
+
+Each task has a weight, the product of the shares on the way down from the goal, and gets time in
+proportion to it. So an easy lemma is proved soon, a hard one cannot starve the rest, and one that
+is no longer needed costs nothing.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from sorryless.lean.wire import Goal
+from sorryless.strategies.script import Proof
+from sorryless.strategies.search import Node, Search
+from sorryless.testing.formulas import Clause
+
+# The goal itself never gets less of the time than this.
+_GOAL_SHARE = 0.25
+
+# Of the weight that further reasons for a lemma would give it, this much counts.
+_SECONDING = 0.15
+
+
+@dataclass(eq=False)
+class Need:
+    """Why a task is wanted: `problem` is stuck at `node`."""
+
+    problem: "Problem"
+    node: Node | None
+    share: float
+    closing: Proof | None = None
+    """A proof of the node from the lemma, once that has been looked for and found."""
+
+    @property
+    def weight(self) -> float:
+        return 0.0 if self.node and not self.node.is_wanted else self.share * self.problem.weight
+
+
+@dataclass(eq=False)
+class Task:
+    needs: list[Need] = field(default_factory=list)
+    outlay: float = 0.1
+    """The seconds that it is expected to take before it gives anything."""
+    spent: float = 0.0
+    weight: float = 0.0
+    is_over: bool = False
+
+
+@dataclass(eq=False)
+class Problem(Task):
+    """A goal, or a conjecture. Lean sees a conjecture only when it first gets time."""
+
+    clause: Clause | None = None
+    key: str = ""
+    replaces: int | None = None
+    """The function that the lemma identifies with a library's."""
+    name: str = ""
+    goal: Goal | None = None
+    search: Search | None = None
+    proof: Proof | None = None
+    stuck_count: int = 0
+    is_assessed: bool = False
+
+
+@dataclass(eq=False)
+class Study(Task):
+    """Making conjectures for a stuck goal, a few at each turn."""
+
+    steps: Iterator[None] = field(default_factory=lambda: iter(()))
+
+
+def next_task(root: Problem, tasks: list[Task]) -> Task | None:
+    """`tasks` are in order of creation, so that a weight is worked out after those above it."""
+    root.weight = 1.0
+    for task in tasks:
+        weights = [0.0, *(need.weight for need in task.needs if not need.problem.proof)]
+        best = max(weights)
+        task.weight = min(0.98, best + _SECONDING * min(best * 3, math.fsum(weights) - best))
+    waiting = [task for task in (root, *tasks) if not task.is_over and task.weight > 0]
+    if not root.is_over and root.spent < _GOAL_SHARE * math.fsum(task.spent for task in tasks):
+        return root
+    return min(waiting, key=lambda task: (task.spent + task.outlay) / task.weight, default=None)

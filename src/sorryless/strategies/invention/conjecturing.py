@@ -1,0 +1,114 @@
+"""The conjectures for a goal, each with the share of its weight that it deserves."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from sorryless.strategies.invention.exploration import NEAR, Explorer, Reach
+from sorryless.strategies.invention.generalisation import Generaliser
+from sorryless.strategies.invention.lookalikes import lookalike
+from sorryless.strategies.invention.rewriting import Rules
+from sorryless.strategies.invention.vocabulary import Vocabulary
+from sorryless.testing.formulas import (
+    App,
+    Clause,
+    Term,
+    matched,
+    size,
+    subterms,
+    symbols_in,
+    terms_of,
+)
+
+_TYPICAL_SIZE = 11
+
+
+class Conjecturer:
+    def __init__(self, vocabulary: Vocabulary, refuted: set[str]) -> None:
+        self.laws: list[Clause] = []
+        """The lemmas that are proved and are used as rewrite rules."""
+        self._vocabulary = vocabulary
+        self._refuted = refuted
+        self._opinions: dict[str, bool | None] = {}
+        self._explorer = Explorer(vocabulary)
+        self._generaliser = Generaliser(vocabulary, self._holds)
+        self._compared: set[int] = set()
+        self._patterns: list[Clause] = []
+        self._symbols: dict[int, None] = {}
+
+    def lookalikes(
+        self, goal: Clause, popular: Callable[[str], Sequence[str]]
+    ) -> Iterator[tuple[int, Clause | None]]:
+        """For the functions that the goal reaches, those that the others are made of first."""
+        reached = self._vocabulary.reach(symbols_in(*terms_of(goal)))
+        self._symbols |= dict.fromkeys(reached)
+        for symbol in reversed(reached):
+            if self._vocabulary.is_own(symbol) and symbol not in self._compared:
+                self._compared.add(symbol)
+                yield symbol, lookalike(self._vocabulary, symbol, popular)
+
+    def for_stuck(self, goal: Clause, reach: Reach) -> Iterator[tuple[Clause, float] | None]:
+        """It yields None where it has worked a while and found nothing."""
+        vocabulary = self._vocabulary
+        if not any(map(vocabulary.needs_lemmas, terms_of(goal))):
+            return
+        blocks = vocabulary.building_blocks([*symbols_in(*terms_of(goal)), *self._symbols])
+        equations = [equation for found in vocabulary.equations.values() for equation in found]
+        known = Rules(vocabulary, [*equations, *self.laws])
+        found: list[tuple[Clause, float]] = []
+        if reach is NEAR:
+            lemmas = self._generaliser.lemmas(
+                goal, lambda t: self._explorer.condition_for(t, blocks)
+            )
+            new = (vocabulary.oriented(lemma) for lemma in lemmas if not known.imply(lemma))
+            found += [(lemma, 0.9 * _brevity(lemma)) for lemma in dict.fromkeys(new)]
+        for law in self._explorer.laws(goal, blocks, known, reach):
+            if law:
+                found.append((law, 0.8 * _brevity(law) ** 2 * self._directness(law)))
+            yield None
+        self._patterns += [clause for clause, _ in found]
+        found = [(clause, share * self._generality(clause)) for clause, share in found]
+        for rank, (clause, share) in enumerate(sorted(found, key=lambda pair: -pair[1])):
+            yield clause, share / (1 + rank / 3)
+
+    def _directness(self, law: Clause) -> float:
+        """A law that leads to a larger term with the same function in it seldom helps."""
+        left, right = self._vocabulary.sides(law.conclusion) or (law.conclusion, law.conclusion)
+        is_kept = isinstance(left, App) and left.symbol in symbols_in(right)
+        own = [sum(self._is_call(part) for part in subterms(side)) for side in (left, right)]
+        return 0.3 if is_kept and own[1] > own[0] else 1.0
+
+    def _is_call(self, term: Term) -> bool:
+        return isinstance(term, App) and self._vocabulary.is_own(term.symbol)
+
+    def _generality(self, clause: Clause) -> float:
+        """Induction goes better on a statement than on one of its special cases."""
+        own = self._subject(clause)
+        for other in self._patterns:
+            theirs = self._subject(other)
+            is_special = matched(theirs, own, other.variables) is not None
+            is_same = is_special and matched(own, theirs, clause.variables) is not None
+            if is_special and not is_same and not self._is_permutation(other):
+                return 0.35
+        return 1.0
+
+    def _subject(self, clause: Clause) -> Term:
+        return (self._vocabulary.sides(clause.conclusion) or [clause.conclusion])[0]
+
+    def _is_permutation(self, clause: Clause) -> bool:
+        sides = self._vocabulary.sides(clause.conclusion)
+        return sides is not None and matched(*sides, clause.variables) is not None
+
+    def _holds(self, clause: Clause) -> bool:
+        key = self._vocabulary.key(clause)
+        if key not in self._opinions and key not in self._refuted:
+            self._opinions[key] = self._vocabulary.tester.holds(clause)
+            if self._opinions[key] is False:
+                self._refuted.add(key)
+        return bool(self._opinions.get(key))
+
+
+def _size(clause: Clause) -> int:
+    return sum(map(size, terms_of(clause)))
+
+
+def _brevity(clause: Clause) -> float:
+    return float(min(1.0, _TYPICAL_SIZE / _size(clause)) ** 0.7)

@@ -1,0 +1,216 @@
+"""Theory exploration, led by a stuck goal: laws whose left side is a piece of that goal.
+
+A piece with its arguments cut off is a pattern, and testing finds the other side. So a call that
+starts an accumulator at a constant leads to a law about any value of that accumulator.
+"""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from sorryless.strategies.invention.rewriting import Rules
+from sorryless.strategies.invention.vocabulary import LOGIC, Vocabulary
+from sorryless.testing.bank import UNDEFINED, Bank, Calculator, Vector
+from sorryless.testing.formulas import (
+    BOOL,
+    PROP,
+    App,
+    Clause,
+    Term,
+    Var,
+    closed,
+    rewritten,
+    size,
+    substituted,
+    subterms,
+    symbols_in,
+    terms_of,
+    variables_in,
+)
+from sorryless.testing.machine import Unknown
+
+
+@dataclass(frozen=True)
+class Reach:
+    """How far to look: calls and variables in a pattern, and size and number of other sides."""
+
+    calls: int
+    variables: int
+    size: int
+    width: int
+
+
+NEAR, FAR = Reach(3, 4, 5, 2500), Reach(4, 5, 7, 12000)
+
+_MOST_CUTS = 40
+_MOST_PATTERNS = 60
+_SIDES_TESTED = 5
+_RELATIONS = ("LE.le", "LT.lt", "GE.ge", "GT.gt")
+
+
+class Explorer:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._tester = vocabulary.tester
+        self._calculator = Calculator(self._tester)
+        self._banks: dict[object, Bank] = {}
+        self._found: dict[object, list[Clause]] = {}
+
+    def laws(
+        self, goal: Clause, blocks: tuple[int, ...], known: Rules, reach: Reach
+    ) -> Iterator[Clause | None]:
+        """Simplest first. It yields None after each pattern, so that the caller can stop it."""
+        for pattern in self._patterns(goal, reach):
+            if not known.can_rewrite(pattern) or size(pattern) == len(pattern.args) + 1:
+                if (key := (pattern, blocks, reach)) not in self._found:
+                    self._found[key] = list(self._laws_for(pattern, blocks, known, reach))
+                for law in self._found[key]:
+                    if not known.imply(law):
+                        known.add(law)
+                        yield law
+                yield None
+
+    def condition_for(self, claim: Term, blocks: tuple[int, ...]) -> Clause | None:
+        """The claim under the weakest small condition that makes it true."""
+        names = _standard(variables_in(claim))
+        claim = substituted(claim, names)
+        if len(names) > FAR.variables or (bank := self._bank(claim, blocks, NEAR)) is None:
+            return None
+        true = self._calculator.number(True)
+        failing = [at for at, value in enumerate(bank.vector(claim)) if value != true]
+        candidates = [
+            (vector.count(true), term)
+            for sort in (PROP, BOOL)
+            for term, vector in bank.terms(sort, NEAR.size)
+            if size(term) < size(claim) - 2 and all(vector[at] != true for at in failing)
+        ]
+        for count, term in sorted(candidates, key=lambda pair: -pair[0])[:_SIDES_TESTED]:
+            fact = term if self._tester.sort_of(term) == PROP else self._as_fact(term)
+            if count > 2 and fact and self._tester.holds(clause := closed(claim, fact)):
+                return clause
+        return None
+
+    def _as_fact(self, term: Term) -> Term | None:
+        true = self._vocabulary.apply("Bool.true", BOOL)
+        return true and self._vocabulary.equation(term, true)
+
+    def _patterns(self, goal: Clause, reach: Reach) -> list[App]:
+        found: dict[Term, None] = {}
+        for piece in dict.fromkeys(part for term in terms_of(goal) for part in subterms(term)):
+            if isinstance(piece, App) and self._can_head(piece.symbol):
+                for cut, _ in itertools.islice(self._kept(piece, reach.calls), _MOST_CUTS):
+                    for shape in (_linear(cut), cut):
+                        found[substituted(shape, _standard(variables_in(shape)))] = None
+        patterns = [
+            pattern
+            for pattern in found
+            if isinstance(pattern, App)
+            and 0 < len(variables_in(pattern)) <= reach.variables
+            and self._vocabulary.needs_lemmas(pattern)
+        ]
+        return sorted(patterns, key=lambda p: size(p) - len(variables_in(p)))[:_MOST_PATTERNS]
+
+    def _can_head(self, symbol: int) -> bool:
+        info = self._vocabulary.symbols[symbol]
+        if self._tester.sorts[info.result].domain is not None or not info.name:
+            return False
+        is_relation = info.result == PROP and info.name not in (*LOGIC, *_RELATIONS)
+        return self._vocabulary.is_own(symbol) or info.is_recursive or is_relation
+
+    def _kept(self, term: App, calls: int) -> Iterator[tuple[Term, int]]:
+        """The term with some of its subterms cut off, and how many calls that leaves."""
+        own = 1 if term.args else 0
+        choices = [
+            list(itertools.islice(self._cuts(a, calls - own), _MOST_CUTS)) for a in term.args
+        ]
+        for chosen in itertools.islice(itertools.product(*choices), _MOST_CUTS**2):
+            if (total := own + sum(count for _, count in chosen)) <= calls:
+                yield App(term.symbol, tuple(arg for arg, _ in chosen)), total
+
+    def _cuts(self, term: Term, calls: int) -> Iterator[tuple[Term, int]]:
+        yield Var(repr(term), self._tester.sort_of(term)), 0
+        name = self._vocabulary.name(term)
+        if isinstance(term, App) and name and name not in LOGIC and (calls > 0 or not term.args):
+            yield from self._kept(term, calls)
+
+    def _laws_for(
+        self, pattern: App, blocks: tuple[int, ...], known: Rules, reach: Reach
+    ) -> Iterator[Clause]:
+        """The simplest law, and the simplest that does without the pattern's own function."""
+        if (bank := self._bank(pattern, blocks, reach)) is None:
+            return
+        sort, vector = self._tester.sort_of(pattern), bank.vector(pattern)
+        sides = (
+            side
+            for side in self._sides(bank, sort, vector, reach.size)
+            if pattern not in subterms(side)
+        )
+        has_one, tested = False, 0
+        for side in sides:
+            is_free = pattern.symbol not in symbols_in(side)
+            law = self._vocabulary.law(pattern, side) if is_free or not has_one else None
+            if law is None or known.imply(law):
+                continue
+            if self._tester.holds(law):
+                has_one = True
+                yield law
+                if is_free:
+                    return
+            if (tested := tested + 1) >= _SIDES_TESTED:
+                return
+
+    def _sides(self, bank: Bank, sort: int, vector: Vector, largest: int) -> Iterator[Term]:
+        """Terms with this vector: those in the bank, then larger ones made from the top down."""
+        yield from bank.equal_to(sort, vector, largest)
+        if UNDEFINED in vector:
+            return
+        values = [self._calculator.values[number] for number in vector]
+        info = self._tester.sorts[sort]
+        if info.name in ("Nat", "Int") and not info.is_opaque:
+            yield from self._sums(bank, sort, values, largest)
+        elif info.constructors and sort != BOOL and len({value[0] for value in values}) == 1:
+            constructor, fields = info.constructors[values[0][0]], []
+            for at, field in enumerate(constructor.fields, start=1):
+                part = tuple(self._calculator.number(value[at]) for value in values)
+                term = (
+                    None if field is None else next(self._sides(bank, field, part, largest), None)
+                )
+                if term is None:
+                    return
+                fields.append(term)
+            if made := self._vocabulary.apply(constructor.name, sort, *fields):
+                yield made
+
+    def _sums(self, bank: Bank, sort: int, values: Sequence[int], largest: int) -> Iterator[Term]:
+        calculator = self._calculator
+        for first, vector in bank.terms(sort, largest - 1):
+            if UNDEFINED in vector or not any(calculator.values[number] for number in vector):
+                continue
+            rest = [v - calculator.values[n] for v, n in zip(values, vector, strict=True)]
+            for second in bank.equal_to(sort, tuple(map(calculator.number, rest)), largest)[:1]:
+                is_large = size(first) + size(second) >= largest
+                if is_large and (made := self._vocabulary.apply("HAdd.hAdd", sort, second, first)):
+                    yield made
+
+    def _bank(self, term: Term, blocks: tuple[int, ...], reach: Reach) -> Bank | None:
+        variables = tuple(sorted(variables_in(term)))
+        if (key := (variables, blocks, reach.width)) not in self._banks:
+            try:
+                self._banks[key] = Bank(self._calculator, variables, blocks, reach.width)
+            except Unknown:
+                return None
+        return self._banks[key]
+
+
+def _standard(variables: Sequence[Var]) -> dict[Var, Var]:
+    """Names by sort and number, so that patterns over the same sorts share a bank."""
+    return {
+        v: Var(f"v{v.sort}_{sum(other.sort == v.sort for other in variables[:at])}", v.sort)
+        for at, v in enumerate(variables)
+    }
+
+
+def _linear(term: Term) -> Term:
+    """With a variable of its own at each occurrence."""
+    count = itertools.count()
+    return rewritten(term, lambda t: Var(str(next(count)), t.sort) if isinstance(t, Var) else None)

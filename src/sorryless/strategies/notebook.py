@@ -1,0 +1,26 @@
+"""What the jobs on one file have learnt about invented lemmas, by their keys."""
+
+import threading
+from collections.abc import Callable, Iterable
+
+from sorryless.strategies.script import Proof
+
+
+class Notebook:
+    """Safe to share between threads. It holds hints only: a proof from it is run again."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self.proofs: dict[str, Proof] = {}
+        self.refuted: set[str] = set()
+        self._names: dict[str, str] = {}
+        self._taken = set(taken)
+        self._lock = threading.Lock()
+
+    def name(self, key: str, candidates: Iterable[str], claim: Callable[[str], bool]) -> str:
+        """One name for one lemma throughout the file, so that theorems can share it."""
+        with self._lock:
+            if (name := self._names.get(key)) is None or not claim(name):
+                name = next(n for n in candidates if n not in self._taken and claim(n))
+                self._names.setdefault(key, name)
+                self._taken.add(name)
+            return name
