@@ -26,7 +26,7 @@ def check(
 ) -> CheckResult:
     """Judges `proof`, which is all that follows `:=`. With `apply`, writes it unless rejected."""
     candidate = Candidate(theorem, proof, helpers)
-    with _resolved(file, timeout, allow_axioms, lean, progress) as checking:
+    with _resolved(file, timeout, allow_axioms, lean, progress, apply) as checking:
         return checking.apply(candidate) if apply else checking.check(candidate)
 
 
@@ -78,10 +78,11 @@ def _resolved(
     allow_axioms: str | Iterable[str],
     lean: PathLike | None,
     progress: Listener | None,
+    may_apply: bool = False,
 ) -> Iterator[Checking]:
     if Path(file).is_dir():
         raise InputError(f"{file}: expected a .lean file, not a folder")
     (selection,) = select([Path(file)])
     flags = {"timeout": timeout, "allow_axiom": as_names(allow_axioms) or None, "lean": lean}
     with open_workspace(selection.root, progress, **flags) as workspace:
-        yield Checking(workspace, selection.files[0])
+        yield Checking(workspace, selection.files[0], may_apply=may_apply)

@@ -2,6 +2,7 @@
 
 import resource
 import statistics
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -79,6 +80,55 @@ def measure(runs: int, checks: int, lean: Path | None, progress: Listener) -> Ve
             return _Bench(workspace).measure(runs, checks)
 
 
+@dataclass(frozen=True)
+class FirstVerdict:
+    """Seconds on the clock, each the median over the runs, from starting the command to its end."""
+
+    runs: int
+    check_seconds: float
+    lean_seconds: float
+    ratio: float
+
+    def summary(self) -> str:
+        return (
+            f"The last of {_THEOREMS} theorems, median of {self.runs} interleaved runs\n"
+            f"  `sorryless check`  {self.check_seconds:6.2f} s   {self.ratio:.2f} of Lean's time\n"
+            f"  `lake env lean`    {self.lean_seconds:6.2f} s"
+        )
+
+
+def measure_first(runs: int, lean: Path | None, progress: Listener) -> FirstVerdict:
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder).resolve()
+        (root / "lakefile.toml").write_text('name = "bench"\n[[lean_lib]]\nname = "Targets"\n')
+        path = root / "Targets.lean"
+        path.write_text(_earlier() + _theorem("target", 1, "sorry"), encoding="utf-8")
+        with Workspace(root, load_settings(root, {"lean": lean}), progress) as workspace:
+            workspace.build([path])
+            toolchain = workspace.project.toolchain
+
+        def seconds(*argv: str | Path) -> float:
+            start = time.monotonic()
+            if (result := process.run(argv, cwd=root, env=toolchain.env)).returncode:
+                raise EnvironmentFault(f"the benchmark failed: {process.first_error(result)}")
+            return time.monotonic() - start
+
+        check = "-m", "sorryless", "check", "Targets.lean", "target", "--proof", _RIGHT[0]
+        ours, theirs = [], []
+        for run in range(runs):
+            progress(Progress(f"Run {run + 1} of {runs}", is_news=True))
+            ours.append(seconds(sys.executable, *check, "--lean", toolchain.root))
+            theirs.append(seconds(toolchain.lake, "env", "lean", path))
+    ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
+    return FirstVerdict(runs, *(round(statistics.median(v), 2) for v in (ours, theirs, ratios)))
+
+
+def _earlier() -> str:
+    return _HEAD + "".join(
+        _theorem(f"earlier{n}", n + 2, _RIGHT[n % len(_RIGHT)]) for n in range(_THEOREMS - 1)
+    )
+
+
 def _theorem(name: str, n: int, proof: str) -> str:
     return f"theorem {name} {_STATEMENT.format(n=n)} := {proof}\n\n"
 
@@ -86,9 +136,7 @@ def _theorem(name: str, n: int, proof: str) -> str:
 class _Bench:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._prefix = _HEAD + "".join(
-            _theorem(f"earlier{n}", n + 2, _RIGHT[n % len(_RIGHT)]) for n in range(_THEOREMS - 1)
-        )
+        self._prefix = _earlier()
         self._proofs = [(_RIGHT + _WRONG)[n % 10] for n in range(_CANDIDATES)]
         path = workspace.root / "Targets.lean"
         path.write_text(self._prefix + _theorem("target", 1, "sorry"), encoding="utf-8")

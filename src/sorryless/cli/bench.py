@@ -1,18 +1,99 @@
 """The benchmark commands."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Option
+from typer import Argument, Exit, Option
 
-from sorryless.cli.options import Json, Lean
+from sorryless.cli.options import Jobs, Json, Lean, TheoremTime
+from sorryless.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, help="Measure Sorryless.", rich_markup_mode=None)
 
 
+Runs = Annotated[int, Option(min=1, help="Interleaved runs to take the median of.")]
+
+
+@app.command()
+def run(
+    suite: Annotated[Path, Argument(help="A folder of problems, or a Lake project.")],
+    baseline: Annotated[
+        list[str] | None, Option(metavar="TACTIC", help="Also run this tactic at every hole.")
+    ] = None,
+    baselines_only: Annotated[
+        bool, Option("--baselines-only", help="Leave Sorryless out.")
+    ] = False,
+    sample: Annotated[
+        int | None, Option(metavar="N", min=1, help="Remove N proofs from a finished project.")
+    ] = None,
+    seed: Annotated[int, Option(help="Which sample.")] = 0,
+    out: Annotated[Path, Option(metavar="FILE", help="JSON Lines to append to.")] = Path(
+        "bench.jsonl"
+    ),
+    plot: Annotated[
+        Path | None, Option(metavar="SVG", help="Draw all that --out holds, solved against time.")
+    ] = None,
+    theorem_time: TheoremTime = None,
+    jobs: Jobs = None,
+    lean: Lean = None,
+    json: Json = False,
+) -> None:
+    """Run Sorryless and baselines on copies of a suite, and confirm the results with plain Lean."""
+    from sorryless.bench import records
+    from sorryless.bench.plot import svg
+    from sorryless.bench.running import run_suite
+    from sorryless.report import json_output, terminal
+
+    provers = [records.OURS] * (not baselines_only) + (baseline or [])
+    if not provers:
+        raise InputError("--baselines-only needs a --baseline")
+    flags = {"theorem_time": theorem_time, "jobs": jobs, "lean": lean}
+    with terminal.live_progress() as progress:
+        found = run_suite(suite, provers, (sample, seed) if sample else None, out, flags, progress)
+    print(json_output.document(records=found) if json else "\n".join(records.summary(found)))
+    if plot:
+        plot.write_text(svg(records.read_records(out)), encoding="utf-8")
+    raise Exit(any(r.status in ("proved", "disproved") and not r.confirmed for r in found))
+
+
+@app.command()
+def compare(
+    first: Annotated[Path | None, Argument(help="Results from `bench run`.")] = None,
+    second: Annotated[Path | None, Argument(help="Without it, the first's last two runs.")] = None,
+    journal: Annotated[
+        Path | None, Option(metavar="PATH", help="Replay this journal through today's router.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Show what a run won and lost against another, or which recorded decisions now differ."""
+    from sorryless.bench import comparing
+    from sorryless.report import json_output
+
+    result: comparing.Comparison | comparing.Replay
+    if first and not journal:
+        result = comparing.compare(first, second)
+    elif journal and not first:
+        result = comparing.replay(journal)
+    else:
+        raise InputError("give either files of results or --journal")
+    print(json_output.document(result) if json else "\n".join(result.lines()))
+
+
+@app.command()
+def first_verdict(runs: Runs = 5, lean: Lean = None, json: Json = False) -> None:
+    """Time to the first verdict at the end of a long file, beside `lake env lean` on it."""
+    from sorryless.bench.verdicts import measure_first
+    from sorryless.report import json_output, terminal
+
+    with terminal.live_progress() as progress:
+        result = measure_first(runs, lean, progress)
+    print(json_output.document(result) if json else result.summary())
+
+
 @app.command()
 def verdicts(
-    runs: Annotated[int, Option(min=1, help="Interleaved runs to take the median of.")] = 5,
+    runs: Runs = 5,
     checks: Annotated[int, Option(min=0, help="Checks over which to watch memory.")] = 2000,
     lean: Lean = None,
     json: Json = False,

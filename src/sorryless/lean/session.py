@@ -221,13 +221,16 @@ class Session:
         reply = self._ask("tactic", timeout, goal=goal.id, tactic=tactic, heartbeats=heartbeats)
         return wire.Outcome.model_validate(reply)
 
-    def suggest(self, goal: wire.Goal, tactic: str, heartbeats: int, timeout: float) -> list[str]:
+    def index_library(self, goal: wire.Goal) -> None:
+        """The first `exact?` of a process builds Lean's own index, which no job should pay for."""
         connection = self._live()
         if self._indexed is not connection:
-            # The first `exact?` of a process builds Lean's own index of the imports.
             with self._uncharged(connection):
                 self._ask("tactic", goal=goal.id, tactic=_FIRST_SEARCH, heartbeats=0)
             self._indexed = connection
+
+    def suggest(self, goal: wire.Goal, tactic: str, heartbeats: int, timeout: float) -> list[str]:
+        self.index_library(goal)
         reply = self._ask("suggest", timeout, goal=goal.id, tactic=tactic, heartbeats=heartbeats)
         return _STRINGS.validate_python(reply)
 

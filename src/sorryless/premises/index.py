@@ -29,7 +29,7 @@ CREATE INDEX IF NOT EXISTS postings_by_module ON postings (module);
 """
 _IN_SCOPE = "module IN (SELECT value FROM json_each(?))"
 _WELL_KNOWN = 15  # Theorems about a constant.
-_MOST_POPULAR = 70
+_MOST_POPULAR = 140
 
 
 @dataclass(frozen=True)

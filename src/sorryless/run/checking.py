@@ -43,12 +43,13 @@ class CheckResult:
 class Checking:
     """One file, resolved once."""
 
-    def __init__(self, workspace: Workspace, path: Path) -> None:
+    def __init__(self, workspace: Workspace, path: Path, *, may_apply: bool) -> None:
         self._workspace = workspace
         self._path = path
         self._judge = Judge(workspace.settings.allow_axiom, workspace.settings.timeout)
         try:
-            self._snapshot = workspace.snapshot(path, SourceText(read_bytes(path)))
+            resolve = workspace.snapshot if may_apply else workspace.quick_snapshot
+            self._snapshot = resolve(path, SourceText(read_bytes(path)))
         except InputError as error:
             raise InputError(f"{workspace.name(path)}: {error}") from None
         # Of two declarations with one name, the second is an error; the first is the real one.

@@ -15,7 +15,7 @@ from sorryless.lean.wire import Declaration
 from sorryless.run.results import Problem
 from sorryless.run.snapshot import Snapshot
 from sorryless.run.workspace import Workspace
-from sorryless.source.proposal import Proposal, edits_for
+from sorryless.source.proposal import Proposal, edits_for, with_new_helpers
 from sorryless.source.site import Site
 from sorryless.source.writer import FileChanged, Patches, Writer
 
@@ -95,14 +95,15 @@ class Desk:
         for _ in range(_MOST_RELOADS):
             if target.proof is None or target.is_written or target.is_gone or file.is_lost:
                 return
-            if target.proof.snapshot is not file.snapshot:
-                self._judge_again(target, target.proof.proposal)
-                continue
-            source = file.snapshot.source
-            edits = edits_for(source, target.declaration, target.proof.proposal)
-            self._put(
-                file, {**file.writer.patches, target.key: list(map(source.splice_for, edits))}
-            )
+            # Others' helpers may have to move up to this target, so they need their places too.
+            sharers = [t for t in self._written(file) if t.proof and t.proof.proposal.helpers]
+            stale = [
+                t for t in (target, *sharers) if t.proof and t.proof.snapshot is not file.snapshot
+            ]
+            for other in stale:
+                self._judge_again(other)
+            if not stale:
+                self._put(file, self._patches(file, [*self._written(file), target]))
         self._lose(file, "it keeps changing, so no proof can be written to it")
 
     def withdraw(self, target: Target) -> None:
@@ -111,7 +112,8 @@ class Desk:
         for _ in range(_MOST_RELOADS):
             if not target.is_written or file.is_lost:
                 return
-            self._put(file, {k: v for k, v in file.writer.patches.items() if k != target.key})
+            patches = self._patches(file, [t for t in self._written(file) if t is not target])
+            self._put(file, {key: patches[key] for key in patches if key != target.key})
         self._lose(file, "it keeps changing, so a proof cannot be taken back")
 
     def catch_up(self, files: Iterable[OpenFile]) -> None:
@@ -122,6 +124,21 @@ class Desk:
                     self._reload(file)
             except InputError as error:
                 self._lose(file, str(error))
+
+    def _written(self, file: OpenFile) -> list[Target]:
+        return [target for target in self.targets if target.file is file and target.is_written]
+
+    def _patches(self, file: OpenFile, targets: list[Target]) -> Patches:
+        """The file's patches with these targets' proofs. A lemma goes above its first user."""
+        patches, source = dict(file.writer.patches), file.snapshot.source
+        stated: set[tuple[str, str]] = set()
+        for target in sorted(targets, key=lambda target: target.declaration.span.start):
+            if target.proof:
+                proposal = with_new_helpers(target.proof.proposal, stated)
+                if target.proof.snapshot is file.snapshot:
+                    edits = edits_for(source, target.declaration, proposal)
+                    patches[target.key] = list(map(source.splice_for, edits))
+        return patches
 
     def _put(self, file: OpenFile, patches: Patches) -> None:
         try:
@@ -160,8 +177,9 @@ class Desk:
             elif is_target:
                 self.targets.append(Target(file, key, declaration))
 
-    def _judge_again(self, target: Target, proposal: Proposal) -> None:
-        snapshot = target.file.snapshot
+    def _judge_again(self, target: Target) -> None:
+        assert target.proof is not None
+        snapshot, proposal = target.file.snapshot, target.proof.proposal
         site = Site(snapshot.source, target.declaration)
         verdict = self.workspace.ask(
             lambda session: self.judge.decide(session, site, proposal), snapshot.document

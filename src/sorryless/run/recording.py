@@ -27,6 +27,9 @@ class Recorder:
     def routed(self, task: Task) -> None:
         route = task.route
         text = f"{task.label}: {route.reason}"
+        if task.given:  # Judging a proof that is in hand is no decision of the router's.
+            self._store.log("recheck", task.node.id, text)
+            return
         self._store.log("route", task.node.id, text, situation=task.situation, route=route)
 
     def decided(self, graph: Graph, task: Task) -> None:

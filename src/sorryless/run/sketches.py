@@ -7,7 +7,7 @@ from sorryless.plan.graph import Graph
 from sorryless.plan.nodes import Node, Split, State
 from sorryless.run.desk import Desk, Judged, Target
 from sorryless.run.door import judge_sketch
-from sorryless.source.proposal import Lemma, Proposal
+from sorryless.source.proposal import Lemma, Proposal, with_new_helpers
 from sorryless.source.site import Site, with_holes
 
 
@@ -26,10 +26,12 @@ def assembled(graph: Graph, split: Split) -> Proposal:
     helpers: list[Lemma] = []
     for lemma in (graph.nodes[node_id] for node_id in split.lemmas):
         if lemma.has_proof and lemma.proof:
-            helpers += [*lemma.proof.helpers, Lemma(lemma.text, lemma.name)]
+            helpers += [*lemma.proof.helpers, Lemma(lemma.text, lemma.name, lemma.fingerprint)]
         else:
-            helpers.append(Lemma(with_holes([lemma.statement]).strip(), lemma.name))
-    return replace(split.sketch, helpers=tuple(dict.fromkeys([*helpers, *split.sketch.helpers])))
+            helpers.append(
+                Lemma(with_holes([lemma.statement]).strip(), lemma.name, lemma.fingerprint)
+            )
+    return with_new_helpers(replace(split.sketch, helpers=(*helpers, *split.sketch.helpers)), set())
 
 
 def best_sketch(graph: Graph, node: Node) -> Split | None:

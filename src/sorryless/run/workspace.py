@@ -4,6 +4,7 @@ import graphlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -100,6 +101,13 @@ class Workspace:
             if self.memory:
                 self.memory.keep_survey(self.name(path), key, found)
         return Snapshot(source, document, keyed(found))
+
+    def quick_snapshot(self, path: Path, source: SourceText) -> Snapshot:
+        """For verdicts alone: the file's theorems look open, as their proofs have not been run."""
+        document = replace(self.document(path, source.text), defers_proofs=True)
+        snapshot = Snapshot(source, document, keyed(self.ask(_surveyed, document)))
+        # An error may come of a missing proof, and may change what later statements mean.
+        return self.snapshot(path, source) if snapshot.has_errors else snapshot
 
     def basis(self, snapshot: Snapshot, declaration: Declaration) -> dict[str, str]:
         return self.ask(lambda session: session.basis(declaration), snapshot.document)

@@ -1,6 +1,6 @@
 """A proposed proof, and the edits that would put it in a file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sorryless.lean.wire import Declaration, Edit, Hole
 from sorryless.source.text import SourceText
@@ -12,10 +12,11 @@ class DoesNotFit(Exception):
 
 @dataclass(frozen=True)
 class Lemma:
-    """Source text to go above a declaration. Those that we make have a `name`."""
+    """Source text to go above a declaration. Those that we make have a name and a fingerprint."""
 
     text: str
     name: str = ""
+    fingerprint: str = ""
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,16 @@ class Proposal:
     fills: tuple[str, ...] = ()
     body: str | None = None
     helpers: tuple[Lemma, ...] = ()
+
+
+def with_new_helpers(proposal: Proposal, stated: set[tuple[str, str]]) -> Proposal:
+    """Leaves out the lemmas that are `stated` above already, and adds the rest to those."""
+    helpers = []
+    for lemma in proposal.helpers:
+        if not lemma.fingerprint or (lemma.name, lemma.fingerprint) not in stated:
+            helpers.append(lemma)
+            stated.add((lemma.name, lemma.fingerprint))
+    return replace(proposal, helpers=tuple(helpers))
 
 
 def edits_for(source: SourceText, target: Declaration, proposal: Proposal) -> list[Edit]:

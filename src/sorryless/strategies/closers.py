@@ -7,7 +7,7 @@ from sorryless.lean.wire import GoalView
 from sorryless.strategies.script import Tactic
 from sorryless.strategies.theory import OPTIONAL_TACTICS, Theory
 
-QUICK, NORMAL, PATIENT = 600, 1500, 12000
+QUICK, NORMAL, PATIENT = 500, 800, 12000
 """Heartbeat limits, in Lean's thousands."""
 
 _LINEAR = {"LE.le", "LT.lt", "GE.ge", "GT.gt", "HAdd.hAdd", "HSub.hSub", "HMod.hMod", "Dvd.dvd"}
@@ -72,6 +72,5 @@ def closers(view: GoalView, theory: Theory, *, is_root: bool) -> Iterator[Move]:
         yield close(0.7, "solve_by_elim", theory.names(rules + project), QUICK)
     if library:
         yield close(library_cost + 0.2, "grind", everything + theory.names(library))
-        yield close(library_cost + 0.1, "simp_all", theory.for_simp(kit + library))
-    yield close(1.6 + later / 2, "grind", everything, PATIENT)
+        yield close(theory.library_cost(view) - 0.2, "simp_all", theory.for_simp(kit + library))
     yield Move(library_cost + 0.3, Tactic("exact?"), PATIENT, must_close=True, is_suggestion=True)

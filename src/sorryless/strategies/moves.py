@@ -12,9 +12,10 @@ _CONDITIONALS = ("ite", "dite", "cond")
 
 
 class Moves:
-    """The steps for one goal. `inductions` counts those already made on the way to it."""
+    """The steps for one goal. `inductions` and `cases` count those made on the way to it."""
 
-    def __init__(self, view: GoalView, theory: Theory, inductions: int) -> None:
+    def __init__(self, view: GoalView, theory: Theory, inductions: int, cases: int) -> None:
+        self._pressing_cost = 0.2 + 0.25 * max(0, cases - 1) + (0 if inductions else 0.5)
         self._view = view
         self._theory = theory
         self._facts = [h for h in view.hypotheses if h.is_proof]
@@ -147,7 +148,8 @@ class Moves:
         for fact in self._facts:
             blocking.update(self._blockers(fact.type))
         present = [t.name for t in self._view.target.walk() if self._is_variable(t)]
-        ranked = dict.fromkeys([*(name for name, _ in blocking.most_common()), *present])
+        pressing = [name for part in self._parts() for name in self._half_open(part)]
+        ranked = dict.fromkeys([*(name for name, _ in blocking.most_common()), *pressing, *present])
         for rank, name in enumerate(ranked):
             kind = self._theory.constant(self._variables[name].head)
             if not kind or kind.kind != "inductive":
@@ -158,8 +160,10 @@ class Moves:
                 if kind.in_project or kind.name == "Prod":
                     yield Move(0.5 + cost, Tactic(f"cases {name}", form=Form.OBTAIN))
                 continue
-            cases_cost = self._cases_cost if kind.is_recursive else 0.55
-            yield Move(cases_cost + cost, Tactic(f"cases {name}", form=form))
+            cases_cost = cost + (self._cases_cost if kind.is_recursive else 0.55)
+            if name in pressing:
+                cases_cost = self._pressing_cost + 0.2 * list(dict.fromkeys(pressing)).index(name)
+            yield Move(cases_cost, Tactic(f"cases {name}", form=form))
             if kind.is_recursive:
                 others = tuple(other for other in self._generalizable() if other != name)
                 tactic = Tactic(f"induction {name}", generalizing=others, form=form)
@@ -235,6 +239,27 @@ class Moves:
             elif function := self._definition(term):
                 stuck += [term.args[i] for i in function.matched if i < len(term.args)]
         return [term.name for term in stuck if self._is_variable(term)]
+
+    def _half_open(self, part: Term) -> Iterator[str]:
+        """Variables in a call that has some of the constructors that it needs to unfold."""
+        for term in part.walk():
+            if (function := self._definition(term)) is None:
+                continue
+            # A library function with no equations may hand its arguments to one that has them.
+            places = function.matched if function.in_project or function.matched else range(3)
+            args = [term.args[at] for at in places if at < len(term.args)]
+            if begun := [arg for arg in args if self._is_begun(arg)]:
+                beside = [arg for arg in args if self._is_variable(arg)]
+                inside = [a.args[0 if a.name == "HAdd.hAdd" else -1] for a in begun if a.args]
+                yield from (arg.name for arg in beside)
+                for rest in inside if len(begun) == len(args) else ():
+                    variables = [t.name for t in rest.walk() if self._is_variable(t)]
+                    if not self._is_begun(rest):
+                        yield from (self._blockers(rest) or variables)[:1]
+
+    def _is_begun(self, term: Term) -> bool:
+        is_successor = term.name == "HAdd.hAdd" and term.args[-1].kind == "literal"
+        return is_successor or term.kind == "literal" or self._is_constructor(term)
 
     def _definition(self, term: Term) -> Constant | None:
         found = self._theory.constant(term.name) if term.kind == "constant" else None

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from sorryless.lean.wire import Goal, Outcome
-from sorryless.strategies.closers import Move, closers
+from sorryless.strategies.closers import PATIENT, Move, closers
 from sorryless.strategies.moves import Moves
 from sorryless.strategies.runner import FAILED, Runner
 from sorryless.strategies.script import Proof, Tactic
@@ -23,11 +23,15 @@ _DEEPEST = 14
 # How much of a step's cost stays on it once it has worked, and how the costs of its goals add
 # up: the hardest counts in full, since it is the one most likely to sink the step.
 _TAKEN = 0.6
+_SAFE = 0.45  # A move that costs less cannot make a goal harder.
 _SIBLING = 0.7
 _POSTPONED = 0.6
+_SUPERSEDED = 0.3
+_RETRIED = 0.7
+_RIVAL = 0.15
 
-# Closing and simplifying cost less than this; splitting and induction cost more.
-_QUICK_MOVES = 0.34
+# Simplifying, and the cases that it is waiting for, cost less than this.
+_QUICK_MOVES = 0.25
 
 # Tests cannot be sure about quantifiers, so a goal that fails one is put off and not dropped.
 _RISKY = ("apply", "congr", "generalize", "left", "right", "refine")
@@ -44,7 +48,8 @@ class Step:
     def cost(self) -> float:
         costs = sorted(child.cost for child in self.children)
         others = sum(costs[:-1]) / math.sqrt(len(costs))
-        return _TAKEN * self.move.cost + costs[-1] + _SIBLING * others
+        taken = _TAKEN * (0.5 if self.move.cost < _SAFE else 1)
+        return taken * self.move.cost + costs[-1] + _SIBLING * others
 
 
 @dataclass(eq=False)
@@ -52,6 +57,7 @@ class Node:
     goal: Goal
     parent: "Node | None" = None
     inductions: int = 0
+    cases: int = 0
     is_risky: bool = False
     """The step that made it may have turned a true goal into a false one, and no test has run."""
     doubt: float = 0.0
@@ -67,6 +73,14 @@ class Node:
     def path(self) -> list["Node"]:
         """From here up to the root."""
         return [self, *(self.parent.path if self.parent else ())]
+
+    @property
+    def is_restatement(self) -> bool:
+        """Whether it is the root, or what is left of that by steps that made no cases."""
+        return self.parent is None or (
+            self.parent.is_restatement
+            and any(step.children == [self] for step in self.parent.steps)
+        )
 
     @property
     def is_wanted(self) -> bool:
@@ -164,7 +178,9 @@ class Search:
     def _notice_if_stuck(self, node: Node) -> None:
         if node.is_stuck or node.doubt or (node.untried and node.untried[-1].cost < _QUICK_MOVES):
             return
-        is_normal = not any(step.move.cost < _QUICK_MOVES for step in node.steps)
+        is_normal = not any(
+            _is_simplification(step) or step.move.cost < _QUICK_MOVES for step in node.steps
+        )
         if is_normal or node is self.root:
             node.is_stuck = True
             self._stuck.append(node)
@@ -173,7 +189,7 @@ class Search:
         view = self._runner.view(node.goal)
         yield from closers(view, self.theory, is_root=node is self.root)
         if len(node.path) <= _DEEPEST:
-            yield from Moves(view, self.theory, node.inductions)
+            yield from Moves(view, self.theory, node.inductions, node.cases)
 
     def _try(self, node: Node, move: Move) -> None:
         node.tried.add((str(move.tactic), move.heartbeats))
@@ -182,6 +198,13 @@ class Search:
         else:
             move = replace(move, tactic=self.theory.vetted(move.tactic))
             outcome = self._runner.run(node.goal, str(move.tactic), move.heartbeats)
+        if (
+            outcome.failure == "exhausted"
+            and move.heartbeats < PATIENT
+            and node.untried is not None
+        ):
+            again = replace(move, cost=move.cost + _RETRIED, heartbeats=4 * move.heartbeats)
+            node.untried = _dearest_first([*reversed(node.untried), again])
         if outcome.failure or len(outcome.goals) > (0 if move.must_close else _MOST_SUBGOALS):
             return
         texts = [goal.text for goal in outcome.goals]
@@ -192,9 +215,19 @@ class Search:
         if move.tactic.head == "simp_all" and not node.steps and node.untried:
             # Whatever could be done here is better done on the simplified goal.
             node.untried = _dearest_first(map(_postponed, node.untried))
+        if move.is_induction and node.untried:
+            # The first induction is the likeliest, and deserves to be followed some way.
+            later = (replace(m, cost=m.cost + _RIVAL * m.is_induction) for m in node.untried[::-1])
+            node.untried = _dearest_first(later)
         inductions = node.inductions + move.is_induction
         is_risky = move.tactic.head.startswith(_RISKY)
-        children = [Node(goal, node, inductions, is_risky) for goal in outcome.goals]
+        cases = node.cases + move.tactic.head.startswith("cases")
+        children = [Node(goal, node, inductions, cases, is_risky) for goal in outcome.goals]
+        for old in filter(_is_simplification, node.steps) if move.tactic.head == "simp_all" else ():
+            if set(old.move.tactic.lemmas) - self.theory.replaced < set(move.tactic.lemmas):
+                for child in _unproved(old):  # The new step has made more of the same goal.
+                    child.doubt += _SUPERSEDED
+                    child.settle()
         node.steps.append(Step(move, outcome, children))
 
     def _follow_suggestion(self, goal: Goal, move: Move) -> tuple[Move, Outcome]:
@@ -216,7 +249,7 @@ def _is_simplification(step: Step) -> bool:
 def _postponed(move: Move) -> Move:
     if move.tactic.head == "simp_all":
         return replace(move, cost=move.cost + 0.1)
-    return replace(move, cost=move.cost + _POSTPONED / (2 if move.must_close else 1))
+    return replace(move, cost=move.cost + _POSTPONED * (0.75 if move.must_close else 1))
 
 
 def _unproved(step: Step) -> list[Node]:

@@ -77,6 +77,12 @@ class Theory:
         return [p for p in self._premises() if not p.in_project][:_LIBRARY_PREMISES]
 
     @property
+    def replaced(self) -> set[str]:
+        """As written, the definitions that lemmas stand in for."""
+        names = (lemma.replaces for lemma in self._invented if lemma.replaces)
+        return set(self.names(self.constants(names)))
+
+    @property
     def premises(self) -> list[Constant]:
         """Every theorem that has been offered to a tactic."""
         return [*self._seen.values(), *(lemma.constant for lemma in self._invented)]
@@ -143,7 +149,8 @@ class Theory:
         everything = self.definitions(view)
         direct = self.definitions(view, depth=1)
         known = {name for premise in self._about(view, everything) for name in premise.calls}
-        lemmas = self.lemmas(view)
+        # One that does not simplify is as likely to send `grind` round in circles.
+        lemmas = [lemma for lemma in self.lemmas(view) if lemma.is_rewrite]
         shallow = {c.name for c in everything if not c.is_recursive}
         known |= {name for lemma in lemmas for name in lemma.calls} & shallow
         beneath = known - {c.name for c in direct}
@@ -197,6 +204,8 @@ class Theory:
         """One lemma in which `grind` finds no pattern fails the whole call, so it is left out."""
         if tactic.head != "grind":
             return tactic
+        definitions = (c for c in self._constants.values() if c and c.kind == "definition")
+        self._fits_grind |= {c.written: True for c in definitions if c.calls}
         if new := [name for name in tactic.lemmas if name not in self._fits_grind]:
             all_fit = self._grind_takes(new)
             self._fits_grind |= {name: all_fit or self._grind_takes([name]) for name in new}

@@ -1,8 +1,8 @@
 """Sharing one job's time among a goal, the lemmas conjectured for it, and theirs in turn.
 
 Each task has a weight, the product of the shares on the way down from the goal, and gets time in
-proportion to it. So an easy lemma is proved soon, a hard one cannot starve the rest, and one that
-is no longer needed costs nothing.
+proportion to its square. So an easy lemma is proved soon, a hard one cannot starve the rest, and
+one that is no longer needed costs nothing.
 """
 
 import math
@@ -14,8 +14,11 @@ from sorryless.strategies.script import Proof
 from sorryless.strategies.search import Node, Search
 from sorryless.testing.formulas import Clause
 
-# The goal itself never gets less of the time than this.
-_GOAL_SHARE = 0.25
+# The goal itself gets at least this much of the time that all else does.
+_GOAL_SHARE = 0.2
+
+# A lemma of this weight that is known to close a case is a better bet than searching on.
+_LEAD = 0.55
 
 # Of the weight that further reasons for a lemma would give it, this much counts.
 _SECONDING = 0.15
@@ -58,7 +61,8 @@ class Problem(Task):
     goal: Goal | None = None
     search: Search | None = None
     proof: Proof | None = None
-    stuck_count: int = 0
+    studied: set[str] = field(default_factory=set)
+    """The texts of its stuck goals."""
     is_assessed: bool = False
 
 
@@ -72,6 +76,8 @@ class Study(Task):
 def next_task(root: Problem, tasks: list[Task]) -> Task | None:
     """`tasks` are in order of creation, so that a weight is worked out after those above it."""
     root.weight = 1.0
+    solutions = (need for task in tasks for need in task.needs if need.closing and not task.is_over)
+    has_lead = any(need.problem is root and need.weight > _LEAD for need in solutions)
     for task in tasks:
         weights = [0.0, *(need.weight for need in task.needs if not need.problem.proof)]
         best = max(weights)
@@ -79,4 +85,9 @@ def next_task(root: Problem, tasks: list[Task]) -> Task | None:
     waiting = [task for task in (root, *tasks) if not task.is_over and task.weight > 0]
     if not root.is_over and root.spent < _GOAL_SHARE * math.fsum(task.spent for task in tasks):
         return root
-    return min(waiting, key=lambda task: (task.spent + task.outlay) / task.weight, default=None)
+
+    def due(task: Task) -> float:
+        weight = _LEAD if task is root and has_lead else task.weight
+        return (task.spent + task.outlay) / weight**2
+
+    return min(waiting, key=due, default=None)

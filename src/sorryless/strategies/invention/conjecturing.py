@@ -1,7 +1,9 @@
 """The conjectures for a goal, each with the share of its weight that it deserves."""
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 
+from sorryless.strategies.invention.analogy import analogies
 from sorryless.strategies.invention.exploration import NEAR, Explorer, Reach
 from sorryless.strategies.invention.generalisation import Generaliser
 from sorryless.strategies.invention.lookalikes import lookalike
@@ -30,7 +32,7 @@ class Conjecturer:
         self._opinions: dict[str, bool | None] = {}
         self._explorer = Explorer(vocabulary)
         self._generaliser = Generaliser(vocabulary, self._holds)
-        self._compared: set[int] = set()
+        self._compared: set[str] = set()
         self._patterns: list[Clause] = []
         self._symbols: dict[int, None] = {}
 
@@ -40,10 +42,21 @@ class Conjecturer:
         """For the functions that the goal reaches, those that the others are made of first."""
         reached = self._vocabulary.reach(symbols_in(*terms_of(goal)))
         self._symbols |= dict.fromkeys(reached)
-        for symbol in reversed(reached):
-            if self._vocabulary.is_own(symbol) and symbol not in self._compared:
-                self._compared.add(symbol)
+        symbols = self._vocabulary.symbols
+        for name in dict.fromkeys(symbols[s].name for s in reversed(reached)):
+            uses = [s for s in reached if symbols[s].name == name and self._vocabulary.is_own(s)]
+            # One lemma must serve every type at which the function is used.
+            general = uses if len(uses) == 1 else [s for s in uses if self._is_generic(s)]
+            if general and name not in self._compared:
+                self._compared.add(name)
+                symbol = min(general, key=lambda s: len(symbols[s].key))
                 yield symbol, lookalike(self._vocabulary, symbol, popular)
+
+    def _is_generic(self, symbol: int) -> bool:
+        sorts = self._vocabulary.tester.sorts
+        args = self._vocabulary.symbols[symbol].args
+        held = [field for arg in args for c in sorts[arg].constructors for field in c.fields]
+        return any(sort is not None and sorts[sort].is_opaque for sort in (*args, *held))
 
     def for_stuck(self, goal: Clause, reach: Reach) -> Iterator[tuple[Clause, float] | None]:
         """It yields None where it has worked a while and found nothing."""
@@ -58,23 +71,40 @@ class Conjecturer:
             lemmas = self._generaliser.lemmas(
                 goal, lambda t: self._explorer.condition_for(t, blocks)
             )
-            new = (vocabulary.oriented(lemma) for lemma in lemmas if not known.imply(lemma))
+            new: Iterator[Clause] = (
+                vocabulary.oriented(lemma) for lemma in lemmas if not known.imply(lemma)
+            )
+            new = itertools.chain(new, filter(self._holds, analogies(vocabulary, goal)))
             found += [(lemma, 0.9 * _brevity(lemma)) for lemma in dict.fromkeys(new)]
         for law in self._explorer.laws(goal, blocks, known, reach):
             if law:
-                found.append((law, 0.8 * _brevity(law) ** 2 * self._directness(law)))
+                found.append((law, 0.85 * _brevity(law) * self._directness(law, goal)))
             yield None
         self._patterns += [clause for clause, _ in found]
         found = [(clause, share * self._generality(clause)) for clause, share in found]
         for rank, (clause, share) in enumerate(sorted(found, key=lambda pair: -pair[1])):
             yield clause, share / (1 + rank / 3)
 
-    def _directness(self, law: Clause) -> float:
-        """A law that leads to a larger term with the same function in it seldom helps."""
+    def _directness(self, law: Clause, goal: Clause) -> float:
+        """A law seldom helps if it only stirs a term up, least of all one that a hypothesis has."""
         left, right = self._vocabulary.sides(law.conclusion) or (law.conclusion, law.conclusion)
-        is_kept = isinstance(left, App) and left.symbol in symbols_in(right)
-        own = [sum(self._is_call(part) for part in subterms(side)) for side in (left, right)]
-        return 0.3 if is_kept and own[1] > own[0] else 1.0
+        before, after = ([t for t in subterms(side) if self._is_call(t)] for side in (left, right))
+        if len(after) < len(before) or set(symbols_in(*before[:1])[:1]).isdisjoint(
+            symbols_in(right)
+        ):
+            return 1.0
+        given = {
+            part for premise in goal.premises for t in terms_of(premise) for part in subterms(t)
+        }
+        places = (
+            matched(left, part, law.variables) for t in terms_of(goal) for part in subterms(t)
+        )
+        is_spoiling = all(
+            any(substituted(call, values) in given for call in before if call != left)
+            for values in places
+            if values is not None
+        )
+        return 0.4 if is_spoiling else 0.9
 
     def _is_call(self, term: Term) -> bool:
         return isinstance(term, App) and self._vocabulary.is_own(term.symbol)

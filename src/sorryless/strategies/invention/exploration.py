@@ -19,6 +19,7 @@ from sorryless.testing.formulas import (
     Term,
     Var,
     closed,
+    matched,
     rewritten,
     size,
     substituted,
@@ -44,7 +45,8 @@ NEAR, FAR = Reach(3, 4, 5, 2500), Reach(4, 5, 7, 12000)
 
 _MOST_CUTS = 40
 _MOST_PATTERNS = 60
-_SIDES_TESTED = 5
+_SIDES_TESTED = 40
+_CONDITIONS_TESTED = 5
 _RELATIONS = ("LE.le", "LT.lt", "GE.ge", "GT.gt")
 
 
@@ -84,7 +86,7 @@ class Explorer:
             for term, vector in bank.terms(sort, NEAR.size)
             if size(term) < size(claim) - 2 and all(vector[at] != true for at in failing)
         ]
-        for count, term in sorted(candidates, key=lambda pair: -pair[0])[:_SIDES_TESTED]:
+        for count, term in sorted(candidates, key=lambda pair: -pair[0])[:_CONDITIONS_TESTED]:
             fact = term if self._tester.sort_of(term) == PROP else self._as_fact(term)
             if count > 2 and fact and self._tester.holds(clause := closed(claim, fact)):
                 return clause
@@ -114,8 +116,9 @@ class Explorer:
         info = self._vocabulary.symbols[symbol]
         if self._tester.sorts[info.result].domain is not None or not info.name:
             return False
-        is_relation = info.result == PROP and info.name not in (*LOGIC, *_RELATIONS)
-        return self._vocabulary.is_own(symbol) or info.is_recursive or is_relation
+        is_operator = len(info.args) == 2 and set(info.args) == {info.result}
+        is_glue = info.is_constructor or is_operator or info.name in (*LOGIC, *_RELATIONS)
+        return self._vocabulary.is_own(symbol) or not is_glue
 
     def _kept(self, term: App, calls: int) -> Iterator[tuple[Term, int]]:
         """The term with some of its subterms cut off, and how many calls that leaves."""
@@ -143,7 +146,7 @@ class Explorer:
         sides = (
             side
             for side in self._sides(bank, sort, vector, reach.size)
-            if pattern not in subterms(side)
+            if not self._is_roundabout(bank, pattern, side)
         )
         has_one, tested = False, 0
         for side in sides:
@@ -158,6 +161,15 @@ class Explorer:
                     return
             if (tested := tested + 1) >= _SIDES_TESTED:
                 return
+
+    def _is_roundabout(self, bank: Bank, pattern: App, side: Term) -> bool:
+        """Whether the side has the pattern in it again, or a part that would do as well."""
+        free = variables_in(pattern)
+        if (values := matched(pattern, side, free)) is not None:
+            return side == pattern or not all(isinstance(value, Var) for value in values.values())
+        is_decision = self._vocabulary.name(side) == "Decidable.decide"
+        parts = list(subterms(side))[1 + is_decision :]
+        return any(bank.vector(part) == bank.vector(pattern) for part in parts)
 
     def _sides(self, bank: Bank, sort: int, vector: Vector, largest: int) -> Iterator[Term]:
         """Terms with this vector: those in the bank, then larger ones made from the top down."""

@@ -18,6 +18,7 @@ from sorryless.testing.formulas import (
     size,
     substituted,
     subterms,
+    terms_of,
     variables_in,
 )
 
@@ -25,6 +26,7 @@ _MOST_CLAIMS = 8
 _MOST_FACTS = 6
 _MOST_OCCURRENCES = 6
 _LARGEST = 80
+_CHOICES = ("ite", "dite", "cond")
 
 Claim = tuple[Term, ...]
 """A conclusion, and then the facts that it is claimed under."""
@@ -44,7 +46,13 @@ class Generaliser:
         plain = [p.conclusion for p in goal.premises if not p.variables and not p.premises]
         facts = tuple(f for fact in plain for f in self._conjuncts(fact))[-_MOST_FACTS:]
         for conclusion, *given in itertools.islice(self._claims(goal, facts), _MOST_CLAIMS):
-            if size(conclusion) > _LARGEST or not self._is_inductive((conclusion, *given)):
+            # A goal with a choice in it is better split first.
+            has_choice = any(
+                self._vocabulary.name(part) in _CHOICES for part in subterms(conclusion)
+            )
+            if has_choice or size(conclusion) > _LARGEST:
+                continue
+            if not self._is_inductive((conclusion, *given)):
                 continue
             versions = dict.fromkeys([(conclusion,), (conclusion, *given)])
             for claim in filter(self._holds, versions):
@@ -53,7 +61,8 @@ class Generaliser:
                     yield closed(*general)
             loose = self._without_common(conclusion)
             is_false = loose != conclusion and not self._holds((loose,))
-            if is_false and self._is_inductive((loose,)) and (found := condition_for(loose)):
+            found = condition_for(loose) if is_false and self._is_inductive((loose,)) else None
+            if found and self._is_inductive(tuple(terms_of(found))):
                 yield found
 
     def _holds(self, claim: Claim) -> bool:
@@ -68,7 +77,11 @@ class Generaliser:
             return
         seen = set()
         for part in self._conjuncts(goal.conclusion):
-            for version in (*self._fertilised(part, goal.premises), part):
+            for version in (
+                *self._fertilised(part, goal.premises),
+                *_reduced(part, goal.premises),
+                part,
+            ):
                 for claim in self._stripped(version):
                     if claim not in seen:
                         seen.add(claim)
@@ -160,10 +173,27 @@ class Generaliser:
         }
         return rewritten(claim, lambda part: names.get(part) if isinstance(part, App) else None)
 
+    def _is_naming(self, fact: Term) -> bool:
+        return any(isinstance(side, Var) for side in self._vocabulary.sides(fact) or ())
+
     def _is_inductive(self, claim: Claim) -> bool:
         left, right = self._vocabulary.sides(claim[0]) or (None, claim[0])
-        is_trivial = left == right or claim[0] in claim[1:]
+        # A fact such as `xs = f xs` only says again what a variable was put in for.
+        is_trivial = left == right or claim[0] in claim[1:] or any(map(self._is_naming, claim[1:]))
         return not is_trivial and any(map(self._vocabulary.needs_lemmas, claim))
+
+
+def _reduced(claim: Term, premises: Sequence[Clause]) -> Iterator[Term]:
+    """The claim with what a hypothesis asks for in place of what it gives."""
+    for premise in premises:
+        if [inner.variables + inner.premises for inner in premise.premises] == [()]:
+            asked, free = premise.premises[0].conclusion, premise.variables
+            reduced = _replaced(claim, premise.conclusion, asked, free)
+            is_determined = set(variables_in(asked)) & set(free) <= set(
+                variables_in(premise.conclusion)
+            )
+            if reduced != claim and is_determined:
+                yield reduced
 
 
 def _replaced(term: Term, old: Term, new: Term, free: tuple[Var, ...]) -> Term:

@@ -21,8 +21,12 @@ from sorryless.strategies.theory import Invented, Theory
 from sorryless.testing.formulas import Clause, symbols_in, terms_of, to_wire
 
 # A lemma that has not fallen in this many seconds must show that it would be of use.
-_ASSESSED_AFTER = 0.6
-_FAR_OUTLAY = 2.0
+_ASSESSED_AFTER = 0.8
+
+# Likeness to the library changes the terms of every other conjecture, so it is settled first.
+_HEAD_START = 0.5
+_NEAR_OUTLAY = 0.15
+_FAR_OUTLAY = 1.5
 
 
 class Inventor:
@@ -52,7 +56,9 @@ class Inventor:
         )
         if clause := self._vocabulary.clause(goal):
             self._by_key.setdefault(self._vocabulary.key(clause), Problem(is_over=True))
-            self._tasks.append(Study([Need(root, None, 1.0)], 0.0, steps=self._compare(clause)))
+            self._tasks.append(
+                Study([Need(root, None, 1.0)], -_HEAD_START, steps=self._compare(clause))
+            )
         return root.search
 
     def finish(self) -> Proof | None:
@@ -80,6 +86,9 @@ class Inventor:
         return self._root.search.root.proof if self._root.search else None
 
     def _work_on(self, problem: Problem) -> None:
+        if problem.clause and problem.replaces is None and self._is_outdated(problem.clause):
+            problem.is_over = True
+            return
         if problem.search is None:
             self._state(problem)
         elif problem.spent > _ASSESSED_AFTER and not problem.is_assessed and problem.name:
@@ -87,12 +96,19 @@ class Inventor:
         else:
             problem.search.step()
             for node in problem.search.newly_stuck():
-                share = 0.9 / (1 + problem.stuck_count / 2)
-                problem.stuck_count += 1
-                for reach, outlay in ((NEAR, 0.2), (FAR, _FAR_OUTLAY)):
-                    need = Need(problem, node, share)
-                    self._tasks.append(Study([need], outlay, steps=self._study(need, reach)))
+                self._plan_studies(problem, node)
         self._review(problem)
+
+    def _plan_studies(self, problem: Problem, node: Node) -> None:
+        """Search comes on the likeliest goals first, so each gets less than the one before."""
+        is_outdated = self._vocabulary.replaced.keys() & self._runner.view(node.goal).symbols
+        if is_outdated or node.goal.text in problem.studied or any(n.doubt for n in node.path):
+            return
+        share = 0.95 / (1 + len(problem.studied) / 3)
+        problem.studied.add(node.goal.text)
+        for reach, outlay in ((NEAR, _NEAR_OUTLAY), (FAR, _FAR_OUTLAY)):
+            need = Need(problem, node, share)
+            self._tasks.append(Study([need], outlay, steps=self._study(need, reach)))
 
     def _review(self, problem: Problem) -> None:
         search = problem.search
@@ -105,17 +121,24 @@ class Inventor:
     def _compare(self, goal: Clause) -> Iterator[None]:
         for symbol, lemma in self._conjecturer.lookalikes(goal, self._context.popular):
             if lemma:
-                self._conjecture(lemma, Need(self._root, None, 1.0)).replaces = symbol
+                problem = self._conjecture(lemma, Need(self._root, None, 1.0))
+                problem.replaces, problem.outlay = symbol, -_HEAD_START
             yield None
 
     def _study(self, need: Need, reach: Reach) -> Iterator[None]:
         goal = self._vocabulary.clause(need.node.goal) if need.node else None
-        if goal is None or self._vocabulary.tester.holds(goal) is False:
+        if goal is None or self._is_outdated(goal):
             return
+        own = self._vocabulary.key(goal) if need.node and need.node.is_restatement else None
         for found in self._conjecturer.for_stuck(goal, reach):
-            if found:
+            # Search is at work on the goal itself already.
+            if found and self._vocabulary.key(found[0]) != own:
                 self._conjecture(found[0], replace(need, share=need.share * found[1]))
             yield None
+
+    def _is_outdated(self, clause: Clause) -> bool:
+        """What is said of a function that is a library's will come up again in its terms."""
+        return any(map(self._vocabulary.is_replaced, symbols_in(*terms_of(clause))))
 
     def _conjecture(self, clause: Clause, need: Need) -> Problem:
         key = self._vocabulary.key(clause)
@@ -143,6 +166,8 @@ class Inventor:
             problem.search = Search(self._runner, self._root.search.theory.about(goal), goal)
             if (old := notebook.proofs.get(problem.key)) and self._is_grounded(old):
                 problem.search.root.proof = replayed(self._runner, old, goal)
+            if problem.replaces is None:
+                self._try_out(problem, "simp_all")
 
     def _is_grounded(self, proof: Proof) -> bool:
         """The worker lets a tactic use any conjecture, so only proved ones may be named."""
@@ -151,31 +176,35 @@ class Inventor:
 
     def _assess(self, problem: Problem) -> None:
         problem.is_assessed = True
-        for need in sorted(problem.needs, key=lambda need: -need.weight)[:1]:
-            if need.node and need.problem.search:
-                need.closing = self._closing(need.node, need.problem.search.theory, problem.name)
-                need.share = min(0.95, need.share * 2) if need.closing else need.share / 2
+        if problem.replaces is None and not self._try_out(problem, "grind"):
+            for need in problem.needs:
+                need.share *= 0.7
 
-    def _closing(self, node: Node, theory: Theory, lemma: str) -> Proof | None:
-        kit = theory.kits(self._runner.view(node.goal))[0]
-        for tactic in (
-            Tactic("simp_all", (*theory.for_simp(kit), lemma)),
-            Tactic("grind", (*theory.names(kit), lemma)),
-        ):
-            tactic = theory.vetted(tactic)
-            if (outcome := self._runner.run(node.goal, str(tactic), NORMAL)).closes:
-                return Proof(node.goal, tactic, outcome)
-        return None
+    def _try_out(self, problem: Problem, head: str) -> bool:
+        """Whether the lemma closes the goal that needs it most. If so, it is worth more time."""
+        need = max(problem.needs, key=lambda need: need.weight)
+        if need.closing is None and need.node and need.node.is_wanted and need.problem.search:
+            theory, goal = need.problem.search.theory, need.node.goal
+            kit = theory.kits(self._runner.view(goal))[0]
+            others = theory.names(kit) if head == "grind" else theory.for_simp(kit)
+            tactic = theory.vetted(Tactic(head, (*others, problem.name)))
+            outcome = self._runner.run(goal, str(tactic), NORMAL if head == "grind" else QUICK // 2)
+            if outcome.closes:
+                need.closing, need.share = Proof(goal, tactic, outcome), min(0.98, 2 * need.share)
+        return need.closing is not None
 
     def _adopt(self, problem: Problem) -> None:
         """A proved lemma closes what it was known to, and is offered to every open search."""
         assert problem.proof is not None and problem.clause is not None
         self._context.notebook.proofs[problem.key] = problem.proof
         is_trivial = not problem.proof.children and problem.proof.tactic.head != "grind"
+        is_trivial = is_trivial and problem.replaces is None
         if not is_trivial:
             self._invented.append(invented := self._as_premise(problem, problem.clause))
             if invented.constant.is_rewrite:
                 self._conjecturer.laws.append(problem.clause)
+            elif problem.replaces is None:
+                self._try_out(problem, "grind")
         for need in problem.needs:
             if need.node and need.closing and need.node.is_wanted:
                 need.node.close(need.closing)
@@ -200,7 +229,7 @@ class Inventor:
         triggers = frozenset(symbols[s].name for s in symbols_in(left) if vocabulary.is_own(s))
         if problem.replaces is None or not constant.is_rewrite:
             return Invented(constant, triggers)
-        vocabulary.replaced[problem.replaces] = symbols_in(right)
+        vocabulary.replaced[symbols[problem.replaces].name] = symbols_in(right)
         return Invented(constant, triggers, symbols[problem.replaces].name)
 
     def _is_rewrite(self, problem: Problem) -> bool:

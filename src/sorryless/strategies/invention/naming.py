@@ -51,7 +51,7 @@ def lemma_names(vocabulary: Vocabulary, clause: Clause) -> Iterator[str]:
             is_in_order = variables_in(left) == variables_in(right)
             words = [words[0], "assoc" if is_in_order and not is_same_shape else "left_comm"]
     conditions = [word for p in clause.premises for word in _words(vocabulary, p.conclusion)[:1]]
-    equated = [*words, "eq", *rest[:2]]
+    equated = [*words, "eq", *(rest[:2] if rest != ["aux"] else ["decide"])]
     choices = [words] if len(words) > 1 else []
     choices += [[*words, "of", *conditions]] if conditions else []
     choices += [equated] if right else [[*words, "holds"]]

@@ -15,8 +15,8 @@ from sorryless.strategies.polish import Polisher
 from sorryless.strategies.runner import OutOfTime, Runner
 from sorryless.strategies.script import Proof, words
 
-# The door, the lemmas' verdicts and the assembled proof's are paid for after the search.
-_JUDGING_SHARE = 0.05
+# Polishing, the door and the verdicts are paid for after the search.
+_FINISHING_SHARE = 0.1
 
 
 def invention(context: Context) -> Iterator[Offer]:
@@ -28,7 +28,7 @@ def _offers(context: Context, runner: Runner) -> list[Offer]:
     with lean.drafting(site.draft):
         scope = lean.statement(site.target) or lean.goals(site.target, site.target.holes[0])[0]
     inventor = Inventor(context, runner, scope)
-    runner.reserve = _JUDGING_SHARE * context.budget.seconds
+    runner.reserve = _FINISHING_SHARE * context.budget.seconds
 
     def finish() -> Proof | None:
         try:

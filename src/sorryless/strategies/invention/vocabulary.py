@@ -34,7 +34,7 @@ class Vocabulary:
         self.symbols = tester.symbols
         self.equations: dict[int, list[Clause]] = {}
         """For each of the project's functions that has come up."""
-        self.replaced: dict[int, tuple[int, ...]] = {}
+        self.replaced: dict[str, tuple[int, ...]] = {}
         """Functions that are proved to be a library's, with the symbols to use in their place."""
         self._lean = lean
         self._scope = scope
@@ -50,8 +50,8 @@ class Vocabulary:
         """The symbols, and those that the project's definitions lead to from them."""
         found = list(dict.fromkeys(symbols))
         for symbol in found:
-            if symbol in self.replaced:
-                more = self.replaced[symbol]
+            if self.is_replaced(symbol):
+                more = self.replaced[self.symbols[symbol].name]
             else:
                 more = symbols_in(*(e.conclusion for e in self._equations(symbol)))
             found += [other for other in more if other not in found]
@@ -59,7 +59,7 @@ class Vocabulary:
 
     def building_blocks(self, symbols: Iterable[int]) -> tuple[int, ...]:
         """What the other side of a law about these symbols may be made of."""
-        reached = [s for s in self.reach(symbols) if s not in self.replaced and self._is_plain(s)]
+        reached = [s for s in self.reach(symbols) if not self.is_replaced(s) and self._is_plain(s)]
         sorts = {sort for s in reached for sort in (self.symbols[s].result, *self.symbols[s].args)}
         wishes = [wish for sort in sorted(sorts) for wish in self._background(sort)]
         return tuple(sorted({*reached, *(s for s in self.wish_for(wishes) if s is not None)}))
@@ -98,6 +98,9 @@ class Vocabulary:
     def is_own(self, symbol: int) -> bool:
         """One of the project's functions or predicates, of which no library knows anything."""
         return self.symbols[symbol].in_project and not self.symbols[symbol].is_constructor
+
+    def is_replaced(self, symbol: int) -> bool:
+        return self.symbols[symbol].name in self.replaced
 
     def needs_lemmas(self, term: Term) -> bool:
         """Whether the term has a function of the project's that unfolding cannot get rid of."""

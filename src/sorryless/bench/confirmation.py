@@ -1,0 +1,60 @@
+"""Checking a run's claims with plain Lake and Lean, and none of our own machinery."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from sorryless.judge.demands import forbidden_axioms
+from sorryless.lean import process
+from sorryless.run.results import TargetResult
+from sorryless.run.workspace import Workspace
+
+
+def confirmed(workspace: Workspace, targets: Sequence[TargetResult]) -> set[TargetResult]:
+    """The proved, conditional and disproved targets that `#print axioms` bears out."""
+    by_file = defaultdict(list)
+    for target in targets:
+        if target.certificate or target.status in ("proved", "conditional"):
+            by_file[workspace.root / (target.certificate or target.file)].append(target)
+    workspace.build(by_file)
+    checked = workspace.in_parallel(lambda path: _check(workspace, path, by_file[path]), by_file)
+    return {target for found in checked for target in found}
+
+
+def _check(workspace: Workspace, path: Path, targets: list[TargetResult]) -> list[TargetResult]:
+    text = path.read_text(encoding="utf-8")
+    setup = dict(workspace.project.setup(workspace.root / targets[0].file, workspace.deadline))
+    module = workspace.project.modules.get(path)
+    if module and workspace.header(text).is_module:  # A `module` may not print axioms itself.
+        text = f"import {module.name}"
+        path.with_suffix(".audit").write_text(text, encoding="utf-8")
+        setup = dict(workspace.project.setup(path.with_suffix(".audit"), workspace.deadline))
+    lines, asked = text.rstrip("\n").split("\n"), {}
+    for target in targets:
+        if not target.certificate:
+            lines.append(f"#print axioms _root_.{target.name}")
+        asked[len(lines)] = target
+    audit, setup_file = path.with_suffix(".audit"), path.with_suffix(".setup")
+    audit.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    setup_file.write_text(json.dumps(setup))
+    toolchain = workspace.project.toolchain
+    argv: list[str | Path] = [toolchain.lean, "--json", f"--setup={setup_file}", audit]
+    output = process.run(argv, cwd=workspace.root, env=toolchain.env).stdout
+    messages = [json.loads(line) for line in output.split("\n") if line.startswith("{")]
+    return [
+        asked[message["pos"]["line"]]
+        for message in messages
+        if message["pos"]["line"] in asked
+        and message["severity"] == "information"
+        and _is_clean(workspace, asked[message["pos"]["line"]], message["data"])
+    ]
+
+
+def _is_clean(workspace: Workspace, target: TargetResult, report: str) -> bool:
+    if "does not depend on any axioms" in report:
+        return True
+    listed = re.search(r"depends on axioms: \[(.*)\]", report, re.DOTALL)
+    allowed = (*workspace.settings.allow_axiom, *["sorryAx"] * (target.status == "conditional"))
+    return listed is not None and not forbidden_axioms(listed[1].replace(",", " ").split(), allowed)

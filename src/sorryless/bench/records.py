@@ -1,0 +1,92 @@
+"""Results as JSON Lines, one for each problem and prover, and what can be read from them."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from sorryless.errors import InputError
+
+OURS = "sorryless"
+
+
+@dataclass(frozen=True)
+class Record:
+    """`confirmed` says that plain Lean bears the status out."""
+
+    run: str
+    suite: str
+    digest: str
+    prover: str
+    theorem_time: float
+    file: str
+    name: str
+    status: str
+    seconds: float
+    confirmed: bool
+    helpers: int = 0
+
+    @property
+    def problem(self) -> str:
+        return f"{self.suite}/{self.file}:{self.name}"
+
+    @property
+    def is_solved(self) -> bool:
+        """A baseline gets the benefit of theorems that are still open. We do not."""
+        is_spared = self.status == "conditional" and self.prover != OURS
+        return self.confirmed and (self.status in ("proved", "disproved") or is_spared)
+
+
+_RECORD = TypeAdapter(Record)
+
+
+def append_records(path: Path, records: Iterable[Record]) -> None:
+    is_torn = path.exists() and path.read_bytes()[-1:] not in (b"", b"\n")
+    with path.open("ab") as file:
+        file.write(b"\n" * is_torn + b"".join(_RECORD.dump_json(r) + b"\n" for r in records))
+
+
+def read_records(path: Path) -> list[Record]:
+    try:
+        lines = path.read_bytes().removeprefix(b"\xef\xbb\xbf").split(b"\n")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    records = []
+    for number, line in enumerate(lines, start=1):
+        try:
+            records += [_RECORD.validate_json(line)] if line.strip() else []
+        except ValidationError as error:
+            problem = error.errors()[0]
+            cause = " ".join([*map(str, problem["loc"]), problem["msg"].lower()])
+            raise InputError(f"{path}:{number}: not a benchmark record ({cause})") from None
+    return records
+
+
+def latest(records: Sequence[Record]) -> dict[tuple[str, float, str], list[Record]]:
+    """By suite, budget and prover, the records of the last run."""
+    runs: dict[tuple[str, float, str], dict[str, list[Record]]] = defaultdict(dict)
+    for record in records:
+        key = record.suite, record.theorem_time, record.prover
+        runs[key].setdefault(record.run, []).append(record)
+    return {key: list(found.values())[-1] for key, found in runs.items()}
+
+
+def summary(records: Sequence[Record]) -> Iterator[str]:
+    groups = latest(records)
+    for (suite, budget, prover), own in groups.items():
+        solved = {record.problem: record.seconds for record in own if record.is_solved}
+        line = f"{suite}, {prover} at {budget:g} s: {len(solved)} of {len(own)}"
+        ours = groups.get((suite, budget, OURS), []) if prover != OURS else []
+        if both := [r for r in ours if r.is_solved and r.problem in solved]:
+            theirs = statistics.median(solved[record.problem] for record in both)
+            mine = statistics.median(record.seconds for record in both)
+            line += (
+                f"; on the {len(both)} that both solve, median {theirs:.2f} s to our {mine:.2f} s"
+            )
+        yield line
+        for record in own:
+            if record.status in ("proved", "disproved") and not record.confirmed:
+                yield f"  NOT CONFIRMED: {record.problem}"

@@ -1,0 +1,132 @@
+"""False statements: counterexamples, their certificates, and what must never be called false."""
+
+import pytest
+from support import named, statuses
+
+import sorryless
+from sorryless.judge.disproof import Disproof, decide_disproof
+from sorryless.judge.verdict import Judge
+from sorryless.source.site import Site
+
+FALSE = """\
+universe u
+inductive Shape (α : Type u) | dot | box (label : α) (left right : Shape α)
+def Shape.flip {α} : Shape α → Shape α
+  | dot => dot
+  | box a l r => box a r.flip l.flip
+structure Span where
+  lo : Int
+  hi : Int
+  ordered : lo ≤ hi
+def halvings (n : Nat) : Nat := if n < 2 then 0 else halvings (n / 2) + 1
+inductive Even : Nat → Prop
+  | zero : Even 0
+  | step {n} : Even n → Even (n + 2)
+
+theorem own_type {α : Type u} (s : Shape α) : s.flip = s := by sorry
+theorem with_proofs (s : Span) : s.lo < s.hi := by sorry
+theorem well_founded (n : Nat) : halvings n < 3 := by sorry
+theorem predicate (n : Nat) (h : Even n) : n < 3 := by sorry
+theorem function (f : Nat → Nat) (a b : Nat) (h : f a = f b) : a = b := by sorry
+theorem array (a : Array Nat) : a.reverse = a := by sorry
+theorem bounded (n : Nat) (i j : Fin (n + 1)) : i = j := by sorry
+section
+variable {β : Type u} [DecidableEq β] (xs : List β) (h : xs ≠ [])
+include h
+theorem in_section (x : β) : xs.erase x = xs := by sorry
+end
+example : 2 + 2 = 5 := by sorry
+"""
+
+
+def test_the_mixed_file(cases):
+    path = cases.root / "files" / "Mixed.lean"
+    code, result = cases.cli_json("prove", path)
+    targets = {target["name"]: target for target in result["targets"]}
+    assert {name: target["status"] for name, target in targets.items()} == {
+        "is_false": "disproved",
+        "is_false_too": "disproved",
+        "does_not_elaborate": "error",
+        "not_written_yet": "skipped",
+        "is_vacuous": "proved",
+        "is_true": "proved",
+    }
+    assert (code, targets["is_false"]["counterexample"]) == (1, "a = 0, b = 1")
+    assert "contradictory" in targets["is_vacuous"]["notes"][0]
+    assert targets["is_true"]["notes"] == []
+    assert path.read_text().count("sorry") == 4
+
+
+def test_statements_of_every_kind_are_disproved_and_plain_lean_checks_each_certificate(folder):
+    folder.write("T.lean", FALSE)
+    code, result = folder.cli_json("refute")
+    assert {t["name"] for t in result["targets"] if t["status"] != "disproved"} == set()
+    assert (code, len(result["targets"]), folder.read("T.lean")) == (1, 9, FALSE)
+    for target in result["targets"]:
+        checked = folder.tool("lean", target["certificate"])
+        assert (checked.returncode, "sorry" in checked.stdout) == (0, False), checked.stdout
+        assert "axioms" in checked.stdout
+
+
+def test_refute_leaves_true_statements_open(folder):
+    text = """\
+        theorem needs_a_large_witness (n : Nat) : ∃ m, m > n + 1000 := by sorry
+        theorem plain (a b : Nat) : a + b = b + a := by sorry
+        """
+    folder.write("T.lean", text)
+    code, result = folder.cli_json("refute", "--theorem-time", 1)
+    assert (code, {target["status"] for target in result["targets"]}) == (0, {"open"})
+
+
+def test_a_true_statement_that_tests_cannot_confirm_is_still_proved(folder):
+    path = folder.write("T.lean", "theorem t (n : Nat) : ∃ m, m = n + 1000 := by sorry\n")
+    assert statuses(sorryless.prove(path)) == {"t": "proved"}
+
+
+def test_a_false_hole_in_a_true_theorem_leaves_it_open_with_a_question(folder):
+    text = "theorem t (n : Nat) : n < n + 2 := by\n  have : n < 5 := sorry\n  omega\n"
+    target = named(sorryless.prove(folder.write("T.lean", text)), "t")
+    assert target.status == "open"
+    assert "the hole on line 2 is false for n = 5" in target.notes[0]
+    assert sorryless.status(folder.root).nodes[0].question
+
+
+def test_a_false_lemma_is_never_a_premise(folder):
+    text = """\
+        opaque secret : Nat
+        theorem wrong (n : Nat) : n < 3 := by sorry
+        theorem tempted : secret < 3 := by sorry
+        """
+    result = sorryless.prove(folder.write("T.lean", text), theorem_time=3)
+    assert statuses(result) == {"wrong": "disproved", "tempted": "open"}
+
+
+def test_values_that_plausible_reports_are_tried(folder):
+    text = """\
+        import Lean
+        opaque Sealed : Type := Nat
+        def Odd (n : Nat) : Prop := Nonempty Sealed ∧ n ≠ 77
+        elab "plausible" : tactic => throwError "Found a counter-example!\\nn := 77\\n"
+        theorem t (n : Nat) : Odd n := by sorry
+        """
+    target = named(sorryless.refute(folder.write("T.lean", text)), "t")
+    assert (target.status, target.counterexample) == ("disproved", "n = 77")
+
+
+@pytest.mark.parametrize(
+    ("statement", "proof", "reason"),
+    [
+        ("theorem no : ¬∀ n : Nat, n < 2", "fun h => absurd (h 2) (by decide)", "not the negation"),
+        ("theorem no : ¬∀ n : Nat, n < 3", "by sorry", "hole"),
+        ("theorem no : ¬∀ n : Nat, n < 3", "given.elim", "rests on the holes"),
+        ("theorem no : ¬∀ n : Nat, n < 3", "fun h => absurd (h 3) (by decide)", "accepts"),
+    ],
+)
+def test_only_an_unconditional_proof_of_the_exact_negation_counts(folder, statement, proof, reason):
+    folder.write("T.lean", "theorem given : False := sorry\ntheorem t (n : Nat) : n < 3 := sorry\n")
+    with folder.opened("T.lean") as (session, snapshot):
+        site = Site(snapshot.source, snapshot.declarations["t"])
+        goal = session.statement(site.target)
+        verdict = decide_disproof(Judge(), session, site, goal, Disproof(statement, proof))
+    assert reason in verdict.reason
+    assert (verdict.kind == "accepted") == (reason == "accepts")
