@@ -7,7 +7,7 @@ from sorryless.lean.wire import GoalView
 from sorryless.strategies.script import Tactic
 from sorryless.strategies.theory import OPTIONAL_TACTICS, Theory
 
-QUICK, NORMAL, PATIENT = 500, 800, 12000
+QUICK, NORMAL, AMPLE, PATIENT = 500, 900, 2500, 12000
 """Heartbeat limits, in Lean's thousands."""
 
 _LINEAR = {"LE.le", "LT.lt", "GE.ge", "GT.gt", "HAdd.hAdd", "HSub.hSub", "HMod.hMod", "Dvd.dvd"}
@@ -45,7 +45,7 @@ def closers(view: GoalView, theory: Theory, *, is_root: bool) -> Iterator[Move]:
     if not view.hypotheses:
         yield close(0, "decide")
         yield close(1, "decide +kernel", limit=PATIENT)
-    yield close(0.1, "simp_all", theory.for_simp(kit))
+    yield close(0.1, "simp_all", theory.for_simp(kit), AMPLE)
     if "BitVec" in symbols:
         yield close(0.15, "bv_omega", limit=PATIENT)
     everything = theory.names(kit)
@@ -59,7 +59,7 @@ def closers(view: GoalView, theory: Theory, *, is_root: bool) -> Iterator[Move]:
         yield Move(0.9, unfold, must_close=True)
 
     for rank, other in enumerate(other_kits):
-        yield close(0.35 + 0.2 * rank, "simp_all", theory.for_simp(other))
+        yield close(0.35 + 0.2 * rank, "simp_all", theory.for_simp(other), AMPLE)
         yield close(0.6 + 0.3 * rank + later / 4, "grind", theory.names(other))
     if project:
         yield close(0.9, "simp_all", theory.for_simp(project))
@@ -68,9 +68,12 @@ def closers(view: GoalView, theory: Theory, *, is_root: bool) -> Iterator[Move]:
     rules = [rule for predicate in predicates for rule in theory.constants(predicate.constructors)]
     if predicates:
         yield close(0.6, "grind", everything + theory.names(predicates))
-    if project or rules or any(h.type.kind in ("forall", "implies") for h in view.hypotheses):
+    if any(h.type.kind in ("forall", "implies") for h in view.hypotheses):
+        # Unlike the rest, it sees through definitions to where a hypothesis applies.
+        yield close(0.23, "solve_by_elim", limit=QUICK // 5)
+    if project or rules:
         yield close(0.7, "solve_by_elim", theory.names(rules + project), QUICK)
     if library:
         yield close(library_cost + 0.2, "grind", everything + theory.names(library))
         yield close(theory.library_cost(view) - 0.2, "simp_all", theory.for_simp(kit + library))
-    yield Move(library_cost + 0.3, Tactic("exact?"), PATIENT, must_close=True, is_suggestion=True)
+    yield Move(library_cost + 0.3, Tactic("exact?"), AMPLE, must_close=True, is_suggestion=True)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from sorryless.lean.wire import Constant, GoalView, Hypothesis, Term
-from sorryless.strategies.closers import QUICK, Move
+from sorryless.strategies.closers import AMPLE, QUICK, Move
 from sorryless.strategies.script import Form, Tactic
 from sorryless.strategies.theory import Theory
 
@@ -15,7 +15,7 @@ class Moves:
     """The steps for one goal. `inductions` and `cases` count those made on the way to it."""
 
     def __init__(self, view: GoalView, theory: Theory, inductions: int, cases: int) -> None:
-        self._pressing_cost = 0.2 + 0.25 * max(0, cases - 1) + (0 if inductions else 0.5)
+        self._pressing_cost = 0.2 + 0.15 * max(0, cases - 2) + (0 if inductions or cases else 0.5)
         self._view = view
         self._theory = theory
         self._facts = [h for h in view.hypotheses if h.is_proof]
@@ -40,10 +40,8 @@ class Moves:
 
     def _simplify(self) -> Iterator[Move]:
         for rank, kit in enumerate(self._theory.kits(self._view)):
-            yield Move(
-                (0.32 + 0.25 * rank) if rank else 0.11,
-                Tactic("simp_all", self._theory.for_simp(kit)),
-            )
+            cost = 0.32 + 0.25 * rank if rank else 0.11
+            yield Move(cost, Tactic("simp_all", self._theory.for_simp(kit)), AMPLE)
         direct = self._theory.definitions(self._view, depth=1)
         if lemmas := self._theory.for_simp(direct):
             yield Move(0.7, Tactic("simp only", lemmas, tail=" at *" if self._facts else ""))
@@ -59,7 +57,9 @@ class Moves:
         if self._view.head is None:
             yield Move(0.4, Tactic("intro", form=Form.INTRO))
         elif self._view.head == "Eq":
-            yield Move(0.9, Tactic("ext", form=Form.INTRO), QUICK)
+            sides = self._view.target.args
+            is_data = any(self._is_constructor(s) or s.type in ("Option", "List") for s in sides)
+            yield Move(1.8 if is_data else 0.9, Tactic("ext", form=Form.INTRO), QUICK)
             yield Move(1.8, Tactic("congr 1"), QUICK)
         elif self._view.head == "Exists":
             cost = 0.7 if self._view.target.name == "Exists" else 1.4
@@ -105,15 +105,16 @@ class Moves:
     def _by_facts(self) -> Iterator[Move]:
         for fact in self._facts:
             head = self._theory.constant(fact.head)
-            if fact.head == "Eq" and any(self._is_variable(side) for side in fact.type.args):
-                yield Move(0.4, Tactic(f"subst {fact.name}"))
+            if self._is_naming(fact.type):
+                yield Move(0.2, Tactic(f"subst {fact.name}"))
             if not head or head.kind != "inductive" or fact.head in ("Eq", "HEq", "Nat.le"):
                 continue
             if len(head.constructors) == 1 and not head.has_indices:
-                yield Move(0.4, Tactic(f"cases {fact.name}", form=Form.OBTAIN))
+                cost = 0.22 if any(map(self._is_naming, fact.type.walk())) else 0.4
+                yield Move(cost, Tactic(f"cases {fact.name}", form=Form.OBTAIN))
             else:
                 is_inversion = any(map(self._is_constructor, fact.type.args))
-                cost = 0.25 if is_inversion else 0.9
+                cost = 0.24 if is_inversion else 0.9
                 yield Move(cost, Tactic(f"cases {fact.name}", form=Form.CASES))
             if head.is_recursive:
                 yield from self._derivation(fact)
@@ -144,9 +145,11 @@ class Moves:
 
     def _by_variables(self) -> Iterator[Move]:
         """Variables that keep a definition from unfolding come first."""
-        blocking = Counter(self._blockers(self._view.target) * 2)
+        blocking = Counter(self._blockers(self._view.target) * 4)
+        for left in self._view.target.args[:1]:
+            blocking.update(self._blockers(left))
         for fact in self._facts:
-            blocking.update(self._blockers(fact.type))
+            blocking.update(self._blockers(fact.type) * 2)
         present = [t.name for t in self._view.target.walk() if self._is_variable(t)]
         pressing = [name for part in self._parts() for name in self._half_open(part)]
         ranked = dict.fromkeys([*(name for name, _ in blocking.most_common()), *pressing, *present])
@@ -162,7 +165,8 @@ class Moves:
                 continue
             cases_cost = cost + (self._cases_cost if kind.is_recursive else 0.55)
             if name in pressing:
-                cases_cost = self._pressing_cost + 0.2 * list(dict.fromkeys(pressing)).index(name)
+                cases_cost = self._pressing_cost if kind.is_recursive else 0.2
+                cases_cost += 0.2 * list(dict.fromkeys(pressing)).index(name)
             yield Move(cases_cost, Tactic(f"cases {name}", form=form))
             if kind.is_recursive:
                 others = tuple(other for other in self._generalizable() if other != name)
@@ -181,7 +185,8 @@ class Moves:
                 yield Move(cost + 0.1 * rank, Tactic(f"fun_cases {text}", form=Form.BINDING_CASES))
             if call.type in ("Option", "Bool", "Except", "Ordering") and function:
                 tactic = Tactic(f"cases {self._fresh('h')} : {text}", form=Form.BINDING_CASES)
-                yield Move((1.6 if call.type == "Bool" else 0.9) + 0.1 * rank, tactic)
+                if call not in self._view.target.args:
+                    yield Move(self._outcome_cost(call, rank), tactic)
 
     def _functional(self, cost: float, call: Term, function: Constant) -> Iterator[Move]:
         """Induction that follows the recursion of a function."""
@@ -241,8 +246,10 @@ class Moves:
         return [term.name for term in stuck if self._is_variable(term)]
 
     def _half_open(self, part: Term) -> Iterator[str]:
-        """Variables in a call that has some of the constructors that it needs to unfold."""
+        """Variables in a `match`, or in a call that has some of the constructors that it needs."""
         for term in part.walk():
+            if term.kind == "scrutinees":
+                yield from [arg.name for arg in term.args if self._is_variable(arg)][:1]
             if (function := self._definition(term)) is None:
                 continue
             # A library function with no equations may hand its arguments to one that has them.
@@ -256,6 +263,24 @@ class Moves:
                     variables = [t.name for t in rest.walk() if self._is_variable(t)]
                     if not self._is_begun(rest):
                         yield from (self._blockers(rest) or variables)[:1]
+
+    def _is_naming(self, fact: Term) -> bool:
+        return fact.name == "Eq" and any(map(self._is_variable, fact.args))
+
+    def _outcome_cost(self, call: Term, rank: int) -> float:
+        """Cases on a call's value come soonest if a `match` or a `bind` in a fact waits for it."""
+
+        def awaits(term: Term) -> bool:
+            if term.kind == "match":
+                return awaits(term.args[0])
+            is_waiter = term.kind == "scrutinees" or term.name.startswith(f"{call.type}.")
+            return is_waiter and term.args[:1] == (call,)
+
+        sides = (side for fact in self._facts if fact.type.name == "Eq" for side in fact.type.args)
+        if any(map(awaits, sides)):
+            return 0.24
+        is_awaited = any(awaits(term) for part in self._parts() for term in part.walk())
+        return 0.1 * rank + (1.6 if call.type == "Bool" else 0.7 if is_awaited else 1.0)
 
     def _is_begun(self, term: Term) -> bool:
         is_successor = term.name == "HAdd.hAdd" and term.args[-1].kind == "literal"

@@ -249,7 +249,7 @@ def _is_simplification(step: Step) -> bool:
 def _postponed(move: Move) -> Move:
     if move.tactic.head == "simp_all":
         return replace(move, cost=move.cost + 0.1)
-    return replace(move, cost=move.cost + _POSTPONED * (0.75 if move.must_close else 1))
+    return replace(move, cost=move.cost + _POSTPONED * (0.55 if move.must_close else 1))
 
 
 def _unproved(step: Step) -> list[Node]:

@@ -153,15 +153,28 @@ class Theory:
         lemmas = [lemma for lemma in self.lemmas(view) if lemma.is_rewrite]
         shallow = {c.name for c in everything if not c.is_recursive}
         known |= {name for lemma in lemmas for name in lemma.calls} & shallow
+        known -= {c.name for c in direct if not c.is_recursive and self._is_ready(c, view)}
         beneath = known - {c.name for c in direct}
         unless_recursive = known - {c.name for c in direct if c.is_recursive}
         kits = []
-        for opaque in (beneath, unless_recursive, ()):
+        # Where there is a recursion to unfold, the rest is better left to its lemmas.
+        order = -1 if any(definition.is_recursive for definition in direct) else 1
+        for opaque in (*(beneath, unless_recursive)[::order], ()):
             definitions = self.definitions(view, opaque=opaque)
             kit = definitions + self._about(view, definitions) + lemmas
             if kit not in kits:
                 kits.append(kit)
         return kits
+
+    def _is_ready(self, definition: Constant, view: GoalView) -> bool:
+        """Whether the goal calls it on constructors, so that it would unfold to one case."""
+        parts = (view.target, *(hypothesis.type for hypothesis in view.hypotheses))
+        calls = (term for part in parts for term in part.walk() if term.name == definition.name)
+        heads = (c.args[at] for c in calls for at in definition.matched[:1] if at < len(c.args))
+        return any(
+            constant.kind == "constructor"
+            for constant in self.constants(head.name for head in heads if head.kind == "constant")
+        )
 
     def _about(self, view: GoalView, unfolded: list[Constant]) -> list[Constant]:
         """The project's premises that mention little that will not be in the goal."""

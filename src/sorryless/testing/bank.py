@@ -131,6 +131,7 @@ class Bank:
         for symbol, pools in sorted(batches, key=lambda batch: math.prod(map(len, batch[1]))):
             if (room := room - math.prod(map(len, pools))) < 0:
                 return
+            self.calculator.tester.keep_time()
             for chosen in itertools.product(*pools):
                 term = App(symbol, tuple(term for term, _ in chosen))
                 yield term, self.calculator.apply(symbol, [vector for _, vector in chosen])

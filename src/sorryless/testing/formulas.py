@@ -87,6 +87,12 @@ def matched(pattern: Term, term: Term, free: tuple[Var, ...]) -> dict[Var, Term]
     return values
 
 
+def is_instance(special: Clause, general: Clause) -> bool:
+    """Whether values for the variables of `general` make it `special`, premises and all."""
+    own, theirs = (App(-1, tuple(terms_of(clause))) for clause in (special, general))
+    return len(own.args) == len(theirs.args) and matched(theirs, own, general.variables) is not None
+
+
 def closed(conclusion: Term, *facts: Term) -> Clause:
     """The clause over all the variables of these terms."""
     premises = tuple(Clause((), (), fact) for fact in facts)

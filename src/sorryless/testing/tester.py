@@ -3,10 +3,11 @@
 import itertools
 import random
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from sorryless.lean import wire
-from sorryless.testing.formulas import Clause, Term, Var, clause_of
+from sorryless.testing.formulas import App, Clause, Term, Var, clause_of
 from sorryless.testing.machine import UNKNOWN, Machine, Value
 from sorryless.testing.values import Values
 
@@ -14,7 +15,7 @@ _SAMPLES = 8
 _SAMPLE_TUPLES = 30
 _ENUMERATED_SHARE = 3  # Of the tests after the first few, one in this many.
 _ENUMERATED_FIRST = 60
-_LARGEST_ENUMERATED = 40
+_LARGEST_ENUMERATED = 24
 _LARGEST_RANDOM = 16
 _GIVE_UP_AFTER = 50
 _SHRINKING_STEPS = 500
@@ -46,6 +47,8 @@ class Tester:
         self.symbols: list[wire.Symbol] = []
         self.machine = Machine(self._samples)
         self.values = Values(self.sorts, self.machine)
+        self.keep_time: Callable[[], object] = lambda: None
+        """Called between pieces of work on conjectures. It raises when the time is up."""
         self.functions: list[Callable[..., Value]] = []
         self._names: list[str] = []
         self._stock: dict[tuple[int, ...], tuple[list[Inputs], Iterator[Inputs]]] = {}
@@ -68,11 +71,12 @@ class Tester:
 
     def holds(self, clause: Clause) -> bool | None:
         """A quick opinion on a conjecture. None if too few inputs met its premises to say."""
+        self.keep_time()
         passed = unknown = 0
         tests = _CONDITIONAL_TESTS if clause.premises else _QUICK_TESTS
         try:
             check = self.compile(clause)
-            for inputs in itertools.islice(self._stocked(clause.variables), tests):
+            for inputs in self._fitted(clause, self._stocked(clause.variables), tests):
                 if (result := self._run(check, inputs)) is False:
                     return False
                 passed += result is True
@@ -91,7 +95,7 @@ class Tester:
         passed = unknown = 0
         try:
             check = self.compile(clause)
-            for count, inputs in enumerate(itertools.islice(self.inputs(sorts, seed), tests)):
+            for count, inputs in enumerate(self._fitted(clause, self.inputs(sorts, seed), tests)):
                 holds = self._run(check, inputs)
                 if holds is False:
                     return Trial(self._shrunk(check, sorts, inputs), passed)
@@ -130,6 +134,39 @@ class Tester:
                 self.values.random(sort, rng.randint(size // 3, size), rng, is_wild=is_wild)
                 for sort in sorts
             )
+
+    def _fitted(self, clause: Clause, inputs: Iterator[Inputs], count: int) -> Iterator[Inputs]:
+        """Chance seldom meets a premise such as `f x = some y`, so `y` is taken from `f x`."""
+        solvers = list(self._solvers(clause))
+        for chosen in itertools.islice(inputs, count):
+            values = list(chosen)
+            for evaluate, place, constructor in solvers:
+                self.machine.refuel()
+                with suppress(*UNKNOWN):
+                    value = evaluate(*values)
+                    if constructor is None or value[0] == constructor:
+                        values[place] = value if constructor is None else value[1]
+            yield tuple(values)
+
+    def _solvers(self, clause: Clause) -> Iterator[tuple[Callable[..., Value], int, int | None]]:
+        """For each such premise: its other side, the variable's place, and what wraps it."""
+        names = {variable: f"x{index}" for index, variable in enumerate(clause.variables)}
+        for fact in (p.conclusion for p in clause.premises if not p.variables and not p.premises):
+            if (
+                isinstance(fact, Var)
+                or self.symbols[fact.symbol].name != "Eq"
+                or len(fact.args) != 2
+            ):
+                continue
+            call, result = fact.args
+            constructor = None
+            if isinstance(result, App) and len(result.args) == 1:
+                known = [c.name for c in self.sorts[self.sort_of(result)].constructors]
+                if (name := self.symbols[result.symbol].name) in known:
+                    constructor, result = known.index(name), result.args[0]
+            if isinstance(result, Var) and self.sorts[result.sort].domain is None:
+                source = f"lambda {', '.join(names.values())}: {self.source(call, names)}"
+                yield self.machine.evaluate(source), clause.variables.index(result), constructor
 
     def _stocked(self, variables: Sequence[Var]) -> Iterator[Inputs]:
         """Making inputs costs more than running most conjectures on them, so they are kept."""

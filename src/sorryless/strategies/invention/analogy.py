@@ -1,4 +1,4 @@
-"""What holds of a loop often holds of its body, and is then the lemma that the loop's proof needs."""
+"""What holds of a loop often holds of its body, and is then the lemma that its proof needs."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ def _swapped(vocabulary: Vocabulary, terms: tuple[Term, ...], loop: int, body: i
     old, new = vocabulary.symbols[loop].args, vocabulary.symbols[body].args
     if (Counter(old) - Counter(new)).total() != 1 or len(set(old)) < len(old):
         return []
-    dropped = set()
+    dropped: set[Term] = set()
 
     def change(term: Term) -> Term | None:
         if not (isinstance(term, App) and term.symbol == loop):

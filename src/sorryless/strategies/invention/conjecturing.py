@@ -1,7 +1,6 @@
 """The conjectures for a goal, each with the share of its weight that it deserves."""
 
-import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 
 from sorryless.strategies.invention.analogy import analogies
 from sorryless.strategies.invention.exploration import NEAR, Explorer, Reach
@@ -15,6 +14,7 @@ from sorryless.testing.formulas import (
     Term,
     matched,
     size,
+    substituted,
     subterms,
     symbols_in,
     terms_of,
@@ -37,7 +37,7 @@ class Conjecturer:
         self._symbols: dict[int, None] = {}
 
     def lookalikes(
-        self, goal: Clause, popular: Callable[[str], Sequence[str]]
+        self, goal: Clause, kept: Container[str], popular: Callable[[str], Sequence[str]]
     ) -> Iterator[tuple[int, Clause | None]]:
         """For the functions that the goal reaches, those that the others are made of first."""
         reached = self._vocabulary.reach(symbols_in(*terms_of(goal)))
@@ -47,7 +47,7 @@ class Conjecturer:
             uses = [s for s in reached if symbols[s].name == name and self._vocabulary.is_own(s)]
             # One lemma must serve every type at which the function is used.
             general = uses if len(uses) == 1 else [s for s in uses if self._is_generic(s)]
-            if general and name not in self._compared:
+            if general and name not in self._compared and name not in kept:
                 self._compared.add(name)
                 symbol = min(general, key=lambda s: len(symbols[s].key))
                 yield symbol, lookalike(self._vocabulary, symbol, popular)
@@ -71,10 +71,8 @@ class Conjecturer:
             lemmas = self._generaliser.lemmas(
                 goal, lambda t: self._explorer.condition_for(t, blocks)
             )
-            new: Iterator[Clause] = (
-                vocabulary.oriented(lemma) for lemma in lemmas if not known.imply(lemma)
-            )
-            new = itertools.chain(new, filter(self._holds, analogies(vocabulary, goal)))
+            new = (vocabulary.oriented(lemma) for lemma in lemmas if not known.imply(lemma))
+            found += [(lemma, 0.95) for lemma in analogies(vocabulary, goal) if self._holds(lemma)]
             found += [(lemma, 0.9 * _brevity(lemma)) for lemma in dict.fromkeys(new)]
         for law in self._explorer.laws(goal, blocks, known, reach):
             if law:
@@ -116,7 +114,10 @@ class Conjecturer:
             theirs = self._subject(other)
             is_special = matched(theirs, own, other.variables) is not None
             is_same = is_special and matched(own, theirs, clause.variables) is not None
-            if is_special and not is_same and not self._is_permutation(other):
+            # A fact about any `f x`, under conditions, is no more general than a law about `f`.
+            is_vague = bool(other.premises) and len(symbols_in(theirs)) == 1
+            is_about_it = is_special and not is_vague and self._vocabulary.needs_lemmas(theirs)
+            if is_about_it and not is_same and not self._is_permutation(other):
                 return 0.35
         return 1.0
 

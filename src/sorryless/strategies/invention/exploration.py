@@ -143,9 +143,11 @@ class Explorer:
         if (bank := self._bank(pattern, blocks, reach)) is None:
             return
         sort, vector = self._tester.sort_of(pattern), bank.vector(pattern)
+        wrappers = self._wrappers(pattern, blocks)
         sides = (
             side
             for side in self._sides(bank, sort, vector, reach.size)
+            if wrappers.isdisjoint(symbols_in(side))
             if not self._is_roundabout(bank, pattern, side)
         )
         has_one, tested = False, 0
@@ -156,11 +158,20 @@ class Explorer:
                 continue
             if self._tester.holds(law):
                 has_one = True
-                yield law
+                # Between two calls of one function, the more tangled is the one to rewrite.
+                is_same_call = isinstance(side, App) and side.symbol == pattern.symbol
+                yield self._vocabulary.oriented(law) if is_same_call else law
                 if is_free:
                     return
             if (tested := tested + 1) >= _SIDES_TESTED:
                 return
+
+    def _wrappers(self, pattern: App, blocks: tuple[int, ...]) -> set[int]:
+        """Functions that would only unfold to those of the pattern again."""
+        vocabulary = self._vocabulary
+        own = {symbol for symbol in symbols_in(pattern) if vocabulary.is_own(symbol)}
+        plain = (symbol for symbol in blocks if not vocabulary.symbols[symbol].is_recursive)
+        return {s for s in plain if s not in own and own.intersection(vocabulary.reach([s]))}
 
     def _is_roundabout(self, bank: Bank, pattern: App, side: Term) -> bool:
         """Whether the side has the pattern in it again, or a part that would do as well."""

@@ -18,7 +18,7 @@ from sorryless.strategies.runner import Runner
 from sorryless.strategies.script import Proof, Tactic, words
 from sorryless.strategies.search import Node, Search
 from sorryless.strategies.theory import Invented, Theory
-from sorryless.testing.formulas import Clause, symbols_in, terms_of, to_wire
+from sorryless.testing.formulas import Clause, is_instance, symbols_in, terms_of, to_wire
 
 # A lemma that has not fallen in this many seconds must show that it would be of use.
 _ASSESSED_AFTER = 0.8
@@ -26,7 +26,7 @@ _ASSESSED_AFTER = 0.8
 # Likeness to the library changes the terms of every other conjecture, so it is settled first.
 _HEAD_START = 0.5
 _NEAR_OUTLAY = 0.15
-_FAR_OUTLAY = 1.5
+_FAR_OUTLAY = 2.5
 
 
 class Inventor:
@@ -39,6 +39,7 @@ class Inventor:
         self._scope = scope
         self._vocabulary = Vocabulary(context.lean, context.tester, scope)
         self._conjecturer = Conjecturer(self._vocabulary, context.notebook.refuted)
+        context.tester.keep_time = runner.remaining
         self._invented: list[Invented] = []
         self._by_key: dict[str, Problem] = {}
         self._tasks: list[Task] = []
@@ -56,6 +57,7 @@ class Inventor:
         )
         if clause := self._vocabulary.clause(goal):
             self._by_key.setdefault(self._vocabulary.key(clause), Problem(is_over=True))
+            root.clause = clause
             self._tasks.append(
                 Study([Need(root, None, 1.0)], -_HEAD_START, steps=self._compare(clause))
             )
@@ -86,7 +88,8 @@ class Inventor:
         return self._root.search.root.proof if self._root.search else None
 
     def _work_on(self, problem: Problem) -> None:
-        if problem.clause and problem.replaces is None and self._is_outdated(problem.clause):
+        is_law = problem is not self._root and problem.replaces is None
+        if is_law and problem.clause and self._is_outdated(problem.clause):
             problem.is_over = True
             return
         if problem.search is None:
@@ -119,7 +122,10 @@ class Inventor:
                 self._adopt(problem)
 
     def _compare(self, goal: Clause) -> Iterator[None]:
-        for symbol, lemma in self._conjecturer.lookalikes(goal, self._context.popular):
+        """A function that the project has theorems about is left alone, or they would be lost."""
+        premises = self._root.search.theory.project if self._root.search else []
+        known = {name for premise in premises for name in premise.calls}
+        for symbol, lemma in self._conjecturer.lookalikes(goal, known, self._context.popular):
             if lemma:
                 problem = self._conjecture(lemma, Need(self._root, None, 1.0))
                 problem.replaces, problem.outlay = symbol, -_HEAD_START
@@ -133,6 +139,8 @@ class Inventor:
         for found in self._conjecturer.for_stuck(goal, reach):
             # Search is at work on the goal itself already.
             if found and self._vocabulary.key(found[0]) != own:
+                if need.problem.clause and is_instance(found[0], need.problem.clause):
+                    continue
                 self._conjecture(found[0], replace(need, share=need.share * found[1]))
             yield None
 

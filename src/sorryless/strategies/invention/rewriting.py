@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from sorryless.strategies.invention.vocabulary import Vocabulary
-from sorryless.testing.formulas import App, Clause, Term, Var, matched, substituted, subterms
+from sorryless.testing.formulas import App, Clause, Term, Var, matched, size, substituted, subterms
 
-_FUEL = 40
+_FUEL = 300  # Subterms visited, since a rule may copy its argument at every step.
+_LARGEST = 60
 
 
 class Rules:
@@ -23,7 +24,10 @@ class Rules:
             return
         self._laws.append(clause)
         left, right = self._vocabulary.sides(clause.conclusion) or (None, None)
-        if isinstance(left, App) and right and matched(left, right, clause.variables) is None:
+        if isinstance(left, App) and right:
+            # An equation such as that of a well-founded recursion would apply for ever.
+            if any(matched(left, part, clause.variables) is not None for part in subterms(right)):
+                return
             self._rules[left.symbol].append((left, right, clause.variables))
 
     def can_rewrite(self, term: Term) -> bool:
@@ -45,11 +49,11 @@ class Rules:
         )
 
     def _normal(self, term: Term) -> Term:
-        if isinstance(term, Var):
+        self._fuel -= 1
+        if isinstance(term, Var) or self._fuel < 0:
             return term
         term = App(term.symbol, tuple(map(self._normal, term.args)))
-        if self._fuel > 0 and (result := self._step(term)):
-            self._fuel -= 1
+        if self._fuel > 0 and (result := self._step(term)) and size(result) < _LARGEST:
             return self._normal(result)
         return term
 

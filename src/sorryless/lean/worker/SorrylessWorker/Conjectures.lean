@@ -58,8 +58,9 @@ def equationsOf (project : NameSet) (symbol : Nat) : FormulaM Json :=
     let name ← lambdaBoundedTelescope function arity fun _ body => pure body.getAppFn.constName?
     let equations : Option (Array Name) ← try name.bindM (getEqnsFor? ·) catch _ => pure none
     let clauses ← (equations.getD #[]).filterMapM fun equation => withNewMCtxDepth do
-      let (_, _, type) ← forallMetaTelescope (← inferType (← mkConstWithFreshMVarLevels equation))
+      let (args, _, type) ← forallMetaTelescope (← inferType (← mkConstWithFreshMVarLevels equation))
       let some (_, lhs, _) := type.eq? | return none
+      let type ← mkArrowN (← (← args.filterM (isProof ·)).mapM (inferType ·)) type
       let (_, _, call) ← lambdaMetaTelescope function arity
       unless ← withReducible (isDefEq call lhs) do return none
       lambdaTelescope (← abstractMVars (← instantiateMVars type) (levels := false)).expr fun xs body => do
