@@ -201,3 +201,25 @@ def test_apply_leaves_the_file_alone_when_rejected(folder):
     code, result = folder.cli_json("check", path, "t", "--proof", "rfl", "--apply")
     assert (code, result["verdict"], result["applied"]) == (1, "rejected", False)
     assert folder.read("T.lean") == "theorem t : 1 = 2 := sorry\n"
+
+
+def test_a_deferred_proof_is_elaborated_when_a_verdict_rests_on_it(folder):
+    text = """\
+        axiom shady : 1 = 2
+        theorem sound : 3 = 3 := by rfl
+        theorem tainted : 1 = 2 := by exact shady
+        theorem relayed : 1 = 2 := by exact tainted
+        theorem broken : 1 = 2 := by omega
+        theorem holed : 1 = 2 := by sorry
+        theorem t : 1 = 2 := by sorry
+        theorem u : 3 = 3 := by sorry
+        """
+    proofs = [("u", "sound"), ("t", "relayed"), ("t", "broken"), ("t", "holed")]
+    candidates = [sorryless.Candidate(*pair) for pair in proofs]
+    sound, relayed, broken, holed = sorryless.check_batch(folder.write("T.lean", text), candidates)
+    assert (sound.verdict, relayed.verdict, "shady" in relayed.reason) == (
+        "accepted",
+        "rejected",
+        True,
+    )
+    assert (broken.waits_on, holed.waits_on) == (("broken",), ("holed",))

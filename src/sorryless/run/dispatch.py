@@ -8,7 +8,7 @@ from sorryless.plan import views
 from sorryless.plan.graph import Graph
 from sorryless.plan.nodes import Node, Split, State
 from sorryless.plan.store import Store
-from sorryless.run.approaches import RESTATED, Approach, Stage, Way
+from sorryless.run.approaches import HINTED, RESTATED, Approach, Stage, Way
 from sorryless.run.context import Footing
 from sorryless.run.desk import Desk, Target
 from sorryless.run.job import Job
@@ -136,7 +136,7 @@ class Dispatcher:
             judge_only = Route(Way.PROVE, "there is a proof to judge")
             if node.state is State.STATED and node.proof:
                 yield Task(node, target, situation, judge_only, node.proof)
-            elif node.id in blocked:
+            elif node.id in blocked and not _has_new_answer(node):
                 for split in graph.splits_of(node.id):
                     if views.is_complete(graph, split):
                         yield Task(
@@ -187,6 +187,10 @@ class Dispatcher:
                     settled.update(declaration.constants)
         allowed = self._desk.judge.allowed_axioms
         return Footing(may_rest_on_open, frozenset(settled), frozenset(banned), allowed)
+
+
+def _has_new_answer(node: Node) -> bool:
+    return node.answer is not None and all(a.approach != HINTED.name for a in node.attempts)
 
 
 def _is_first_go(parent: Node) -> bool:

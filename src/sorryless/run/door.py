@@ -54,7 +54,8 @@ def admit(context: Context, judge: Judge, sketch: Sketch, ancestors: Collection[
             clause = goal and context.tester.absorb(lean.formula(goal, judge.timeout))
         except WorkerRefused:
             continue  # It cannot be run. Its own jobs may still refute it.
-        if clause and context.tester.test(clause, _SCREENING_TESTS).counterexample is not None:
+        trial = context.tester.test(clause, _SCREENING_TESTS) if clause else None
+        if trial and trial.counterexample is not None and not trial.is_guess:
             raise Refused(f"{draft.target.label} has a counterexample")
     for proof in (sketch.proof, *sketch.other_layouts):
         verdict = judge.decide(lean, parent, proof)

@@ -84,6 +84,8 @@ def route(situation: Situation) -> Route:
         negations = [approach for approach in untried if approach.way is Way.NEGATE]
         if negations and can_go_on:
             return _job(situation, negations[:1], "tests suggest that it is false")
+        if (cheap := [a for a in untried if a.stage is Stage.CHEAP]) and can_go_on:
+            return _job(situation, cheap, "its negation has no proof, so the tests may be wrong")
         if situation.is_helper:
             return _restated(situation, situation.suspicion) or Route(Way.PARK, situation.suspicion)
         return Route(Way.ASK, situation.suspicion)

@@ -211,6 +211,9 @@ class Scheduler:
                     self._store.log("answer", node.id, message.text)
                     self._store.ledger.dismiss(message)
                 self._dispatcher.ended.discard(node.id)
+                for running in self._running.values():
+                    if node.id in (running.task.node.id, running.task.node.owner):
+                        running.deadline.interrupt()
 
     def _stop(self, message: Message) -> None:
         """The job's node is parked with the lemmas under it, so that no new job takes them up."""

@@ -10,6 +10,7 @@ from sorryless.lean.connection import WorkerRefused, WorkerTimeout
 from sorryless.source.site import Site, with_holes
 from sorryless.strategies.context import Context, Offer, Refutation, Suspicion, Untestable
 from sorryless.strategies.script import words
+from sorryless.testing.tester import Trial
 
 _PROBE_TESTS = 400
 _HUNT_TESTS = 10**7
@@ -46,17 +47,26 @@ def refutation(context: Context) -> Iterator[Offer]:
         )
         has_tested = has_tested or trial.passed > 0
         if trial.counterexample is not None:
-            context.budget.extend()
-            witness = _tested_witness(context, formula.clause, trial.counterexample)
-            yield from _disproofs(context, goal, hole, witness)
-            where = f"the hole on line {hole.line}" if hole else "it"
-            values = f" for {witness.description}" if witness.description else ""
-            yield Suspicion(f"tests suggest that {where} is false{values}")
+            yield from _from_counterexample(context, goal, hole, formula.clause, trial)
             return
     if not has_tested:
         if statement:
             yield from _without_tests(context, statement)
         yield Untestable()
+
+
+def _from_counterexample(
+    context: Context, goal: wire.Goal, hole: wire.Hole | None, clause: wire.Clause, trial: Trial
+) -> Iterator[Offer]:
+    """A guess is worth a short try at the negation, and is no evidence if that fails."""
+    if not trial.is_guess:
+        context.budget.extend()
+    witness = _tested_witness(context, clause, trial.counterexample or ())
+    yield from _disproofs(context, goal, hole, witness)
+    if not trial.is_guess:
+        where = f"the hole on line {hole.line}" if hole else "it"
+        values = f" for {witness.description}" if witness.description else ""
+        yield Suspicion(f"tests suggest that {where} is false{values}")
 
 
 def _formula(context: Context, goal: wire.Goal) -> wire.Formula | None:

@@ -37,6 +37,8 @@ class Trial:
 
     counterexample: Inputs | None = None
     passed: int = 0
+    is_guess: bool = False
+    """The counterexample rests on a quantifier that was only sampled."""
 
 
 class Tester:
@@ -52,6 +54,7 @@ class Tester:
         self.functions: list[Callable[..., Value]] = []
         self._names: list[str] = []
         self._stock: dict[tuple[int, ...], tuple[list[Inputs], Iterator[Inputs]]] = {}
+        self._has_sampled = False
         self._sampled: dict[int, list[Value]] = {}
 
     def absorb(self, formula: wire.Formula) -> Clause:
@@ -98,7 +101,10 @@ class Tester:
             for count, inputs in enumerate(self._fitted(clause, self.inputs(sorts, seed), tests)):
                 holds = self._run(check, inputs)
                 if holds is False:
-                    return Trial(self._shrunk(check, sorts, inputs), passed)
+                    smallest = self._shrunk(check, sorts, inputs)
+                    self._has_sampled = any(premise.variables for premise in clause.premises)
+                    self._run(check, smallest)
+                    return Trial(smallest, passed, self._has_sampled)
                 passed += holds is True
                 unknown += holds == "unknown"
                 if unknown > count >= _GIVE_UP_AFTER or (count % 64 == 63 and not go_on()):
@@ -210,6 +216,7 @@ class Tester:
         return inputs
 
     def _samples(self, sort: int) -> list[Value]:
+        self._has_sampled = True
         if sort not in self._sampled:
             is_number = self.sorts[sort].name in ("Nat", "Int")
             found = self.values.smallest(sort, _SAMPLES * 3)

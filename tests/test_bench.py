@@ -1,0 +1,71 @@
+"""The evaluation harness."""
+
+import json
+import xml.etree.ElementTree as ElementTree
+
+from sorryless.bench.confirmation import confirmed
+from sorryless.bench.suite import with_proofs_removed
+from sorryless.run.results import TargetResult
+from sorryless.run.workspace import Workspace
+from sorryless.settings import Settings
+
+DOUBLE = "def double : Nat → Nat | 0 => 0 | n + 1 => double n + 2\n"
+
+
+def test_a_run_beside_a_baseline_and_the_comparison(folder):
+    text = DOUBLE + (
+        "theorem easy (a : Nat) : a ≤ a + 1 := by sorry\n"
+        "theorem harder (n : Nat) : double n = 2 * n := by sorry\n"
+        "theorem wrong (n : Nat) : double n = n := by sorry\n"
+    )
+    folder.write("a<b/T.lean", text)
+    done = folder.cli("bench", "run", "a<b", "--baseline", "omega", "--plot", "plot.svg")
+    assert (done.returncode, folder.read("a<b/T.lean")) == (0, text)
+    assert "sorryless at 30 s: 3 of 3" in done.stdout and "omega at 30 s: 1 of 3" in done.stdout
+    records = [json.loads(line) for line in folder.read("bench.jsonl").splitlines()]
+    assert [r["confirmed"] for r in records] == [True, True, True, True, False, False]
+    assert "omega: 1" in "".join(ElementTree.parse(folder.root / "plot.svg").getroot().itertext())
+
+    comparison = folder.cli_json("bench", "compare", "bench.jsonl")[1]
+    assert comparison["lost"] == ["a<b/T.lean:harder", "a<b/T.lean:wrong"]
+
+    (journal,) = folder.root.glob("bench-*.journal.json")
+    recorded = json.loads(journal.read_text())
+    first = next(event for event in recorded["events"] if event["kind"] == "route")
+    first["data"]["route"].update(way="park", approach=None)
+    journal.write_text(json.dumps(recorded))
+    (difference,) = folder.cli_json("bench", "compare", "--journal", journal)[1]["differences"]
+    assert (difference["then"], difference["now"]) == ("park", "negate (probe) for 0.9 s")
+
+    folder.write("bench.jsonl", folder.read("bench.jsonl") + "{torn")
+    refused = folder.cli("bench", "compare", "bench.jsonl")
+    assert (refused.returncode, "bench.jsonl:7" in refused.stderr) == (2, True)
+
+
+def test_a_sampled_problem_cannot_see_its_proof_or_what_follows(folder):
+    proofs = "".join(f"theorem t{n} : {n} = {n} := by\n  exact rfl -- {n}\n" for n in range(5))
+    folder.lake_project(A=DOUBLE, B="import P.A\n" + proofs)
+
+    def sample(seed):
+        with Workspace(folder.root, Settings(), lambda _: None) as workspace:
+            origins = with_proofs_removed(workspace, 2, seed).origins
+        texts = [folder.read(name) for name in origins]
+        for name in origins:
+            (folder.root / name).unlink()
+        return texts
+
+    texts = sample(1)
+    assert texts == sample(1)
+    for text in texts:
+        last = text.count("theorem") - 1
+        assert text.endswith(f"theorem t{last} : {last} = {last} := by\n  sorry\n")
+    result = folder.cli_json("bench", "run", ".", "--sample", 2, "--seed", 1)[1]
+    assert [(r["file"], r["confirmed"]) for r in result["records"]] == [("P/B.lean", True)] * 2
+
+
+def test_a_claim_that_plain_lean_does_not_bear_out_is_not_confirmed(folder):
+    text = "axiom x : False\ntheorem a : True := trivial\ntheorem b : True := sorry\n"
+    folder.write("T.lean", text + "theorem c : True := x.elim\n")
+    claims = [TargetResult(name, "T.lean", 1, "proved") for name in "abcd"]
+    with Workspace(folder.root, Settings(), lambda _: None) as workspace:
+        assert confirmed(workspace, claims) == {claims[0]}
