@@ -11,6 +11,7 @@ QUICK, NORMAL, AMPLE, PATIENT = 500, 900, 2500, 12000
 """Heartbeat limits, in Lean's thousands."""
 
 _LINEAR = {"LE.le", "LT.lt", "GE.ge", "GT.gt", "HAdd.hAdd", "HSub.hSub", "HMod.hMod", "Dvd.dvd"}
+_OPERATORS = ("HMul.hMul", "HDiv.hDiv", "HPow.hPow")
 
 
 @dataclass(frozen=True)
@@ -76,4 +77,9 @@ def closers(view: GoalView, theory: Theory, *, is_root: bool) -> Iterator[Move]:
     if library:
         yield close(library_cost + 0.2, "grind", everything + theory.names(library))
         yield close(theory.library_cost(view) - 0.2, "simp_all", theory.for_simp(kit + library))
-    yield Move(library_cost + 0.3, Tactic("exact?"), AMPLE, must_close=True, is_suggestion=True)
+    # An inequality about a product or a power is the library's business, whatever is inside it.
+    is_arithmetic = view.target.name in _LINEAR and any(
+        a.name in _OPERATORS for a in view.target.args
+    )
+    cost = 0.8 if is_arithmetic else library_cost + 0.3
+    yield Move(cost, Tactic("exact?"), AMPLE, must_close=True, is_suggestion=True)

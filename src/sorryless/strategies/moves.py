@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sorryless.lean.wire import Constant, GoalView, Hypothesis, Term
 from sorryless.strategies.closers import AMPLE, QUICK, Move
@@ -16,6 +17,7 @@ class Moves:
 
     def __init__(self, view: GoalView, theory: Theory, inductions: int, cases: int) -> None:
         self._pressing_cost = 0.2 + 0.15 * max(0, cases - 2) + (0 if inductions or cases else 0.5)
+        self._inversion_cost = 0.24 + 0.25 * max(0, cases - 1)
         self._view = view
         self._theory = theory
         self._facts = [h for h in view.hypotheses if h.is_proof]
@@ -73,8 +75,13 @@ class Moves:
         elif head and head.kind == "inductive":
             for rule in self._theory.constants(head.constructors):
                 yield from self._apply(0.9, rule.written)
+        given = self._theory.names(self._own)
         for premise in self._own:
             yield from self._apply(1.0, premise.written)
+            # Its hypotheses may share an unknown, and must then be solved together.
+            if self._facts:
+                chained = Tactic(f"apply {premise.written}; solve_by_elim*", given)
+                yield Move(0.8, chained, QUICK // 2, must_close=True)
         for fact in self._facts:
             if fact.type.kind in ("forall", "implies"):
                 yield from self._apply(1.0, fact.name)
@@ -114,7 +121,7 @@ class Moves:
                 yield Move(cost, Tactic(f"cases {fact.name}", form=Form.OBTAIN))
             else:
                 is_inversion = any(map(self._is_constructor, fact.type.args))
-                cost = 0.24 if is_inversion else 0.9
+                cost = self._inversion_cost if is_inversion else 0.9
                 yield Move(cost, Tactic(f"cases {fact.name}", form=Form.CASES))
             if head.is_recursive:
                 yield from self._derivation(fact)
@@ -128,10 +135,9 @@ class Moves:
         for index in fact.type.args[-2:]:
             if index.text and not self._is_variable(index):
                 name = self._fresh("t")
-                text = (
-                    f"generalize {self._fresh('h' + name)} : {index.text} = {name} at {fact.name}"
-                )
-                yield Move(0.6, Tactic(text))
+                naming = f"generalize {self._fresh('h' + name)} : {index.text} = {name}"
+                head = f"{naming} at {fact.name}; {tactic.head}"
+                yield Move(self._induction_cost, replace(tactic, head=head), is_induction=True)
 
     def _split(self) -> Iterator[Move]:
         def can_split(part: Term) -> bool:
@@ -236,14 +242,18 @@ class Moves:
                 yield Move(0.9, Tactic(f"generalize {text} = {self._fresh('t')}{place}"))
 
     def _blockers(self, part: Term) -> list[str]:
-        """The variables on which a `match`, or the equations of a definition, are stuck."""
-        stuck: list[Term] = []
+        """The variables on which a `match`, or the equations of a definition, are stuck.
+
+        One comes three times if its call is not also waiting for another call to unfold.
+        """
+        names: list[str] = []
         for term in part.walk():
-            if term.kind == "scrutinees":
-                stuck += term.args
-            elif function := self._definition(term):
-                stuck += [term.args[i] for i in function.matched if i < len(term.args)]
-        return [term.name for term in stuck if self._is_variable(term)]
+            stuck = list(term.args) if term.kind == "scrutinees" else []
+            if function := self._definition(term):
+                stuck = [term.args[i] for i in function.matched if i < len(term.args)]
+            is_free = all(self._is_variable(arg) or self._is_begun(arg) for arg in stuck)
+            names += [arg.name for arg in stuck if self._is_variable(arg)] * (3 if is_free else 1)
+        return names
 
     def _half_open(self, part: Term) -> Iterator[str]:
         """Variables in a `match`, or in a call that has some of the constructors that it needs."""
@@ -258,7 +268,8 @@ class Moves:
             if begun := [arg for arg in args if self._is_begun(arg)]:
                 beside = [arg for arg in args if self._is_variable(arg)]
                 inside = [a.args[0 if a.name == "HAdd.hAdd" else -1] for a in begun if a.args]
-                yield from (arg.name for arg in beside)
+                if len(begun) + len(beside) == len(args):
+                    yield from (arg.name for arg in beside)
                 for rest in inside if len(begun) == len(args) else ():
                     variables = [t.name for t in rest.walk() if self._is_variable(t)]
                     if not self._is_begun(rest):

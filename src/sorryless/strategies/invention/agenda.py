@@ -14,8 +14,8 @@ from sorryless.strategies.script import Proof
 from sorryless.strategies.search import Node, Search
 from sorryless.testing.formulas import Clause
 
-# The goal itself gets at least this much of the time that all else does.
-_GOAL_SHARE = 0.2
+# The goal itself gets at least this much of the time that all else does, unless it has a lead.
+_GOAL_SHARE = 0.4
 
 # A lemma of this weight that is known to close a case is a better bet than searching on.
 _LEAD = 0.55
@@ -83,7 +83,8 @@ def next_task(root: Problem, tasks: list[Task]) -> Task | None:
         best = max(weights)
         task.weight = min(0.98, best + _SECONDING * min(best * 3, math.fsum(weights) - best))
     waiting = [task for task in (root, *tasks) if not task.is_over and task.weight > 0]
-    if not root.is_over and root.spent < _GOAL_SHARE * math.fsum(task.spent for task in tasks):
+    others = math.fsum(task.spent for task in tasks)
+    if not root.is_over and root.spent < _GOAL_SHARE * others / (1 + 2 * has_lead):
         return root
 
     def due(task: Task) -> float:

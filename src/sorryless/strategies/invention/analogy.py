@@ -14,6 +14,7 @@ from sorryless.testing.formulas import (
     subterms,
     symbols_in,
     terms_of,
+    variables_in,
 )
 
 
@@ -31,7 +32,7 @@ def analogies(vocabulary: Vocabulary, goal: Clause) -> Iterator[Clause]:
 
 
 def _swapped(vocabulary: Vocabulary, terms: tuple[Term, ...], loop: int, body: int) -> list[Term]:
-    """Arguments go by their sorts. One of the loop's has no place, and must be a lone variable."""
+    """Arguments go by their sorts. One of the loop's has no place, and none may be constant."""
     old, new = vocabulary.symbols[loop].args, vocabulary.symbols[body].args
     if (Counter(old) - Counter(new)).total() != 1 or len(set(old)) < len(old):
         return []
@@ -42,7 +43,7 @@ def _swapped(vocabulary: Vocabulary, terms: tuple[Term, ...], loop: int, body: i
             return None
         args = dict(zip(old, (rewritten(arg, change) for arg in term.args), strict=True))
         given = [args.pop(sort, Var(f"step{at}", sort)) for at, sort in enumerate(new)]
-        dropped.update(args.values())
+        dropped.update(args.values(), (arg for arg in given if not variables_in(arg)))
         return App(body, tuple(given))
 
     swapped = [rewritten(term, change) for term in terms]

@@ -44,6 +44,7 @@ class Reach:
 NEAR, FAR = Reach(3, 4, 5, 2500), Reach(4, 5, 7, 12000)
 
 _MOST_CUTS = 40
+_MOST_GROWTH = 4
 _MOST_PATTERNS = 60
 _SIDES_TESTED = 40
 _CONDITIONS_TESTED = 5
@@ -116,7 +117,8 @@ class Explorer:
         info = self._vocabulary.symbols[symbol]
         if self._tester.sorts[info.result].domain is not None or not info.name:
             return False
-        is_operator = len(info.args) == 2 and set(info.args) == {info.result}
+        is_number = self._tester.sorts[info.result].name in ("Nat", "Int")
+        is_operator = set(info.args) == {info.result} and (is_number or len(info.args) == 2)
         is_glue = info.is_constructor or is_operator or info.name in (*LOGIC, *_RELATIONS)
         return self._vocabulary.is_own(symbol) or not is_glue
 
@@ -178,6 +180,8 @@ class Explorer:
         free = variables_in(pattern)
         if (values := matched(pattern, side, free)) is not None:
             return side == pattern or not all(isinstance(value, Var) for value in values.values())
+        if pattern.symbol in symbols_in(side) and size(side) > size(pattern) + _MOST_GROWTH:
+            return True
         is_decision = self._vocabulary.name(side) == "Decidable.decide"
         parts = list(subterms(side))[1 + is_decision :]
         return any(bank.vector(part) == bank.vector(pattern) for part in parts)
