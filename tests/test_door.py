@@ -17,7 +17,7 @@ theorem goal (n : Nat) : double n % 2 = 0 := by
   sorry
 """
 EASY = "private theorem easy (n : Nat) : double n = 2 * n"
-HARD = "private theorem hard (n : Nat) : double n = secret * 2"
+HARD = "private theorem hard (n : Nat) : double n = 2 * (n + secret)"
 
 
 def sketch(*statements, proof):

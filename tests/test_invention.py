@@ -37,7 +37,8 @@ def prove(folder, text, **options):
 
 
 def test_a_stuck_case_is_generalised_on_the_users_own_type(folder):
-    result, text = prove(folder, CHAINS + "theorem t (c : Chain α) : c.turn.turn = c := by sorry\n")
+    goal = "theorem t (c d : Chain α) : (glue c.turn d).turn = glue d.turn c := by sorry\n"
+    result, text = prove(folder, CHAINS + goal, strategies="invention")
     assert named(result, "Chain.t").helpers
     assert "private theorem turn_glue" in text
 
@@ -52,7 +53,7 @@ def test_a_helper_that_two_theorems_need_is_written_once_above_the_first(folder)
         "\n/-- First. -/\ntheorem a (c : Chain Int) : weigh c.turn = weigh c := by\n  sorry\n"
         "\ntheorem b (c : Chain Int) : weigh (glue c c) = 2 * weigh c := by\n  sorry\n"
     )
-    result, text = prove(folder, CHAINS + goals)
+    result, text = prove(folder, CHAINS + goals, jobs=1, strategies="invention")
     assert "Chain.weigh_glue" in named(result, "Chain.a").helpers
     assert "Chain.weigh_glue" in named(result, "Chain.b").helpers
     assert text.count("private theorem weigh_glue ") == 1

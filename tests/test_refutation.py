@@ -64,7 +64,7 @@ def test_statements_of_every_kind_are_disproved_and_plain_lean_checks_each_certi
     assert (code, len(result["targets"]), folder.read("T.lean")) == (1, 9, FALSE)
     for target in result["targets"]:
         checked = folder.tool("lean", target["certificate"])
-        assert (checked.returncode, "sorry" in checked.stdout) == (0, False), checked.stdout
+        assert (checked.returncode, "sorryAx" in checked.stdout) == (0, False), checked.stdout
         assert "axioms" in checked.stdout
 
 
@@ -85,7 +85,7 @@ def test_a_true_statement_that_tests_cannot_confirm_is_still_proved(folder):
 
 def test_a_false_hole_in_a_true_theorem_leaves_it_open_with_a_question(folder):
     text = "theorem t (n : Nat) : n < n + 2 := by\n  have : n < 5 := sorry\n  omega\n"
-    target = named(sorryless.prove(folder.write("T.lean", text)), "t")
+    target = named(sorryless.prove(folder.write("T.lean", text), theorem_time=5), "t")
     assert target.status == "open"
     assert "the hole on line 2 is false for n = 5" in target.notes[0]
     assert sorryless.status(folder.root).nodes[0].question

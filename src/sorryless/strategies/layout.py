@@ -27,6 +27,16 @@ def layouts(source: SourceText, hole: Hole, script: list[str]) -> list[str]:
     return [*_beside(script, len(before), indent), "\n" + " " * indent + _aligned(script, indent)]
 
 
+def theorem_head(name: str, signature: str) -> str:
+    """A helper up to its `:=`, on one line if it fits, and else broken between binders."""
+    first, *rest = f"private theorem {name} {signature.strip()}".split("\n")
+    if len(rest) == 1 and len(f"{first} {rest[0]} := by") <= WIDTH:
+        return f"{first} {rest[0]}"
+    if len(first) > WIDTH and (cut := first.rfind(") (", 0, WIDTH)) > 0:
+        first, rest = first[: cut + 1], [first[cut + 2 :], *rest]
+    return "\n    ".join([first, *rest])
+
+
 def below_by(script: list[str]) -> str:
     """A fill for the hole of a theorem that `with_holes` wrote."""
     return _aligned(script, 2)

@@ -7,26 +7,24 @@ from dataclasses import replace
 from sorryless.lean.wire import Constant, GoalView, Hypothesis, Term
 from sorryless.strategies.closers import AMPLE, QUICK, Move
 from sorryless.strategies.script import Form, Tactic
+from sorryless.strategies.shape import CONDITIONALS, Shape
 from sorryless.strategies.theory import Theory
-
-_CONDITIONALS = ("ite", "dite", "cond")
 
 
 class Moves:
     """The steps for one goal. `inductions` and `cases` count those made on the way to it."""
 
     def __init__(self, view: GoalView, theory: Theory, inductions: int, cases: int) -> None:
-        self._pressing_cost = 0.2 + 0.15 * max(0, cases - 2) + (0 if inductions or cases else 0.5)
-        self._inversion_cost = 0.24 + 0.25 * max(0, cases - 1)
         self._view = view
         self._theory = theory
-        self._facts = [h for h in view.hypotheses if h.is_proof]
-        # A case that has shed its hypotheses is a lemma in its own right.
-        self._induction_cost = 0.6 + inductions * (0.7 if self._facts else 0.1)
-        self._cases_cost = 0.55 if inductions else 1.1
-        self._variables = {h.name: h for h in view.hypotheses if not h.is_proof}
+        self._shape = Shape(view, theory)
         self._own = theory.lemmas(view)[::-1] + theory.project
-        theory.constants(view.symbols)  # One request, where the steps below would make many.
+        # A case that has shed its hypotheses is a lemma in its own right.
+        self._induction_cost = 0.6 + inductions * (0.7 if self._shape.facts else 0.1)
+        self._cases_cost = 0.55 if inductions else 1.1
+        # Cases that a call is waiting for come early, but each may lead to the next without end.
+        self._pressing_cost = 0.2 + 0.2 * max(0, cases - 1) + (0 if inductions or cases else 0.5)
+        self._inversion_cost = 0.24 + 0.25 * max(0, cases - 1)
 
     def __iter__(self) -> Iterator[Move]:
         if self._view.target.kind in ("forall", "implies"):
@@ -46,11 +44,11 @@ class Moves:
             yield Move(cost, Tactic("simp_all", self._theory.for_simp(kit)), AMPLE)
         direct = self._theory.definitions(self._view, depth=1)
         if lemmas := self._theory.for_simp(direct):
-            yield Move(0.7, Tactic("simp only", lemmas, tail=" at *" if self._facts else ""))
+            yield Move(0.7, Tactic("simp only", lemmas, tail=" at *" if self._shape.facts else ""))
         for definition in direct:
             if not definition.is_rewrite or definition.is_predicate or not definition.is_recursive:
                 yield Move(1.2, Tactic(f"unfold {definition.written}"))
-                for fact in self._facts:
+                for fact in self._shape.facts:
                     if any(term.name == definition.name for term in fact.type.walk()):
                         yield Move(1.4, Tactic(f"unfold {definition.written} at {fact.name}"))
 
@@ -60,7 +58,9 @@ class Moves:
             yield Move(0.4, Tactic("intro", form=Form.INTRO))
         elif self._view.head == "Eq":
             sides = self._view.target.args
-            is_data = any(self._is_constructor(s) or s.type in ("Option", "List") for s in sides)
+            is_data = any(
+                self._shape.is_constructor(s) or s.type in ("Option", "List") for s in sides
+            )
             yield Move(1.8 if is_data else 0.9, Tactic("ext", form=Form.INTRO), QUICK)
             yield Move(1.8, Tactic("congr 1"), QUICK)
         elif self._view.head == "Exists":
@@ -79,10 +79,10 @@ class Moves:
         for premise in self._own:
             yield from self._apply(1.0, premise.written)
             # Its hypotheses may share an unknown, and must then be solved together.
-            if self._facts:
+            if self._shape.facts:
                 chained = Tactic(f"apply {premise.written}; solve_by_elim*", given)
                 yield Move(0.8, chained, QUICK // 2, must_close=True)
-        for fact in self._facts:
+        for fact in self._shape.facts:
             if fact.type.kind in ("forall", "implies"):
                 yield from self._apply(1.0, fact.name)
         for premise in self._theory.library:
@@ -93,34 +93,34 @@ class Moves:
     def _apply(self, cost: float, rule: str) -> Iterator[Move]:
         yield Move(cost, Tactic(f"apply {rule}"), QUICK)
         # A rule such as transitivity has a middle term that only a hypothesis can supply.
-        for fact in self._facts[-4:]:
+        for fact in self._shape.facts[-4:]:
             if fact.name != rule:
                 yield Move(cost + 0.3, Tactic(f"apply {rule} {fact.name}"), QUICK)
 
     def _witnesses(self) -> list[str]:
-        terms = [t.text for part in self._parts() for t in part.walk() if t.text and t.args]
-        numbers = [name for name, h in self._variables.items() if h.head in ("Nat", "Int")]
+        terms = [t.text for part in self._shape.parts() for t in part.walk() if t.text and t.args]
+        numbers = [name for name, h in self._shape.variables.items() if h.head in ("Nat", "Int")]
         literals = [t.name for t in self._view.target.walk() if t.kind == "literal"]
         sums = [f"{a} + {b}" for i, a in enumerate(numbers) for b in ["1", *numbers[i + 1 :]]]
         differences = [f"{a} - {b}" for a in numbers for b in ["1", *numbers] if a != b]
         products = [f"{a} * {b}" for i, a in enumerate(numbers) for b in numbers[i:]]
         quotients = [f"{a} / {b}" for a in numbers for b in literals if b not in ("0", "1")]
         small = ["0", "1", "[]", *literals, *map(str, range(2, 10))]
-        found = [*reversed(self._variables), *terms, *sums, *quotients, *differences]
+        found = [*reversed(self._shape.variables), *terms, *sums, *quotients, *differences]
         return list(dict.fromkeys([*found, *small[:3], *products, *small]))[:40]
 
     def _by_facts(self) -> Iterator[Move]:
-        for fact in self._facts:
+        for fact in self._shape.facts:
             head = self._theory.constant(fact.head)
-            if self._is_naming(fact.type):
+            if self._shape.is_naming(fact.type):
                 yield Move(0.2, Tactic(f"subst {fact.name}"))
             if not head or head.kind != "inductive" or fact.head in ("Eq", "HEq", "Nat.le"):
                 continue
             if len(head.constructors) == 1 and not head.has_indices:
-                cost = 0.22 if any(map(self._is_naming, fact.type.walk())) else 0.4
+                cost = 0.22 if any(map(self._shape.is_naming, fact.type.walk())) else 0.4
                 yield Move(cost, Tactic(f"cases {fact.name}", form=Form.OBTAIN))
             else:
-                is_inversion = any(map(self._is_constructor, fact.type.args))
+                is_inversion = any(map(self._shape.is_constructor, fact.type.args))
                 cost = self._inversion_cost if is_inversion else 0.9
                 yield Move(cost, Tactic(f"cases {fact.name}", form=Form.CASES))
             if head.is_recursive:
@@ -128,39 +128,39 @@ class Moves:
 
     def _derivation(self, fact: Hypothesis) -> Iterator[Move]:
         own = {term.name for term in fact.type.walk() if term.kind == "local"}
-        others = tuple(name for name in self._generalizable() if name not in own)
+        others = tuple(name for name in self._shape.generalizable() if name not in own)
         tactic = Tactic(f"induction {fact.name}", generalizing=others, form=Form.CASES)
         yield Move(self._induction_cost, tactic, is_induction=True)
         # Induction needs the indices to be variables.
         for index in fact.type.args[-2:]:
-            if index.text and not self._is_variable(index):
-                name = self._fresh("t")
-                naming = f"generalize {self._fresh('h' + name)} : {index.text} = {name}"
+            if index.text and not self._shape.is_variable(index):
+                name = self._shape.fresh("t")
+                naming = f"generalize {self._shape.fresh('h' + name)} : {index.text} = {name}"
                 head = f"{naming} at {fact.name}; {tactic.head}"
                 yield Move(self._induction_cost, replace(tactic, head=head), is_induction=True)
 
     def _split(self) -> Iterator[Move]:
         def can_split(part: Term) -> bool:
-            return any(t.kind == "match" or t.name in _CONDITIONALS for t in part.walk())
+            return any(t.kind == "match" or t.name in CONDITIONALS for t in part.walk())
 
         if can_split(self._view.target):
-            yield Move(0.35, Tactic("split"))
-        for fact in self._facts:
+            yield Move(0.18 if self._shape.is_held_by_choice() else 0.35, Tactic("split"))
+        for fact in self._shape.facts:
             if can_split(fact.type) and fact.type.kind not in ("forall", "implies"):
                 yield Move(0.7, Tactic(f"split at {fact.name}"))
 
     def _by_variables(self) -> Iterator[Move]:
         """Variables that keep a definition from unfolding come first."""
-        blocking = Counter(self._blockers(self._view.target) * 4)
+        blocking = Counter(self._shape.blockers(self._view.target) * 4)
         for left in self._view.target.args[:1]:
-            blocking.update(self._blockers(left))
-        for fact in self._facts:
-            blocking.update(self._blockers(fact.type) * 2)
-        present = [t.name for t in self._view.target.walk() if self._is_variable(t)]
-        pressing = [name for part in self._parts() for name in self._half_open(part)]
+            blocking.update(self._shape.blockers(left))
+        for fact in self._shape.facts:
+            blocking.update(self._shape.blockers(fact.type) * 2)
+        present = [t.name for t in self._view.target.walk() if self._shape.is_variable(t)]
+        pressing = [name for part in self._shape.parts() for name in self._shape.half_open(part)]
         ranked = dict.fromkeys([*(name for name, _ in blocking.most_common()), *pressing, *present])
         for rank, name in enumerate(ranked):
-            kind = self._theory.constant(self._variables[name].head)
+            kind = self._theory.constant(self._shape.variables[name].head)
             if not kind or kind.kind != "inductive":
                 continue
             cost = 0.15 * rank + (0 if name in blocking else 1.2)
@@ -172,25 +172,26 @@ class Moves:
             cases_cost = cost + (self._cases_cost if kind.is_recursive else 0.55)
             if name in pressing:
                 cases_cost = self._pressing_cost if kind.is_recursive else 0.2
+                cases_cost += 0.4 * self._shape.is_held_by_choice()
                 cases_cost += 0.2 * list(dict.fromkeys(pressing)).index(name)
             yield Move(cases_cost, Tactic(f"cases {name}", form=form))
             if kind.is_recursive:
-                others = tuple(other for other in self._generalizable() if other != name)
+                others = tuple(other for other in self._shape.generalizable() if other != name)
                 tactic = Tactic(f"induction {name}", generalizing=others, form=form)
                 yield Move(self._induction_cost + cost, tactic, is_induction=True)
 
     def _by_calls(self) -> Iterator[Move]:
-        terms = (term for part in self._parts() for term in part.walk())
-        calls = {t.text: t for t in terms if t.text and t.args and self._definition(t)}
+        terms = (term for part in self._shape.parts() for term in part.walk())
+        calls = {t.text: t for t in terms if t.text and t.args and self._shape.definition(t)}
         for rank, (text, call) in enumerate(calls.items()):
-            function = self._definition(call)
+            function = self._shape.definition(call)
             if function and function.is_recursive:
                 yield from self._functional(0.1 * rank, call, function)
             elif function and function.in_project and not function.is_predicate:
                 cost = 0.7 if function.matched else 1.4
                 yield Move(cost + 0.1 * rank, Tactic(f"fun_cases {text}", form=Form.BINDING_CASES))
             if call.type in ("Option", "Bool", "Except", "Ordering") and function:
-                tactic = Tactic(f"cases {self._fresh('h')} : {text}", form=Form.BINDING_CASES)
+                tactic = Tactic(f"cases {self._shape.fresh('h')} : {text}", form=Form.BINDING_CASES)
                 if call not in self._view.target.args:
                     yield Move(self._outcome_cost(call, rank), tactic)
 
@@ -198,22 +199,22 @@ class Moves:
         """Induction that follows the recursion of a function."""
         cost += self._induction_cost
         matched = [arg for i, arg in enumerate(call.args) if i in function.matched]
-        if len({arg.name for arg in matched if self._is_variable(arg)}) < len(matched):
+        if len({arg.name for arg in matched if self._shape.is_variable(arg)}) < len(matched):
             return
         tactic = Tactic(f"fun_induction {call.text}", form=Form.BINDING_CASES)
         # On one argument it is much the same as structural induction, which can generalise.
         yield Move(cost + (0.4 if len(matched) == 1 else 0), tactic, is_induction=True)
         varying = [arg for i, arg in enumerate(call.args) if i in function.varying]
-        names = [arg.name for arg in varying if self._is_variable(arg)]
+        names = [arg.name for arg in varying if self._shape.is_variable(arg)]
         own = {term.name for term in call.walk()}
-        others = tuple(name for name in self._generalizable() if name not in own)
+        others = tuple(name for name in self._shape.generalizable() if name not in own)
         if others and len(set(names)) == len(varying) > 1:
             head = f"induction {', '.join(names)} using {function.written}.induct"
             tactic = Tactic(head, generalizing=others, form=Form.BINDING_CASES)
             yield Move(cost - 0.05, tactic, is_induction=True)
 
     def _rewrite(self) -> Iterator[Move]:
-        for fact in self._facts:
+        for fact in self._shape.facts:
             conclusion = fact.type
             while conclusion.kind in ("forall", "implies"):
                 conclusion = conclusion.args[1]
@@ -229,54 +230,17 @@ class Moves:
         # A call that occurs twice may be easier to reason about as any value at all.
         repeated = Counter(
             term.text
-            for part in self._parts()
+            for part in self._shape.parts()
             for term in part.walk()
             if term.text
-            and (f := self._definition(term))
+            and (f := self._shape.definition(term))
             and f.is_recursive
             and term.type != "Bool"
         )
         for text, count in repeated.items():
             if count > 1:
-                place = " at *" if self._facts else ""
-                yield Move(0.9, Tactic(f"generalize {text} = {self._fresh('t')}{place}"))
-
-    def _blockers(self, part: Term) -> list[str]:
-        """The variables on which a `match`, or the equations of a definition, are stuck.
-
-        One comes three times if its call is not also waiting for another call to unfold.
-        """
-        names: list[str] = []
-        for term in part.walk():
-            stuck = list(term.args) if term.kind == "scrutinees" else []
-            if function := self._definition(term):
-                stuck = [term.args[i] for i in function.matched if i < len(term.args)]
-            is_free = all(self._is_variable(arg) or self._is_begun(arg) for arg in stuck)
-            names += [arg.name for arg in stuck if self._is_variable(arg)] * (3 if is_free else 1)
-        return names
-
-    def _half_open(self, part: Term) -> Iterator[str]:
-        """Variables in a `match`, or in a call that has some of the constructors that it needs."""
-        for term in part.walk():
-            if term.kind == "scrutinees":
-                yield from [arg.name for arg in term.args if self._is_variable(arg)][:1]
-            if (function := self._definition(term)) is None:
-                continue
-            # A library function with no equations may hand its arguments to one that has them.
-            places = function.matched if function.in_project or function.matched else range(3)
-            args = [term.args[at] for at in places if at < len(term.args)]
-            if begun := [arg for arg in args if self._is_begun(arg)]:
-                beside = [arg for arg in args if self._is_variable(arg)]
-                inside = [a.args[0 if a.name == "HAdd.hAdd" else -1] for a in begun if a.args]
-                if len(begun) + len(beside) == len(args):
-                    yield from (arg.name for arg in beside)
-                for rest in inside if len(begun) == len(args) else ():
-                    variables = [t.name for t in rest.walk() if self._is_variable(t)]
-                    if not self._is_begun(rest):
-                        yield from (self._blockers(rest) or variables)[:1]
-
-    def _is_naming(self, fact: Term) -> bool:
-        return fact.name == "Eq" and any(map(self._is_variable, fact.args))
+                place = " at *" if self._shape.facts else ""
+                yield Move(0.9, Tactic(f"generalize {text} = {self._shape.fresh('t')}{place}"))
 
     def _outcome_cost(self, call: Term, rank: int) -> float:
         """Cases on a call's value come soonest if a `match` or a `bind` in a fact waits for it."""
@@ -287,36 +251,10 @@ class Moves:
             is_waiter = term.kind == "scrutinees" or term.name.startswith(f"{call.type}.")
             return is_waiter and term.args[:1] == (call,)
 
-        sides = (side for fact in self._facts if fact.type.name == "Eq" for side in fact.type.args)
+        sides = (
+            side for fact in self._shape.facts if fact.type.name == "Eq" for side in fact.type.args
+        )
         if any(map(awaits, sides)):
             return 0.24
-        is_awaited = any(awaits(term) for part in self._parts() for term in part.walk())
+        is_awaited = any(awaits(term) for part in self._shape.parts() for term in part.walk())
         return 0.1 * rank + (1.6 if call.type == "Bool" else 0.7 if is_awaited else 1.0)
-
-    def _is_begun(self, term: Term) -> bool:
-        is_successor = term.name == "HAdd.hAdd" and term.args[-1].kind == "literal"
-        return is_successor or term.kind == "literal" or self._is_constructor(term)
-
-    def _definition(self, term: Term) -> Constant | None:
-        found = self._theory.constant(term.name) if term.kind == "constant" else None
-        return found if found and found.kind == "definition" else None
-
-    def _is_constructor(self, term: Term) -> bool:
-        found = self._theory.constant(term.name) if term.kind == "constant" else None
-        return found is not None and found.kind == "constructor"
-
-    def _generalizable(self) -> list[str]:
-        used = {t.name for part in self._parts() for t in part.walk() if t.kind == "local"}
-        return [name for name, h in self._variables.items() if name in used and h.head]
-
-    def _parts(self) -> list[Term]:
-        return [self._view.target, *(fact.type for fact in self._facts)]
-
-    def _is_variable(self, term: Term) -> bool:
-        return term.kind == "local" and not term.args and term.name in self._variables
-
-    def _fresh(self, stem: str) -> str:
-        taken = {hypothesis.name for hypothesis in self._view.hypotheses}
-        while stem in taken:
-            stem += "'"
-        return stem

@@ -9,6 +9,8 @@ from sorryless.strategies.invention.lookalikes import lookalike
 from sorryless.strategies.invention.rewriting import Rules
 from sorryless.strategies.invention.vocabulary import Vocabulary
 from sorryless.testing.formulas import (
+    BOOL,
+    PROP,
     App,
     Clause,
     Term,
@@ -87,9 +89,11 @@ class Conjecturer:
         """A law seldom helps if it only stirs a term up, least of all one that a hypothesis has."""
         left, right = self._vocabulary.sides(law.conclusion) or (law.conclusion, law.conclusion)
         before, after = ([t for t in subterms(side) if self._is_call(t)] for side in (left, right))
-        if len(after) < len(before) or set(symbols_in(*before[:1])[:1]).isdisjoint(
-            symbols_in(right)
-        ):
+        if len(before) == 1 and after and self._vocabulary.tester.sort_of(left) in (PROP, BOOL):
+            return 0.5  # A predicate is seldom easier to work with as an equation between calls.
+        if set(filter(self._vocabulary.is_own, symbols_in(left))) - set(symbols_in(right)):
+            return 1.0
+        if len(after) < len(before):
             return 1.0
         given = {
             part for premise in goal.premises for t in terms_of(premise) for part in subterms(t)
@@ -110,12 +114,13 @@ class Conjecturer:
     def _generality(self, clause: Clause) -> float:
         """Induction goes better on a statement than on one of its special cases."""
         own = self._subject(clause)
+        is_nested = sum(map(self._is_call, subterms(own))) > 1
         for other in self._patterns:
             theirs = self._subject(other)
             is_special = matched(theirs, own, other.variables) is not None
             is_same = is_special and matched(own, theirs, clause.variables) is not None
-            # A fact about any `f x`, under conditions, is no more general than a law about `f`.
-            is_vague = bool(other.premises) and len(symbols_in(theirs)) == 1
+            # A law about any `f x` does not stand in for one about how `f` and `g` go together.
+            is_vague = len(symbols_in(theirs)) == 1 and (bool(other.premises) or is_nested)
             is_about_it = is_special and not is_vague and self._vocabulary.needs_lemmas(theirs)
             if is_about_it and not is_same and not self._is_permutation(other):
                 return 0.35

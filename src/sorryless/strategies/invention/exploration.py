@@ -141,7 +141,7 @@ class Explorer:
     def _laws_for(
         self, pattern: App, blocks: tuple[int, ...], known: Rules, reach: Reach
     ) -> Iterator[Clause]:
-        """The simplest law, and the simplest that does without the pattern's own function."""
+        """The simplest law, and the simplest that does without one of the pattern's functions."""
         if (bank := self._bank(pattern, blocks, reach)) is None:
             return
         sort, vector = self._tester.sort_of(pattern), bank.vector(pattern)
@@ -152,14 +152,15 @@ class Explorer:
             if wrappers.isdisjoint(symbols_in(side))
             if not self._is_roundabout(bank, pattern, side)
         )
+        own = {symbol for symbol in symbols_in(pattern) if self._vocabulary.is_own(symbol)}
         has_one, tested = False, 0
         for side in sides:
-            is_free = pattern.symbol not in symbols_in(side)
+            is_free = not own.issubset(symbols_in(side))
             law = self._vocabulary.law(pattern, side) if is_free or not has_one else None
             if law is None or known.imply(law):
                 continue
             if self._tester.holds(law):
-                has_one = True
+                has_one = has_one or matched(pattern, side, law.variables) is None
                 # Between two calls of one function, the more tangled is the one to rewrite.
                 is_same_call = isinstance(side, App) and side.symbol == pattern.symbol
                 yield self._vocabulary.oriented(law) if is_same_call else law

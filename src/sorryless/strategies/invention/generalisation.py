@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from sorryless.strategies.invention.vocabulary import Vocabulary
+from sorryless.strategies.shape import CONDITIONALS
 from sorryless.testing.formulas import (
     BOOL,
     PROP,
@@ -26,7 +27,6 @@ _MOST_CLAIMS = 8
 _MOST_FACTS = 6
 _MOST_OCCURRENCES = 6
 _LARGEST = 80
-_CHOICES = ("ite", "dite", "cond")
 
 Claim = tuple[Term, ...]
 """A conclusion, and then the facts that it is claimed under."""
@@ -48,7 +48,7 @@ class Generaliser:
         for conclusion, *given in itertools.islice(self._claims(goal, facts), _MOST_CLAIMS):
             # A goal with a choice in it is better split first.
             has_choice = any(
-                self._vocabulary.name(part) in _CHOICES for part in subterms(conclusion)
+                self._vocabulary.name(part) in CONDITIONALS for part in subterms(conclusion)
             )
             if has_choice or size(conclusion) > _LARGEST:
                 continue

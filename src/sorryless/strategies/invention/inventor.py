@@ -154,6 +154,8 @@ class Inventor:
             readable = with_readable_variables(self._vocabulary, clause)
             self._by_key[key] = Problem(clause=readable, key=key)
             self._tasks.append(self._by_key[key])
+            if key in self._context.notebook.proofs:
+                self._by_key[key].outlay = 0.0
         problem = self._by_key[key]
         if problem is not need.problem and all(n.node is not need.node for n in problem.needs):
             problem.needs.append(need)

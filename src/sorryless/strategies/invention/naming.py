@@ -51,7 +51,8 @@ def lemma_names(vocabulary: Vocabulary, clause: Clause) -> Iterator[str]:
             is_in_order = variables_in(left) == variables_in(right)
             words = [words[0], "assoc" if is_in_order and not is_same_shape else "left_comm"]
     conditions = [word for p in clause.premises for word in _words(vocabulary, p.conclusion)[:1]]
-    equated = [*words, "eq", *(rest[:2] if rest != ["aux"] else ["decide"])]
+    plain = "self" if isinstance(right, Var) else "decide"
+    equated = [*words, "eq", *(rest[:2] if rest != ["aux"] else [plain])]
     choices = [words] if len(words) > 1 else []
     choices += [[*words, "of", *conditions]] if conditions else []
     choices += [equated] if right else [[*words, "holds"]]
@@ -65,7 +66,8 @@ def _stems(sort: Sort) -> list[str]:
     initial = (sort.name or "").rpartition(".")[2][:1].lower()
     if sort.is_opaque or not (initial.isascii() and initial.isalpha()) or initial == "h":
         return ["x", "y", "z"]
-    return _VARIABLES.get(sort.name or "", initial).split()
+    following = (chr(ord("a") + (ord(initial) - ord("a") + step) % 26) for step in range(3))
+    return _VARIABLES.get(sort.name or "", " ".join(following).replace("h", "")).split()
 
 
 def _words(vocabulary: Vocabulary, term: Term) -> list[str]:

@@ -10,7 +10,7 @@ from sorryless.strategies.context import Context, Offer, Sketch
 from sorryless.strategies.filling import Solved, fill_holes, restarting, search_with
 from sorryless.strategies.invention.agenda import Problem
 from sorryless.strategies.invention.inventor import Inventor
-from sorryless.strategies.layout import below_by
+from sorryless.strategies.layout import below_by, theorem_head
 from sorryless.strategies.polish import Polisher
 from sorryless.strategies.runner import OutOfTime, Runner
 from sorryless.strategies.script import Proof, words
@@ -76,7 +76,7 @@ def _statement(context: Context, name: str, goal: Goal) -> str:
     """The plainest text that Lean reads back as the lemma, or else that it reads at all."""
     signature, readable = context.lean.signature(goal), []
     for text in dict.fromkeys(signature.texts):
-        statement = f"private theorem {name} {text.strip()}".replace("\n", "\n    ")
+        statement = theorem_head(name, text)
         drafts = context.site.drafted(context.lean, with_holes([statement]))
         stated = [list(d.target.fingerprints.values()) for d in drafts if not d.target.errors]
         if stated == [list(signature.fingerprints.values())]:

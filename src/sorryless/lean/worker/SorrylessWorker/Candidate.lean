@@ -80,8 +80,11 @@ private def Candidate.parse (candidate : Candidate) (token : IO.CancelToken) :
         | "tactic" => Parser.Tactic.tacticSeq
         | "body" => Parser.Command.declVal
         | _ => Parser.termParser
-      let indent := "".pushn ' ' (input.fileMap.toPosition ⟨place.start⟩).column
-      discard <| ofExcept (Compat.parseAll parser.fn context (indent ++ edit.text))
+      let parseAt (column : Nat) := Compat.parseAll parser.fn context ("".pushn ' ' column ++ edit.text)
+      let inPlace := parseAt (input.fileMap.toPosition ⟨place.start⟩).column
+      -- After `t <;>` a fill may go on with bullets, which line up with `t` and not with the hole.
+      let second := (edit.text.splitOn "\n")[1]?.map fun line => (line.toList.takeWhile (· == ' ')).length
+      unless edit.role == "tactic" && second.any (parseAt · |>.isOk) do discard (ofExcept inPlace)
   let commands ← parseCommands step.before input span
   unless commands.size == helperCount + 1 do throw "it does not leave one declaration in its place"
   let kept (command : Syntax) (changed : Array Span) :=

@@ -1,0 +1,93 @@
+"""What a goal is made of, and what keeps its definitions from unfolding."""
+
+from collections.abc import Iterator
+
+from sorryless.lean.wire import Constant, GoalView, Term
+from sorryless.strategies.theory import Theory
+
+CONDITIONALS = ("ite", "dite", "cond")
+
+
+class Shape:
+    def __init__(self, view: GoalView, theory: Theory) -> None:
+        self.facts = [h for h in view.hypotheses if h.is_proof]
+        self.variables = {h.name: h for h in view.hypotheses if not h.is_proof}
+        self._view = view
+        self._theory = theory
+        theory.constants(view.symbols)  # One request, where the questions below would make many.
+
+    def blockers(self, part: Term) -> list[str]:
+        """The variables on which a `match`, or the equations of a definition, are stuck.
+
+        One comes three times if its call is not also waiting for another call to unfold.
+        """
+        names: list[str] = []
+        for term in part.walk():
+            stuck = list(term.args) if term.kind == "scrutinees" else []
+            if function := self.definition(term):
+                stuck = [term.args[i] for i in function.matched if i < len(term.args)]
+            is_free = all(self.is_variable(arg) or self.is_begun(arg) for arg in stuck)
+            names += [arg.name for arg in stuck if self.is_variable(arg)] * (3 if is_free else 1)
+        return names
+
+    def half_open(self, part: Term) -> Iterator[str]:
+        """Variables in a `match`, or in a call that has some of the constructors that it needs."""
+        for term in part.walk():
+            if term.kind == "scrutinees":
+                yield from [arg.name for arg in term.args if self.is_variable(arg)][:1]
+            if (function := self.definition(term)) is None:
+                continue
+            # A library function with no equations may hand its arguments to one that has them.
+            places = function.matched if function.in_project or function.matched else range(3)
+            args = [term.args[at] for at in places if at < len(term.args)]
+            if begun := [arg for arg in args if self.is_begun(arg)]:
+                beside = [arg for arg in args if self.is_variable(arg)]
+                inside = [a.args[0 if a.name == "HAdd.hAdd" else -1] for a in begun if a.args]
+                if len(begun) + len(beside) == len(args):
+                    yield from (arg.name for arg in beside)
+                for rest in inside if len(begun) == len(args) else ():
+                    variables = [t.name for t in rest.walk() if self.is_variable(t)]
+                    if not self.is_begun(rest):
+                        yield from (self.blockers(rest) or variables)[:1]
+
+    def is_held_by_choice(self) -> bool:
+        """Whether a call in the target cannot unfold until an `if` in its argument is decided."""
+        return any(
+            part.name in CONDITIONALS
+            for term in self._view.target.walk()
+            if (function := self.definition(term)) and function.is_recursive
+            for at in function.matched
+            for arg in term.args[at : at + 1]
+            for part in arg.walk()
+        )
+
+    def is_naming(self, fact: Term) -> bool:
+        return fact.name == "Eq" and any(map(self.is_variable, fact.args))
+
+    def is_begun(self, term: Term) -> bool:
+        is_successor = term.name == "HAdd.hAdd" and term.args[-1].kind == "literal"
+        return is_successor or term.kind == "literal" or self.is_constructor(term)
+
+    def definition(self, term: Term) -> Constant | None:
+        found = self._theory.constant(term.name) if term.kind == "constant" else None
+        return found if found and found.kind == "definition" else None
+
+    def is_constructor(self, term: Term) -> bool:
+        found = self._theory.constant(term.name) if term.kind == "constant" else None
+        return found is not None and found.kind == "constructor"
+
+    def generalizable(self) -> list[str]:
+        used = {t.name for part in self.parts() for t in part.walk() if t.kind == "local"}
+        return [name for name, h in self.variables.items() if name in used and h.head]
+
+    def parts(self) -> list[Term]:
+        return [self._view.target, *(fact.type for fact in self.facts)]
+
+    def is_variable(self, term: Term) -> bool:
+        return term.kind == "local" and not term.args and term.name in self.variables
+
+    def fresh(self, stem: str) -> str:
+        taken = {hypothesis.name for hypothesis in self._view.hypotheses}
+        while stem in taken:
+            stem += "'"
+        return stem
