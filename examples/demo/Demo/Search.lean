@@ -11,15 +11,15 @@ def insert (x : Nat) : Tree → Tree
     else if k < x then node l k (insert x r)
     else node l k r
 
-inductive Ordered : Tree → Prop where
-  | leaf : Ordered leaf
-  | node {l k r} : Ordered l → Ordered r → (∀ x ∈ l.keys, x < k) → (∀ x ∈ r.keys, k < x) →
-    Ordered (node l k r)
+/-- The keys in linear time, in front of `rest`. -/
+def collect : Tree → List Nat → List Nat
+  | leaf, rest => rest
+  | node l k r, rest => collect l (k :: collect r rest)
 
 theorem mem_insert (x y : Nat) (t : Tree) : y ∈ (t.insert x).keys ↔ y = x ∨ y ∈ t.keys := by
   sorry
 
-theorem Ordered.insert {t : Tree} (h : t.Ordered) (x : Nat) : (t.insert x).Ordered := by
+theorem collect_nil (t : Tree) : t.collect [] = t.keys := by
   sorry
 
 end Tree

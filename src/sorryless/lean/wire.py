@@ -189,7 +189,7 @@ class Constant(Wire):
     """A constant as seen from one goal. `written` is its shortest name there.
 
     A definition's equations tell cases apart on the `matched` arguments, and its recursion changes
-    the `varying` ones. `calls` are the constants in its equations, or in a theorem's statement.
+    the `varying` ones. `calls` are the constants in its equations, rules or statement.
     """
 
     name: str

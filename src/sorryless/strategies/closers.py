@@ -11,6 +11,7 @@ QUICK, NORMAL, AMPLE, PATIENT = 500, 900, 2500, 12000
 """Heartbeat limits, in Lean's thousands."""
 
 _LINEAR = {"LE.le", "LT.lt", "GE.ge", "GT.gt", "HAdd.hAdd", "HSub.hSub", "HMod.hMod", "Dvd.dvd"}
+_FOR_GRIND = 6  # It takes a while to find the patterns of each library lemma.
 _OPERATORS = ("HMul.hMul", "HDiv.hDiv", "HPow.hPow")
 
 
@@ -49,7 +50,8 @@ def closers(view: GoalView, theory: Theory, *, is_root: bool) -> Iterator[Move]:
     yield close(0.1, "simp_all", theory.for_simp(kit), AMPLE)
     if "BitVec" in symbols:
         yield close(0.15, "bv_omega", limit=PATIENT)
-    everything = theory.names(kit)
+    # A goal that is an inductive predicate can only be proved by its rules.
+    everything = theory.names([*kit, *(p for p in predicates if p.name == view.head)])
     # With nothing to go on but a function that is stuck on a variable, induction comes first.
     yield close(0.75 if theory.is_blocked(view) else 0.3, "grind", everything)
     for rank, name in enumerate(theory.tactics):
@@ -68,14 +70,14 @@ def closers(view: GoalView, theory: Theory, *, is_root: bool) -> Iterator[Move]:
         yield close(1.2 + later, "grind", theory.names(theory.definitions(view)))
     rules = [rule for predicate in predicates for rule in theory.constants(predicate.constructors)]
     if predicates:
-        yield close(0.6, "grind", everything + theory.names(predicates))
+        yield close(0.6, "grind", theory.names(kit + predicates))
     if any(h.type.kind in ("forall", "implies") for h in view.hypotheses):
         # Unlike the rest, it sees through definitions to where a hypothesis applies.
         yield close(0.23, "solve_by_elim", limit=QUICK // 5)
     if project or rules:
         yield close(0.7, "solve_by_elim", theory.names(rules + project), QUICK)
     if library:
-        yield close(library_cost + 0.2, "grind", everything + theory.names(library))
+        yield close(library_cost + 0.4, "grind", everything + theory.names(library[:_FOR_GRIND]))
         yield close(theory.library_cost(view) - 0.2, "simp_all", theory.for_simp(kit + library))
     # An inequality about a product or a power is the library's business, whatever is inside it.
     is_arithmetic = view.target.name in _LINEAR and any(

@@ -73,8 +73,9 @@ class Moves:
         elif head and head.kind == "inductive" and len(head.constructors) == 1:
             yield Move(0.5, Tactic("constructor"))
         elif head and head.kind == "inductive":
+            is_built = any(map(self._shape.is_constructor, self._view.target.args))
             for rule in self._theory.constants(head.constructors):
-                yield from self._apply(0.9, rule.written)
+                yield from self._apply(0.4 if is_built and head.in_project else 0.9, rule.written)
         given = self._theory.names(self._own)
         for premise in self._own:
             yield from self._apply(1.0, premise.written)

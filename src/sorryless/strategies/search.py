@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from sorryless.lean.wire import Goal, Outcome
-from sorryless.strategies.closers import PATIENT, Move, closers
+from sorryless.strategies.closers import NORMAL, PATIENT, Move, closers
 from sorryless.strategies.moves import Moves
 from sorryless.strategies.runner import FAILED, Runner
 from sorryless.strategies.script import Proof, Tactic
@@ -60,6 +60,8 @@ class Node:
     cases: int = 0
     is_risky: bool = False
     """The step that made it may have turned a true goal into a false one, and no test has run."""
+    is_main_case: bool = False
+    """It is a case of the likeliest induction, where `grind` alone often does all the rest."""
     doubt: float = 0.0
     is_stuck: bool = False
     tried: set[tuple[str, int]] = field(default_factory=set)
@@ -165,7 +167,9 @@ class Search:
                 m for m in self._moves(node) if (str(m.tactic), m.heartbeats) not in node.tried
             ]
             is_simplified = any(map(_is_simplification, node.steps))
-            node.untried = _dearest_first(map(_postponed, moves) if is_simplified else moves)
+            node.untried = _dearest_first(
+                (_postponed(m, node) for m in moves) if is_simplified else moves
+            )
         else:
             best = min(node.steps, key=lambda step: step.cost, default=None)
             if node.untried and (best is None or node.untried[-1].cost <= best.cost):
@@ -214,15 +218,19 @@ class Search:
             return
         if move.tactic.head == "simp_all" and not node.steps and node.untried:
             # Whatever could be done here is better done on the simplified goal.
-            node.untried = _dearest_first(map(_postponed, node.untried))
+            node.untried = _dearest_first(_postponed(m, node) for m in node.untried)
         if move.is_induction and node.untried:
             # The first induction is the likeliest, and deserves to be followed some way.
             later = (replace(m, cost=m.cost + _RIVAL * m.is_induction) for m in node.untried[::-1])
             node.untried = _dearest_first(later)
         inductions = node.inductions + move.is_induction
+        is_first = move.is_induction and not any(step.move.is_induction for step in node.steps)
+        is_main = is_first and inductions == 1
         is_risky = move.tactic.head.startswith(_RISKY)
         cases = node.cases + move.tactic.head.startswith("cases")
-        children = [Node(goal, node, inductions, cases, is_risky) for goal in outcome.goals]
+        children = [
+            Node(goal, node, inductions, cases, is_risky, is_main) for goal in outcome.goals
+        ]
         for old in filter(_is_simplification, node.steps) if move.tactic.head == "simp_all" else ():
             if set(old.move.tactic.lemmas) - self.theory.replaced < set(move.tactic.lemmas):
                 for child in _unproved(old):  # The new step has made more of the same goal.
@@ -246,7 +254,9 @@ def _is_simplification(step: Step) -> bool:
     return step.move.tactic.head == "simp_all"
 
 
-def _postponed(move: Move) -> Move:
+def _postponed(move: Move, node: Node) -> Move:
+    if node.is_main_case and move.tactic.head == "grind" and move.cost < _SAFE:
+        return replace(move, cost=move.cost + 0.05, heartbeats=max(move.heartbeats, 2 * NORMAL))
     if move.tactic.head == "simp_all":
         return replace(move, cost=move.cost + 0.1)
     return replace(move, cost=move.cost + _POSTPONED * (0.55 if move.must_close else 1))

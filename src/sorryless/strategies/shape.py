@@ -52,6 +52,9 @@ class Shape:
 
     def is_held_by_choice(self) -> bool:
         """Whether a call in the target cannot unfold until an `if` in its argument is decided."""
+        head = self._theory.constant(self._view.head)
+        if head and head.in_project and head.kind == "inductive":
+            return any(arg.name in CONDITIONALS for arg in self._view.target.args)
         return any(
             part.name in CONDITIONALS
             for term in self._view.target.walk()

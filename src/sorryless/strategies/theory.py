@@ -131,7 +131,8 @@ class Theory:
     ) -> list[Constant]:
         """The project's definitions that the goal reaches, nearest first."""
         found: dict[str, Constant] = {}
-        names: Iterable[str] = view.symbols
+        rules = self.predicates(view) if depth > 1 else []
+        names: Iterable[str] = [*view.symbols, *(name for rule in rules for name in rule.calls)]
         replaced = {lemma.replaces for lemma in self._invented}
         for _ in range(depth):
             layer = [c for c in self.constants(names) if _is_own(c) and c.name not in opaque]

@@ -15,10 +15,11 @@ from sorryless.strategies.search import Node, Search
 from sorryless.testing.formulas import Clause
 
 # The goal itself gets at least this much of the time that all else does, unless it has a lead.
-_GOAL_SHARE = 0.4
+_GOAL_SHARE = 0.5
 
 # A lemma of this weight that is known to close a case is a better bet than searching on.
 _LEAD = 0.55
+_LEAD_SECONDS = 3.0
 
 # Of the weight that further reasons for a lemma would give it, this much counts.
 _SECONDING = 0.15
@@ -33,6 +34,11 @@ class Need:
     share: float
     closing: Proof | None = None
     """A proof of the node from the lemma, once that has been looked for and found."""
+
+    @property
+    def is_progress(self) -> bool:
+        """Any stronger statement closes the goal as a whole, so only closing a case counts."""
+        return self.closing is not None and self.node is not None and not self.node.is_restatement
 
     @property
     def weight(self) -> float:
@@ -76,7 +82,8 @@ class Study(Task):
 def next_task(root: Problem, tasks: list[Task]) -> Task | None:
     """`tasks` are in order of creation, so that a weight is worked out after those above it."""
     root.weight = 1.0
-    solutions = (need for task in tasks for need in task.needs if need.closing and not task.is_over)
+    fresh = (task for task in tasks if not task.is_over and task.spent < _LEAD_SECONDS)
+    solutions = (need for task in fresh for need in task.needs if need.is_progress)
     has_lead = any(need.problem is root and need.weight > _LEAD for need in solutions)
     for task in tasks:
         weights = [0.0, *(need.weight for need in task.needs if not need.problem.proof)]

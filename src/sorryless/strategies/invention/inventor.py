@@ -200,7 +200,8 @@ class Inventor:
             tactic = theory.vetted(Tactic(head, (*others, problem.name)))
             outcome = self._runner.run(goal, str(tactic), NORMAL if head == "grind" else QUICK // 2)
             if outcome.closes:
-                need.closing, need.share = Proof(goal, tactic, outcome), min(0.98, 2 * need.share)
+                need.closing = Proof(goal, tactic, outcome)
+                need.share = min(0.98, need.share * (2 if need.is_progress else 1.1))
         return need.closing is not None
 
     def _adopt(self, problem: Problem) -> None:

@@ -129,7 +129,10 @@ def describe (project : NameSet) (name : Name) : MetaM Json := do
         calls: $(symbolsJson env info.type),
         waits_on: $(support.waitsOn.toArray.map nameJson)}
     else match info with
-    | .inductInfo type => pure <| json% {
+    | .inductInfo type =>
+      let rules ← type.ctors.toArray.mapM fun rule => ConstantInfo.type <$> getConstInfo rule
+      pure <| json% {
+        calls: $((rules.flatMap (symbolsIn env)).toList.eraseDups.map nameJson),
         kind: "inductive", is_recursive: $(type.isRec), has_indices: $(decide (type.numIndices > 0)),
         constructors: $(type.ctors.map nameJson)}
     | .defnInfo _ =>

@@ -11,7 +11,7 @@ private def theoremJson (env : Environment) (info : ConstantInfo) : IO (Option J
   let isUsable := Compat.isTheorem env name && !(userName name).isInternalDetail
     && !Linter.isDeprecated env name && !isReservedName env name && !Compat.isInstance env name
     && !(env.find? name.getPrefix matches some (.ctorInfo _))
-    && !isAuxRecursor env name.getPrefix
+    && !isAuxRecursor env name.getPrefix && !(name matches .str _ "brecOn")
   unless isUsable do return none
   return json% {
     name: $(nameJson name), symbols: $(symbolsJson env info.type),
