@@ -92,3 +92,9 @@ def test_keep_sketches_writes_it_for_the_user_to_carry_on(folder, prove_with):
         ("hard",),
     )
     assert statuses(sorryless.list_targets(folder.root)) == {"hard": "open"}
+
+
+def test_a_strategy_that_breaks_is_reported_and_the_run_goes_on(folder, monkeypatch):
+    monkeypatch.setitem(approaches.STRATEGIES, "refutation", lambda context: iter([][0]))
+    target = named(sorryless.prove(folder.write("T.lean", TEXT)), "goal")
+    assert (target.status, "a strategy broke" in target.notes[0]) == ("proved", True)

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
+from support import DATA
 
 from sorryless import EnvironmentFault, InputError
 from sorryless.judge.disproof import Disproof
@@ -226,3 +227,18 @@ def test_a_store_from_a_newer_release_is_left_alone(tmp_path):
     run_sql("PRAGMA user_version = 99")(tmp_path / "state.sqlite")
     with pytest.raises(EnvironmentFault, match="newer"):
         Store(tmp_path)
+
+
+def test_a_store_of_format_1_opens_whole(tmp_path):
+    """The file is what a run on the example left. It must never be made again."""
+    connection = sqlite3.connect(tmp_path / "state.sqlite")
+    connection.executescript((DATA / "store-1.sql").read_text())
+    connection.close()
+    with Store(tmp_path) as store:
+        (split,) = store.graph.splits.values()
+        assert list(states(store.graph).values()) == ["proved"] * 5
+        assert (
+            store.graph.nodes[split.parent].proof.helpers[0].name == "Tree.collect_eq_append_keys"
+        )
+        assert {job.state for job in store.ledger.jobs()} == {JobState.CONSUMED}
+        assert {"route", "attempt", "verdict", "spend"} <= {event.kind for event in store.events()}

@@ -126,13 +126,15 @@ class Dispatcher:
             n for n in graph.nodes.values() if n.id not in busy and (n.owner or n.id) in targets
         ]
         sharers = Counter(n.owner for n in idle if n.state is State.STATED and n.id not in blocked)
+        # Proofs in hand are judged before a lemma beside them can be parked, and end their split.
+        checked = {n.owner for n in graph.nodes.values() if n.state is State.STATED and n.proof}
         # A lemma goes before its parent, so that a false one is restated before that is parked.
         for node in sorted(idle, key=lambda node: node.owner is None):
             target = targets[node.owner or node.id]
             left = self._tracker.budget - spent[node.owner or node.id]
-            situation = self._situation(
-                graph, node, left / (1 + sharers[node.owner] * bool(node.owner))
-            )
+            # A lemma gets an even share, and one is kept back in case the split fails.
+            shares = 1 + sharers[node.owner] if node.owner else 1
+            situation = self._situation(graph, node, left / shares)
             judge_only = Route(Way.PROVE, "there is a proof to judge")
             if node.state is State.STATED and node.proof:
                 yield Task(node, target, situation, judge_only, node.proof)
@@ -142,6 +144,8 @@ class Dispatcher:
                         yield Task(
                             node, target, situation, judge_only, assembled(graph, split), split
                         )
+            elif node.owner and node.owner in checked:
+                continue
             elif self._is_routable(graph, node, targets):
                 yield Task(node, target, situation, route(situation))
 

@@ -1,7 +1,9 @@
 """One job on one node: a strategy makes offers on a leased worker, and the judge decides."""
 
+import traceback
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from sorryless.deadline import Deadline
 from sorryless.errors import first_line
@@ -118,6 +120,12 @@ class _Work:
                     break
         except WorkerRefused as refusal:  # Lean could not do something with this very goal.
             result.refusals.append(str(refusal))
+        except (LookupError, TypeError, ValueError, RecursionError) as error:
+            # One odd goal must not end a run of hours. The note tells it from a failed proof.
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            where = f"{Path(place.filename).name}:{place.lineno}"
+            result.refusals.append(f"a strategy broke, which is a bug: {error!r} at {where}")
+            result.notes.append(result.refusals[-1])
         if result.proof:
             result.text = self._context.site.filled(result.proof[0])
             self._note_vacuity()

@@ -27,7 +27,9 @@ _POLISH_OVERRUN_SECONDS = 0.5
 
 def restarting(context: Context, attempt: Callable[[Runner], list[T]]) -> list[T]:
     """Starts over when the worker is lost, and remembers which tactics failed."""
-    runner = Runner(context.lean, context.budget, context.effort)
+    target = context.site.target
+    failures = context.notebook.failures[target.command, target.label]
+    runner = Runner(context.lean, context.budget, context.effort, failures)
     for _ in range(_MOST_RESTARTS + 1):
         runner.reserve = 0.0
         try:

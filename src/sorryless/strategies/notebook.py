@@ -1,9 +1,14 @@
-"""What the jobs on one file have learnt about invented lemmas, by their keys."""
+"""What the jobs on one file have learnt about invented lemmas, and about tactics that fail."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 
+from sorryless.lean.wire import Outcome
 from sorryless.strategies.script import Proof
+
+Outcomes = dict[tuple[str, str], tuple[int, Outcome]]
+"""By the text of a goal and of a tactic: the heartbeats that it had, and what came of it."""
 
 
 class Notebook:
@@ -12,6 +17,8 @@ class Notebook:
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self.proofs: dict[str, Proof] = {}
         self.refuted: set[str] = set()
+        self.failures: defaultdict[tuple[int, str], Outcomes] = defaultdict(dict)
+        """By declaration, since each has other theorems above it."""
         self._names: dict[str, str] = {}
         self._taken = set(taken)
         self._lock = threading.Lock()

@@ -52,17 +52,25 @@ class Polisher:
     def _drop_lemmas(self, proof: Proof) -> Proof:
         """Premises that the proof term does not mention go at once, then the rest one by one."""
         last = _last(proof)
-        premises = [lemma for lemma in last.lemmas if lemma in self._premises]
-        unseen = [p for p in premises if self._premises[p].name not in proof.outcome.used]
-        if len(unseen) > 1:
-            kept = tuple(lemma for lemma in last.lemmas if lemma not in unseen)
-            proof = self._with_last(proof, replace(last, lemmas=kept)) or proof
-        for lemma in reversed(sorted(_last(proof).lemmas, key=self._is_open)):  # noqa: C413
+        is_grind = last.head == "grind"
+        kept = tuple(x for x in last.lemmas if self._may_be_used(x, proof.outcome.used, is_grind))
+        lean = self._with_last(proof, replace(last, lemmas=kept)) if kept != last.lemmas else proof
+        proof = lean or proof
+        doubtful = sorted(_last(proof).lemmas, key=self._is_open)
+        if lean and is_grind:  # Each call is slow, and all that is left has played a part.
+            doubtful = list(filter(self._is_open, doubtful))
+        for lemma in reversed(doubtful):
             try:
                 proof = self._with_last(proof, without(_last(proof), lemma)) or proof
             except OutOfTime:
                 break
         return proof
+
+    def _may_be_used(self, lemma: str, used: frozenset[str], is_grind: bool) -> bool:
+        """`grind` leaves a definition's equations in its proof, where `simp` may leave no trace."""
+        if lemma in self._premises:
+            return self._premises[lemma].name in used
+        return not is_grind or any(f".{lemma}." in f".{name}" for name in used)
 
     def _is_open(self, lemma: str) -> bool:
         return lemma in self._premises and bool(self._premises[lemma].waits_on)

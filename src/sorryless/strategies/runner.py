@@ -6,6 +6,7 @@ from sorryless.lean.connection import WorkerFault, WorkerTimeout
 from sorryless.lean.session import Session
 from sorryless.lean.wire import Goal, GoalView, Outcome
 from sorryless.strategies.context import Budget
+from sorryless.strategies.notebook import Outcomes
 
 FAILED = Outcome(failure="failed")
 
@@ -26,13 +27,15 @@ class GoalsLost(Exception):
 
 
 class Runner:
-    def __init__(self, lean: Session, budget: Budget, effort: int = 1) -> None:
+    def __init__(self, lean: Session, budget: Budget, effort: int, failures: Outcomes) -> None:
+        """`failures` are those of earlier jobs on the same declaration, and it is added to."""
         self._effort = effort
+        self._failures = failures
         self.lean = lean
         self.budget = budget
         self.reserve = 0.0
         """Seconds of the budget that the current phase must leave."""
-        self._outcomes: dict[tuple[str, str], tuple[int, Outcome]] = {}
+        self._outcomes = dict(failures)
         self._crashes: Counter[str] = Counter()
         self._views: dict[str, GoalView] = {}
 
@@ -47,6 +50,8 @@ class Runner:
         timeout = self._timeout(heartbeats)
         try:
             outcome = self.lean.tactic(goal, tactic, heartbeats, timeout)
+            if outcome.failure:
+                self._failures[key] = heartbeats, outcome
         except WorkerFault as fault:
             if not self.lean.is_warm:
                 self._crashes[tactic] += _MOST_CRASHES if isinstance(fault, WorkerTimeout) else 1

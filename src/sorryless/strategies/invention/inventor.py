@@ -18,7 +18,8 @@ from sorryless.strategies.runner import Runner
 from sorryless.strategies.script import Proof, Tactic, words
 from sorryless.strategies.search import Node, Search
 from sorryless.strategies.theory import Invented, Theory
-from sorryless.testing.formulas import Clause, is_instance, symbols_in, terms_of, to_wire
+from sorryless.testing.formulas import Clause, is_instance, size, symbols_in, terms_of, to_wire
+from sorryless.testing.machine import UNKNOWN
 
 # A lemma that has not fallen in this many seconds must show that it would be of use.
 _ASSESSED_AFTER = 0.8
@@ -68,7 +69,9 @@ class Inventor:
         while self._root.proof is None and (task := next_task(self._root, self._tasks)):
             before = self._runner.remaining()
             if isinstance(task, Study):
-                task.is_over = next(task.steps, True) is True
+                task.is_over = True
+                with suppress(*UNKNOWN):  # The goal has values that cannot be computed with.
+                    task.is_over = next(task.steps, True) is True
             elif isinstance(task, Problem):
                 self._work_on(task)
             task.spent += before - self._context.budget.remaining + self._runner.reserve
@@ -77,7 +80,7 @@ class Inventor:
     def with_open_lemmas(self) -> Proof | None:
         """The goal's proof, if conjectures that are still open are taken for granted."""
         needs = [
-            (sum(map(len, map(str, terms_of(lemma.clause)))), need)
+            (sum(map(size, terms_of(lemma.clause))), need)
             for lemma in self.lemmas.values()
             for need in lemma.needs
             if lemma.clause and need.problem is self._root and need.closing

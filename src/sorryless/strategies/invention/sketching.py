@@ -16,7 +16,8 @@ from sorryless.strategies.runner import OutOfTime, Runner
 from sorryless.strategies.script import Proof, words
 
 # Polishing, the door and the verdicts are paid for after the search.
-_FINISHING_SHARE = 0.1
+_FINISHING_SHARE = 0.05
+_FINISHING_SECONDS = 3.0
 
 
 def invention(context: Context) -> Iterator[Offer]:
@@ -28,7 +29,7 @@ def _offers(context: Context, runner: Runner) -> list[Offer]:
     with lean.drafting(site.draft):
         scope = lean.statement(site.target) or lean.goals(site.target, site.target.holes[0])[0]
     inventor = Inventor(context, runner, scope)
-    runner.reserve = _FINISHING_SHARE * context.budget.seconds
+    runner.reserve = min(_FINISHING_SHARE * context.budget.seconds, _FINISHING_SECONDS)
 
     def finish() -> Proof | None:
         try:
