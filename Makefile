@@ -9,8 +9,10 @@ demo: setup
 	$(BIN)/sorryless prove build/demo
 	@diff -ru examples/demo/Demo build/demo/Demo || true
 
-test: lint setup
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+# Linting overlaps with installing Lean.
+test: .venv/installed
+	$(MAKE) -j 2 lint setup
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/installed
 	$(BIN)/ruff check

@@ -15,7 +15,7 @@ MOMENTS = 20
 
 
 def theorems(prefix, count):
-    statement = "(xs : List Nat) : total (xs ++ [{0}]) = total xs + {0}"
+    statement = "(xs : List Nat) : total ({0} :: xs) = {0} + total xs"
     return "".join(
         f"\ntheorem {prefix}{n} {statement.format(n + ord(prefix))} := by\n  sorry\n"
         for n in range(count)
@@ -32,19 +32,20 @@ def written(folder):
 
 def test_kill_9_at_seeded_moments(folder):
     rng = Random(3)
-    folder.lake_project(A=DEFINITIONS + theorems("a", 8), B="import P.A\n" + theorems("b", 8))
+    folder.lake_project(A=DEFINITIONS + theorems("a", 12), B="import P.A\n" + theorems("b", 12))
     holes = {name: folder.read(name) for name in ("P/A.lean", "P/B.lean")}
     kept, built = set(), None
     for moment in range(MOMENTS):
-        if len(kept) == 16:  # Start over, so that later moments still have something to hit.
+        if len(kept) == 24:  # Start over, so that later moments still have something to hit.
             kept = set()
             for name, text in holes.items():
                 folder.write(name, text)
         run = folder.start("prove")
         # Moments count from a write as well as from the start, to fit a machine of any speed.
-        if moment % 2:
+        follows_write = moment % 4 == 1
+        if follows_write:
             wait_until(lambda run=run, kept=kept: written(folder) != kept or run.poll() is not None)
-        time.sleep(rng.uniform(0, 0.15) if moment % 2 else rng.uniform(0.3, 3))
+        time.sleep(rng.uniform(0, 0.15) if follows_write else rng.uniform(0.3, 2.5))
         run.kill()
         run.communicate()
         wait_until(lambda: not folder.processes(), 10)
@@ -75,10 +76,10 @@ def test_a_proof_that_a_killed_run_wrote_is_still_audited(folder):
 
 def test_killed_workers_cost_no_proof_and_count_as_no_attempt(folder):
     rng, kills = Random(5), 0
-    folder.lake_project(A=DEFINITIONS + theorems("a", 4), B="import P.A\n" + theorems("b", 4))
+    folder.lake_project(A=DEFINITIONS + theorems("a", 8), B="import P.A\n" + theorems("b", 8))
     run = folder.start("prove")
     while kills < 6 and run.poll() is None:
-        time.sleep(rng.uniform(0.6, 1.6))
+        time.sleep(rng.uniform(0.6, 1.4))
         ours = [p for p in folder.processes() if p.info["name"] == "worker"]
         for worker in rng.sample(ours, min(1, len(ours))):
             try:

@@ -16,7 +16,7 @@ theorem easy : secret + 1 = 8 := by sorry
 
 
 def test_the_example_is_proved_and_plain_lake_agrees(demo):
-    code, result = demo.cli_json("prove")
+    code, result = demo.cli_json("prove", "--theorem-time", 120)
     assert (code, result["schema"], result["stop"], result["cost_usd"]) == (0, 1, "done", None)
     assert {target["status"] for target in result["targets"]} == {"proved"}
     first = result["targets"][0]

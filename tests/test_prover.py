@@ -73,6 +73,6 @@ def test_a_tactic_that_kills_the_worker_costs_one_restart(folder):
     text = """\
         import Lean
         elab "aesop" : tactic => (IO.Process.exit 1 : IO Unit)
-        theorem t : ∃ n : Nat, n * n = 9 := by sorry
+        theorem t (a : Nat) : ∃ n, n * a = a * a := by sorry
         """
     assert statuses(sorryless.prove(folder.write("T.lean", text))) == {"t": "proved"}
