@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sorryless.judge.verdict import Judge
 from sorryless.lean.session import Session
-from sorryless.lean.wire import Declaration
+from sorryless.lean.wire import Declaration, Edit
 from sorryless.run.results import Progress, Status, TargetResult
 from sorryless.run.snapshot import Snapshot
 from sorryless.run.survey import survey
@@ -43,8 +43,20 @@ def run_baseline(workspace: Workspace, files: Sequence[Path], tactic: str) -> li
             for (own, target), result in zip(problems, results, strict=True)
             if own is snapshot and result.status != "open"
         }
-        Writer(path, source).write(patches)
+        # `try?` starts tasks of its own, and with few cores they can wait for ever behind proofs
+        # that are elaborated in parallel. The worker elaborates in sequence, and so must the check.
+        stops = {
+            source.splice_for(_in_sequence(t))
+            for own, t in problems
+            if own is snapshot and not t.member
+        }
+        Writer(path, source).write({"options": sorted(stops, key=lambda s: s.start), **patches})
     return results
+
+
+def _in_sequence(target: Declaration) -> Edit:
+    at = target.previous_stop
+    return Edit(start=at, stop=at, text="\nset_option Elab.async false\n", role="helpers")
 
 
 def _filled(target: Declaration, tactic: str) -> Proposal:

@@ -104,6 +104,10 @@ class Polisher:
         return proof
 
     def _drop_generalizing(self, proof: Proof) -> Proof:
+        if len(proof.tactic.generalizing) > 1:  # Most often none is needed, and one run shows it.
+            plain = replace(proof, tactic=replace(proof.tactic, generalizing=()))
+            if replay := replayed(self._runner, plain, proof.goal):
+                return replay
         for name in proof.tactic.generalizing:
             smaller = replace(proof, tactic=without(proof.tactic, name))
             try:

@@ -17,6 +17,10 @@ from sorryless.testing.formulas import Clause
 # The goal itself gets at least this much of the time that all else does, unless it has a lead.
 _GOAL_SHARE = 0.5
 
+# A short job has little hope of a chain of lemmas, and must not do worse than plain search.
+_HASTE_SECONDS = 12
+_GOAL_SHARE_IN_HASTE = 2.5
+
 # A lemma of this weight that is known to close a case is a better bet than searching on.
 _LEAD = 0.55
 _LEAD_SECONDS = 3.0
@@ -79,7 +83,7 @@ class Study(Task):
     steps: Iterator[None] = field(default_factory=lambda: iter(()))
 
 
-def next_task(root: Problem, tasks: list[Task]) -> Task | None:
+def next_task(root: Problem, tasks: list[Task], seconds: float) -> Task | None:
     """`tasks` are in order of creation, so that a weight is worked out after those above it."""
     root.weight = 1.0
     fresh = (task for task in tasks if not task.is_over and task.spent < _LEAD_SECONDS)
@@ -91,7 +95,8 @@ def next_task(root: Problem, tasks: list[Task]) -> Task | None:
         task.weight = min(0.98, best + _SECONDING * min(best * 3, math.fsum(weights) - best))
     waiting = [task for task in (root, *tasks) if not task.is_over and task.weight > 0]
     others = math.fsum(task.spent for task in tasks)
-    if not root.is_over and root.spent < _GOAL_SHARE * others / (1 + 2 * has_lead):
+    share = _GOAL_SHARE_IN_HASTE if seconds < _HASTE_SECONDS else _GOAL_SHARE
+    if not root.is_over and root.spent < share * others / (1 + 2 * has_lead):
         return root
 
     def due(task: Task) -> float:

@@ -66,7 +66,8 @@ class Inventor:
 
     def finish(self) -> Proof | None:
         """Raises `OutOfTime`."""
-        while self._root.proof is None and (task := next_task(self._root, self._tasks)):
+        seconds = self._context.budget.seconds
+        while self._root.proof is None and (task := next_task(self._root, self._tasks, seconds)):
             before = self._runner.remaining()
             if isinstance(task, Study):
                 task.is_over = True
