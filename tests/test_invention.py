@@ -48,6 +48,19 @@ def test_an_accumulator_is_generalised(folder):
     assert "private theorem turnOnto" in prove(folder, CHAINS + goal)[1]
 
 
+def test_a_loop_invariant_is_found_for_a_theorem_that_opens_a_namespace(folder):
+    text = """\
+        structure Tank where
+          level : Nat
+          size : Nat
+        def Tank.pour (t : Tank) (n : Nat) : Tank := { t with level := min (t.level + n) t.size }
+        theorem Tank.t (s : Nat) (ns : List Nat) : (ns.foldl pour ⟨0, s⟩).level ≤ s := by sorry
+        """
+    result, text = prove(folder, text, strategies="invention")
+    assert named(result, "Tank.t").helpers
+    assert "Tank.pour" in text[text.index("private theorem") :].partition(":= by")[2]
+
+
 def test_a_helper_that_two_theorems_need_is_written_once_above_the_first(folder):
     goals = (
         "\n/-- First. -/\ntheorem a (c : Chain Int) : weigh c.turn = weigh c := by\n  sorry\n"

@@ -26,7 +26,22 @@ def Light.next : Light → Light
   | red => green
   | green => amber
   | amber => red
+inductive Row : Nat → Type
+  | nil : Row 0
+  | cons {n} : Bool → Row n → Row (n + 1)
+def Row.bits {n} : Row n → List Bool
+  | nil => []
+  | cons b r => b :: r.bits
+inductive Moves : Light → (Nat → Nat) → (Nat → Nat) → Prop
+  | stay (s) : Moves .red s s
+  | both {l s t u} : Moves l s t → Moves .red t u → Moves .green s u
 
+theorem indexed {n} (r : Row n) : r.bits.length = n := by
+  sorry
+theorem fixed_index {s t} (h : Moves .green s t) : t = s := by
+  sorry
+theorem cases_in_core (b : Bool) (n : Nat) : (b.toNat + 2 * n) / 2 = n := by
+  sorry
 theorem generalizing_ (acc : Nat) (xs : List Nat) : totalFrom acc xs = acc + total xs := by
   sorry
 theorem functional (n : Nat) : log2 n ≤ n := by
@@ -76,3 +91,34 @@ def test_a_tactic_that_kills_the_worker_costs_one_restart(folder):
         theorem t (a : Nat) : ∃ n, n * a = a * a := by sorry
         """
     assert statuses(sorryless.prove(folder.write("T.lean", text))) == {"t": "proved"}
+
+
+def test_a_loop_is_no_rewrite_rule_even_where_it_recurs_under_a_binder(folder):
+    text = """\
+        def scan (a : Array Nat) (i sum : Nat) : Nat :=
+          if h : i < a.size then scan a (i + 1) (sum + a[i]) else sum
+        def count : List Bool → Nat
+          | true :: xs => count xs + 1
+          | _ => 0
+        theorem t : True := by sorry
+        """
+    folder.write("T.lean", text)
+    with folder.opened("T.lean") as (session, snapshot):
+        goal = session.statement(snapshot.declarations["t"])
+        scan, count = session.describe(goal, ["scan", "count"])
+    assert (scan.is_rewrite, scan.varying) == (False, (1, 2))
+    assert (count.is_rewrite, count.matched_fields) == (True, (("List.cons", 0),))
+
+
+def test_the_worker_says_which_simp_arguments_any_case_used(folder):
+    text = """\
+        def one := 1
+        def two := 2
+        def three := 3
+        theorem t : one = 1 ∧ three = 3 := by sorry
+        """
+    folder.write("T.lean", text)
+    with folder.opened("T.lean") as (session, snapshot):
+        goal = session.statement(snapshot.declarations["t"])
+        outcome = session.tactic(goal, "constructor <;> simp [one, two, three]", 1000, 60)
+    assert (outcome.closes, outcome.used_arguments) == (True, (True, False, True))

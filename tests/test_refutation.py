@@ -30,6 +30,8 @@ theorem predicate (n : Nat) (h : Even n) : n < 3 := by sorry
 theorem function (f : Nat → Nat) (a b : Nat) (h : f a = f b) : a = b := by sorry
 theorem array (a : Array Nat) : a.reverse = a := by sorry
 theorem bounded (n : Nat) (i j : Fin (n + 1)) : i = j := by sorry
+theorem size_as_value (n : Nat) (i : Fin n) : i.val + 1 < n := by sorry
+theorem by_instance (xs : List Nat) (h : xs.Perm [0, 1]) : xs = [0, 1] := by sorry
 section
 variable {β : Type u} [DecidableEq β] (xs : List β) (h : xs ≠ [])
 include h
@@ -61,7 +63,7 @@ def test_statements_of_every_kind_are_disproved_and_plain_lean_checks_each_certi
     folder.write("T.lean", FALSE)
     code, result = folder.cli_json("refute")
     assert {t["name"] for t in result["targets"] if t["status"] != "disproved"} == set()
-    assert (code, len(result["targets"]), folder.read("T.lean")) == (1, 9, FALSE)
+    assert (code, len(result["targets"]), folder.read("T.lean")) == (1, 11, FALSE)
     for target in result["targets"]:
         checked = folder.tool("lean", target["certificate"])
         assert (checked.returncode, "sorryAx" in checked.stdout) == (0, False), checked.stdout
@@ -111,6 +113,17 @@ def test_values_that_plausible_reports_are_tried(folder):
         """
     target = named(sorryless.refute(folder.write("T.lean", text)), "t")
     assert (target.status, target.counterexample) == ("disproved", "n = 77")
+
+
+def test_a_statement_whose_tests_keep_faulting_is_still_proved(folder):
+    text = """\
+        import Lean.Elab.Tactic.Basic
+        opaque Sealed : Prop
+        elab "plausible" : tactic => (IO.Process.exit 1 : IO Unit)
+        theorem t (h : Sealed) : Sealed := by sorry
+        """
+    assert statuses(sorryless.prove(folder.write("T.lean", text))) == {"t": "proved"}
+    assert "fault" in {event.kind for event in sorryless.log(folder.root)}
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from sorryless.bench.baselines import run_baseline
 from sorryless.bench.confirmation import confirmed
 from sorryless.bench.records import OURS, Record, append_records
 from sorryless.bench.suite import Suite, copy_project, with_its_holes, with_proofs_removed
+from sorryless.deadline import Deadline, Stopped
 from sorryless.errors import EnvironmentFault, InputError
 from sorryless.lean.project import state_folder
 from sorryless.plan.store import Store
@@ -19,6 +20,8 @@ from sorryless.run.results import Listener, Progress, TargetResult
 from sorryless.run.wanted import Wanted
 from sorryless.run.workspace import Workspace
 from sorryless.settings import load_settings
+
+_BUILD_SECONDS = 1800
 
 
 def run_suite(
@@ -48,7 +51,7 @@ def run_suite(
                 journal = out.with_name(f"{out.stem}-{run}.journal.json")
                 targets = _targets(workspace, suite, prover, journal)
             with Workspace(copy, settings, progress) as workspace:
-                borne_out = confirmed(workspace, targets)
+                borne_out = _confirmed_in_time(workspace, targets)
             label = run, source.name, suite.digest(), prover, settings.theorem_time
             found = [
                 Record(
@@ -65,6 +68,18 @@ def run_suite(
             append_records(out, found)
             records += found
     return records
+
+
+def _confirmed_in_time(workspace: Workspace, targets: list[TargetResult]) -> set[TargetResult]:
+    """A baseline's tactic may hang in a plain build, though it ended in the worker."""
+    seconds = _BUILD_SECONDS + 2 * workspace.settings.theorem_time * len(targets)
+    workspace.refresh(Deadline(seconds))
+    try:
+        return confirmed(workspace, targets)
+    except Stopped:
+        text = f"Plain Lean did not finish in {seconds:g} s, so nothing is confirmed"
+        workspace.listener(Progress(text, is_news=True))
+        return set()
 
 
 def _targets(workspace: Workspace, suite: Suite, prover: str, journal: Path) -> list[TargetResult]:

@@ -149,6 +149,8 @@ class Outcome(Wire):
     failure: Literal["failed", "exhausted", "unknown"] | None = None
     goals: tuple[Goal, ...] = ()
     used: frozenset[str] = frozenset()
+    used_arguments: tuple[bool, ...] = ()
+    """For each argument of the last `simp` in the script, whether it played a part."""
     heartbeats: int = 0
 
     @property
@@ -188,8 +190,9 @@ class GoalView(Wire):
 class Constant(Wire):
     """A constant as seen from one goal. `written` is its shortest name there.
 
-    A definition's equations tell cases apart on the `matched` arguments, and its recursion changes
-    the `varying` ones. `calls` are the constants in its equations, rules or statement.
+    A definition's equations tell cases apart on the `matched` arguments, and within those on the
+    `matched_fields` of constructors. Its recursion changes the `varying` arguments, which for an
+    inductive type are the indices. `calls` are the constants in its equations, rules or statement.
     """
 
     name: str
@@ -202,6 +205,7 @@ class Constant(Wire):
     has_indices: bool = False
     constructors: tuple[str, ...] = ()
     matched: tuple[int, ...] = ()
+    matched_fields: tuple[tuple[str, int], ...] = ()
     varying: tuple[int, ...] = ()
     calls: tuple[str, ...] = ()
     axioms: tuple[str, ...] = ()

@@ -57,6 +57,8 @@ class Dispatcher:
         """Set when the router has been asked about the whole run."""
         self.ended: set[str] = set()
         """Nodes that the router has finished with, though they are not parked."""
+        self.untested: set[str] = set()
+        """Nodes on which refutation keeps ending in a fault."""
 
     def next_task(self, running: Collection[Task]) -> Task | None:
         graph = self._store.graph
@@ -164,8 +166,9 @@ class Dispatcher:
 
     def _situation(self, graph: Graph, node: Node, remaining: float) -> Situation:
         parent = next(views.ancestors(graph, node.id), None)
+        is_tested = node.id not in self.untested
         return Situation(
-            approaches=self._approaches,
+            approaches=tuple(a for a in self._approaches if is_tested or a.way is not Way.NEGATE),
             budget=self._tracker.budget,
             remaining=remaining,
             state=node.state,

@@ -11,7 +11,7 @@ from sorryless.plan import views
 from sorryless.plan.ledger import JobState, Message, is_descendant
 from sorryless.plan.nodes import State
 from sorryless.plan.store import Store
-from sorryless.run.approaches import HINTED, Approach, Stage
+from sorryless.run.approaches import HINTED, Approach, Stage, Way
 from sorryless.run.certificate import save_certificate
 from sorryless.run.desk import Desk
 from sorryless.run.dispatch import Dispatcher, Task
@@ -154,7 +154,14 @@ class Scheduler:
         with self._store.change() as graph:
             self._store.ledger.move(running.id, JobState.FAULTED)
             self._store.log("fault", node_id, str(fault), job=running.id)
-            if self._faults[node_id] >= MOST_FAULTS and node_id in graph.nodes:
+            if self._faults[node_id] < MOST_FAULTS or node_id not in graph.nodes:
+                return
+            # What cannot be tested may still be proved.
+            others = [a for a in running.task.situation.approaches if a.way is not Way.NEGATE]
+            if running.task.route.way is Way.NEGATE and others:
+                self._dispatcher.untested.add(node_id)
+                del self._faults[node_id]
+            else:
                 graph.park(node_id, f"its jobs keep ending in a fault: {fault}", is_held=True)
                 self._dispatcher.ended.add(node_id)
 

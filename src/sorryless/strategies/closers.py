@@ -61,6 +61,9 @@ def closers(view: GoalView, theory: Theory, *, is_root: bool) -> Iterator[Move]:
         unfold = Tactic("simp_all", theory.for_simp(kit), tail=" <;> omega")
         yield Move(0.9, unfold, must_close=True)
 
+    if opaque := theory.names(theory.library_definitions(view)):
+        yield close(0.55 + later / 4, "grind", everything + opaque)
+
     for rank, other in enumerate(other_kits):
         yield close(0.35 + 0.2 * rank, "simp_all", theory.for_simp(other), AMPLE)
         yield close(0.6 + 0.3 * rank + later / 4, "grind", theory.names(other))
@@ -77,7 +80,10 @@ def closers(view: GoalView, theory: Theory, *, is_root: bool) -> Iterator[Move]:
     if project or rules:
         yield close(0.7, "solve_by_elim", theory.names(rules + project), QUICK)
     if library:
-        yield close(library_cost + 0.4, "grind", everything + theory.names(library[:_FOR_GRIND]))
+        present = {term.name for term in view.target.walk()}
+        nearest = sorted(library, key=lambda p: len(theory.functions(p) - present))[:_FOR_GRIND]
+        cost = 0.5 if theory.is_about_library(view) else library_cost + 0.4
+        yield close(cost, "grind", everything + theory.names(nearest))
         yield close(theory.library_cost(view) - 0.2, "simp_all", theory.for_simp(kit + library))
     # An inequality about a product or a power is the library's business, whatever is inside it.
     is_arithmetic = view.target.name in _LINEAR and any(

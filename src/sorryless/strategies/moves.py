@@ -75,6 +75,8 @@ class Moves:
         elif head and head.kind == "inductive":
             is_built = any(map(self._shape.is_constructor, self._view.target.args))
             for rule in self._theory.constants(head.constructors):
+                if is_built and head.in_project:  # As with an inversion, few rules will fit.
+                    yield Move(0.2, Tactic(f"apply {rule.written}"), QUICK)
                 yield from self._apply(0.4 if is_built and head.in_project else 0.9, rule.written)
         given = self._theory.names(self._own)
         for premise in self._own:
@@ -111,6 +113,8 @@ class Moves:
         return list(dict.fromkeys([*found, *small[:3], *products, *small]))[:40]
 
     def _by_facts(self) -> Iterator[Move]:
+        # To open each of several facts first would only lead to one goal by many ways.
+        first = next((fact for fact in self._shape.facts if fact.type.name == "Exists"), None)
         for fact in self._shape.facts:
             head = self._theory.constant(fact.head)
             if self._shape.is_naming(fact.type):
@@ -118,7 +122,8 @@ class Moves:
             if not head or head.kind != "inductive" or fact.head in ("Eq", "HEq", "Nat.le"):
                 continue
             if len(head.constructors) == 1 and not head.has_indices:
-                cost = 0.22 if any(map(self._shape.is_naming, fact.type.walk())) else 0.4
+                is_useful = any(map(self._shape.is_naming, fact.type.walk()))
+                cost = 0.105 if fact is first else 0.8 if first else 0.22 if is_useful else 0.4
                 yield Move(cost, Tactic(f"cases {fact.name}", form=Form.OBTAIN))
             else:
                 is_inversion = any(map(self._shape.is_constructor, fact.type.args))
@@ -133,12 +138,18 @@ class Moves:
         tactic = Tactic(f"induction {fact.name}", generalizing=others, form=Form.CASES)
         yield Move(self._induction_cost, tactic, is_induction=True)
         # Induction needs the indices to be variables.
-        for index in fact.type.args[-2:]:
-            if index.text and not self._shape.is_variable(index):
-                name = self._shape.fresh("t")
-                naming = f"generalize {self._shape.fresh('h' + name)} : {index.text} = {name}"
-                head = f"{naming} at {fact.name}; {tactic.head}"
-                yield Move(self._induction_cost, replace(tactic, head=head), is_induction=True)
+        fixed = [i for i in self._shape.varying(fact.type) if not self._shape.is_variable(i)]
+        if namings := [self._naming(at, index) for at, index in enumerate(fixed) if index.text]:
+            # `simp` would rewrite a bare constant to whatever the case has made of its variable.
+            turned = [n for n, index in zip(namings, fixed, strict=False) if not index.args]
+            steps = [f"generalize {', '.join(namings)} at {fact.name}"]
+            steps += [f"symm at {naming.partition(' ')[0]}" for naming in turned]
+            head = "; ".join([*steps, tactic.head])
+            yield Move(self._induction_cost, replace(tactic, head=head), is_induction=True)
+
+    def _naming(self, position: int, term: Term) -> str:
+        name = self._shape.fresh("tuvw"[position % 4])
+        return f"{self._shape.fresh('h' + name)} : {term.text} = {name}"
 
     def _split(self) -> Iterator[Move]:
         def can_split(part: Term) -> bool:
@@ -177,7 +188,8 @@ class Moves:
                 cases_cost += 0.2 * list(dict.fromkeys(pressing)).index(name)
             yield Move(cases_cost, Tactic(f"cases {name}", form=form))
             if kind.is_recursive:
-                others = tuple(other for other in self._shape.generalizable() if other != name)
+                own = {name, *(term.name for term in self._shape.variables[name].type.walk())}
+                others = tuple(other for other in self._shape.generalizable() if other not in own)
                 tactic = Tactic(f"induction {name}", generalizing=others, form=form)
                 yield Move(self._induction_cost + cost, tactic, is_induction=True)
 
@@ -203,10 +215,13 @@ class Moves:
         if len({arg.name for arg in matched if self._shape.is_variable(arg)}) < len(matched):
             return
         tactic = Tactic(f"fun_induction {call.text}", form=Form.BINDING_CASES)
+        varying = self._shape.varying(call)
+        names = [arg.name for arg in varying if self._shape.is_variable(arg)]
+        if function.in_project and not function.is_rewrite:
+            # Nothing else can unfold such a loop. But from a fixed start it forgets the start.
+            cost += -0.3 if len(set(names)) == len(varying) else 0.5 * (not names)
         # On one argument it is much the same as structural induction, which can generalise.
         yield Move(cost + (0.4 if len(matched) == 1 else 0), tactic, is_induction=True)
-        varying = [arg for i, arg in enumerate(call.args) if i in function.varying]
-        names = [arg.name for arg in varying if self._shape.is_variable(arg)]
         own = {term.name for term in call.walk()}
         others = tuple(name for name in self._shape.generalizable() if name not in own)
         if others and len(set(names)) == len(varying) > 1:
@@ -236,6 +251,7 @@ class Moves:
             if term.text
             and (f := self._shape.definition(term))
             and f.is_recursive
+            and f.in_project
             and term.type != "Bool"
         )
         for text, count in repeated.items():

@@ -16,6 +16,8 @@ class Notebook:
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self.proofs: dict[str, Proof] = {}
+        self.fits_grind: dict[str, bool] = {}
+        """By name, whether `grind` finds a pattern in a lemma."""
         self.refuted: set[str] = set()
         self.failures: defaultdict[tuple[int, str], Outcomes] = defaultdict(dict)
         """By declaration, since each has other theorems above it."""

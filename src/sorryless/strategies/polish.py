@@ -4,10 +4,11 @@ Every change is tried on the saved goal and kept only if the proof still goes th
 stopping half-way loses nothing but polish.
 """
 
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from sorryless.lean.wire import Constant, Goal
+from sorryless.lean.wire import Constant, Goal, Outcome
 from sorryless.strategies.closers import NORMAL, PATIENT
 from sorryless.strategies.runner import OutOfTime, Runner
 from sorryless.strategies.script import STYLES, Proof, Tactic, render, without, words
@@ -15,13 +16,18 @@ from sorryless.strategies.theory import Theory
 
 _LEMMA_TAKERS = ("simp_all", "grind", "solve_by_elim")
 
+# So many steps beyond one for each case make a proof long enough to look for a shorter one.
+_WORTH_COLLAPSING = 3
+
 
 class Polisher:
     def __init__(self, runner: Runner, theory: Theory) -> None:
         self._runner = runner
+        self._theory = theory
         self._premises: dict[str, Constant] = {p.written: p for p in theory.premises}
 
     def polish(self, proof: Proof) -> Proof:
+        proof = self._collapsed(proof)
         # Unused lemmas go first: they draw warnings, and may rest on open theorems.
         for change in (self._drop_lemmas, self._merge, self._simplest, self._drop_generalizing):
             proof = self._everywhere(proof, change)
@@ -41,6 +47,20 @@ class Polisher:
                 break
         return render(proof, STYLES[-1])
 
+    def _collapsed(self, proof: Proof) -> Proof:
+        """`grind` can often do all that follows the first step that makes cases."""
+        below = list(proof.walk())[1:]
+        if len(proof.children) == 1:
+            return replace(proof, children=(self._collapsed(proof.children[0]),))
+        if len(below) < len(proof.children) + _WORTH_COLLAPSING or any(map(_is_induction, below)):
+            return proof
+        lemmas = tuple(dict.fromkeys(lemma for step in below for lemma in step.tactic.lemmas))
+        try:
+            ending = self._theory.vetted(Tactic("grind", lemmas))
+            return self._check(replace(proof, then=(ending,), children=())) or proof
+        except OutOfTime:
+            return proof
+
     def _everywhere(self, proof: Proof, change: Callable[[Proof], Proof]) -> Proof:
         children = tuple(self._everywhere(child, change) for child in proof.children)
         proof = replace(proof, children=children)
@@ -50,14 +70,13 @@ class Polisher:
             return proof
 
     def _drop_lemmas(self, proof: Proof) -> Proof:
-        """Premises that the proof term does not mention go at once, then the rest one by one."""
+        """Those that played no part go at once. The doubtful ones are then tried one by one."""
         last = _last(proof)
-        is_grind = last.head == "grind"
-        kept = tuple(x for x in last.lemmas if self._may_be_used(x, proof.outcome.used, is_grind))
+        kept, is_exact = self._played_a_part(last, proof.outcome)
         lean = self._with_last(proof, replace(last, lemmas=kept)) if kept != last.lemmas else proof
         proof = lean or proof
         doubtful = sorted(_last(proof).lemmas, key=self._is_open)
-        if lean and is_grind:  # Each call is slow, and all that is left has played a part.
+        if lean and is_exact:
             doubtful = list(filter(self._is_open, doubtful))
         for lemma in reversed(doubtful):
             try:
@@ -66,11 +85,19 @@ class Polisher:
                 break
         return proof
 
-    def _may_be_used(self, lemma: str, used: frozenset[str], is_grind: bool) -> bool:
-        """`grind` leaves a definition's equations in its proof, where `simp` may leave no trace."""
-        if lemma in self._premises:
-            return self._premises[lemma].name in used
-        return not is_grind or any(f".{lemma}." in f".{name}" for name in used)
+    def _played_a_part(self, tactic: Tactic, outcome: Outcome) -> tuple[tuple[str, ...], bool]:
+        """The lemmas that may have, and whether all of those did."""
+        if tactic.head.startswith("simp") and len(outcome.used_arguments) == len(tactic.lemmas):
+            return tuple(itertools.compress(tactic.lemmas, outcome.used_arguments)), True
+        is_grind = tactic.head == "grind"
+
+        def may_be_used(lemma: str) -> bool:
+            if lemma in self._premises:
+                return self._premises[lemma].name in outcome.used
+            # `grind` leaves a definition's equations in its proof, where others leave no trace.
+            return not is_grind or any(f".{lemma}." in f".{name}" for name in outcome.used)
+
+        return tuple(filter(may_be_used, tactic.lemmas)), is_grind
 
     def _is_open(self, lemma: str) -> bool:
         return lemma in self._premises and bool(self._premises[lemma].waits_on)
@@ -97,7 +124,11 @@ class Polisher:
     def _simplest(self, proof: Proof) -> Proof:
         """`simp` in place of `simp_all` says that the hypotheses play no part."""
         last = _last(proof)
-        if last.head == "simp_all" and not last.tail:
+        # An induction is not made for its hypothesis to go unused.
+        ends_induction = not proof.children and (
+            _is_induction(proof) or any(name.startswith("ih") for name in proof.goal.names)
+        )
+        if last.head == "simp_all" and not last.tail and not ends_induction:
             return self._with_last(proof, replace(last, head="simp")) or proof
         if last.head == "simp only" and last.tail:
             return self._with_last(proof, replace(last, tail="")) or proof
@@ -144,6 +175,10 @@ def replayed(runner: Runner, proof: Proof, goal: Goal) -> Proof | None:
             return None
         children.append(again)
     return replace(proof, goal=goal, outcome=outcome, children=tuple(children))
+
+
+def _is_induction(proof: Proof) -> bool:
+    return "induction " in proof.line
 
 
 def _last(proof: Proof) -> Tactic:

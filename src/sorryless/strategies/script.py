@@ -98,7 +98,7 @@ def _steps(proof: Proof, style: Style) -> list[str]:
         if form is Form.OBTAIN:
             return [f"obtain ⟨{', '.join(names)}⟩ := {proof.line.removeprefix('cases ')}", *rest]
         return [f"{proof.line.replace('intros', 'intro')} {' '.join(names)}", *rest]
-    if form in (Form.CASES, Form.BINDING_CASES):
+    if form is Form.BINDING_CASES or (form is Form.CASES and len(proof.children) > 1):
         cases = [line for child in proof.children for line in _case(child, form, style)]
         return [f"{proof.line} with", *cases]
     if len(proof.children) == 1:

@@ -26,6 +26,8 @@ class Shape:
             stuck = list(term.args) if term.kind == "scrutinees" else []
             if function := self.definition(term):
                 stuck = [term.args[i] for i in function.matched if i < len(term.args)]
+                if function.name.startswith("Bool."):
+                    stuck = list(term.args)
             is_free = all(self.is_variable(arg) or self.is_begun(arg) for arg in stuck)
             names += [arg.name for arg in stuck if self.is_variable(arg)] * (3 if is_free else 1)
         return names
@@ -42,7 +44,7 @@ class Shape:
             args = [term.args[at] for at in places if at < len(term.args)]
             if begun := [arg for arg in args if self.is_begun(arg)]:
                 beside = [arg for arg in args if self.is_variable(arg)]
-                inside = [a.args[0 if a.name == "HAdd.hAdd" else -1] for a in begun if a.args]
+                inside = [part for arg in begun for part in _looked_into(function, arg)]
                 if len(begun) + len(beside) == len(args):
                     yield from (arg.name for arg in beside)
                 for rest in inside if len(begun) == len(args) else ():
@@ -80,8 +82,16 @@ class Shape:
         return found is not None and found.kind == "constructor"
 
     def generalizable(self) -> list[str]:
-        used = {t.name for part in self.parts() for t in part.walk() if t.kind == "local"}
-        return [name for name, h in self.variables.items() if name in used and h.head]
+        """A function is left fixed, unless some recursion or rule changes it as it goes."""
+        terms = [term for part in self.parts() for term in part.walk()]
+        used = {term.name for term in terms if term.kind == "local"}
+        changing = {a.name for t in terms if t.name != "Eq" for a in self.varying(t) if not a.args}
+        return [n for n, h in self.variables.items() if n in used and (h.head or n in changing)]
+
+    def varying(self, term: Term) -> list[Term]:
+        """The arguments that change in a call's recursion, or the indices of a predicate."""
+        head = self._theory.constant(term.name) if term.kind == "constant" else None
+        return [term.args[at] for at in head.varying if at < len(term.args)] if head else []
 
     def parts(self) -> list[Term]:
         return [self._view.target, *(fact.type for fact in self.facts)]
@@ -94,3 +104,13 @@ class Shape:
         while stem in taken:
             stem += "'"
         return stem
+
+
+def _looked_into(function: Constant, begun: Term) -> list[Term]:
+    """The parts of an argument on which the function may want to tell more cases apart."""
+    fields = [at for name, at in function.matched_fields if name == begun.name]
+    if begun.name == "HAdd.hAdd":
+        return [begun.args[0]]
+    if not function.matched:  # Nothing is known of its equations.
+        return list(begun.args[-1:])
+    return [begun.args[at] for at in fields if at < len(begun.args)]

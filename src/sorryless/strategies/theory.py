@@ -13,6 +13,7 @@ _UNFOLDING_DEPTH = 4
 _MOST_DEFINITIONS = 14
 _PROJECT_PREMISES = 12
 _LIBRARY_PREMISES = 12
+_CASE_FUNCTIONS = ("Bool.to", "Option.", "Ordering.", "Except.", "Sum.")
 
 # Tactics that only some imports provide, each with the symbols that make it worth a try.
 _ORDER = ("LE.le", "LT.lt", "GE.ge", "GT.gt")
@@ -57,7 +58,7 @@ class Theory:
         self._goal = goal
         self._invented = invented
         self._constants: dict[str, Constant | None] = {}
-        self._fits_grind: dict[str, bool] = {}
+        self._fits_grind = context.notebook.fits_grind
         self._retrieved: dict[frozenset[tuple[str, float]], Sequence[Constant]] = {}
         self._seen: dict[str, Constant] = {}
         self._current: tuple[int, Sequence[Constant]] | None = None
@@ -141,6 +142,11 @@ class Theory:
             found |= {constant.name: constant for constant in layer}
         return list(found.values())[:_MOST_DEFINITIONS]
 
+    def library_definitions(self, view: GoalView) -> list[Constant]:
+        """Core's functions that only tell a few cases apart. `grind` unfolds none unasked."""
+        found = (c for c in self.constants(view.symbols) if c.kind == "definition")
+        return [c for c in found if not c.in_project and c.name.startswith(_CASE_FUNCTIONS)]
+
     def kits(self, view: GoalView) -> list[list[Constant]]:
         """Sets of definitions and premises to hand to a tactic, the likeliest first.
 
@@ -196,12 +202,25 @@ class Theory:
             index < len(term.args) and term.args[index].kind == "local"
             for term in view.target.walk()
             if term.name in recursive
-            for index in recursive[term.name].matched
+            for index in recursive[term.name].matched or recursive[term.name].varying
         )
 
     def library_cost(self, view: GoalView) -> float:
         """A library knows nothing of the project's definitions, so it helps most without them."""
-        return 1.6 if self.definitions(view, depth=1) else 0.6
+        if not self.definitions(view, depth=1):
+            return 0.6
+        return 1.0 if self.is_about_library(view) else 1.6
+
+    def is_about_library(self, view: GoalView) -> bool:
+        """Whether the target has a library's recursion in it, and nothing of the project's."""
+        found = self.constants(t.name for t in view.target.walk() if t.kind == "constant")
+        is_own = any(constant.in_project for constant in found)
+        return not is_own and any(c.is_recursive and c.kind == "definition" for c in found)
+
+    def functions(self, premise: Constant) -> set[str]:
+        """What a theorem speaks of, types and relations aside."""
+        constants = self.constants(premise.calls)
+        return {c.name for c in constants if c.kind != "inductive" and not c.is_predicate}
 
     def predicates(self, view: GoalView) -> list[Constant]:
         """The project's inductive predicates in the goal."""

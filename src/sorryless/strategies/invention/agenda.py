@@ -71,8 +71,8 @@ class Problem(Task):
     goal: Goal | None = None
     search: Search | None = None
     proof: Proof | None = None
-    studied: set[str] = field(default_factory=set)
-    """The texts of its stuck goals."""
+    studied: dict[str, Node] = field(default_factory=dict)
+    """Its stuck goals, by their texts."""
     is_assessed: bool = False
 
 

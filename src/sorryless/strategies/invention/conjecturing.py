@@ -1,10 +1,12 @@
 """The conjectures for a goal, each with the share of its weight that it deserves."""
 
 from collections.abc import Callable, Container, Iterator, Sequence
+from functools import partial
 
 from sorryless.strategies.invention.analogy import analogies
 from sorryless.strategies.invention.exploration import NEAR, Explorer, Reach
 from sorryless.strategies.invention.generalisation import Generaliser
+from sorryless.strategies.invention.invariants import invariants
 from sorryless.strategies.invention.lookalikes import lookalike
 from sorryless.strategies.invention.rewriting import Rules
 from sorryless.strategies.invention.vocabulary import Vocabulary
@@ -14,6 +16,8 @@ from sorryless.testing.formulas import (
     App,
     Clause,
     Term,
+    closed,
+    is_instance,
     matched,
     size,
     substituted,
@@ -70,11 +74,12 @@ class Conjecturer:
         known = Rules(vocabulary, [*equations, *self.laws])
         found: list[tuple[Clause, float]] = []
         if reach is NEAR:
-            lemmas = self._generaliser.lemmas(
-                goal, lambda t: self._explorer.condition_for(t, blocks)
-            )
+            condition_for = partial(self._explorer.condition_for, blocks=blocks)
+            lemmas = self._generaliser.lemmas(goal, condition_for)
             new = (vocabulary.oriented(lemma) for lemma in lemmas if not known.imply(lemma))
             found += [(lemma, 0.95) for lemma in analogies(vocabulary, goal) if self._holds(lemma)]
+            starts = invariants(vocabulary, goal, self._holds, condition_for)
+            found += [(lemma, 0.9) for lemma in starts if not known.imply(lemma)]
             found += [(lemma, 0.9 * _brevity(lemma)) for lemma in dict.fromkeys(new)]
         for law in self._explorer.laws(goal, blocks, known, reach):
             if law:
@@ -88,6 +93,9 @@ class Conjecturer:
     def _directness(self, law: Clause, goal: Clause) -> float:
         """A law seldom helps if it only stirs a term up, least of all one that a hypothesis has."""
         left, right = self._vocabulary.sides(law.conclusion) or (law.conclusion, law.conclusion)
+        converse = closed(right, left) if self._vocabulary.tester.sort_of(left) == PROP else None
+        if converse and any(is_instance(goal, half) for half in (closed(left, right), converse)):
+            return 0.3  # It is the goal over again, and its converse too.
         before, after = ([t for t in subterms(side) if self._is_call(t)] for side in (left, right))
         if len(before) == 1 and after and self._vocabulary.tester.sort_of(left) in (PROP, BOOL):
             return 0.5  # A predicate is seldom easier to work with as an equation between calls.

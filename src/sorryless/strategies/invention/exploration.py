@@ -47,6 +47,7 @@ _MOST_CUTS = 40
 _MOST_GROWTH = 4
 _MOST_PATTERNS = 60
 _SIDES_TESTED = 40
+_SUMMANDS = 6
 _CONDITIONS_TESTED = 5
 _RELATIONS = ("LE.le", "LT.lt", "GE.ge", "GT.gt")
 
@@ -86,6 +87,8 @@ class Explorer:
             for sort in (PROP, BOOL)
             for term, vector in bank.terms(sort, NEAR.size)
             if size(term) < size(claim) - 2 and all(vector[at] != true for at in failing)
+            # A condition such as `x = 0` only takes back a generalisation.
+            if not any(isinstance(side, Var) for side in self._vocabulary.sides(term) or ())
         ]
         for count, term in sorted(candidates, key=lambda pair: -pair[0])[:_CONDITIONS_TESTED]:
             fact = term if self._tester.sort_of(term) == PROP else self._as_fact(term)
@@ -215,7 +218,8 @@ class Explorer:
             if UNDEFINED in vector or not any(calculator.values[number] for number in vector):
                 continue
             rest = [v - calculator.values[n] for v, n in zip(values, vector, strict=True)]
-            for second in bank.equal_to(sort, tuple(map(calculator.number, rest)), largest)[:1]:
+            seconds = bank.equal_to(sort, tuple(map(calculator.number, rest)), largest)
+            for second in seconds[:_SUMMANDS]:
                 is_large = size(first) + size(second) >= largest
                 if is_large and (made := self._vocabulary.apply("HAdd.hAdd", sort, second, first)):
                     yield made

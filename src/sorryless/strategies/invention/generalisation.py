@@ -54,7 +54,10 @@ class Generaliser:
                 continue
             if not self._is_inductive((conclusion, *given)):
                 continue
-            versions = dict.fromkeys([(conclusion,), (conclusion, *given)])
+            # Tests seldom meet many facts at once, so those about other variables go first.
+            own = set(variables_in(conclusion))
+            near = [fact for fact in given if own.issuperset(variables_in(fact))]
+            versions = dict.fromkeys([(conclusion,), (conclusion, *near), (conclusion, *given)])
             for claim in filter(self._holds, versions):
                 general = self._generalised(self._pruned(self._generalised(claim)))
                 if self._is_inductive(general):

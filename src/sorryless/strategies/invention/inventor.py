@@ -42,6 +42,8 @@ class Inventor:
         self._conjecturer = Conjecturer(self._vocabulary, context.notebook.refuted)
         context.tester.keep_time = runner.remaining
         self._invented: list[Invented] = []
+        # Within `theorem A.b` the names of `A` are in scope, and above it they are not.
+        self._theory = Theory(context, runner, scope, self._invented)
         self._by_key: dict[str, Problem] = {}
         self._tasks: list[Task] = []
         self._root = Problem()
@@ -111,8 +113,8 @@ class Inventor:
         is_outdated = self._vocabulary.replaced.keys() & self._runner.view(node.goal).symbols
         if is_outdated or node.goal.text in problem.studied or any(n.doubt for n in node.path):
             return
-        share = 0.95 / (1 + len(problem.studied) / 3)
-        problem.studied.add(node.goal.text)
+        share = 0.95 / (1 + sum(other.is_wanted for other in problem.studied.values()) / 3)
+        problem.studied[node.goal.text] = node
         for reach, outlay in ((NEAR, _NEAR_OUTLAY), (FAR, _FAR_OUTLAY)):
             need = Need(problem, node, share)
             self._tasks.append(Study([need], outlay, steps=self._study(need, reach)))
@@ -168,7 +170,7 @@ class Inventor:
     def _state(self, problem: Problem) -> None:
         """Puts a conjecture to Lean, and tries the proof that it had for another target."""
         lean, notebook = self._context.lean, self._context.notebook
-        assert problem.clause is not None and self._root.search is not None
+        assert problem.clause is not None
         with suppress(WorkerRefused):
             problem.goal = goal = lean.conjecture(self._scope, to_wire(problem.clause))
             problem.name = notebook.name(
@@ -177,7 +179,7 @@ class Inventor:
                 lambda name: name not in self._words | self.lemmas.keys() and lean.name(goal, name),
             )
             self.lemmas[problem.name] = problem
-            problem.search = Search(self._runner, self._root.search.theory.about(goal), goal)
+            problem.search = Search(self._runner, self._theory.about(goal), goal)
             if (old := notebook.proofs.get(problem.key)) and self._is_grounded(old):
                 problem.search.root.proof = replayed(self._runner, old, goal)
             if problem.replaces is None:

@@ -86,4 +86,4 @@ def _word(constant: str) -> str:
     space, _, last = constant.rpartition(".")
     if re.fullmatch("H[A-Z].*", space) and last == "h" + space[1:]:
         last = last[1:]
-    return last[:1].lower() + last[1:].rstrip("?!'")
+    return (last.lower() if last.isupper() else last[:1].lower() + last[1:]).rstrip("?!'")

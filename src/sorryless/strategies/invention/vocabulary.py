@@ -16,6 +16,7 @@ from sorryless.testing.formulas import (
     closed,
     renamed,
     size,
+    subterms,
     symbols_in,
     terms_of,
     variables_in,
@@ -62,6 +63,7 @@ class Vocabulary:
         reached = [s for s in self.reach(symbols) if not self.is_replaced(s) and self._is_plain(s)]
         sorts = {sort for s in reached for sort in (self.symbols[s].result, *self.symbols[s].args)}
         wishes = [wish for sort in sorted(sorts) for wish in self._background(sort)]
+        wishes += self._array_background(sorts)
         return tuple(sorted({*reached, *(s for s in self.wish_for(wishes) if s is not None)}))
 
     def wish_for(self, wishes: Sequence[wire.Wish]) -> list[int | None]:
@@ -103,11 +105,20 @@ class Vocabulary:
         return self.symbols[symbol].name in self.replaced
 
     def needs_lemmas(self, term: Term) -> bool:
-        """Whether the term has a function of the project's that unfolding cannot get rid of."""
-        return any(
+        """Whether the term has a recursion of the project's, or a library's loop around a body."""
+        return any(map(self._is_loop, subterms(term))) or any(
             self.is_own(s) and (self.symbols[s].is_recursive or not self.equations.get(s))
             for s in self.reach(symbols_in(term))
         )
+
+    def _is_loop(self, term: Term) -> bool:
+        if not (isinstance(term, App) and self.symbols[term.symbol].is_recursive):
+            return False
+        bodies = (
+            a for a in term.args if self.tester.sorts[self.tester.sort_of(a)].domain is not None
+        )
+        has_state = self.symbols[term.symbol].result in self.symbols[term.symbol].args
+        return has_state and any(isinstance(body, App) for body in bodies)
 
     def oriented(self, clause: Clause) -> Clause:
         """An equation with the side that is better rewritten on the left."""
@@ -160,6 +171,19 @@ class Vocabulary:
         is_function = self.tester.sorts[info.result].domain is not None
         return bool(info.name) and info.name not in LOGIC and not is_function
 
+    def _array_background(self, sorts: set[int]) -> list[wire.Wish]:
+        """A loop over an array's indices is best described by the part that it has yet to see."""
+        names = {sort: self.tester.sorts[sort].name for sort in sorted(sorts)}
+        if "Array" not in names.values():
+            return []
+        return [
+            wire.Wish(name=name, args=(number, sequence), result=sequence)
+            for sequence in names
+            for number in names
+            if (names[number], names[sequence]) == ("Nat", "List")
+            for name in ("List.drop", "List.take")
+        ]
+
     def _background(self, sort: int) -> list[wire.Wish]:
         """Lean's own logic and arithmetic, which a law may need though the goal has none."""
         info = self.tester.sorts[sort]
@@ -174,6 +198,8 @@ class Vocabulary:
             wishes += [("0", (), sort), ("1", (), sort), ("HAdd.hAdd", (sort, sort), sort)]
             wishes += [("HMul.hMul", (sort, sort), sort), ("LE.le", (sort, sort), PROP)]
             wishes += [("HSub.hSub", (sort, sort), sort)] * (info.name == "Int")
+        elif info.name == "List":
+            wishes += [("HAppend.hAppend", (sort, sort), sort)]
         if sort not in (PROP, BOOL) and info.domain is None:
             wishes.append(("Eq", (sort, sort), PROP))
         for constructor in () if info.is_opaque else info.constructors:

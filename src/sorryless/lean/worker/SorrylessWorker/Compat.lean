@@ -38,6 +38,10 @@ def parserContext (state : Command.State) : Parser.ParserModuleContext :=
   { env := state.env, options := scope.opts, currNamespace := scope.currNamespace,
     openDecls := scope.openDecls }
 
+/-- Which arguments of a `simp` call were used, if this is the record that it left for the linter. -/
+def usedSimpArguments? (info : CustomInfo) : Option (Array Bool) :=
+  (info.value.get? Tactic.UnusedSimpArgsInfo).map (·.mask)
+
 /-- Runs `parser` on `input` from byte `start`, after any whitespace. -/
 def runParser (parser : Parser.ParserFn) (context : Parser.ParserModuleContext)
     (input : Parser.InputContext) (start : Nat := 0) : Parser.ParserState :=

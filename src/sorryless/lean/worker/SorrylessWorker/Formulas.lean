@@ -82,9 +82,10 @@ private def asApplication? (e : Expr) : FormulaM (Option (Expr × Array Expr)) :
   let isData (arg : Expr) (param : ParamInfo) : FormulaM Bool :=
     pure param.isExplicit <&&> notM (Program.isErased arg)
   let places ← (Array.range args.size).filterM fun i => params[i]?.elim (pure true) (isData args[i]!)
-  let given := (if head.isFVar then #[head] else #[]) ++ places.map (args[·]!)
+  let isVariable ← head.fvarId?.elim (pure false) (notM <| isParameter ·)
+  let given := (if isVariable then #[head] else #[]) ++ places.map (args[·]!)
   withLocalDeclsDND (← given.mapM fun arg => return (`x, ← whnfR (← inferType arg).cleanupAnnotations)) fun xs => do
-    let (head, own) := if head.isFVar then (xs[0]!, xs[1:].toArray) else (head, xs)
+    let (head, own) := if isVariable then (xs[0]!, xs[1:].toArray) else (head, xs)
     let mut args := (places.zip own).foldl (fun args (i, x) => args.set! i x) args
     -- The instance in `if p` and `decide p` depends on `p`, which is now any proposition.
     if e.isAppOf ``ite && args.size > 2 then args := args.set! 2 (.app (.const ``Classical.propDecidable []) args[1]!)
@@ -105,7 +106,7 @@ private def asOpaque (e : Expr) : FormulaM (Expr × Array Expr) := do
     return (← mkLambdaFVars variables e, variables.map (·.replaceFVars xs calls))
 
 /-- A variable is its name and sort; any other term is a symbol and its arguments. -/
-partial def termOf (e : Expr) : FormulaM Json := do
+partial def termOf (e : Expr) : FormulaM Json := withIncRecDepth do
   let e := e.cleanupAnnotations.headBeta
   if let .fvar id := e then
     unless ← isParameter id do

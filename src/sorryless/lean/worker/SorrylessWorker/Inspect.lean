@@ -49,7 +49,9 @@ private partial def tree (e : Expr) (wantsText := false) : TreeM Json := do
   | .const name _ =>
     let isCall ← pure (isInProject view.project (← getEnv) name) <||> isRecursiveDefinition name
     let isCondition := [``ite, ``dite, ``cond].contains name
-    node "constant" name.toString (← arguments fun index => isCondition && index == 0)
+    let isRelation ← pure (name != ``Eq) <&&> isInductivePredicate name
+      <&&> (·.numIndices > 0) <$> getConstInfoInduct name
+    node "constant" name.toString (← arguments fun index => isRelation || isCondition && index == 0)
       (wantsText || isCall)
   | .forallE name type body info =>
     withLocalDecl name info type fun x => do
@@ -88,11 +90,17 @@ def inspect (project : NameSet) (goal : MVarId) : MetaM Json := do
 /-- Whether `simp` can use a theorem from left to right without going round in circles. -/
 private def isRewrite (type : Expr) : MetaM Bool := do
   let sides (e : Expr) := e.eq?.map (·.2) <|> e.iff?
-  forallTelescope type fun _ conclusion => withNewMCtxDepth do
-    let some (_, rhs) := sides conclusion | return true
-    let some (pattern, _) := sides (← forallMetaTelescope type).2.2 | return true
-    if pattern.getAppFn.isMVar then return false
-    return !(← withReducible (kabstract rhs pattern)).hasLooseBVars
+  let pattern? : MetaM (Option Expr) := return (sides (← forallMetaTelescope type).2.2).map (·.1)
+  forallTelescope type fun _ conclusion => do
+    let some (lhs, rhs) := sides conclusion | return true
+    if (← withNewMCtxDepth pattern?).any (·.getAppFn.isMVar) then return false
+    -- Under a binder too: `if h : i < n then f a[i] else …` recurs there.
+    let recurs ← IO.mkRef false
+    forEachExpr rhs fun part => withNewMCtxDepth do
+      if part.toHeadIndex == lhs.toHeadIndex && part.headNumArgs == lhs.headNumArgs then
+        let some pattern ← pattern? | return
+        if ← withReducible (isDefEq pattern part) then recurs.set true
+    return !(← recurs.get)
 
 /-- The arguments on which a definition's equations tell cases apart. -/
 private def matchedArguments (equations : Array Expr) : MetaM (List Nat) := do
@@ -100,6 +108,21 @@ private def matchedArguments (equations : Array Expr) : MetaM (List Nat) := do
     let some (_, lhs, _) := conclusion.eq? | return #[]
     return (← shownArguments lhs).zipIdx.filter (!·.1.isFVar) |>.map (·.2)
   return found.toList.eraseDups
+
+/-- The constructors, each with one of its fields, inside which equations tell cases apart. -/
+private def matchedFields (equations : Array Expr) : MetaM (List (String × Nat)) := do
+  let found ← equations.flatMapM fun equation => forallTelescope equation fun _ conclusion => do
+    let some (_, lhs, _) := conclusion.eq? | return #[]
+    (← shownArguments lhs).flatMapM fun pattern => do
+      let some constructor := pattern.getAppFn.constName? | return #[]
+      return (← shownArguments pattern).zipIdx.filter (!·.1.isFVar) |>.map (constructor.toString, ·.2)
+  return found.toList.eraseDups
+
+/-- The arguments of an inductive family that are indices, and not parameters. -/
+private def indexArguments (type : InductiveVal) : MetaM (List Nat) :=
+  forallTelescope type.type fun xs _ => do
+    let shown ← shownArguments (mkAppN (.const type.name (type.levelParams.map .param)) xs)
+    return shown.toList.zipIdx.filter (xs[type.numParams:].toArray.contains ·.1) |>.map (·.2)
 
 /-- The arguments that change from a call to its recursive calls. -/
 private def varyingArguments (name : Name) (equations : Array Expr) : MetaM (List Nat) := do
@@ -131,8 +154,9 @@ def describe (project : NameSet) (name : Name) : MetaM Json := do
     else match info with
     | .inductInfo type =>
       let rules ← type.ctors.toArray.mapM fun rule => ConstantInfo.type <$> getConstInfo rule
+      let varying ← indexArguments type
       pure <| json% {
-        calls: $((rules.flatMap (symbolsIn env)).toList.eraseDups.map nameJson),
+        varying: $varying, calls: $((rules.flatMap (symbolsIn env)).toList.eraseDups.map nameJson),
         kind: "inductive", is_recursive: $(type.isRec), has_indices: $(decide (type.numIndices > 0)),
         constructors: $(type.ctors.map nameJson)}
     | .defnInfo _ =>
@@ -146,11 +170,12 @@ def describe (project : NameSet) (name : Name) : MetaM Json := do
         let equations ← equations.mapM fun equation => ConstantInfo.type <$> getConstInfo equation
         let rewrites ← equations.allM isRewrite
         let matched ← matchedArguments equations
+        let fields ← matchedFields equations
         let varying ← varyingArguments name equations
         let calls := equations.flatMap (symbolsIn env) |>.toList.eraseDups
         pure <| json% {
           kind: "definition", is_recursive: $isRecursive, is_rewrite: $rewrites,
-          matched: $matched, varying: $varying, calls: $(calls.map nameJson)}
+          matched: $matched, matched_fields: $fields, varying: $varying, calls: $(calls.map nameJson)}
     | .ctorInfo _ => pure (json% {kind: "constructor"})
     | _ => pure (json% {kind: "other"})
   return common.mergeObj details

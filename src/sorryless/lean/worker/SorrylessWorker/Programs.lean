@@ -47,6 +47,18 @@ partial def isComparison (p : Expr) : Bool :=
   | (name, args) => [``LE.le, ``LT.lt, ``GE.ge, ``GT.gt].contains name
     && args[0]?.any fun type => type.isConstOf ``Nat || type.isConstOf ``Int
 
+/-- Whether a rule has a variable that its conclusion does not give, as transitivity has. -/
+def needsGuessing (type : InductiveVal) : MetaM Bool :=
+  type.ctors.anyM fun name => do
+    forallTelescope (← getConstInfo name).type fun xs conclusion =>
+      xs.anyM fun x => pure !conclusion.containsFVar x.fvarId! <&&> notM (isErased x)
+
+/-- An instance that really computes, for a predicate whose rules cannot be run backwards. -/
+def decision? (type : InductiveVal) (e : Expr) : MetaM (Option Expr) := do
+  unless ← isProp e <&&> needsGuessing type do return none
+  let found ← synthInstance? (.app (.const ``Decidable []) e)
+  return found.filter fun decision => !decision.getUsedConstants.contains ``Classical.propDecidable
+
 def binding {α} (xs : Array Expr) (inside : Array Nat → M α) : M α := do
   let start := (← read).variables.size
   withReader (fun scope => { scope with variables := scope.variables ++ xs }) do
@@ -55,6 +67,7 @@ def binding {α} (xs : Array Expr) (inside : Array Nat → M α) : M α := do
 mutual
 
 partial def code (e : Expr) : M Code := withIncRecDepth do
+  checkSystem "translating"
   let e := e.cleanupAnnotations.headBeta
   if ← isErased e then return form "erased"
   let type ← whnfR (← inferType e)
@@ -142,7 +155,7 @@ partial def constant (e : Expr) (name : Name) (levels : List Level) : M Code := 
     let isInlined := (← isMatcher name) || isAuxRecursor (← getEnv) name
       || Compiler.hasMacroInlineAttribute (← getEnv) name || (userName name).isInternalDetail
     if isInlined && !(← isRecursiveDefinition name) then inlined info levels args else call saturated info args
-  | .inductInfo _ => call saturated info args
+  | .inductInfo type => (← decision? type e).elim (call saturated info args) code
   | _ => return fail
 
 partial def call (saturated : Nat → M Code → M Code) (info : ConstantInfo) (args : Array Expr) :
@@ -150,8 +163,11 @@ partial def call (saturated : Nat → M Code → M Code) (info : ConstantInfo) (
   let kept ← forallTelescope info.type fun xs _ => xs.mapM (notM <| isErased ·)
   saturated kept.size do
     modify (·.insert info.name)
-    let given := (args.zip kept).filter (·.2)
-    return form "call" #[toString info.name, .arr (← given.mapM (code ·.1))]
+    -- To run the proposition that an instance decides would only lead back to that instance.
+    let isDecision := info.type.getForallBody.isAppOf ``Decidable
+    let given ← (args.zip kept).filter (·.2) |>.mapM fun (arg, _) => do
+      if ← pure isDecision <&&> isProp arg then return form "erased" else code arg
+    return form "call" #[toString info.name, .arr given]
 
 /-- Unfolds `match` and `if` in place, so that only the branch that is taken runs. -/
 partial def inlined (info : ConstantInfo) (levels : List Level) (args : Array Expr) : M Code := do
@@ -211,10 +227,15 @@ private def predicate (type : InductiveVal) (args : Array Expr) : M Code :=
       let pairs := (conclusion.getAppArgs.zip args).toList.drop type.numParams
       return form "Or" #[← rule unknowns #[] pairs, others]
 
+/-- Unfolding matches in place can multiply code beyond any use. -/
+private def heartbeatLimit := 4000 * 1000
+
 /-- A function of `xs`, less those that are erased. -/
 def function (xs : Array Expr) (body : M Code) : M Json := do
+  let bounded := withCurrHeartbeats <|
+    withTheReader Core.Context ({ · with maxHeartbeats := heartbeatLimit }) body
   binding (← xs.filterM (notM <| isErased ·)) fun ids => do
-    return json% {parameters: $ids, body: $(← tryCatchRuntimeEx body fun _ => pure fail)}
+    return json% {parameters: $ids, body: $(← tryCatchRuntimeEx bounded fun _ => pure fail)}
 
 def definition (name : Name) : M Json := do
   let info ← getConstInfo name

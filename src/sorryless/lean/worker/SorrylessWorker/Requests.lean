@@ -132,13 +132,16 @@ def runTactic : Handler Json := do
   let action := do
     for token in tokensOf tactic do
       (lemmas.find? token.getId).forM (assume token.getId ·)
-    goal.apply tactic
+    enableInfoTree
+    return (← goal.apply tactic, ← usedArguments)
   let start ← IO.getNumHeartbeats
   match ← goal.run (← token) action (← field Nat "heartbeats") with
   | .error failure => return json% {failure: $failure}
-  | .ok (left, used) =>
+  | .ok ((left, used), arguments) =>
     let heartbeats := ((← IO.getNumHeartbeats) - start) / 1000
-    return json% {goals: $(← left.mapM keep), used: $(used.map nameJson), heartbeats: $heartbeats}
+    return json% {
+      goals: $(← left.mapM keep), used: $(used.map nameJson), used_arguments: $arguments,
+      heartbeats: $heartbeats}
 
 def suggest : Handler Json := do
   let goal ← goal

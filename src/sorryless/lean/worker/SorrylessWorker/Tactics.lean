@@ -106,17 +106,29 @@ def Goal.apply (goal : Goal) (tactic : Syntax) : MetaM (Array Subgoal × Array N
     unless isSettled do failure
   return (← left.toArray.mapM goal.subgoal, #[])
 
+private partial def recordsIn : InfoTree → Array CustomInfo
+  | .context _ tree => recordsIn tree
+  | .node (.ofCustomInfo record) _ => #[record]
+  | .node _ children => children.toArray.flatMap recordsIn
+  | .hole _ => #[]
+
+/-- What tactics have recorded since `enableInfoTree`. -/
+private def records : MetaM (Array CustomInfo) :=
+  return (← getInfoTrees).toArray.flatMap recordsIn
+
+/-- For each argument of the last `simp` in a script, whether any of its runs used it. -/
+def usedArguments : MetaM (Array Bool) := do
+  let runs := (← records).filterMap fun record =>
+    (Compat.usedSimpArguments? record).map ((Span.of record.stx).start, ·)
+  let last := runs.foldl (max · ·.1) 0
+  let masks := runs.filter (·.1 == last) |>.map (·.2)
+  return masks.foldl (Array.zipWith or) (masks[0]?.getD #[])
+
 /-- The scripts that a tactic such as `exact?` offers in its own place. -/
 def Goal.suggestions (goal : Goal) (tactic : Syntax) : MetaM (Array String) := do
   enableInfoTree
   discard <| goal.apply tactic
-  return (← getInfoTrees).foldl (init := #[]) fun found tree => suggested tree found
-where
-  suggested (tree : InfoTree) (found : Array String) : Array String :=
-    tree.foldInfoTree (init := found) fun _ node found =>
-      match node with
-      | .node (.ofCustomInfo custom) _ =>
-        found ++ ((custom.value.get? Tactic.TryThis.TryThisInfo).map (·.edit.newText)).toArray
-      | _ => found
+  return (← records).filterMap fun record =>
+    (record.value.get? Tactic.TryThis.TryThisInfo).map (·.edit.newText)
 
 end Sorryless
