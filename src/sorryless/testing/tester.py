@@ -88,7 +88,8 @@ class Tester:
                     break
         except _UNTESTABLE:
             return None
-        return True if passed >= (_CONVINCING if clause.variables else 1) else None
+        is_convincing = passed >= (_CONVINCING if clause.variables else 1) and passed > unknown
+        return True if is_convincing else None
 
     def test(
         self, clause: Clause, tests: int, *, seed: int = 0, go_on: Callable[[], bool] = lambda: True

@@ -47,7 +47,7 @@ _MOST_CUTS = 40
 _MOST_GROWTH = 4
 _MOST_PATTERNS = 60
 _SIDES_TESTED = 40
-_SUMMANDS = 6
+_MOST_OPERANDS = 6
 _CONDITIONS_TESTED = 5
 _RELATIONS = ("LE.le", "LT.lt", "GE.ge", "GT.gt")
 
@@ -198,7 +198,8 @@ class Explorer:
         values = [self._calculator.values[number] for number in vector]
         info = self._tester.sorts[sort]
         if info.name in ("Nat", "Int") and not info.is_opaque:
-            yield from self._sums(bank, sort, values, largest)
+            for operator in _INVERSES:
+                yield from self._combined(bank, sort, values, largest, operator)
         elif info.constructors and sort != BOOL and len({value[0] for value in values}) == 1:
             constructor, fields = info.constructors[values[0][0]], []
             for at, field in enumerate(constructor.fields, start=1):
@@ -212,16 +213,21 @@ class Explorer:
             if made := self._vocabulary.apply(constructor.name, sort, *fields):
                 yield made
 
-    def _sums(self, bank: Bank, sort: int, values: Sequence[int], largest: int) -> Iterator[Term]:
+    def _combined(
+        self, bank: Bank, sort: int, values: Sequence[int], largest: int, operator: str
+    ) -> Iterator[Term]:
+        """A sum or a product: a term of the bank, and one for what that leaves of the values."""
         calculator = self._calculator
         for first, vector in bank.terms(sort, largest - 1):
-            if UNDEFINED in vector or not any(calculator.values[number] for number in vector):
+            if UNDEFINED in vector:
                 continue
-            rest = [v - calculator.values[n] for v, n in zip(values, vector, strict=True)]
-            seconds = bank.equal_to(sort, tuple(map(calculator.number, rest)), largest)
-            for second in seconds[:_SUMMANDS]:
-                is_large = size(first) + size(second) >= largest
-                if is_large and (made := self._vocabulary.apply("HAdd.hAdd", sort, second, first)):
+            given = [calculator.values[number] for number in vector]
+            if (rest := _INVERSES[operator](values, given)) is None:
+                continue
+            wanted = tuple(UNDEFINED if v is None else calculator.number(v) for v in rest)
+            for second in bank.equal_to(sort, wanted, largest)[:_MOST_OPERANDS]:
+                is_large = size(first) + size(second) >= largest - 1
+                if is_large and (made := self._vocabulary.apply(operator, sort, second, first)):
                     yield made
 
     def _bank(self, term: Term, blocks: tuple[int, ...], reach: Reach) -> Bank | None:
@@ -232,6 +238,21 @@ class Explorer:
             except Unknown:
                 return None
         return self._banks[key]
+
+
+def _differences(values: Sequence[int], given: Sequence[int]) -> list[int | None] | None:
+    return [v - g for v, g in zip(values, given, strict=True)] if any(given) else None
+
+
+def _quotients(values: Sequence[int], given: Sequence[int]) -> list[int | None] | None:
+    """Where the given factor is zero, the other may be anything."""
+    pairs = list(zip(values, given, strict=True))
+    if set(given) <= {0, 1} or any(v % g if g else v for v, g in pairs):
+        return None
+    return [v // g if g else None for v, g in pairs]
+
+
+_INVERSES = {"HAdd.hAdd": _differences, "HMul.hMul": _quotients}
 
 
 def _standard(variables: Sequence[Var]) -> dict[Var, Var]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from sorryless.strategies.invention.vocabulary import Vocabulary
+from sorryless.strategies.shape import CONDITIONALS
 from sorryless.testing.formulas import (
     App,
     Clause,
@@ -28,10 +29,17 @@ def invariants(
         return
     claim = (goal.conclusion, *(premise.conclusion for premise in goal.premises))
     starts = dict.fromkeys(start for term in claim for start in _starts(vocabulary, term))
+    parts = [part for term in claim for part in subterms(term) if isinstance(part, App)]
+    if any(vocabulary.name(part) in CONDITIONALS for part in parts):
+        return
     for call, at, constant in list(starts)[:_MOST_STARTS]:
+        if any(part.symbol == call.symbol and part != call for part in parts):
+            continue  # This is a case of an induction that began from the fixed start.
         state = _put(call.args[at], constant, Var("start", vocabulary.tester.sort_of(constant)))
         general = App(call.symbol, (*call.args[:at], state, *call.args[at + 1 :]))
         conclusion, *facts = (_put(term, call, general) for term in claim)
+        if general in (vocabulary.sides(conclusion) or ()):
+            continue  # Exploration finds what the other side of an equation must become.
         at_start = (
             _put(conclusion, result, state)
             for result in _results(vocabulary, general, facts)
