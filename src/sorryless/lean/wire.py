@@ -4,7 +4,7 @@ Offsets count UTF-8 bytes of the text as Lean sees it, with CRLF turned into LF.
 Lines start at 1 and columns, in code points, at 0.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from typing import Any, Literal
 
@@ -171,6 +171,10 @@ class Term(Wire):
         yield self
         for arg in self.args:
             yield from arg.walk()
+
+    def args_at(self, places: Iterable[int]) -> list["Term"]:
+        """A partial application has no argument at the later places."""
+        return [self.args[at] for at in places if at < len(self.args)]
 
 
 class Hypothesis(Wire):

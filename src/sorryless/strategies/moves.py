@@ -211,7 +211,7 @@ class Moves:
     def _functional(self, cost: float, call: Term, function: Constant) -> Iterator[Move]:
         """Induction that follows the recursion of a function."""
         cost += self._induction_cost
-        matched = [arg for i, arg in enumerate(call.args) if i in function.matched]
+        matched = call.args_at(function.matched)
         if len({arg.name for arg in matched if self._shape.is_variable(arg)}) < len(matched):
             return
         tactic = Tactic(f"fun_induction {call.text}", form=Form.BINDING_CASES)

@@ -49,9 +49,9 @@ class Polisher:
 
     def _collapsed(self, proof: Proof) -> Proof:
         """`grind` can often do all that follows the first step that makes cases."""
-        below = list(proof.walk())[1:]
         if len(proof.children) == 1:
             return replace(proof, children=(self._collapsed(proof.children[0]),))
+        below = list(proof.walk())[1:]
         if len(below) < len(proof.children) + _WORTH_COLLAPSING or any(map(_is_induction, below)):
             return proof
         lemmas = tuple(dict.fromkeys(lemma for step in below for lemma in step.tactic.lemmas))

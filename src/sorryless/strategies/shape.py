@@ -25,7 +25,7 @@ class Shape:
         for term in part.walk():
             stuck = list(term.args) if term.kind == "scrutinees" else []
             if function := self.definition(term):
-                stuck = [term.args[i] for i in function.matched if i < len(term.args)]
+                stuck = term.args_at(function.matched)
                 if function.name.startswith("Bool."):
                     stuck = list(term.args)
             is_free = all(self.is_variable(arg) or self.is_begun(arg) for arg in stuck)
@@ -41,7 +41,7 @@ class Shape:
                 continue
             # A library function with no equations may hand its arguments to one that has them.
             places = function.matched if function.in_project or function.matched else range(3)
-            args = [term.args[at] for at in places if at < len(term.args)]
+            args = term.args_at(places)
             if begun := [arg for arg in args if self.is_begun(arg)]:
                 beside = [arg for arg in args if self.is_variable(arg)]
                 inside = [part for arg in begun for part in _looked_into(function, arg)]
@@ -61,8 +61,7 @@ class Shape:
             part.name in CONDITIONALS
             for term in self._view.target.walk()
             if (function := self.definition(term)) and function.is_recursive
-            for at in function.matched
-            for arg in term.args[at : at + 1]
+            for arg in term.args_at(function.matched)
             for part in arg.walk()
         )
 
@@ -91,7 +90,7 @@ class Shape:
     def varying(self, term: Term) -> list[Term]:
         """The arguments that change in a call's recursion, or the indices of a predicate."""
         head = self._theory.constant(term.name) if term.kind == "constant" else None
-        return [term.args[at] for at in head.varying if at < len(term.args)] if head else []
+        return term.args_at(head.varying) if head else []
 
     def parts(self) -> list[Term]:
         return [self._view.target, *(fact.type for fact in self.facts)]
@@ -108,9 +107,8 @@ class Shape:
 
 def _looked_into(function: Constant, begun: Term) -> list[Term]:
     """The parts of an argument on which the function may want to tell more cases apart."""
-    fields = [at for name, at in function.matched_fields if name == begun.name]
     if begun.name == "HAdd.hAdd":
         return [begun.args[0]]
     if not function.matched:  # Nothing is known of its equations.
         return list(begun.args[-1:])
-    return [begun.args[at] for at in fields if at < len(begun.args)]
+    return begun.args_at(at for name, at in function.matched_fields if name == begun.name)

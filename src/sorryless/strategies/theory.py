@@ -177,7 +177,7 @@ class Theory:
         """Whether the goal calls it on constructors, so that it would unfold to one case."""
         parts = (view.target, *(hypothesis.type for hypothesis in view.hypotheses))
         calls = (term for part in parts for term in part.walk() if term.name == definition.name)
-        heads = (c.args[at] for c in calls for at in definition.matched[:1] if at < len(c.args))
+        heads = (arg for call in calls for arg in call.args_at(definition.matched[:1]))
         return any(
             constant.kind == "constructor"
             for constant in self.constants(head.name for head in heads if head.kind == "constant")
@@ -199,10 +199,10 @@ class Theory:
             return False
         recursive = {c.name: c for c in self.definitions(view, depth=1) if c.is_recursive}
         return any(
-            index < len(term.args) and term.args[index].kind == "local"
+            arg.kind == "local"
             for term in view.target.walk()
             if term.name in recursive
-            for index in recursive[term.name].matched or recursive[term.name].varying
+            for arg in term.args_at(recursive[term.name].matched or recursive[term.name].varying)
         )
 
     def library_cost(self, view: GoalView) -> float:

@@ -93,11 +93,12 @@ class Conjecturer:
     def _directness(self, law: Clause, goal: Clause) -> float:
         """A law seldom helps if it only stirs a term up, least of all one that a hypothesis has."""
         left, right = self._vocabulary.sides(law.conclusion) or (law.conclusion, law.conclusion)
-        converse = closed(right, left) if self._vocabulary.tester.sort_of(left) == PROP else None
-        if converse and any(is_instance(goal, half) for half in (closed(left, right), converse)):
+        sort = self._vocabulary.tester.sort_of(left)
+        halves = (closed(left, right), closed(right, left)) if sort == PROP else ()
+        if any(is_instance(goal, half) for half in halves):
             return 0.3  # It is the goal over again, and its converse too.
         before, after = ([t for t in subterms(side) if self._is_call(t)] for side in (left, right))
-        if len(before) == 1 and after and self._vocabulary.tester.sort_of(left) in (PROP, BOOL):
+        if len(before) == 1 and after and sort in (PROP, BOOL):
             return 0.5  # A predicate is seldom easier to work with as an equation between calls.
         if set(filter(self._vocabulary.is_own, symbols_in(left))) - set(symbols_in(right)):
             return 1.0

@@ -28,10 +28,10 @@ def invariants(
     if any(premise.variables or premise.premises for premise in goal.premises):
         return
     claim = (goal.conclusion, *(premise.conclusion for premise in goal.premises))
-    starts = dict.fromkeys(start for term in claim for start in _starts(vocabulary, term))
     parts = [part for term in claim for part in subterms(term) if isinstance(part, App)]
     if any(vocabulary.name(part) in CONDITIONALS for part in parts):
         return
+    starts = dict.fromkeys(start for term in claim for start in _starts(vocabulary, term))
     for call, at, constant in list(starts)[:_MOST_STARTS]:
         if any(part.symbol == call.symbol and part != call for part in parts):
             continue  # This is a case of an induction that began from the fixed start.
