@@ -5,9 +5,12 @@ import shutil
 
 import pytest
 from hypothesis import settings
+from programs import from_conda_forge
+from scripted import Model
 from support import DATA, EXAMPLE, Folder
 
 import sorryless
+from sorryless.keys import is_key
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -16,8 +19,9 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def lean_root():
     for name in list(os.environ):
-        if name.startswith("SORRYLESS_") and name not in ("SORRYLESS_LEAN", "SORRYLESS_CACHE"):
+        if (name.startswith("SORRYLESS_") and name not in ("SORRYLESS_LEAN", "SORRYLESS_CACHE")) or is_key(name) or name.endswith("_BASE_URL"):
             del os.environ[name]
+    os.environ["PATH"] += f"{os.pathsep}{from_conda_forge('bubblewrap', 'bwrap')}"
     return sorryless.setup()
 
 
@@ -36,3 +40,12 @@ def demo(tmp_path):
 def cases(tmp_path):
     shutil.copytree(DATA, tmp_path / "cases")
     return Folder((tmp_path / "cases").resolve())
+
+
+@pytest.fixture
+def model(request, monkeypatch):
+    """A scripted model. It speaks Chat Completions, unless a test asks for other protocols."""
+    with Model(getattr(request, "param", "openai")) as scripted:
+        for name, value in scripted.environment.items():
+            monkeypatch.setenv(name, value)
+        yield scripted

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+import sorryless
 from sorryless.lean.toolchain import find_toolchain
 from sorryless.run.workspace import Workspace
 from sorryless.settings import load_settings
@@ -103,3 +104,13 @@ def once(event, action):
             pending.pop()()
 
     return listen
+
+
+DOUBLE = "def double : Nat → Nat\n  | 0 => 0\n  | n + 1 => double n + 2\n\n"
+EVEN = DOUBLE + "theorem goal (n : Nat) : double n = 2 * n := by\n  sorry\n"
+EVEN_PROOF = "by\n  induction n with\n  | zero => rfl\n  | succ n ih => simp only [double]; omega"
+
+
+def prove_with(model, path, strategies="model", **options):
+    """By default search has no turn of its own, so that easy theorems reach the model."""
+    return sorryless.prove(path, strategies=strategies, **{**model.options, **options})

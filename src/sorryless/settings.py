@@ -4,12 +4,13 @@ import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import platformdirs
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from sorryless.errors import InputError
+from sorryless.keys import scrubbed
 
 SETTINGS_FILE = "sorryless.toml"
 
@@ -29,7 +30,29 @@ def _no_boolean(value: object) -> object:
 
 Seconds = Annotated[float, BeforeValidator(_no_boolean), Field(gt=0, allow_inf_nan=False)]
 Count = Annotated[int, BeforeValidator(_no_boolean), Field(gt=0)]
+Dollars = Annotated[float, BeforeValidator(_no_boolean), Field(ge=0, allow_inf_nan=False)]
 Words = Annotated[tuple[str, ...], BeforeValidator(_split_words)]
+Url = Annotated[str, Field(pattern=r"^https?://\S+$")]
+
+
+class ModelEntry(BaseModel):
+    """What `[models."NAME"]` says of one model. Prices are for a million tokens."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    base_url: Url | None = None
+    input_price: Dollars | None = None
+    output_price: Dollars | None = None
+    tools: bool = True
+
+
+class AgentEntry(BaseModel):
+    """`[agents.NAME]`: the command for `--model agent:NAME`, and the keys that it may see."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    command: tuple[str, ...] = ()
+    pass_env: Words = ()
 
 
 class Settings(BaseModel):
@@ -47,6 +70,29 @@ class Settings(BaseModel):
     unconditional: bool = False
     keep_sketches: bool = False
     research: bool = False
+    confine: bool = True
+
+    model: str | None = None
+    base_url: Url | None = None
+    light_model: str | None = None
+    planner_model: str | None = None
+    reviewer_model: str | None = None
+    max_cost: Dollars | None = None
+    max_calls: Count | None = None
+    max_tokens: Count | None = None
+    model_jobs: Count | None = None
+    reply_tokens: Count = 8192
+    turns: Count = 16
+    agent_time: Seconds = 900
+    source: Words = ()
+    audit: bool = True
+    nudge: Literal["off", "log", "live"] = "live"
+    route_advice: bool = False
+    models: dict[str, ModelEntry] = {}
+    agents: dict[str, AgentEntry] = {}
+
+
+_TABLES: dict[str, type[BaseModel]] = {"models": ModelEntry, "agents": AgentEntry}
 
 
 def load_settings(root: Path, flags: Mapping[str, object]) -> Settings:
@@ -63,11 +109,13 @@ def load_settings(root: Path, flags: Mapping[str, object]) -> Settings:
         return Settings.model_validate({key: value for key, value, _ in given})
     except ValidationError as error:
         problem = error.errors()[0]
-        origin = {key: origin for key, _, origin in given}[str(problem["loc"][0])]
+        key, *inner = map(str, problem["loc"])
+        origin = ".".join([{key: origin for key, _, origin in given}[key], *inner])
         if problem["type"] == "extra_forbidden":
-            known = ", ".join(Settings.model_fields)
+            known = ", ".join(_TABLES.get(key, Settings).model_fields)
             raise InputError(f"{origin}: no such setting; there are {known}") from None
-        raise InputError(f"{origin}: {problem['msg'].lower()}, not {problem['input']!r}") from None
+        value = scrubbed(repr(problem["input"]))
+        raise InputError(f"{origin}: {problem['msg'].lower()}, not {value}") from None
 
 
 def _read(root: Path) -> dict[str, object]:

@@ -2,14 +2,18 @@
 
 from sorryless.api.checking import check, check_batch, read_candidates
 from sorryless.api.following import answer, graph, jobs, log, status, stop_job
+from sorryless.api.formalizing import formalize
 from sorryless.api.machine import Finding, doctor, setup
 from sorryless.api.proving import list_targets, prove, refute
 from sorryless.api.searching import search
+from sorryless.api.serving import tools
 from sorryless.errors import EnvironmentFault, InputError, SorrylessError
+from sorryless.models.assignment import Tool
 from sorryless.plan.ledger import JobRecord, RunRecord
 from sorryless.plan.nodes import Edge
 from sorryless.plan.store import Event
 from sorryless.run.checking import Candidate, CheckResult
+from sorryless.run.formalizing import Formalized, FormalizeResult
 from sorryless.run.overview import GraphView, NodeView, Overview
 from sorryless.run.results import HoleResult, Problem, Progress, RunResult, TargetResult
 from sorryless.run.searching import Match
@@ -21,6 +25,8 @@ __all__ = [
     "EnvironmentFault",
     "Event",
     "Finding",
+    "FormalizeResult",
+    "Formalized",
     "GraphView",
     "HoleResult",
     "InputError",
@@ -34,10 +40,12 @@ __all__ = [
     "RunResult",
     "SorrylessError",
     "TargetResult",
+    "Tool",
     "answer",
     "check",
     "check_batch",
     "doctor",
+    "formalize",
     "graph",
     "jobs",
     "list_targets",
@@ -49,4 +57,5 @@ __all__ = [
     "setup",
     "status",
     "stop_job",
+    "tools",
 ]

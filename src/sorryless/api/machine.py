@@ -13,11 +13,12 @@ from sorryless.lean.build import ensure_worker, worker_path
 from sorryless.lean.connection import Connection
 from sorryless.lean.install import install_lean
 from sorryless.lean.project import Project, lake_root_of
+from sorryless.lean.sandbox import Unconfined, find_sandbox
 from sorryless.lean.selftest import wrong_answers
 from sorryless.lean.session import Session
 from sorryless.lean.toolchain import TESTED_VERSION, NoLean, Toolchain, find_toolchain
 from sorryless.run.results import Listener, Progress
-from sorryless.settings import cache_folder, load_settings
+from sorryless.settings import Settings, cache_folder, load_settings
 
 _LEAST_FREE_BYTES = 2**30
 
@@ -67,7 +68,20 @@ def doctor(path: PathLike = ".", *, lean: PathLike | None = None) -> list[Findin
         toolchain = find_toolchain(settings.lean, project)
     except SorrylessError as error:
         return [*findings, Finding(subject, False, str(error))]
-    return [*findings, *_toolchain(toolchain, project)]
+    return [*findings, *_toolchain(toolchain, project), _sandbox(settings, toolchain, root)]
+
+
+def _sandbox(settings: Settings, toolchain: Toolchain, root: Path) -> Finding:
+    """It is never wrong: the judge's rule on syntax holds with it or without."""
+    cause = "`confine` is off"
+    if settings.confine:
+        try:
+            find_sandbox(toolchain, root)
+            return Finding("sandbox", True, "bubblewrap confines the workers")
+        except Unconfined as error:
+            cause = str(error)
+    detail = f"{cause}, so proposed text runs unconfined, behind the judge's rule on syntax"
+    return Finding("sandbox", True, detail)
 
 
 def _cache() -> Finding:

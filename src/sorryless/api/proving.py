@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from sorryless.api.opening import PathLike, as_names, as_paths, open_workspace
 from sorryless.deadline import Deadline
@@ -29,6 +30,15 @@ def prove(
     keep_sketches: bool | None = None,
     research: bool | None = None,
     dry_run: bool = False,
+    model: str | None = None,
+    base_url: str | None = None,
+    light_model: str | None = None,
+    planner_model: str | None = None,
+    reviewer_model: str | None = None,
+    max_cost: float | None = None,
+    max_calls: int | None = None,
+    max_tokens: int | None = None,
+    sources: str | Iterable[str] = (),
     lean: PathLike | None = None,
     progress: Listener | None = None,
 ) -> RunResult:
@@ -47,10 +57,24 @@ def prove(
         "unconditional": unconditional,
         "keep_sketches": keep_sketches,
         "research": research,
+        "model": model,
+        "base_url": base_url,
+        "light_model": light_model,
+        "planner_model": planner_model,
+        "reviewer_model": reviewer_model,
+        "max_cost": max_cost,
+        "max_calls": max_calls,
+        "max_tokens": max_tokens,
+        "source": [s if "://" in s else str(Path(s).absolute()) for s in as_names(sources)] or None,
         "lean": lean,
     }
-    with _surveyed(paths, theorems, dry_run, progress, flags) as runs:
-        return _merged(runs, [run.prove(None) if dry_run else _campaign(run) for run in runs])
+    with _surveyed(paths, theorems, dry_run, progress, flags, with_models=True) as runs:
+        result = _merged(runs, [run.prove(None) if dry_run else _campaign(run) for run in runs])
+        # Until a run with a model gets to its end, the next resumes it, under the same caps.
+        for run in runs if result.stop == "done" else ():
+            if run.has_models:
+                run.store.account.close()
+        return result
 
 
 def refute(
@@ -89,6 +113,8 @@ def _surveyed(
     dry_run: bool,
     progress: Listener | None,
     flags: Mapping[str, object],
+    *,
+    with_models: bool = False,
 ) -> Iterator[list[Proving]]:
     """Every project is read before any is written, so that bad usage changes nothing."""
     wanted = Wanted(as_names(theorems))
@@ -99,11 +125,15 @@ def _surveyed(
         ]
         deadline = Deadline(spaces[0].settings.time if spaces else None)
         stack.enter_context(deadline.catching_signals())
-        runs = []
-        for space, selection in zip(spaces, selections, strict=True):
+        stores = [
+            stack.enter_context(Store(None if dry_run else state_folder(space.root)))
+            for space in spaces
+        ]
+        runs = [Proving(space, store, wanted) for space, store in zip(spaces, stores, strict=True)]
+        for run in runs if with_models else ():
+            stack.enter_context(run.with_models([s.account for s in stores if s is not run.store]))
+        for space, store, selection in zip(spaces, stores, selections, strict=True):
             space.deadline = deadline
-            store = stack.enter_context(Store(None if dry_run else state_folder(space.root)))
-            runs.append(Proving(space, store, wanted))
             files = None if space.project.uses_lake else [*map(space.name, selection.files)]
             store.ledger.begin_run("sorryless prove", files)
             store.reload()  # A run may have ended between opening the store and taking our turn.
@@ -151,6 +181,7 @@ def _merged(runs: list[Proving], results: list[RunResult]) -> RunResult:
         return results[0]
     # A path relative to its project's root would not say which project it is in.
     located = [(run.workspace.root, result) for run, result in zip(runs, results, strict=True)]
+    costs = [result.cost_usd for result in results if result.calls or result.cost_usd is not None]
     diffs = [result.diff for result in results if result.diff is not None]
     return RunResult(
         targets=tuple(
@@ -164,6 +195,10 @@ def _merged(runs: list[Proving], results: list[RunResult]) -> RunResult:
             replace(p, file=str(root / p.file)) for root, r in located for p in r.problems
         ),
         stop=next((result.stop for result in results if result.stop != "done"), "done"),
+        cost_usd=sum(filter(None, costs)) if costs and None not in costs else None,
+        calls=sum(result.calls for result in results),
+        tokens=sum(result.tokens for result in results),
+        hand_off="\n\n".join(result.hand_off for result in results if result.hand_off) or None,
         diff="".join(diffs) if diffs else None,
         reports=tuple(report for result in results for report in result.reports),
     )

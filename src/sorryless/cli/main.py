@@ -8,8 +8,23 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Exit, Option
 
-from sorryless.cli import bench, following
-from sorryless.cli.options import AllowAxiom, Jobs, Json, Lean, Paths, Theorems, TheoremTime, Time
+from sorryless.cli import bench, following, models
+from sorryless.cli.options import (
+    AllowAxiom,
+    BaseUrl,
+    Jobs,
+    Json,
+    Lean,
+    MaxCalls,
+    MaxCost,
+    MaxTokens,
+    Model,
+    Paths,
+    ReviewerModel,
+    Theorems,
+    TheoremTime,
+    Time,
+)
 from sorryless.errors import InputError, SorrylessError
 
 if TYPE_CHECKING:
@@ -65,6 +80,20 @@ def prove(
         bool, Option("--research", help="Keep changing strategy, for up to four times the budget.")
     ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Edit nothing, and print a diff.")] = False,
+    model: Model = None,
+    base_url: BaseUrl = None,
+    light_model: Annotated[
+        str | None, Option(metavar="NAME", help="The model for helper lemmas.")
+    ] = None,
+    planner_model: Annotated[str | None, Option(metavar="NAME", help="The model to plan.")] = None,
+    reviewer_model: ReviewerModel = None,
+    max_cost: MaxCost = None,
+    max_calls: MaxCalls = None,
+    max_tokens: MaxTokens = None,
+    source: Annotated[
+        list[str] | None,
+        Option(metavar="PLACE", help="A file, https page or repository for the planner to read."),
+    ] = None,
     lean: Lean = None,
     json: Json = False,
 ) -> None:
@@ -85,6 +114,15 @@ def prove(
             keep_sketches=keep_sketches or None,
             research=research or None,
             dry_run=dry_run,
+            model=model,
+            base_url=base_url,
+            light_model=light_model,
+            planner_model=planner_model,
+            reviewer_model=reviewer_model,
+            max_cost=max_cost,
+            max_calls=max_calls,
+            max_tokens=max_tokens,
+            sources=source or (),
             lean=lean,
             progress=progress,
         )
@@ -265,6 +303,7 @@ def doctor(
     raise Exit(0 if all(finding.ok for finding in findings) else 3)
 
 
+app.add_typer(models.app)
 app.add_typer(following.app)
 app.add_typer(bench.app, name="bench")
 

@@ -29,3 +29,14 @@ Time = Annotated[float | None, Option(metavar="S", help="Seconds for the whole r
 TheoremTime = Annotated[
     float | None, Option(metavar="S", help="CPU seconds for each target. The default is 30.")
 ]
+Model = Annotated[
+    str | None,
+    Option(metavar="NAME", help="provider:name, agent:NAME, or a model of the --base-url server."),
+]
+BaseUrl = Annotated[
+    str | None, Option(metavar="URL", help="A Chat Completions server, such as one on localhost.")
+]
+ReviewerModel = Annotated[str | None, Option(metavar="NAME", help="The model to audit and advise.")]
+MaxCost = Annotated[float | None, Option(metavar="USD", help="Never spend more than this.")]
+MaxCalls = Annotated[int | None, Option(metavar="N", help="Never make more calls to models.")]
+MaxTokens = Annotated[int | None, Option(metavar="N", help="Never use more tokens, in and out.")]

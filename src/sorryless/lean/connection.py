@@ -16,10 +16,14 @@ from sorryless.deadline import Deadline
 from sorryless.errors import EnvironmentFault, first_line
 from sorryless.lean import memory
 from sorryless.lean.process import POLL_SECONDS, Child
+from sorryless.lean.sandbox import Sandbox, confined_pid
 from sorryless.lean.toolchain import Toolchain
 
 # How long a cancelled request may take to notice. Compiled code never does.
 _CANCEL_GRACE_SECONDS = 1.0
+
+# Bubblewrap exits with this much more than the number of the signal that ended its child.
+_SIGNAL_STATUS = 128
 
 
 class WorkerFault(EnvironmentFault):
@@ -35,7 +39,15 @@ class WorkerRefused(WorkerFault):
 
 
 class Connection:
-    def __init__(self, binary: Path, toolchain: Toolchain, cwd: Path, deadline: Deadline) -> None:
+    def __init__(
+        self,
+        binary: Path,
+        toolchain: Toolchain,
+        cwd: Path,
+        deadline: Deadline,
+        sandbox: Sandbox | None = None,
+    ) -> None:
+        self.sandbox = sandbox
         self.job_deadline: Deadline | None = None
         self._run_deadline = deadline
         self._buffer = bytearray()
@@ -43,19 +55,25 @@ class Connection:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the process.
         their_input, self._requests = os.pipe()
         self._replies, their_output = os.pipe()
+        info, their_info = os.pipe()
+        theirs = (their_input, their_output, their_info)
+        argv: list[str | Path] = [binary, f"/dev/fd/{their_input}", f"/dev/fd/{their_output}"]
         try:
             self._child = Child(
-                [binary, f"/dev/fd/{their_input}", f"/dev/fd/{their_output}"],
+                sandbox.around_worker(argv, their_info) if sandbox else argv,
                 cwd=cwd,
                 env=toolchain.env,
                 stdout=subprocess.DEVNULL,
                 stderr=self._log,
-                pass_fds=(their_input, their_output),
+                pass_fds=theirs if sandbox else theirs[:2],
             )
         finally:
-            os.close(their_input)
-            os.close(their_output)
-        self._process = psutil.Process(self._child.process.pid)
+            for descriptor in theirs:
+                os.close(descriptor)
+        try:
+            self._process = psutil.Process(confined_pid(info) or self._child.process.pid)
+        except psutil.NoSuchProcess:  # The first request will say what it died of.
+            self._process = psutil.Process(self._child.process.pid)
         self._selector = selectors.DefaultSelector()
         self._selector.register(self._replies, selectors.EVENT_READ)
         self.is_alive = True
@@ -144,6 +162,8 @@ class Connection:
         self.cpu_seconds()
         self._child.kill()
         status = self._child.process.returncode
+        if self.sandbox and status - _SIGNAL_STATUS in signal.valid_signals():
+            status = _SIGNAL_STATUS - status
         how = signal.strsignal(-status) if status < 0 else f"status {status}"
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 2000))
         last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]

@@ -4,12 +4,13 @@ import contextlib
 import os
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
 from sorryless.deadline import Deadline
 from sorryless.errors import EnvironmentFault
+from sorryless.keys import is_key
 
 POLL_SECONDS = 0.1
 _STOP_GRACE_SECONDS = 0.3
@@ -33,21 +34,26 @@ class Child:
         *,
         cwd: Path | None = None,
         env: Mapping[str, str] | None = None,
+        stdin: Stream = subprocess.DEVNULL,
         stdout: Stream = subprocess.PIPE,
         stderr: Stream = subprocess.PIPE,
         pass_fds: Sequence[int] = (),
     ) -> None:
-        inherited = {k: v for k, v in os.environ.items() if k not in _FOREIGN_VARIABLES}
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if name not in _FOREIGN_VARIABLES and not is_key(name)
+        }
         quiet = subprocess.DEVNULL
         self._guard = subprocess.Popen(
-            _GUARD, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, process_group=0
+            _GUARD, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, env={}, process_group=0
         )
         try:
             self.process = subprocess.Popen(
                 argv,
                 cwd=cwd,
                 env=inherited | dict(env or {}),
-                stdin=quiet,
+                stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
                 pass_fds=pass_fds,
@@ -81,14 +87,16 @@ def run(
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
     deadline: Deadline | None = None,
+    watch: Callable[[], None] = lambda: None,
 ) -> subprocess.CompletedProcess[str]:
-    """Runs a command to its end, or until the deadline stops it."""
+    """Runs a command to its end, or until the deadline stops it or `watch` raises."""
     child = Child(argv, cwd=cwd, env=env)
     with child.process:
         try:
             while True:
                 if deadline:
                     deadline.check()
+                watch()
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     out, err = child.process.communicate(timeout=POLL_SECONDS)
                     break

@@ -21,6 +21,7 @@ from sorryless.lean.session import PLAIN_SETUP
 from sorryless.lean.toolchain import Toolchain
 
 LAKEFILES = ("lakefile.lean", "lakefile.toml")
+PINS = ("lean-toolchain", "lake-manifest.json", "lakefile.toml", "lakefile.lean")
 STATE_FOLDER = ".sorryless"
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ _DECLARATIONS = TypeAdapter(list[wire.Declaration])
 _GOALS = TypeAdapter(list[wire.Goal])
 _CONSTANTS = TypeAdapter(list[wire.Constant | None])
 _THEOREMS = TypeAdapter(list[wire.Theorem])
+_FAILURES = TypeAdapter(list[wire.Failure | None])
 _STRINGS = TypeAdapter(list[str])
 _PAIRS = TypeAdapter(list[tuple[str, str]])
 
@@ -55,10 +57,30 @@ class Document:
         loaded = [self.setup.get(part) for part in ("isModule", "importArts", "dynlibs", "plugins")]
         return hashlib.sha256(json.dumps([self.header.key, loaded]).encode()).hexdigest()
 
+    @cached_property
+    def artifacts(self) -> frozenset[Path]:
+        """Where its imports are: for each, Lake's build folder, or else the file's own folder."""
+        loaded = [*self.setup["importArts"].values(), self.setup["dynlibs"], self.setup["plugins"]]
+        folders = {_build_folder(file) for file in _files(loaded)}
+        return frozenset(Path(name) for f in folders for name in (f, os.path.realpath(f)))
+
     def digest(self) -> str:
         """Differs if the text, an option or any built import does."""
         stamps = [_stamp(files) for files in self.setup["importArts"].values()]
         return hashlib.sha256(json.dumps([self.text, self.setup, stamps]).encode()).hexdigest()
+
+
+def _files(nested: Any) -> Iterator[str]:
+    if isinstance(nested, str):
+        yield nested
+    else:
+        for item in [nested["path"]] if isinstance(nested, dict) else nested:
+            yield from _files(item)
+
+
+def _build_folder(file: str) -> str:
+    package, build, _ = file.rpartition("/.lake/build/")
+    return package + build if build else file.rpartition("/")[0]
 
 
 def _stamp(files: str | list[Any]) -> object:
@@ -122,6 +144,9 @@ class Session:
             raise WorkerFault("no file is open")
         if self._loaded is document:
             return
+        if connection.sandbox and not connection.sandbox.shows(document.artifacts):
+            connection.close()  # It was started before these imports were known.
+            connection = self._live()
         self._loaded, self.import_key = None, document.import_key
         with self._uncharged(connection):
             connection.call(
@@ -213,6 +238,25 @@ class Session:
         place = {"command": target.command, "member": target.member}
         reply = self._ask("examine", timeout, edits=[vars(e) for e in edits], lint=lint, **place)
         return wire.Evidence.model_validate(reply)
+
+    def outline(self, command: int, text: str, timeout: float) -> wire.Outline:
+        """Parses the text as if it stood in the place of this command."""
+        return wire.Outline.model_validate(
+            self._ask("outline", timeout, command=command, text=text)
+        )
+
+    def failures(self) -> list[wire.Failure | None]:
+        """For each error in what `survey` covers, its place. None if it is in no tactic."""
+        first = self._draft.command if self._draft else 0
+        return _FAILURES.validate_python(self._ask("failures", first=first))
+
+    def show(self, goal: wire.Goal, name: str, timeout: float) -> list[str]:
+        """Each declaration that the name may mean at the goal, as text."""
+        return _STRINGS.validate_python(self._ask("show", timeout, goal=goal.id, name=name))
+
+    def evaluate(self, goal: wire.Goal, term: str, timeout: float) -> str:
+        """The value of a closed term."""
+        return str(self._ask("evaluate", timeout, goal=goal.id, term=term))
 
     def goals(self, target: wire.Declaration, hole: wire.Hole) -> list[wire.Goal]:
         return _GOALS.validate_python(self._ask("hole", command=target.command, hole=hole.index))

@@ -125,6 +125,36 @@ class Reading(Wire):
     helpers: tuple[Helper, ...] = ()
 
 
+class Command(Wire):
+    """One command of a text that was only parsed. `keyword` follows any modifiers."""
+
+    kind: str
+    keyword: str
+    keyword_start: int
+    name: str | None
+    span: Span
+    body: Span | None
+
+
+class Outline(Wire):
+    """The commands of a text, up to its first syntax error."""
+
+    commands: tuple[Command, ...]
+    error: Diagnostic | None = None
+
+
+class Failure(Wire):
+    """Where a hole could stand for what fails: a `term`, the `tactics` from a failing one to the
+    end of their sequence, or the end of a sequence that is `unfinished`."""
+
+    kind: Literal["term", "tactics", "unfinished"]
+    span: Span
+    column: int
+    """That of the sequence's first tactic."""
+    previous_stop: int | None
+    """Where the tactic before ends, if there is one."""
+
+
 class Evidence(Fingerprinted):
     """What came of elaborating a candidate."""
 

@@ -12,9 +12,8 @@ from filelock import FileLock
 from sorryless.errors import EnvironmentFault
 
 FILE = "state.sqlite"
-VERSION = 1
 
-_SCHEMA = f"""
+_FORMAT_1 = """
 CREATE TABLE nodes (id TEXT PRIMARY KEY, data TEXT NOT NULL);
 CREATE TABLE splits (id TEXT PRIMARY KEY, data TEXT NOT NULL);
 CREATE TABLE journal (seq INTEGER PRIMARY KEY, time, run, kind, node, text, data);
@@ -31,8 +30,20 @@ CREATE TABLE files (name TEXT PRIMARY KEY, digest);
 CREATE TABLE surveys (name TEXT PRIMARY KEY, key, declarations);
 CREATE TABLE unaudited (name TEXT PRIMARY KEY, base, patches);
 CREATE TABLE built_before (name TEXT PRIMARY KEY, digests);
-PRAGMA user_version = {VERSION};
 """
+
+# The statements that take a store from format 1 to 2, and so on. A new store goes the same way.
+_MIGRATIONS = (
+    (
+        "CREATE TABLE calls (id INTEGER PRIMARY KEY, run, node, model, tokens, usd,"
+        " is_settled, is_closed)",
+        "CREATE INDEX open_calls ON calls (is_closed)",
+        "CREATE TABLE lessons (id INTEGER PRIMARY KEY, node, text, UNIQUE (node, text))",
+        "CREATE TABLE audits (version TEXT PRIMARY KEY, doubt)",
+    ),
+)
+VERSION = 1 + len(_MIGRATIONS)
+_SCHEMA = f"{_FORMAT_1} PRAGMA user_version = 1;"
 _PATIENCE_SECONDS = 60
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
@@ -57,6 +68,7 @@ class Database:
             )
         try:
             self._prepare()
+            self._migrate()
         except BaseException:
             self.close()
             raise
@@ -92,8 +104,7 @@ class Database:
         if self._path is None:
             self._connection.executescript(_SCHEMA)
             return
-        ((version,),) = self.execute("PRAGMA user_version")
-        if version > VERSION:
+        if (version := self._version()) > VERSION:
             raise EnvironmentFault(
                 f"the store {self._path} has format {version}, from a newer Sorryless; upgrade"
             )
@@ -102,6 +113,17 @@ class Database:
         if (finding := self.execute("PRAGMA quick_check(1)")[0][0]) != "ok":
             raise self.damaged(" ".join(finding.split()))
         self.execute("PRAGMA synchronous = NORMAL")
+
+    def _version(self) -> int:
+        return int(self.execute("PRAGMA user_version")[0][0])
+
+    def _migrate(self) -> None:
+        if self._version() < VERSION:
+            with self.transaction():  # Another process may have done it while we waited.
+                for statements in _MIGRATIONS[self._version() - 1 :]:
+                    for statement in statements:
+                        self.execute(statement)
+                self.execute(f"PRAGMA user_version = {VERSION}")
 
     @contextmanager
     def _translated(self) -> Iterator[None]:

@@ -35,6 +35,22 @@ class Memory:
             int(has_won),
         )
 
+    def lessons(self, node: str, count: int) -> list[str]:
+        """The latest notes that models have kept, those about this node before any other."""
+        select = "SELECT text FROM lessons ORDER BY node = ? DESC, id DESC LIMIT ?"
+        return [text for (text,) in self._execute(select, node, count)]
+
+    def keep_lesson(self, node: str, text: str) -> None:
+        self._execute("REPLACE INTO lessons VALUES (NULL, ?, ?)", node, text)
+
+    def audit(self, version: str) -> str | None:
+        """A reviewer's doubt about this version of a statement: empty if it had none."""
+        rows = self._execute("SELECT doubt FROM audits WHERE version = ?", version)
+        return str(rows[0][0]) if rows else None
+
+    def keep_audit(self, version: str, doubt: str) -> None:
+        self._execute("REPLACE INTO audits VALUES (?, ?)", version, doubt)
+
     def digests(self) -> dict[str, str]:
         """For each file, a digest of it and all beneath it, as the graph last saw them."""
         return dict(self._execute("SELECT * FROM files"))

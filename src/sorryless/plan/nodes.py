@@ -66,6 +66,8 @@ class Node:
     is_held: bool = False
     """Parked for this run only, by a fault or by the user."""
     suspicion: str | None = None
+    doubt: str | None = None
+    """Why a reviewing model thinks that it does not say what its doc comment says."""
     question: str | None = None
     answer: str | None = None
     notes: tuple[str, ...] = ()
@@ -73,6 +75,11 @@ class Node:
     @property
     def has_proof(self) -> bool:
         return self.state in (State.CONDITIONAL, State.PROVED)
+
+    @property
+    def doubt_question(self) -> str | None:
+        question = "does it say what its doc comment says? A reviewing model doubts that"
+        return self.doubt and f"{question}: {self.doubt}"
 
     @property
     def spent(self) -> float:

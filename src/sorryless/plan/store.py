@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
+from sorryless.plan.account import Account
 from sorryless.plan.database import Database
 from sorryless.plan.graph import Graph
 from sorryless.plan.invariants import violations
@@ -39,6 +40,7 @@ class Store:
     def __init__(self, folder: Path | None) -> None:
         self.database = Database(folder)
         self.ledger = Ledger(self.database)
+        self.account = Account(self.database)
         self.memory = Memory(self.database)
         try:
             self.reload()

@@ -12,10 +12,14 @@ _MATCH_SECONDS = 120
 
 def find(session: Session, scope: Scope, own: list[Entry], query: str) -> list[Entry]:
     """The project's theorems first, then the simplest. `own` are those of the open file."""
-    words = query.split()
-    if all(word != "_" and re.fullmatch(r"\w[\w.'?!-]*", word) for word in words):
-        return _by_words(scope, own, [word.lower() for word in words])
+    if is_words(query):
+        return _by_words(scope, own, query.lower().split())
     return _by_shape(session, scope, own, query)
+
+
+def is_words(query: str) -> bool:
+    """Any other query is a pattern, which Lean elaborates."""
+    return all(word != "_" and re.fullmatch(r"\w[\w.'?!-]*", word) for word in query.split())
 
 
 def _by_words(scope: Scope, own: list[Entry], words: list[str]) -> list[Entry]:

@@ -24,6 +24,8 @@ def status_lines(overview: Overview) -> Iterator[str]:
     state = f"ended: {run.stop}" if run.stop else f"is live, as process {run.pid}"
     yield f"Run {run.id}, started {_clock(run.started)}, {state}."
     yield ", ".join(f"{n} {state}" for state, n in overview.counts.items() if n) or "No targets"
+    if overview.calls:
+        yield spending(overview.calls, overview.cost_usd)
     yield from job_lines(overview.running)
     for node in overview.nodes:
         if node.owner is None and node.state != "proved":
@@ -31,6 +33,11 @@ def status_lines(overview: Overview) -> Iterator[str]:
             yield f"{node.state:<12}{node.name}  {node.file}:{node.line}  {remark}".rstrip()
         if node.question:
             yield f"{'question':<12}{node.question}"
+
+
+def spending(calls: int, cost_usd: float | None) -> str:
+    cost = "an unknown cost" if cost_usd is None else f"${cost_usd:.4f}"
+    return f"Calls to models: {calls}, at {cost}."
 
 
 def job_lines(jobs: Iterable[JobRecord]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from sorryless.plan.graph import Graph
 from sorryless.plan.ledger import JobState
 from sorryless.plan.nodes import Node, State
 from sorryless.plan.store import Store
+from sorryless.report.following import spending
 from sorryless.run.results import RunResult
 from sorryless.run.sketches import assembled, best_sketch
 
@@ -18,7 +19,7 @@ _NOTES = b"## Notes"
 _STOPS = {
     "done": "The run finished.",
     "time": "Time ran out.",
-    "cost": "The cost cap was reached.",
+    "cost": "A cap on spending was reached.",
     "interrupted": "The run was interrupted.",
     "fault": "A fault ended the run.",
 }
@@ -68,6 +69,11 @@ def _report(store: Store, result: RunResult) -> Iterator[str]:
     counts = Counter(target.status for target in result.targets)
     summary = ", ".join(f"{count} {status}" for status, count in counts.most_common())
     yield from ("# Sorryless report", "", f"{_STOPS[result.stop]} {summary or 'No targets'}.", "")
+    if result.calls:
+        yield from (spending(result.calls, result.cost_usd), "")
+    if result.hand_off:
+        paragraphs = (f"> {_prose(line)}\n>" for line in result.hand_off.splitlines() if line)
+        yield from _section("Hand-off, written by a model and not checked", paragraphs)
     if result.problems:
         yield from _section("Problems", (f"- {_prose(str(p))}" for p in result.problems))
     reported = {(target.file, target.name) for target in result.targets}
@@ -148,11 +154,13 @@ def _unfinished(store: Store) -> Iterator[str]:
 
 
 def _next_steps(result: RunResult, left: list[Node]) -> Iterator[str]:
-    if result.stop != "done":
+    if result.stop == "cost":
+        yield "- Raise the cap to resume: what this run has spent counts towards it."
+    elif result.stop != "done":
         yield "- Run the same command again to resume."
     for node in left:
-        if node.question:
-            yield f"- Answer about {code(node.name)}: {_prose(node.question)}"
+        if question := node.question or node.doubt_question:
+            yield f"- Answer about {code(node.name)}: {_prose(question)}"
     statuses = {target.status for target in result.targets}
     yield from (f"- {advice}" for status, advice in _ADVICE.items() if status in statuses)
 

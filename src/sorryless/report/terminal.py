@@ -9,7 +9,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from sorryless.report.following import spending
 from sorryless.run.checking import CheckResult
+from sorryless.run.formalizing import FormalizeResult
 from sorryless.run.results import Listener, Problem, Progress, RunResult, TargetResult
 from sorryless.run.searching import Match
 
@@ -23,7 +25,12 @@ _STYLES = {
     "rejected": "red",
     "skipped": "dim",
 }
-_STOPS = {"time": "Time ran out.", "interrupted": "Interrupted.", "fault": "A fault ended the run."}
+_STOPS = {
+    "time": "Time ran out.",
+    "cost": "A cap on spending was reached.",
+    "interrupted": "Interrupted.",
+    "fault": "A fault ended the run.",
+}
 _GOAL_LINES = 8
 
 
@@ -76,8 +83,21 @@ def print_run(result: RunResult, out: Console) -> None:
     ending = f"{lead}{summary or 'No holes found'}. {_STOPS.get(result.stop, '')}"
     if result.targets or not any(problem.exit_code for problem in result.problems):
         out.print(Text(ending.rstrip(), "bold"))
+    if result.calls:
+        out.print(Text(spending(result.calls, result.cost_usd), "dim"))
     for report in result.reports if set(counts) - {"proved"} else ():
         out.print(Text(f"The report is in {os.path.relpath(report)}", "dim"), soft_wrap=True)
+
+
+def print_formalized(result: FormalizeResult, out: Console) -> None:
+    for declaration in result.declarations:
+        place = f"  {declaration.name}  {result.file}:{declaration.line}"
+        out.print(Text.assemble((f"{declaration.status:<9}", "bold"), place))
+        for note in declaration.notes:
+            _indented(out, note)
+    if result.file:
+        out.print(Text(f"Wrote {result.file}. Read it before you prove it.", "bold"))
+    out.print(Text(spending(result.calls, result.cost_usd), "dim"))
 
 
 def print_listing(result: RunResult, out: Console) -> None:

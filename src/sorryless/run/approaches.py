@@ -1,6 +1,6 @@
 """The ways to spend a job on a node: a strategy, with its place in the order and its budget."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 
@@ -15,6 +15,10 @@ STRATEGIES: dict[str, Strategy] = {
     "invention": invention,
     "refutation": refutation,
 }
+
+
+MODEL_STRATEGIES = ("model", "planner")
+"""Their jobs take a worker only for each tool call, so they are no `Strategy`."""
 
 
 class Way(StrEnum):
@@ -37,6 +41,7 @@ class Stage(IntEnum):
     DEEP = 1
     LAST = 2
     RESEARCH = 3
+    MODEL = 4
 
 
 @dataclass(frozen=True)
@@ -53,11 +58,17 @@ class Approach:
     unless: str | None = None
     """A strategy that does all that this approach would."""
 
+    @property
+    def uses_model(self) -> bool:
+        return self.stage is Stage.MODEL
+
 
 CHEAP_MOST_SECONDS = 2.0
 
 # With `--research`, a target's budget is this many times `--theorem-time`.
 RESEARCH_CEILING = 4
+
+MODEL = Approach("model", "model", Way.PROVE, Stage.MODEL, 5, may_rest_on_open=True)
 
 APPROACHES = (
     Approach("probe", "refutation", Way.NEGATE, Stage.CHEAP, 0.03),
@@ -69,6 +80,9 @@ APPROACHES = (
     Approach("long invent", "invention", Way.DECOMPOSE, Stage.RESEARCH, 16, True, effort=2),
     Approach("long hunt", "refutation", Way.NEGATE, Stage.RESEARCH, 3, effort=3),
     Approach("dogged", "automation", Way.PROVE, Stage.RESEARCH, 10, True, effort=10),
+    MODEL,
+    Approach("plan", "planner", Way.PLAN, Stage.MODEL, 6, may_rest_on_open=True),
+    Approach("model again", "model", Way.PROVE, Stage.MODEL, 2, may_rest_on_open=True),
 )
 
 UNCONDITIONAL = Approach("unconditional", "automation", Way.PROVE, Stage.LAST, 1)
@@ -83,12 +97,21 @@ RESTATED = " (restated)"
 
 
 def chosen_approaches(
-    strategies: Sequence[str], research: bool, experience: Mapping[str, tuple[float, float]]
+    strategies: Sequence[str],
+    research: bool,
+    experience: Mapping[str, tuple[float, float]],
+    staffed: Collection[str] = (),
 ) -> tuple[Approach, ...]:
-    """In order: by stage, and among the deep ones by what has worked in this project."""
+    """In order: by stage, and among the deep ones by what has worked in this project.
+
+    `staffed` are those of the `MODEL_STRATEGIES` that a model has been named for.
+    """
+    known = (*STRATEGIES, *MODEL_STRATEGIES)
     for name in strategies:
-        if name not in STRATEGIES:
-            raise InputError(f"no strategy is named {name}; there are {', '.join(STRATEGIES)}")
+        if name not in known:
+            raise InputError(f"no strategy is named {name}; there are {', '.join(known)}")
+        if name in MODEL_STRATEGIES and name not in staffed:
+            raise InputError(f"the strategy {name} needs a model; name one with --model")
 
     def order(approach: Approach) -> tuple[Stage, float]:
         tries, wins = experience.get(approach.name, (0, 0))
@@ -96,6 +119,6 @@ def chosen_approaches(
         promise = (wins + approach.share / 4) / (tries + 4)
         return approach.stage, -promise if approach.stage is Stage.DEEP else 0
 
-    allowed = strategies or STRATEGIES
+    allowed = strategies or (*STRATEGIES, *staffed)
     chosen = [a for a in APPROACHES if a.strategy in allowed and a.unless not in allowed]
-    return tuple(sorted((a for a in chosen if research or a.stage < Stage.RESEARCH), key=order))
+    return tuple(sorted((a for a in chosen if research or a.stage != Stage.RESEARCH), key=order))

@@ -7,6 +7,7 @@ from typing import Literal
 
 from sorryless.errors import InputError
 from sorryless.judge.verdict import Judge, Verdict
+from sorryless.lean.wire import Declaration
 from sorryless.run.closing import Closing
 from sorryless.run.desk import Desk, Judged
 from sorryless.run.wanted import the_one_called
@@ -75,16 +76,10 @@ class Checking:
         verdict = self._decide(candidate)
         if verdict.kind == "rejected":
             return _result(candidate, verdict)
-        label = self._snapshot.declarations[self._key(candidate.theorem)].label
-        desk = Desk(self._workspace, self._judge, lambda declaration: declaration.label == label)
-        desk.add(self._path, self._snapshot)
-        target, closing = desk.targets[0], Closing(desk)
-        target.proof = Judged(_proposal(candidate), verdict, self._snapshot)
-        desk.write(target)
-        if target in closing.close() and target.proof:
-            return replace(_result(candidate, target.proof.verdict), applied=True)
-        reasons = [*map(str, desk.problems), "the file changed while it was written"]
-        return CheckResult(candidate.id, "rejected", target.lost_proof or reasons[0])
+        target = self._snapshot.declarations[self._key(candidate.theorem)]
+        judged = Judged(_proposal(candidate), verdict, self._snapshot)
+        verdict = write_and_audit(self._workspace, self._judge, target, judged)
+        return replace(_result(candidate, verdict), applied=verdict.kind != "rejected")
 
     def _decide(self, candidate: Candidate) -> Verdict:
         snapshot = self._snapshot
@@ -94,6 +89,21 @@ class Checking:
 
     def _key(self, name: str) -> str:
         return self._keys[the_one_called(name, set(self._keys))]
+
+
+def write_and_audit(
+    workspace: Workspace, judge: Judge, declaration: Declaration, proof: Judged
+) -> Verdict:
+    """The verdict is a rejection unless the proof stays written."""
+    desk = Desk(workspace, judge, lambda other: other.label == declaration.label)
+    desk.add(proof.snapshot.document.path, proof.snapshot)
+    target, closing = desk.targets[0], Closing(desk)
+    target.proof = proof
+    desk.write(target)
+    if target in closing.close() and target.proof:
+        return target.proof.verdict
+    reasons = [*map(str, desk.problems), "the file changed while it was written"]
+    return Verdict("rejected", target.lost_proof or reasons[0])
 
 
 def _proposal(candidate: Candidate) -> Proposal:

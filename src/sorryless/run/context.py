@@ -120,14 +120,18 @@ class JobContext:
         return usable
 
     def solve(self, site: Site, seconds: float) -> Proposal | None:
-        inner = copy.copy(self)
-        inner.site, inner.hint, inner.effort = site, None, 1
-        inner.budget = self.budget.part(seconds)
+        inner = self._inner(site, seconds)
         inner._footing = Footing(False, frozenset(), frozenset(), self._footing.allowed_axioms)
         return next(automation(inner), None)
 
     def stuck(self, goal: str) -> None:
         self.stuck_on = goal
+
+    def _inner(self, site: Site, seconds: float) -> "JobContext":
+        inner = copy.copy(self)
+        inner.site, inner.hint, inner.effort = site, None, 1
+        inner.budget = self.budget.part(seconds)
+        return inner
 
     def _above(self) -> list[Entry]:
         draft, command = self.site.draft, self.site.target.command

@@ -12,6 +12,7 @@ from pathlib import Path
 from sorryless.errors import InputError
 from sorryless.judge.verdict import Judge, Verdict
 from sorryless.lean.wire import Declaration
+from sorryless.run.guard import Guard
 from sorryless.run.results import Problem
 from sorryless.run.snapshot import Snapshot
 from sorryless.run.workspace import Workspace
@@ -79,6 +80,8 @@ class Desk:
         self.files: dict[Path, OpenFile] = {}
         self.targets: list[Target] = []
         self.problems: list[Problem] = []
+        self.guard: Guard | None = None
+        """Set while an agent runs that could write to the sources."""
         self._is_target = is_target
         self._dry_run = dry_run
 
@@ -118,12 +121,17 @@ class Desk:
 
     def catch_up(self, files: Iterable[OpenFile]) -> None:
         """Takes in any edits that the user has made to these files."""
+        self.undo_tampering()
         for file in files:
             try:
                 if not file.is_lost and not file.writer.is_current():
                     self._reload(file)
             except InputError as error:
                 self._lose(file, str(error))
+
+    def undo_tampering(self) -> None:
+        if self.guard:
+            self.problems += self.guard.restore()
 
     def _written(self, file: OpenFile) -> list[Target]:
         return [target for target in self.targets if target.file is file and target.is_written]
@@ -145,6 +153,8 @@ class Desk:
             # Noted first, so that a run that is killed leaves no proof that escapes its audit.
             self._remember(file, {**file.writer.patches, **patches})
             file.writer.write(patches)
+            if self.guard and not self._dry_run:
+                self.guard.expect(file.writer.path, file.writer.content)
         except FileChanged:
             self.catch_up([file])
         except InputError as error:

@@ -9,11 +9,12 @@ from sorryless.plan.graph import Graph
 from sorryless.plan.nodes import Node, Split, State
 from sorryless.plan.store import Store
 from sorryless.run.approaches import HINTED, RESTATED, Approach, Stage, Way
+from sorryless.run.briefing import briefing_for
 from sorryless.run.context import Footing
 from sorryless.run.desk import Desk, Target
 from sorryless.run.job import Job
 from sorryless.run.queue import Waiting, priority
-from sorryless.run.router import Route, Situation, route, struggle
+from sorryless.run.router import Route, Situation, route, struggle, upgrades
 from sorryless.run.sketches import assembled, statements_above
 from sorryless.run.snapshot import Snapshot
 from sorryless.run.tracking import Tracker, node_id
@@ -42,6 +43,10 @@ class Task:
     def needs_worker(self) -> bool:
         return bool(self.given or self.route.approach)
 
+    @property
+    def uses_model(self) -> bool:
+        return self.route.approach is not None and self.route.approach.uses_model
+
 
 class Dispatcher:
     def __init__(
@@ -53,6 +58,9 @@ class Dispatcher:
         self._approaches = approaches
         self._parked_before = {n.id for n in store.graph.nodes.values() if n.reason and n.attempts}
         self._notebooks: dict[str, tuple[Snapshot, Notebook]] = {}
+        workspace = desk.workspace
+        has_model = any(approach.uses_model for approach in approaches)
+        self.model_jobs = has_model * (workspace.settings.model_jobs or workspace.pool.jobs)
         self.most_seconds: float | None = None
         """Set when the router has been asked about the whole run."""
         self.ended: set[str] = set()
@@ -61,10 +69,18 @@ class Dispatcher:
         """Nodes on which refutation keeps ending in a fault."""
 
     def next_task(self, running: Collection[Task]) -> Task | None:
+        """Jobs that wait on a model have places of their own, so they keep no worker idle."""
+        pool = self._desk.workspace.pool
+        with_model = sum(task.uses_model for task in running)
+        has_room = {
+            True: with_model < self.model_jobs,
+            False: len(running) - with_model < pool.jobs,
+        }
+        if not any(has_room.values()):
+            return None
         graph = self._store.graph
         frontier = {node.id for node in views.frontier(graph)}
         busy_files = {task.target.file for task in running}
-        pool = self._desk.workspace.pool
         warm = {f for f in self._desk.files.values() if pool.is_warm_for(f.snapshot.document)}
 
         def order(task: Task) -> tuple[int, ...]:
@@ -81,7 +97,8 @@ class Dispatcher:
             )
             return task.needs_worker, *priority(waiting)
 
-        return min(self._tasks(graph, running), key=order, default=None)
+        tasks = (task for task in self._tasks(graph, running) if has_room[task.uses_model])
+        return min(tasks, key=order, default=None)
 
     def job_for(self, task: Task) -> Job:
         graph, approach = self._store.graph, task.route.approach
@@ -99,6 +116,9 @@ class Dispatcher:
             hint=task.node.answer,
             seconds=task.route.seconds,
             most_seconds=max(task.route.seconds, task.situation.remaining),
+            node=task.node.id,
+            briefing=briefing_for(self._store, task.node) if task.uses_model else None,
+            upgrades=upgrades(task.situation, task.route),
         )
 
     def spent(self) -> defaultdict[str, float]:
@@ -112,9 +132,10 @@ class Dispatcher:
         """After the user's edit a lemma may be another, so the notebook starts afresh."""
         name, snapshot = task.node.file, task.target.file.snapshot
         if name not in self._notebooks or self._notebooks[name][0] is not snapshot:
-            nodes = self._store.graph.nodes.values()
-            taken = [n.name.rpartition(".")[2] for n in nodes if n.file == name and n.owner]
-            self._notebooks[name] = snapshot, Notebook(taken)
+            nodes = [node for node in self._store.graph.nodes.values() if node.file == name]
+            taken = [node.name for node in nodes if node.owner]
+            taken += [h.name for node in nodes if node.proof for h in node.proof.helpers]
+            self._notebooks[name] = snapshot, Notebook(n.rpartition(".")[2] for n in taken)
         return self._notebooks[name][1]
 
     def _tasks(self, graph: Graph, running: Collection[Task]) -> Iterator[Task]:
@@ -166,9 +187,9 @@ class Dispatcher:
 
     def _situation(self, graph: Graph, node: Node, remaining: float) -> Situation:
         parent = next(views.ancestors(graph, node.id), None)
-        is_tested = node.id not in self.untested
+        barred = {Way.NEGATE: node.id in self.untested, Way.PLAN: node.owner is not None}
         return Situation(
-            approaches=tuple(a for a in self._approaches if is_tested or a.way is not Way.NEGATE),
+            approaches=tuple(a for a in self._approaches if not barred.get(a.way)),
             budget=self._tracker.budget,
             remaining=remaining,
             state=node.state,
@@ -201,5 +222,6 @@ def _has_new_answer(node: Node) -> bool:
 
 
 def _is_first_go(parent: Node) -> bool:
-    splits = [attempt for attempt in parent.attempts if attempt.ending == "split"]
-    return len(splits) == 1 and not splits[0].approach.endswith(RESTATED)
+    """Whether the approach that split it last has yet to be restated."""
+    splits = [attempt.approach for attempt in parent.attempts if attempt.ending == "split"]
+    return bool(splits) and splits[-1].removesuffix(RESTATED) + RESTATED not in splits

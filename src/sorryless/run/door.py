@@ -12,6 +12,7 @@ from sorryless.lean.wire import Declaration
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site, with_holes
 from sorryless.strategies.context import Context, Sketch
+from sorryless.strategies.refutation import tested_witness
 
 MOST_LEMMAS = 24
 _SCREENING_TESTS = 400
@@ -48,15 +49,7 @@ def admit(context: Context, judge: Judge, sketch: Sketch, ancestors: Collection[
     if parent is None:
         raise Refused("the lemmas change what the statement means")
     for draft in lemmas:
-        with lean.drafting(draft.draft):
-            goal = lean.statement(draft.target)
-        try:
-            clause = goal and context.tester.absorb(lean.formula(goal, judge.timeout))
-        except WorkerRefused:
-            continue  # It cannot be run. Its own jobs may still refute it.
-        trial = context.tester.test(clause, _SCREENING_TESTS) if clause else None
-        if trial and trial.counterexample is not None and not trial.is_guess:
-            raise Refused(f"{draft.target.label} has a counterexample")
+        _screen(context, judge, draft)
     for proof in (sketch.proof, *sketch.other_layouts):
         verdict = judge.decide(lean, parent, proof)
         if verdict.is_fault:
@@ -64,6 +57,20 @@ def admit(context: Context, judge: Judge, sketch: Sketch, ancestors: Collection[
         if verdict.kind != "rejected":
             return Admitted(replace(sketch, proof=proof), tuple(d.target for d in lemmas), verdict)
     raise Refused(f"the sketch is rejected: {first_line(verdict.reason)}")
+
+
+def _screen(context: Context, judge: Judge, lemma: Site) -> None:
+    with context.lean.drafting(lemma.draft):
+        if (goal := context.lean.statement(lemma.target)) is None:
+            return
+    try:
+        formula = context.lean.formula(goal, judge.timeout)
+    except WorkerRefused:
+        return  # It cannot be run. Its own jobs may still refute it.
+    trial = context.tester.test(context.tester.absorb(formula), _SCREENING_TESTS)
+    if trial.counterexample is not None and not trial.is_guess:
+        values = tested_witness(context, formula.clause, trial.counterexample).description
+        raise Refused(f"{lemma.target.label} has a counterexample{f': {values}' if values else ''}")
 
 
 def judge_sketch(judge: Judge, session: Session, site: Site, sketch: Proposal) -> Verdict:

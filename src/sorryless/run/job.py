@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from sorryless.run.snapshot import Snapshot
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site, with_holes
 from sorryless.strategies.context import Offer, Refutation, Sketch, Suspicion, Untestable
+from sorryless.strategies.model.workbench import Briefing
 from sorryless.strategies.notebook import Notebook
 
 # A job that has used this much of its seconds ended for want of them.
@@ -45,6 +47,13 @@ class Job:
     hint: str | None = None
     seconds: float = 0.0
     most_seconds: float = 0.0
+    node: str = ""
+    briefing: Briefing | None = None
+    upgrades: tuple[Approach, ...] = ()
+
+    def site(self, session: Session) -> Site:
+        site = Site(self.snapshot.source, self.target)
+        return site.drafted(session, with_holes(self.lemmas))[-1] if self.lemmas else site
 
 
 @dataclass
@@ -62,6 +71,11 @@ class JobResult:
     refusals: list[str] = field(default_factory=list)
     stuck_on: str | None = None
     notes: list[str] = field(default_factory=list)
+    approach: Approach | None = None
+    """The one that was run, if advice may have changed it."""
+    doubt: str | None = None
+    cap: str | None = None
+    """The cap that cut a model's job short. It is then no attempt."""
 
     @property
     def ending(self) -> Ending:
@@ -83,13 +97,10 @@ def run_job(
     job: Job, session: Session, index: Index, judge: Judge, deadline: Deadline
 ) -> JobResult:
     """Raises `WorkerFault` or `Stopped` if it is cut short, and then it is no attempt."""
-    site = Site(job.snapshot.source, job.target)
-    if job.lemmas:
-        site = site.drafted(session, with_holes(job.lemmas))[-1]
-    context = JobContext(session, index, site, job.footing, job.notebook)
+    context = JobContext(session, index, job.site(session), job.footing, job.notebook)
     context.budget = Meter(session, job.seconds, job.most_seconds, deadline)
     context.effort, context.hint = job.approach.effort if job.approach else 1, job.hint
-    work = _Work(job, context, judge)
+    work = Work(job, context, judge, JobResult())
     work.take(_offers(job, context))
     work.result.seconds = context.budget.spent
     work.result.is_exhausted = work.result.seconds >= _EXHAUSTED * job.seconds
@@ -104,31 +115,47 @@ def _offers(job: Job, context: JobContext) -> Iterator[Offer]:
         yield from STRATEGIES[job.approach.strategy](context)
 
 
-class _Work:
-    def __init__(self, job: Job, context: JobContext, judge: Judge) -> None:
-        self.result = JobResult()
+@contextmanager
+def reporting_bugs(result: JobResult) -> Iterator[None]:
+    try:
+        yield
+    except WorkerRefused as refusal:  # Lean could not do something with this very goal.
+        result.refusals.append(str(refusal))
+    except (LookupError, TypeError, ValueError, RecursionError) as error:
+        # One odd goal must not end a run of hours. The note tells it from a failed proof.
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        where = f"{Path(place.filename).name}:{place.lineno}"
+        result.refusals.append(f"a strategy broke, which is a bug: {error!r} at {where}")
+        result.notes.append(result.refusals[-1])
+
+
+class Work:
+    """Takes offers to the judge or the door, and keeps what comes of them in `result`."""
+
+    def __init__(self, job: Job, context: JobContext, judge: Judge, result: JobResult) -> None:
+        self.result = result
         self._job = job
         self._context = context
         self._judge = judge
         self._has_cleaned_up = False
 
     def take(self, offers: Iterable[Offer]) -> None:
-        result = self.result
-        try:
+        with reporting_bugs(self.result):
             for offer in offers:
                 if self._is_done_after(offer):
                     break
-        except WorkerRefused as refusal:  # Lean could not do something with this very goal.
-            result.refusals.append(str(refusal))
-        except (LookupError, TypeError, ValueError, RecursionError) as error:
-            # One odd goal must not end a run of hours. The note tells it from a failed proof.
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            where = f"{Path(place.filename).name}:{place.lineno}"
-            result.refusals.append(f"a strategy broke, which is a bug: {error!r} at {where}")
-            result.notes.append(result.refusals[-1])
-        if result.proof:
-            result.text = self._context.site.filled(result.proof[0])
+        self.conclude()
+
+    def conclude(self) -> None:
+        if self.result.proof:
+            self.result.text = self._context.site.filled(self.result.proof[0])
             self._note_vacuity()
+
+    def admit(self, sketch: Sketch) -> None:
+        """Raises `Refused`."""
+        own = self._context.site.target.fingerprints.values()
+        ancestors = {*self._job.ancestors, *self._job.target.fingerprints.values(), *own}
+        self.result.splits.append(admit(self._context, self._judge, sketch, ancestors))
 
     def _is_done_after(self, offer: Offer) -> bool:
         match offer:
@@ -137,7 +164,10 @@ class _Work:
             case Refutation():
                 return self._judge_disproof(offer)
             case Sketch():
-                self._admit(offer)
+                try:
+                    self.admit(offer)
+                except Refused as refusal:
+                    self.result.refusals.append(str(refusal))
             case Suspicion():
                 self.result.suspicion = offer.text
             case Untestable():
@@ -181,14 +211,6 @@ class _Work:
                 "though the statement may be true"
             )
         return True
-
-    def _admit(self, sketch: Sketch) -> None:
-        own = self._context.site.target.fingerprints.values()
-        ancestors = {*self._job.ancestors, *self._job.target.fingerprints.values(), *own}
-        try:
-            self.result.splits.append(admit(self._context, self._judge, sketch, ancestors))
-        except Refused as refusal:
-            self.result.refusals.append(str(refusal))
 
     def _note_vacuity(self) -> None:
         try:

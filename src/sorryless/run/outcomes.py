@@ -33,6 +33,7 @@ def _result(
     if node is None or result.status != "open":
         return result
     notes = tuple(note for note in node.notes if not note.startswith("a proof was found"))
+    notes += (node.doubt_question,) if node.doubt_question else ()
     if target.proof and target.is_written:
         warnings = target.proof.verdict.new_warnings
         notes += tuple(f"Lean now warns: {first_line(warning)}" for warning in warnings)
@@ -80,12 +81,12 @@ def _without_proof(result: TargetResult, node: Node, target: Target) -> TargetRe
         return replace(
             result, status="disproved", counterexample=counterexample, certificate=node.certificate
         )
-    notes = [*result.notes, *node.notes, target.lost_proof, node.suspicion]
+    notes = [*result.notes, *node.notes, target.lost_proof, node.suspicion, node.doubt_question]
     if node.is_held:
         notes.append(node.reason)
     elif node.state is State.PARKED and node.attempts and not target.seconds:
         notes.append(NOT_REPEATED)
-    if node.question:
+    if node.question or node.doubt:
         notes.append(f"to help, run `sorryless answer {node.name} TEXT`")
     return replace(result, notes=tuple(filter(None, notes)), stuck_on=node.stuck_on)
 

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from sorryless.plan import views
+from sorryless.plan.account import Spend
 from sorryless.plan.graph import Graph
 from sorryless.plan.ledger import JobRecord, JobState, RunRecord
 from sorryless.plan.nodes import Edge, Node, State
@@ -44,6 +45,9 @@ class Overview:
     counts: dict[str, int]
     running: tuple[JobRecord, ...]
     nodes: tuple[NodeView, ...]
+    calls: int = 0
+    cost_usd: float | None = None
+    """What that run's calls to models have cost, or hold in reserve. None if that is unknown."""
 
 
 def graph_view(graph: Graph) -> GraphView:
@@ -54,8 +58,12 @@ def graph_view(graph: Graph) -> GraphView:
 
 def overview(store: Store) -> Overview:
     counts = Counter(node.state for node in store.graph.nodes.values() if node.owner is None)
+    run = max(store.ledger.runs(), key=lambda run: (run.stop is None, run.id), default=None)
+    spent = store.account.of_run(run.id) if run else Spend()
     return Overview(
-        run=max(store.ledger.runs(), key=lambda run: (run.stop is None, run.id), default=None),
+        run=run,
+        calls=spent.calls,
+        cost_usd=spent.cost if spent.calls else None,
         counts={state.value: counts[state] for state in State},
         running=tuple(job for job in store.ledger.jobs() if job.state is JobState.RUNNING),
         nodes=graph_view(store.graph).nodes,
@@ -77,5 +85,5 @@ def _node_view(node: Node, is_on_frontier: bool) -> NodeView:
         statement=node.statement,
         stuck_on=None if node.has_proof else node.stuck_on,
         counterexample=node.disproof.counterexample if node.disproof else None,
-        question=node.question,
+        question=node.question or (None if node.has_proof else node.doubt_question),
     )

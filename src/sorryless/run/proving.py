@@ -1,18 +1,22 @@
 """A run on one project, from the survey to the closing audit."""
 
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sorryless.deadline import Deadline, Stopped
 from sorryless.errors import EnvironmentFault, InputError
 from sorryless.judge.verdict import Judge
 from sorryless.lean.wire import Declaration
+from sorryless.models.team import Role, Team, roles
+from sorryless.plan.account import Account
 from sorryless.plan.nodes import State
 from sorryless.plan.store import Store
+from sorryless.run import guard
 from sorryless.run.approaches import chosen_approaches
 from sorryless.run.closing import Closing
+from sorryless.run.consulting import Consulting
 from sorryless.run.desk import Desk, Target
 from sorryless.run.outcomes import diff, target_results
 from sorryless.run.results import Problem, Progress, RunResult, Stop
@@ -29,6 +33,8 @@ from sorryless.source.writer import Writer, remove_leftovers, require_writable
 _CLOSING_COST = 1.25
 _MOST_TIME_FOR_CLOSING = 0.5
 
+_LEADS = {"model": Role.PROVER, "planner": Role.PLANNER}
+
 
 class Proving:
     def __init__(self, workspace: Workspace, store: Store, wanted: Wanted) -> None:
@@ -40,12 +46,33 @@ class Proving:
         self._wanted = wanted
         self._dry_run = store.database.folder is None
         settings = workspace.settings
-        experience = store.memory.experience()
-        self._approaches = chosen_approaches(settings.strategy, settings.research, experience)
+        self._consulting: Consulting | None = None
+        self._hand_off: str | None = None
+        staffed = [name for name, role in _LEADS.items() if role in roles(settings)]
+        self._approaches = chosen_approaches(
+            settings.strategy, settings.research, store.memory.experience(), staffed
+        )
         judge = Judge(settings.allow_axiom, settings.timeout, lint=True)
         self._desk = Desk(workspace, judge, wanted.is_target, dry_run=self._dry_run)
         self._tracker: Tracker | None = None
         workspace.memory = None if self._dry_run else store.memory
+
+    @property
+    def has_models(self) -> bool:
+        return self._consulting is not None
+
+    @contextmanager
+    def with_models(self, others: Sequence[Account]) -> Iterator[None]:
+        """Outside this block no model is used, whatever the settings name."""
+        workspace, settings = self.workspace, self.workspace.settings
+        if not any(approach.uses_model for approach in self._approaches):
+            yield
+            return
+        with Team(roles(settings), settings, self.store, workspace.confined, others) as team:
+            if team.has_agent and workspace.sandbox is None:
+                workspace.listener(Progress(guard.WARNING, is_news=True))
+            self._consulting = Consulting(workspace, self.store, team)
+            yield
 
     def read(self, files: Sequence[Path]) -> None:
         """Finds the targets. It changes neither the sources nor the graph."""
@@ -76,14 +103,17 @@ class Proving:
             return self.listing()
         try:
             tracker.sync(self._desk)
-            scheduler = Scheduler(self._desk, self.store, tracker, self._approaches, certificates)
+            approaches = tuple(a for a in self._approaches if self._consulting or not a.uses_model)
+            scheduler = Scheduler(
+                self._desk, self.store, tracker, approaches, certificates, self._consulting
+            )
             has_written = any(target.is_written for target in self._desk.targets)
             if not (scheduler.has_work() or has_written or self.workspace.settings.keep_sketches):
                 return self.listing()
             closing = None if self._dry_run else Closing(self._desk)
         except Stopped:
             return self.listing()
-        stop = self._search(scheduler)
+        stop = self._search(scheduler, tracker)
         # Whatever ended the search, no edit is left without its audit.
         self.workspace.refresh(Deadline())
         audited: dict[Target, Declaration] | None = {} if closing else None
@@ -106,10 +136,15 @@ class Proving:
 
     def result(self, stop: Stop, audited: dict[Target, Declaration] | None = None) -> RunResult:
         audit = None if self._dry_run else audited or {}
+        spent = self.store.account.of_run(self.store.ledger.run)
         return RunResult(
             targets=target_results(self._desk, self.store.graph, audit),
             problems=(*self.problems, *self._desk.problems),
             stop=stop,
+            cost_usd=spent.cost if self._consulting else None,
+            calls=spent.calls,
+            tokens=spent.tokens,
+            hand_off=self._hand_off,
             diff=diff(self._desk) if self._dry_run else None,
         )
 
@@ -126,7 +161,7 @@ class Proving:
                     writers[path] = writer
         return writers
 
-    def _search(self, scheduler: Scheduler) -> Stop:
+    def _search(self, scheduler: Scheduler, tracker: Tracker) -> Stop:
         deadline = self.workspace.deadline
         closing_seconds = 0 if self._dry_run else _CLOSING_COST * (time.monotonic() - self._started)
         try:
@@ -134,6 +169,10 @@ class Proving:
                 min(closing_seconds, _MOST_TIME_FOR_CLOSING * deadline.remaining)
             ):
                 scheduler.run()
+                nodes = [tracker.node(t) for t in self._desk.targets if t.can_be_searched]
+                left = [node for node in nodes if node.state is State.PARKED]
+                if self._consulting:
+                    self._hand_off = self._consulting.hand_off(left, deadline)
         except Stopped as stopped:
             if stopped.reason == "interrupted":
                 text = "Stopping once the written proofs are audited; Ctrl-C again skips that"
@@ -141,7 +180,7 @@ class Proving:
             return stopped.reason
         except EnvironmentFault as fault:
             return self.fault(fault)
-        return "done"
+        return "cost" if scheduler.is_capped and left else "done"
 
     def _write_the_rest(self, tracker: Tracker) -> None:
         """Proofs that still rest on open theorems are written too, as a blueprint would have it."""

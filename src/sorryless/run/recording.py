@@ -46,8 +46,9 @@ class Recorder:
         if route.way is Way.RESTATE:
             _, parent = next(views.ancestors(graph, node.id))
             # The strategy that stated it gets a second go; its first is still paid for.
+            last = [attempt for attempt in parent.attempts if attempt.ending == "split"][-1]
             renamed = [
-                replace(a, approach=a.approach + RESTATED) if a.ending == "split" else a
+                replace(a, approach=a.approach + RESTATED) if a is last else a
                 for a in parent.attempts
             ]
             graph.note(parent.id, attempts=tuple(renamed))
@@ -76,8 +77,13 @@ class Recorder:
             self._store.log("refusal", node.id, refusal, job=job_id)
         self._store.log("spend", node.id, f"{result.seconds:.2f} s", seconds=result.seconds)
         graph.note(node.id, notes=tuple(dict.fromkeys((*node.notes, *result.notes))))
-        if job.approach:
-            self._attempted(graph, node, job.approach.name, job_id, result)
+        if result.doubt is not None:
+            graph.note(node.id, doubt=result.doubt or None)
+        if result.cap:
+            graph.park(node.id, result.cap, is_held=True)
+            return
+        if approach := result.approach or job.approach:
+            self._attempted(graph, node, approach.name, job_id, result)
         if result.proof:
             self._proved(graph, task, job, result)
         elif result.disproof:
@@ -134,6 +140,9 @@ class Recorder:
         return own + self._tracker.ids_of(self._desk, others)
 
     def _split(self, graph: Graph, node: Node, job_id: str, result: JobResult) -> None:
+        # A lemma that an earlier split has proved need not be paid for again.
+        kin = (n for n in graph.nodes.values() if n.owner == (node.owner or node.id))
+        proved = {lemma.fingerprint: lemma.proof for lemma in kin if lemma.has_proof}
         for admitted in result.splits:
             sketch = admitted.sketch
             lemmas = [
@@ -144,7 +153,7 @@ class Recorder:
                     line=node.line,
                     fingerprint="".join(lemma.fingerprints.values()),
                     statement=statement,
-                    proof=proof,
+                    proof=proof or proved.get("".join(lemma.fingerprints.values())),
                 )
                 for lemma, statement, proof in zip_longest(
                     admitted.lemmas, sketch.statements, sketch.proofs

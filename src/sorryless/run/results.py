@@ -59,6 +59,10 @@ class RunResult:
     diff: str | None = None
     reports: tuple[str, ...] = ()
     """The Markdown report of each project."""
+    calls: int = 0
+    tokens: int = 0
+    hand_off: str | None = None
+    """A model's account of what is left. Nothing in it is checked."""
 
     @property
     def exit_code(self) -> int:

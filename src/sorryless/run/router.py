@@ -6,6 +6,7 @@ from sorryless.plan.nodes import Attempt, State
 from sorryless.run.approaches import (
     CHEAP_MOST_SECONDS,
     HINTED,
+    MODEL,
     UNCONDITIONAL,
     Approach,
     Stage,
@@ -96,11 +97,25 @@ def route(situation: Situation) -> Route:
         untried = [UNCONDITIONAL] if has_prover and UNCONDITIONAL.name not in tried else []
     if untried and can_go_on:
         return _choice(situation, untried)
+    if MODEL in untried and len(situation.attempts) < MOST_ROUTES:
+        return Route(Way.PROVE, "search has spent the budget, and the model is yet to try", MODEL)
     if len(situation.attempts) >= MOST_ROUTES:
         return Route(Way.PARK, f"it has had all of its {MOST_ROUTES} routes")
     if not can_go_on or any(attempt.ending == "exhausted" for attempt in situation.attempts):
         return Route(Way.PARK, "its budget is spent", is_out_of_budget=True)
     return Route(Way.PARK, "every strategy has been tried")
+
+
+def upgrades(situation: Situation, chosen: Route) -> tuple[Approach, ...]:
+    """What a model's advice may put in the place of the router's choice: only a stronger try."""
+    if chosen.approach is not MODEL:
+        return ()
+    tried = {attempt.approach for attempt in situation.attempts}
+    return tuple(a for a in situation.approaches if a.way is Way.PLAN and a.name not in tried)
+
+
+def upgraded(chosen: Approach, allowed: tuple[Approach, ...], suggestion: str | None) -> Approach:
+    return next((approach for approach in allowed if approach.way == suggestion), chosen)
 
 
 def _restated(situation: Situation, reason: str) -> Route | None:

@@ -1,7 +1,9 @@
 """The loop of a run: start jobs, take their results, and write proofs as they are settled."""
 
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,10 +13,12 @@ from sorryless.plan import views
 from sorryless.plan.ledger import JobState, Message, is_descendant
 from sorryless.plan.nodes import State
 from sorryless.plan.store import Store
-from sorryless.run.approaches import HINTED, Approach, Stage, Way
+from sorryless.run.approaches import HINTED, MODEL, Approach, Stage, Way
 from sorryless.run.certificate import save_certificate
+from sorryless.run.consulting import Consulting
 from sorryless.run.desk import Desk
 from sorryless.run.dispatch import Dispatcher, Task
+from sorryless.run.guard import Guard
 from sorryless.run.job import Job, JobResult, run_job
 from sorryless.run.queue import MOST_FAULTS
 from sorryless.run.recording import Recorder
@@ -23,6 +27,7 @@ from sorryless.run.router import EXHAUSTED_IN_A_ROW, RunSituation, route_run
 from sorryless.run.tracking import Tracker
 
 _MESSAGE_POLL_SECONDS = 0.25
+_NO_DEEP_SEARCH = (Stage.CHEAP, Stage.MODEL)
 _STOPPED = "it was stopped by the user"
 
 
@@ -42,7 +47,10 @@ class Scheduler:
         tracker: Tracker,
         approaches: tuple[Approach, ...],
         certificates: Path | None,
+        consulting: Consulting | None,
     ) -> None:
+        self.is_capped = False
+        self._consulting = consulting
         self._certificates = certificates
         self._desk = desk
         self._workspace = desk.workspace
@@ -53,6 +61,8 @@ class Scheduler:
         self._running: dict[Future[tuple[JobResult, str | None]], _Running] = {}
         self._faults: Counter[str] = Counter()
         self._exhausted: list[str] = []
+        has_agent = consulting is not None and consulting.team.has_agent
+        self._needs_guard = has_agent and self._workspace.sandbox is None
 
     def has_work(self) -> bool:
         self._take_messages()
@@ -60,21 +70,32 @@ class Scheduler:
 
     def run(self) -> None:
         """Returns when no node has a route left. Raises `Stopped`, with finished work kept."""
-        with self._workspace.threads() as threads:
+        with self._guarded(), self._workspace.threads(self._dispatcher.model_jobs) as threads:
             try:
                 while self._fill(threads):
                     done = wait(self._running, _MESSAGE_POLL_SECONDS, FIRST_COMPLETED).done
-                    for future in done:
+                    # A fault may end the run, and must not take a finished proof with it.
+                    for future in sorted(done, key=lambda future: bool(future.exception())):
                         self._finish(future)
             finally:
                 for running in self._running.values():
                     running.deadline.interrupt()
         self._workspace.deadline.check()
 
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            self._desk.undo_tampering()
+            self._desk.guard = None
+
     def _fill(self, threads: ThreadPoolExecutor) -> bool:
         """Starts jobs until every worker has one. Says whether any is running."""
         self._take_messages()
-        while len(self._running) < self._workspace.pool.jobs and (task := self._next_job()):
+        while task := self._next_job():
+            if task.uses_model and self._needs_guard and not self._desk.guard:
+                self._desk.guard = Guard(self._workspace.root, self._desk.files)
             job, deadline = (
                 self._dispatcher.job_for(task),
                 Deadline(within=self._workspace.deadline),
@@ -93,6 +114,7 @@ class Scheduler:
             self._report(
                 "Searching: " + ", ".join(r.task.node.name for r in self._running.values())
             )
+        self._stop_needless_models()
         return bool(self._running)
 
     def _next_job(self) -> Task | None:
@@ -112,13 +134,10 @@ class Scheduler:
 
     def _work(self, job: Job, deadline: Deadline) -> tuple[JobResult, str | None]:
         workspace, folder = self._workspace, self._certificates
-        with workspace.pool.lease(job.snapshot.document) as session:
-            session.deadline = deadline
-            try:
-                session.release()
-                result = run_job(job, session, workspace.index, self._desk.judge, deadline)
-            finally:
-                session.deadline = None
+        if self._consulting and job.approach and job.approach.uses_model:
+            return self._consulting.run_job(job, self._desk.judge, deadline), None
+        with workspace.working(job.snapshot.document, deadline) as session:
+            result = run_job(job, session, workspace.index, self._desk.judge, deadline)
         if not (result.disproof and folder) or job.lemmas:
             return result, None
         saved = save_certificate(workspace, folder, job.snapshot, job.target, result.disproof)
@@ -127,6 +146,10 @@ class Scheduler:
     def _finish(self, future: Future[tuple[JobResult, str | None]]) -> None:
         running = self._running.pop(future)
         task, ledger = running.task, self._store.ledger
+        if task.uses_model:
+            self._desk.undo_tampering()
+            if not any(other.task.uses_model for other in self._running.values()):
+                self._desk.guard = None
         try:
             result, certificate = future.result()
         except Stopped:
@@ -146,7 +169,18 @@ class Scheduler:
                 self._watch_for_exhaustion(task, result)
         if result.disproof and not task.node.owner:
             self._report(f"Disproved {task.node.name}", is_news=True)
+        if result.doubt:
+            self._report(f"A question about {task.node.name}: {result.doubt}", is_news=True)
+        self.is_capped |= result.cap is not None
         self._write_settled()
+
+    def _stop_needless_models(self) -> None:
+        """A rival may have won, or a lemma beside theirs have failed."""
+        nodes = self._store.graph.nodes
+        for running in self._running.values():
+            node = nodes.get(running.task.node.id)
+            if running.task.uses_model and not (node and node.state is State.STATED):
+                running.deadline.interrupt()
 
     def _faulted(self, running: _Running, fault: WorkerFault) -> None:
         node_id = running.task.node.id
@@ -167,7 +201,7 @@ class Scheduler:
 
     def _watch_for_exhaustion(self, task: Task, result: JobResult) -> None:
         approach = task.route.approach
-        if approach is None or approach.stage is Stage.CHEAP or approach.strategy == "refutation":
+        if not approach or approach.stage in _NO_DEEP_SEARCH or approach.strategy == "refutation":
             return
         self._exhausted = [*self._exhausted, task.node.name] if result.ending == "exhausted" else []
         if len(self._exhausted) < EXHAUSTED_IN_A_ROW:
@@ -212,8 +246,9 @@ class Scheduler:
             elif message.kind == "answer" and message.subject in ours:
                 with self._store.change() as graph:
                     node = graph.nodes[message.subject]
-                    earlier = tuple(a for a in node.attempts if a.approach != HINTED.name)
-                    graph.note(node.id, answer=message.text, attempts=earlier)
+                    repeated = (HINTED.name, MODEL.name)
+                    earlier = tuple(a for a in node.attempts if a.approach not in repeated)
+                    graph.note(node.id, answer=message.text, attempts=earlier, doubt=None)
                     graph.reopen(node.id)
                     self._store.log("answer", node.id, message.text)
                     self._store.ledger.dismiss(message)

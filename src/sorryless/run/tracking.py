@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+from sorryless.lean.project import PINS
 from sorryless.lean.wire import Declaration, Dependency
 from sorryless.plan.graph import Graph
 from sorryless.plan.nodes import Node, State
@@ -13,8 +14,6 @@ from sorryless.run.approaches import RESEARCH_CEILING
 from sorryless.run.desk import Desk, OpenFile, Target
 from sorryless.run.snapshot import Snapshot
 from sorryless.run.workspace import Workspace
-
-_PINS = ("lean-toolchain", "lake-manifest.json", "lakefile.toml", "lakefile.lean")
 
 
 def _digest(*parts: object) -> str:
@@ -34,7 +33,7 @@ class Closures:
 
     def of(self, paths: Iterable[Path]) -> dict[Path, str]:
         workspace = self._workspace
-        pins = [self._text(workspace.root / name) for name in _PINS]
+        pins = [self._text(workspace.root / name) for name in PINS]
         found: dict[Path, str] = {}
         for path in workspace.import_order:
             beneath = sorted(found.get(other, "") for other in workspace.imports[path])
@@ -65,9 +64,11 @@ class Tracker:
         self._reconciled: dict[OpenFile, Snapshot] = {}
         settings = workspace.settings
         self.budget = settings.theorem_time * (RESEARCH_CEILING if settings.research else 1)
-        self._terms = _digest(
-            workspace.binary.parent.name, settings.strategy, settings.allow_axiom, settings.research
-        )
+        terms: list[object] = [settings.strategy, settings.allow_axiom, settings.research]
+        if settings.model:
+            models = settings.model, settings.light_model, settings.planner_model
+            terms += [models, settings.base_url, settings.turns, settings.source]
+        self._terms = _digest(workspace.binary.parent.name, *terms)
         self._changed = {
             path
             for path, digest in self._closures.of(self._files).items()
@@ -177,7 +178,7 @@ class Tracker:
         is_new_problem = self._has_changed(file) or node.terms != self._terms
         if is_new_problem or self.budget > node.budget:
             for own in [n for n in graph.nodes.values() if node.id in (n.id, n.owner)]:
-                graph.note(own.id, attempts=(), suspicion=None, notes=())
+                graph.note(own.id, attempts=(), suspicion=None, doubt=None, notes=())
             graph.note(node.id, terms=self._terms, budget=self.budget)
             graph.reopen(node.id)
         elif node.is_held:

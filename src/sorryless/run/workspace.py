@@ -1,9 +1,10 @@
 """A project with its workers: its import graph, its built modules, and snapshots of its files."""
 
 import graphlib
+import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +17,7 @@ from sorryless.lean.connection import Connection, WorkerFault, WorkerRefused
 from sorryless.lean.memory import usable_cores
 from sorryless.lean.pool import Pool
 from sorryless.lean.project import Project, is_lake_root
+from sorryless.lean.sandbox import Sandbox, Unconfined, find_sandbox
 from sorryless.lean.session import Document, Session
 from sorryless.lean.toolchain import find_toolchain
 from sorryless.lean.wire import Declaration, Header, Scan
@@ -42,14 +44,19 @@ class Workspace:
         toolchain = find_toolchain(settings.lean, root if is_lake_root(root) else None)
         self.binary = ensure_worker(toolchain, lambda text: listener(Progress(text, is_news=True)))
         self.project = Project(root, toolchain)
+        self.sandbox: Sandbox | None = None
+        if settings.confine:
+            with suppress(Unconfined):
+                self.sandbox = find_sandbox(toolchain, root).showing([self.binary])
         self.pool = Pool(
-            lambda: Connection(self.binary, toolchain, root, self.deadline),
+            lambda: Connection(self.binary, toolchain, root, self.deadline, self.sandbox),
             settings.jobs or usable_cores(),
         )
         self.index = Index(toolchain)
         self.memory: Memory | None = None
         """Where surveys are kept, so that the next run need not elaborate unchanged files."""
         self._setups: dict[tuple[Path, str], Mapping[str, Any]] = {}
+        self._widening = threading.Lock()
 
     def __enter__(self) -> "Workspace":
         return self
@@ -80,6 +87,21 @@ class Workspace:
         with self.pool.lease(document) as session:
             return question(session)
 
+    @contextmanager
+    def working(self, document: Document, deadline: Deadline) -> Iterator[Session]:
+        """A worker with no saved goals, whose waits end at a job's own deadline."""
+        with self.pool.lease(document) as session:
+            session.deadline = deadline
+            try:
+                session.release()
+                yield session
+            finally:
+                session.deadline = None
+
+    def confined(self, argv: list[str]) -> list[str]:
+        """An agent's command, so changed that it cannot write to the project, if that can be."""
+        return self.sandbox.around_agent(argv, self.root) if self.sandbox else argv
+
     def header(self, text: str) -> Header:
         return self.ask(lambda session: session.header(text))
 
@@ -90,7 +112,10 @@ class Workspace:
             raise InputError(f"syntax error on line {error.line}: {first_line(error.text)}")
         if (path, header.key) not in self._setups:
             self._setups[path, header.key] = self.project.setup(path, self.deadline)
-        return Document(path, text, header, self._setups[path, header.key], self.module_names)
+        document = Document(path, text, header, self._setups[path, header.key], self.module_names)
+        with self._widening:
+            self.sandbox = self.sandbox and self.sandbox.showing(document.artifacts)
+        return document
 
     def snapshot(self, path: Path, source: SourceText, *, is_audit: bool = False) -> Snapshot:
         document = self.document(path, source.text)
@@ -140,9 +165,9 @@ class Workspace:
             return list(threads.map(work, items))
 
     @contextmanager
-    def threads(self) -> Iterator[ThreadPoolExecutor]:
+    def threads(self, more: int = 0) -> Iterator[ThreadPoolExecutor]:
         """One thread for each worker. Threads only wait on Lean, so they share a core well."""
-        threads = ThreadPoolExecutor(self.pool.jobs)
+        threads = ThreadPoolExecutor(self.pool.jobs + more)
         try:
             yield threads
         except KeyboardInterrupt:

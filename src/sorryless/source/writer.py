@@ -66,6 +66,23 @@ class Writer:
         }
 
 
+def create(path: Path, content: bytes) -> None:
+    """Writes a new file. Raises `FileExistsError`, and never overwrites."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("xb") as file:
+        file.write(content)
+
+
+def put_back(path: Path, content: bytes | None) -> None:
+    """Makes a file what it was, which is None if it was not there."""
+    if content is None:
+        path.unlink()
+    elif path.exists():
+        _stage(real := path.resolve(), content, real.stat()).replace(real)
+    else:
+        create(path, content)
+
+
 def remove_leftovers(path: Path) -> None:
     """Removes what a run that was killed in the middle of writing this file had staged."""
     real = path.resolve()

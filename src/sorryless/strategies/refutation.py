@@ -20,7 +20,7 @@ _BLIND_SECONDS = 0.4
 
 
 @dataclass(frozen=True)
-class _Witness:
+class Witness:
     """Arguments for the statement's binders, with None for a hypothesis that needs a proof."""
 
     arguments: tuple[str | None, ...]
@@ -61,7 +61,7 @@ def _from_counterexample(
     """A guess is worth a short try at the negation, and is no evidence if that fails."""
     if not trial.is_guess:
         context.budget.extend()
-    witness = _tested_witness(context, clause, trial.counterexample or ())
+    witness = tested_witness(context, clause, trial.counterexample or ())
     yield from _disproofs(context, goal, hole, witness)
     if not trial.is_guess:
         where = f"the hole on line {hole.line}" if hole else "it"
@@ -76,7 +76,7 @@ def _formula(context: Context, goal: wire.Goal) -> wire.Formula | None:
         return None
 
 
-def _tested_witness(context: Context, clause: wire.Clause, values: tuple[object, ...]) -> _Witness:
+def tested_witness(context: Context, clause: wire.Clause, values: tuple[object, ...]) -> Witness:
     arguments: list[str | None] = []
     shown, remaining = [], iter(values)
     for binder in clause.binders:
@@ -88,7 +88,7 @@ def _tested_witness(context: Context, clause: wire.Clause, values: tuple[object,
         value = next(remaining)
         arguments.append(context.tester.values.text(binder.sort, value, is_argument=True))
         shown.append(f"{binder.name} = {context.tester.values.text(binder.sort, value)}")
-    return _Witness(tuple(arguments), ", ".join(shown) or None)
+    return Witness(tuple(arguments), ", ".join(shown) or None)
 
 
 def _without_tests(context: Context, statement: wire.Goal) -> Iterator[Offer]:
@@ -115,18 +115,18 @@ def _plausible(context: Context, statement: wire.Goal) -> dict[str, str]:
     return values
 
 
-def _named_witness(binders: Mapping[str, str], values: Mapping[str, str]) -> _Witness:
+def _named_witness(binders: Mapping[str, str], values: Mapping[str, str]) -> Witness:
     fixed = {"proof": None, "instance": "inferInstance", "type": "Int"}
     data = {name: values.get(name, "default") for name in binders if binders[name] not in fixed}
     arguments = tuple(fixed[binders[n]] if n not in data else f"({data[n]})" for n in binders)
-    return _Witness(arguments, ", ".join(f"{n} = {value}" for n, value in data.items()) or None)
+    return Witness(arguments, ", ".join(f"{n} = {value}" for n, value in data.items()) or None)
 
 
 def _disproofs(
     context: Context,
     goal: wire.Goal,
     hole: wire.Hole | None,
-    witness: _Witness,
+    witness: Witness,
     *,
     is_likely: bool = True,
 ) -> Iterator[Refutation]:

@@ -1,8 +1,8 @@
 import SorrylessWorker.Candidate
 import SorrylessWorker.Conjectures
-import SorrylessWorker.Premises
+import SorrylessWorker.Lookup
+import SorrylessWorker.Outline
 import SorrylessWorker.Survey
-import SorrylessWorker.Tactics
 
 /-! The worker's state, and one handler for each request. -/
 
@@ -172,6 +172,12 @@ unsafe def handle : Handler Json := do
   | "complaint" => complaint
   | "read" => (← candidate).read (← document) (← token)
   | "examine" => (← candidate).examine (← document) (← field Nat "member") (← field Bool "lint") (← token)
+  | "outline" => outlineOf (← (← document).step (← field Nat "command")).before (← field String "text")
+  | "failures" => return (← document).failures (← field Nat "first")
+  | "show" => toJson <$> (← goal).run! (← token) (showName (← field String "name").toName)
+  | "evaluate" =>
+    let term ← IO.ofExcept ((← goal).parse Parser.termParser (← field String "term"))
+    toJson <$> (← goal).run! (← token) (evaluate term)
   | "hole" => holeGoals
   | "tactic" => runTactic
   | "suggest" => suggest

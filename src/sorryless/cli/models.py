@@ -1,0 +1,88 @@
+"""The commands that exist for models and agents alone."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Exit, Option
+
+from sorryless.cli.options import (
+    BaseUrl,
+    Json,
+    Lean,
+    MaxCalls,
+    MaxCost,
+    MaxTokens,
+    Model,
+    ReviewerModel,
+)
+
+app = typer.Typer()
+
+
+@app.command()
+def formalize(
+    source: Annotated[Path, Argument(help="A text, Markdown or TeX file.")],
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="The new .lean file. The default is beside it.")
+    ] = None,
+    imports: Annotated[
+        list[str] | None, Option("--import", metavar="MODULE", help="A module for it to import.")
+    ] = None,
+    model: Model = None,
+    base_url: BaseUrl = None,
+    reviewer_model: ReviewerModel = None,
+    max_cost: MaxCost = None,
+    max_calls: MaxCalls = None,
+    max_tokens: MaxTokens = None,
+    lean: Lean = None,
+    json: Json = False,
+) -> None:
+    """Have a model write Lean definitions and statements for a text, then audit and test them."""
+    from sorryless import api
+    from sorryless.report import json_output, terminal
+
+    with terminal.live_progress() as progress:
+        result = api.formalize(
+            source,
+            out,
+            imports=imports or (),
+            model=model,
+            base_url=base_url,
+            reviewer_model=reviewer_model,
+            max_cost=max_cost,
+            max_calls=max_calls,
+            max_tokens=max_tokens,
+            lean=lean,
+            progress=progress,
+        )
+    if json:
+        print(json_output.document(result))
+    else:
+        terminal.print_formalized(result, terminal.console())
+    terminal.print_problems(result.problems)
+    raise Exit(result.exit_code)
+
+
+@app.command()
+def mcp(
+    path: Annotated[
+        Path | None, Argument(help="A project, folder or file. The default is the current project.")
+    ] = None,
+    connect: Annotated[
+        Path | None, Option(hidden=True, help="Serve the tools of the job behind this socket.")
+    ] = None,
+    lean: Lean = None,
+) -> None:
+    """Serve the prover's tools to a coding agent, over standard input and output."""
+    from sorryless.mcp.server import serve
+
+    if connect:
+        from sorryless.models.bridge import borrowed_tools
+
+        serve(borrowed_tools(connect))
+        return
+    from sorryless import api
+
+    with api.tools(path, lean=lean) as tools:
+        serve(tools)

@@ -1,0 +1,96 @@
+"""What a model or an agent is asked to do, in terms that serve both."""
+
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from sorryless.deadline import Deadline
+from sorryless.errors import EnvironmentFault
+
+A = TypeVar("A", bound=BaseModel)
+
+_LONGEST_RESULT = 16_000
+
+
+class ModelRefused(EnvironmentFault):
+    """A bad key, an unknown model or an empty account. No other call would fare better."""
+
+
+class ModelUnavailable(EnvironmentFault):
+    """No reply came, though it was asked for several times."""
+
+
+class CutShort(Exception):
+    """This assignment cannot go on, as when it outgrows the context. Others can."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    schema: dict[str, Any]
+    run: Callable[[Mapping[str, Any]], str]
+
+
+def tool(arguments: type[A], run: Callable[[A], str]) -> Tool:
+    """The class of its arguments gives a tool its name, its description and its schema."""
+    schema = arguments.model_json_schema()
+    name = re.sub(r"(?<=.)([A-Z])", r"_\1", schema.pop("title")).lower()
+
+    def checked(given: Mapping[str, Any]) -> str:
+        try:
+            # Half of a surrogate pair is valid JSON, but no text that Lean or the store can take.
+            parsed = arguments.model_validate_json(json.dumps(given))
+        except ValidationError as error:
+            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+            return f"The arguments of {name} are wrong. {'; '.join(faults)}"
+        result = run(parsed)
+        return result if len(result) <= _LONGEST_RESULT else result[:_LONGEST_RESULT] + "\n[cut]"
+
+    return Tool(name, " ".join(schema.pop("description").split()), schema, checked)
+
+
+def run_tool(tools: Sequence[Tool], name: str, arguments: Mapping[str, Any]) -> str:
+    if chosen := next((tool for tool in tools if tool.name == name), None):
+        return chosen.run(arguments)
+    return f"There is no tool {name!r}. There are {', '.join(tool.name for tool in tools)}."
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """It ends when `is_over` says so or its turns are spent, and never on the model's word."""
+
+    instructions: str
+    """The same bytes for every assignment of its kind, so that a provider's cache hits."""
+    prompt: str
+    tools: Sequence[Tool]
+    on_text: Callable[[str], str]
+    """Answers a reply that calls no tool."""
+    is_over: Callable[[], bool]
+    turns: int
+    aside: Callable[[], str | None] = lambda: None
+    """Asked between turns for a remark to add."""
+    reply_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class Errand:
+    """Whom an assignment is for. The hand-off report alone `is_last`, and may spend the reserve."""
+
+    node: str
+    deadline: Deadline
+    is_last: bool = False
+
+
+class Mind(Protocol):
+    """A model or an agent. Safe to share between threads."""
+
+    @property
+    def is_agent(self) -> bool: ...
+
+    def work(self, assignment: Assignment, errand: Errand) -> None:
+        """Raises `CapReached`, `CutShort`, `Stopped`, `ModelRefused` or `ModelUnavailable`."""

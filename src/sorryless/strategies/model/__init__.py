@@ -1,0 +1,1 @@
+"""Proving with a model or a coding agent. `docs/models.md` describes it."""

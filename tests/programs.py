@@ -1,0 +1,28 @@
+"""Programs that some tests need and that Sorryless does not install."""
+
+import asyncio
+from pathlib import Path
+
+import rattler
+from filelock import FileLock
+
+from sorryless.settings import cache_folder
+
+
+def from_conda_forge(package, program):
+    """A folder that holds the program alone. It is installed the first time."""
+    root = cache_folder() / "test-programs" / package
+    root.mkdir(parents=True, exist_ok=True)
+    link = root / "alone" / program
+    with FileLock(root / "install.lock"):
+        if not link.exists():
+            asyncio.run(_install(package, root))
+            link.parent.mkdir(exist_ok=True)
+            link.symlink_to(Path("..", "prefix", "bin", program))
+    return link.parent
+
+
+async def _install(package, root):
+    machine = rattler.VirtualPackage.detect()
+    records = await rattler.solve(["conda-forge"], [package], virtual_packages=machine)
+    await rattler.install(records, root / "prefix", root / "packages", show_progress=False)
