@@ -18,8 +18,9 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def lean_root():
-    for name in list(os.environ):
-        if (name.startswith("SORRYLESS_") and name not in ("SORRYLESS_LEAN", "SORRYLESS_CACHE")) or is_key(name) or name.endswith("_BASE_URL"):
+    for name in set(os.environ) - {"SORRYLESS_LEAN", "SORRYLESS_CACHE"}:
+        # No test may reach a real provider.
+        if name.startswith("SORRYLESS_") or name.endswith("_BASE_URL") or is_key(name):
             del os.environ[name]
     os.environ["PATH"] += f"{os.pathsep}{from_conda_forge('bubblewrap', 'bwrap')}"
     return sorryless.setup()

@@ -15,7 +15,7 @@ Tripling is injective.
 """
 GOOD = [
     ("The triple of $n$ is $n + n + n$ -/ roughly.", "def triple (n : Nat) := n + n + n"),
-    ("A triple is at least its number.", "lemma le_triple (n : Nat) : n ≤ triple n := by magic"),
+    ("A triple is at least its number.", "lemma le_triple (n : Nat) : n ≤ triple n := by rfl"),
     ("Every triple is even.", "theorem even (n : Nat) : triple n % 2 = 0 := sorry"),
     ("A number below itself is zero.", "theorem below (n : Nat) (h : n < n) : n = 0 := sorry"),
     ("Tripling is injective.", "theorem injective : triple 0 = 0 := sorry"),

@@ -42,7 +42,8 @@ class Handler(BaseHTTPRequestHandler):
             reply = f"302 Found\r\nLocation: http://{self.headers['Host']}/page\r\n\r\n".encode()
         else:
             reply = b"200 OK\r\n\r\n" + PAGES[path] if path in PAGES else b"404 Gone\r\n\r\n"
-        self.wfile.write(b"HTTP/1.0 " + reply)
+        head, _, body = reply.partition(b"\r\n\r\n")
+        self.wfile.write(b"HTTP/1.0 %b\r\nContent-Length: %d\r\n\r\n%b" % (head, len(body), body))
 
     do_POST = do_GET
 
@@ -85,8 +86,8 @@ def test_a_clone_is_shallow_and_capped_in_size(folder, url, monkeypatch):
     repository(folder, "packed.git", {"zeros.md": b"0" * 2**21})
     clones = folder.root / "clones"
     reading = Shelf([f"{url}/small.git", f"{url}/packed.git"], folder.root, clones).read(Deadline())
-    assert reading.texts == {"small.git/A.lean": "def a := 1"}
     assert reading.failures == [f"{url}/packed.git: it is larger than 1 MB"]
+    assert reading.texts == {"small.git/A.lean": "def a := 1"}
     assert len(list(clones.iterdir())) == 1 and not list(clones.glob("*/.git"))
 
 

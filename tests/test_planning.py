@@ -43,16 +43,16 @@ def test_search_proves_the_helpers_of_a_plan(folder, model):
 @in_both_protocols
 def test_a_false_helper_is_refuted_and_the_goal_planned_again(folder, model):
     plainly = {"lemmas": ["theorem same (n : Nat) : double n = n"], "proof": "by simp [same]"}
-    # The door cannot run this one, and a job of its own refutes it.
+    # No test at the door can be sure of this one, and a job of its own refutes it.
     subtly = {
-        "lemmas": ["theorem small : Nonempty (Nat → Empty)"],
-        "proof": "small.elim fun f => (f 0).elim",
+        "lemmas": ["theorem small : ∃ n, n < 99 ∧ double n = 201"],
+        "proof": "absurd small (by decide +kernel)",
     }
     model.script(plan=[plan(plainly), plan(subtly), json.dumps({"directions": [GOOD]})])
     assert statuses(planned(folder, model)) == {"goal": "proved"}
     _, refused, again = model.asked("plan")
     assert "same has a counterexample: n = 1" in refused.last
-    assert "Nonempty (Nat → Empty) is false" in again.text.partition("Dead ends")[2]
+    assert "double n = 201 is false" in again.text.partition("Dead ends")[2]
     states = {node.name: node.state for node in sorryless.graph(folder.root).nodes}
     assert states["small"] == "false" and "small" not in folder.read("T.lean")
 

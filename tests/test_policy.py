@@ -27,6 +27,7 @@ def situation(**fields):
 
 CHEAP = after("probe", "quick")
 ALL = after("probe", "quick", "invent", "hunt")
+STAFFED = {"approaches": chosen_approaches((), False, {}, ("model", "planner"))}
 SUSPECT = {"suspicion": "it fails for n = 3"}
 HELPER = {"is_helper": True, "can_restate": True}
 
@@ -63,6 +64,18 @@ ROUTES = {
         Way.DECOMPOSE,
         "long invent",
     ),
+    "a model comes after search, stall or no": (
+        {"attempts": after("probe", "quick", "hunt", "invent", error="same"), **STAFFED},
+        Way.PROVE,
+        "model",
+    ),
+    "it has one try though search has spent the budget": (
+        {"attempts": CHEAP, "remaining": 0, **STAFFED},
+        Way.PROVE,
+        "model",
+    ),
+    "then a plan": ({"attempts": ALL + after("model"), **STAFFED}, Way.PLAN, "plan"),
+    "nothing is paid for a suspect": ({"attempts": ALL, **SUSPECT, **STAFFED}, Way.ASK, None),
     "what cannot be run is not hunted": (
         {"attempts": after("probe", ending="untestable") + after("quick", "invent")},
         Way.PARK,

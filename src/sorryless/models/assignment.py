@@ -75,6 +75,8 @@ class Assignment:
     aside: Callable[[], str | None] = lambda: None
     """Asked between turns for a remark to add."""
     reply_tokens: int | None = None
+    examples: Sequence[tuple[str, str]] = ()
+    """Prompts with their replies, which show a model without tools how to answer."""
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from pydantic_ai.messages import (
     ModelRequest,
     ModelRequestPart,
     ModelResponse,
+    TextPart,
     ToolReturnPart,
     UserPromptPart,
 )
@@ -25,9 +26,11 @@ class Chat:
         """History is only ever added to, so each request starts with the bytes of the last."""
         limit = min(assignment.reply_tokens or self._reply_tokens, self._reply_tokens)
         history: list[ModelMessage] = []
+        for prompt, answer in () if self._provider.takes_tools else assignment.examples:
+            history += [ModelRequest([UserPromptPart(prompt)]), ModelResponse([TextPart(answer)])]
         parts: list[ModelRequestPart] = [UserPromptPart(assignment.prompt)]
-        for _ in range(assignment.turns):
-            if history and (remark := assignment.aside()):
+        for turn in range(assignment.turns):
+            if turn and (remark := assignment.aside()):
                 parts.append(UserPromptPart(remark))
             history.append(ModelRequest(parts, instructions=assignment.instructions))
             reply = self._provider.ask(history, assignment.tools, limit, errand)

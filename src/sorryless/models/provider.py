@@ -52,7 +52,7 @@ class Provider:
         self._wallet = wallet
         self._loop = loop
         self._is_own_server = entry.base_url is not None
-        self._takes_tools = entry.tools
+        self.takes_tools = entry.tools
         self._has_replied = False
         provider = None if entry.base_url else self._model.system
         self._price = find_price(self._model.model_name, entry, provider, entry.base_url or "")
@@ -66,7 +66,7 @@ class Provider:
         self, history: list[ModelMessage], tools: Sequence[Tool], reply_tokens: int, errand: Errand
     ) -> ModelResponse:
         for tries in range(_MOST_TRIES):
-            offered = tools if self._takes_tools else ()
+            offered = tools if self.takes_tools else ()
             try:
                 return self._paid_for(history, offered, reply_tokens, errand)
             except _REFUSALS as error:
@@ -77,11 +77,11 @@ class Provider:
                 raise CutShort(self._explained("needs more reply_tokens", error)) from None
             except exceptions.ModelRequestRejectedError as error:
                 failure = self._explained("rejects the request", error)
-                if self._has_replied and bool(offered) == self._takes_tools:
+                if self._has_replied and bool(offered) == self.takes_tools:
                     raise CutShort(failure) from None
                 if not offered or not self._is_own_server:
                     break
-                self._takes_tools = False  # Many of them have none.
+                self.takes_tools = False  # Many of them have none.
             except exceptions.AgentRunError as error:
                 failure = self._explained(f"gave no reply in {_MOST_TRIES} tries", error)
                 if tries + 1 < _MOST_TRIES:

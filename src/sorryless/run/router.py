@@ -127,9 +127,12 @@ def _choice(situation: Situation, untried: list[Approach]) -> Route:
     signals = struggle(situation)
     if untried[0].stage is Stage.CHEAP:
         return _job(situation, untried, "a cheap try comes first")
+    if untried[0] is MODEL:
+        return _job(situation, untried, "search has nothing left to try")
     ways = {approach.name: approach.way for approach in situation.approaches}
     last_way = ways.get(situation.attempts[-1].approach) if situation.attempts else None
-    others = [approach for approach in untried if approach.way is not last_way]
+    # What is paid for keeps its order, and comes after all that is free.
+    others = [a for a in untried if a.way is not last_way and not a.uses_model]
     if signals.is_stalled and others:
         ordered = [others[0], *(approach for approach in untried if approach is not others[0])]
         return _job(situation, ordered, "it has stalled, so the strategy changes")

@@ -60,8 +60,8 @@ class JobBench:
                     result.seconds += context.budget.spent
                 result.is_exhausted = result.seconds > max(job.most_seconds, _LEAST_JOB_SECONDS)
 
-    def log(self, kind: str, text: str) -> None:
-        self.store.log(kind, self.job.node, text)
+    def log(self, kind: str, text: str, **data: object) -> None:
+        self.store.log(kind, self.job.node, text, **data)
 
     def remark(self, note: str) -> None:
         self.result.notes.append(note)

@@ -51,7 +51,8 @@ def perform(bench: Workbench, action: Action) -> str:
             result = str(refusal)
         except WorkerFault as fault:
             result = f"Lean says: {fault}"
-    bench.log("tool", f"{type(action).__name__}: {first_line(result)}")
+    given = scrubbed(action.model_dump_json(exclude_defaults=True))
+    bench.log("tool", f"{type(action).__name__}: {first_line(result)}", arguments=given)
     return result
 
 

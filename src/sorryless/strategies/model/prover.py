@@ -5,11 +5,19 @@ from collections.abc import Callable
 from sorryless.models.assignment import Assignment, Errand, Mind, tool
 from sorryless.models.prompting import fenced, last_block, render
 from sorryless.strategies.model.actions import PROVER_ACTIONS, Action, CheckProof, Submit, perform
+from sorryless.strategies.model.task import Task
 from sorryless.strategies.model.workbench import ToolContext, Workbench
 
 _SPLIT_AFTER = 2
 _SPLIT_NOW = "Two proofs have failed. The normal move now is to split it into helper lemmas."
 _GO_ON = "Nothing is proved yet. Call a tool, or reply with a proof in a fenced `lean` block."
+_LONGEST_LOGGED = 4000
+
+_EXAMPLES = (
+    ("theorem length_single (x : Nat) : [x].length = 1", "simp"),
+    ("theorem lt_add_two (n : Nat) : n < n + 2", "omega"),
+    ("theorem and_true_eq (b : Bool) : (b && true) = b", "simp"),
+)
 
 
 class ListHoles(Action):
@@ -37,12 +45,20 @@ class Prover:
         actions = PROVER_ACTIONS + (_FOR_AGENTS if mind.is_agent else ())
         tools = [tool(action, self._perform) for action in actions]
         assignment = Assignment(
-            render("prover"), prompt, tools, self._read, lambda: self._bench.is_over, turns, aside
+            render("prover"),
+            prompt,
+            tools,
+            self._read,
+            lambda: self._bench.is_over,
+            turns,
+            aside,
+            examples=[_example(*pair) for pair in _EXAMPLES],
         )
         mind.work(assignment, errand)
 
     def _read(self, reply: str) -> str:
         """Models that are tuned for proving call no tools."""
+        self._bench.log("reply", reply[-_LONGEST_LOGGED:])
         block = last_block(reply, ("lean", "lean4")) or last_block(reply, ("",))
         return self._perform(CheckProof(proof=block)) if block else _GO_ON
 
@@ -54,3 +70,8 @@ class Prover:
             if len(self.failures) == _SPLIT_AFTER:
                 return f"{result}\n\n{_SPLIT_NOW}"
         return result
+
+
+def _example(statement: str, tactic: str) -> tuple[str, str]:
+    task = Task(f"{statement} := by sorry", "", (), (), ())
+    return render("task", task=task, briefing=None), fenced(f"{statement} := by {tactic}")
