@@ -83,7 +83,7 @@ def test_killed_workers_cost_no_proof_and_count_as_no_attempt(folder):
         ours = [p for p in folder.processes() if p.info["name"] == "worker"]
         for worker in rng.sample(ours, min(1, len(ours))):
             try:
-                kills += worker.ppid() == run.pid and worker.kill() is None
+                kills += run.pid in [p.pid for p in worker.parents()] and worker.kill() is None
             except psutil.NoSuchProcess:
                 continue
     run.communicate(timeout=300)

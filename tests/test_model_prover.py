@@ -132,7 +132,9 @@ def test_each_tool_answers_from_lean_and_runs_no_meta_code(folder, model):
         "false": call("evaluate", term="∀ n < 3, double n = n"),
         "it is false for n = 1": call("prove_subgoal", statement="∀ n, double n = n"),
         "Proved.": call("prove_subgoal", statement="theorem le (n : Nat) : n ≤ double n"),
-        "Search cannot close": call("check_proof", proof="by\n  have : 1 = 2 := nothing\n  omega"),
+        "that this is false.\nn : Nat\n⊢ 1 = 2": call(
+            "check_proof", proof="by\n  have : 1 = 2 := nothing\n  omega"
+        ),
         "no tool": call("prove_everything"),
         "are wrong": Call("evaluate", "{not json"),
     }
@@ -141,7 +143,7 @@ def test_each_tool_answers_from_lean_and_runs_no_meta_code(folder, model):
         call("try_tactics", tactics=["rfl"], proof=f"by\n  {meta}\n  sorry"),
         call("evaluate", term=f"(by {meta}; exact 1 : Nat)"),
         call("search_lemmas", query=f"_ = (by {meta}; exact 1 : Nat)"),
-        call("prove_subgoal", statement=f"by {meta}; exact True"),
+        call("prove_subgoal", statement=f"(by {meta}; exact True)"),
         call("state_lemmas", lemmas=[f"theorem a : (by {meta}; exact True)"], proof="by simp"),
     ]
     action = call("evaluate", term='IO.FS.writeFile "ran" ""')
@@ -173,7 +175,7 @@ def test_no_rejected_case_gets_anything_written(cases, model, monkeypatch):
     monkeypatch.setenv("SORRYLESS_TIMEOUT", "3")
     path, before = cases.root / "verdicts/Targets.lean", cases.read("verdicts/Targets.lean")
     theorems = {case["theorem"] for case in rejected}
-    result = prove_with(model, path, theorems=theorems, theorem_time=200)
+    result = prove_with(model, path, theorems=theorems, theorem_time=30)
     assert (statuses(result), left) == (dict.fromkeys(theorems, "open"), [])
     assert cases.read("verdicts/Targets.lean") == before
     checks = [event for event in sorryless.log(path) if event.text.startswith("CheckProof")]

@@ -7,6 +7,7 @@ from scripted import Status, call, in_both_protocols, lean
 from support import DOUBLE, named, prove_with, statuses
 
 import sorryless
+from sorryless.run import approaches
 
 # Only a plan can name this witness, and search can prove the lemmas about it.
 TEXT = DOUBLE + "theorem goal : ∃ n, double n = 2468 ∧ 1000 < n := by\n  sorry\n"
@@ -19,9 +20,20 @@ def plan(*directions):
     return call("propose_plan", directions=list(directions))
 
 
+@pytest.fixture(autouse=True)
+def no_search_on_the_goal(monkeypatch):
+    """It would only spend its share of the budget, and fail."""
+    for name, strategy in approaches.STRATEGIES.items():
+
+        def on_lemmas(context, strategy=strategy):
+            return iter(()) if context.site.target.name == "goal" else strategy(context)
+
+        monkeypatch.setitem(approaches.STRATEGIES, name, on_lemmas)
+
+
 def planned(folder, model, text=TEXT, **options):
     strategies = ("automation", "refutation", "planner")
-    return prove_with(model, folder.write("T.lean", text), strategies, theorem_time=5, **options)
+    return prove_with(model, folder.write("T.lean", text), strategies, theorem_time=10, **options)
 
 
 @in_both_protocols

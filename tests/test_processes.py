@@ -1,6 +1,7 @@
 """Workers and Lake: how many run, and that none outlives us."""
 
 import json
+import os
 import signal
 import threading
 
@@ -17,16 +18,22 @@ from sorryless.lean.project import Project, state_folder
 from sorryless.lean.session import Document
 from sorryless.lean.toolchain import find_toolchain
 
-SLEEPER = '#eval IO.FS.writeFile "started" "" *> IO.sleep 600000\n'
+SLEEPER = '#eval IO.FS.writeFile "{}" "" *> IO.sleep 600000\n'
 HARD = "theorem hard (a b c : Nat) : (a + 1) ^ 3 + (b + 1) ^ 3 ≠ c ^ 3 := sorry\n"
 
 
 @pytest.mark.parametrize("sleeper", ["A", "B"], ids=["under lake", "in a worker"])
 def test_no_process_outlives_kill_9(folder, sleeper):
     modules = {"A": "", "B": "import P.A\ntheorem t : True := sorry\n"}
-    folder.lake_project(**modules | {sleeper: modules[sleeper] + SLEEPER})
+    # A confined worker can write only outside the project, where it has files of its own.
+    marker = f"{folder.root}.started"
+    folder.lake_project(**modules | {sleeper: modules[sleeper] + SLEEPER.format(marker)})
     with folder.start("prove", "P/B.lean") as run:
-        wait_until((folder.root / "started").exists)
+        wait_until(
+            lambda: any(
+                os.access(f"/proc/{p.pid}/root{marker}", os.F_OK) for p in folder.processes()
+            )
+        )
         assert len(folder.processes()) > 1
         run.kill()
     wait_until(lambda: not folder.processes())

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -160,6 +161,8 @@ class Connection:
 
     def _death(self) -> WorkerFault:
         self.cpu_seconds()
+        with suppress(subprocess.TimeoutExpired):  # Bubblewrap needs a moment to pass it on.
+            self._child.process.wait(_CANCEL_GRACE_SECONDS)
         self._child.kill()
         status = self._child.process.returncode
         if self.sandbox and status - _SIGNAL_STATUS in signal.valid_signals():

@@ -95,7 +95,8 @@ class Dispatcher:
                 is_crowded=task.target.file in busy_files,
                 is_warm=task.target.file in warm,
             )
-            return task.needs_worker, *priority(waiting)
+            # A false lemma is restated before its parent can be parked.
+            return task.needs_worker, task.node.state is not State.FALSE, *priority(waiting)
 
         tasks = (task for task in self._tasks(graph, running) if has_room[task.uses_model])
         return min(tasks, key=order, default=None)
@@ -151,7 +152,6 @@ class Dispatcher:
         sharers = Counter(n.owner for n in idle if n.state is State.STATED and n.id not in blocked)
         # Proofs in hand are judged before a lemma beside them can be parked, and end their split.
         checked = {n.owner for n in graph.nodes.values() if n.state is State.STATED and n.proof}
-        # A lemma goes before its parent, so that a false one is restated before that is parked.
         for node in sorted(idle, key=lambda node: node.owner is None):
             target = targets[node.owner or node.id]
             left = self._tracker.budget - spent[node.owner or node.id]

@@ -16,8 +16,9 @@ from sorryless.lean.connection import WorkerFault, WorkerTimeout
 from sorryless.lean.wire import Goal
 from sorryless.models.prompting import fenced
 from sorryless.premises.query import is_words
+from sorryless.source.drafted import Drafted
 from sorryless.source.site import with_holes
-from sorryless.strategies.model.mending import Drafted, mended
+from sorryless.strategies.model.mending import mended
 from sorryless.strategies.model.reading import (
     SCRATCH_NAME,
     read_proof,
@@ -72,11 +73,11 @@ class CheckProof(Action):
             return _accepted(verdict)
         if verdict.is_fault:
             return f"Rejected, with {verdict.reason}"
-        draft = Drafted(context, proposal)
+        draft = Drafted(context.lean, context.site, proposal)
         errors = [fenced(error, "text") for error in draft.errors()]
         lines = ["Rejected.", *errors] if errors else [f"Rejected: {verdict.reason}"]
         if (errors or draft.holes) and (better := mended(context, draft)):
-            shown = fenced(Drafted(context, better.proposal).text)
+            shown = fenced(Drafted(context.lean, context.site, better.proposal).text)
             if better.left:
                 goals = [fenced(goal, "text") for goal in better.left]
                 lines += ["This much holds:", shown, "Search cannot close its holes:", *goals]
@@ -100,7 +101,7 @@ class TryTactics(Action):
     def run(self, context: ToolContext) -> str:
         holes = [(context.site, hole) for hole in context.site.target.holes]
         if self.proof.strip():
-            draft = Drafted(context, read_proof(context, self.proof))
+            draft = Drafted(context.lean, context.site, read_proof(context, self.proof))
             if errors := draft.errors():
                 return "\n".join(["That proof fails.", *(fenced(e, "text") for e in errors)])
             holes = draft.holes

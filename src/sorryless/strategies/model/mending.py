@@ -1,75 +1,18 @@
-"""Making holes of the places where a proof fails, and letting search close them."""
+"""Letting search close the places where a model's proof fails."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from sorryless.lean.wire import Failure, Hole
+from sorryless.lean.wire import Hole
+from sorryless.source.drafted import Drafted
 from sorryless.source.proposal import Proposal, edits_for
 from sorryless.source.site import Site
-from sorryless.source.text import Splice, apply_splices
+from sorryless.source.text import Splice
 from sorryless.strategies.model.workbench import ToolContext
 
-_MOST_ROUNDS = 8
-_MOST_ERRORS = 3
 _HOLE_SECONDS = 5.0
 
 # One hole may take this much of what is left, so that there is always some for the next.
 _HOLE_SHARE = 1 / 3
-
-
-class Drafted:
-    """A proposal, elaborated in the target's place. Its helpers and fills are its `pieces`."""
-
-    def __init__(self, context: ToolContext, proposal: Proposal) -> None:
-        site = context.site
-        self.proposal = proposal
-        text, starts = b"", []
-        for lemma in proposal.helpers:
-            starts.append(len(text))
-            text += lemma.text.encode() + b"\n\n"
-        self._pieces = [lemma.text.encode() for lemma in proposal.helpers]
-        position = site.target.span.start
-        text += b" " * len(site.source.line_before(position))
-        for edit in edits_for(site.source, site.target, replace(proposal, helpers=())):
-            text += site.source.lean[position : edit.start]
-            starts.append(len(text))
-            self._pieces.append(edit.text.encode())
-            text, position = text + self._pieces[-1], edit.stop
-        self.text = (text + site.source.lean[position : site.target.span.stop]).decode()
-        self.sites = site.drafted(context.lean, self.text)
-        self.source = self.sites[0].source
-        base = self.source.lean.rindex(self.text.encode())
-        self._starts = [base + start for start in starts]
-
-    @property
-    def holes(self) -> list[tuple[Site, Hole]]:
-        return [(site, hole) for site in self.sites for hole in site.target.holes]
-
-    def errors(self) -> list[str]:
-        lines = self.source.text.split("\n")
-        found = dict.fromkeys(error for site in self.sites for error in site.target.errors)
-        return [f"At `{lines[e.line - 1].strip()}`:\n{e.text}" for e in found][:_MOST_ERRORS]
-
-    def piece_at(self, offset: int) -> int | None:
-        spans = enumerate(zip(self._starts, self._pieces, strict=True))
-        return next((i for i, (at, piece) in spans if at <= offset <= at + len(piece)), None)
-
-    def spliced(self, splices: Iterable[Splice]) -> Proposal | None:
-        """None if a splice starts in the author's text. One that runs on into it is cut short."""
-        own: list[list[Splice]] = [[] for _ in self._pieces]
-        for splice in splices:
-            if (index := self.piece_at(splice.start)) is None:
-                return None
-            start, size = self._starts[index], len(self._pieces[index])
-            own[index].append(
-                Splice(splice.start - start, min(splice.stop - start, size), splice.new)
-            )
-        texts = [apply_splices(*pair).decode() for pair in zip(self._pieces, own, strict=True)]
-        proposal, count = self.proposal, len(self.proposal.helpers)
-        helpers = tuple(replace(h, text=t) for h, t in zip(proposal.helpers, texts, strict=False))
-        if proposal.body is not None:
-            return Proposal(body=texts[count].removeprefix(":="), helpers=helpers)
-        return Proposal(fills=tuple(texts[count:]), helpers=helpers)
 
 
 @dataclass(frozen=True)
@@ -82,50 +25,33 @@ class Mended:
 
 def mended(context: ToolContext, draft: Drafted) -> Mended | None:
     """None if it fails where no hole can stand, or if nothing of it would be left."""
-    holed = _with_holes_for_failures(context, draft)
+    holed = draft.with_holes_for_failures()
     if holed is None or _is_only_holes(holed.proposal):
         return None
     splices: list[Splice] = []
     left: list[str] = []
     for site, hole in holed.holes:
-        alone = replace(site, target=site.target.model_copy(update={"holes": (hole,)}))
-        seconds = min(_HOLE_SECONDS, _HOLE_SHARE * context.budget.remaining)
-        if hole.is_proof and hole.is_one_token and (found := context.close(alone, seconds)):
-            (edit,) = edits_for(site.source, alone.target, found)
-            # An edit may take in the blank before its hole, which can be the author's.
-            start = hole.span.start if holed.piece_at(edit.start) is None else edit.start
-            splices.append(Splice(start, edit.stop, edit.text.encode()))
+        with context.lean.drafting(site.draft):
+            goals = context.lean.goals(site.target, hole)
+        if false := [goal for goal in goals if context.looks_false(goal)]:
+            left += (f"-- Tests suggest that this is false.\n{goal.text}" for goal in false)
+        elif splice := _closed(context, holed, site, hole):
+            splices.append(splice)
         else:
             left += dict.fromkeys(hole.goals)
     proposal = holed.spliced(splices)
     return Mended(proposal, tuple(left)) if proposal else None
 
 
-def _with_holes_for_failures(context: ToolContext, draft: Drafted) -> Drafted | None:
-    """A hole closes one goal, so it takes some rounds to find how many are wanted."""
-    for _ in range(_MOST_ROUNDS):
-        with context.lean.drafting(draft.sites[0].draft):
-            failures = context.lean.failures()
-        if not failures:
-            return draft
-        splices: list[Splice] = []
-        wanted = (_hole_for(failure, draft) for failure in failures if failure)
-        for splice in sorted(wanted, key=lambda splice: (splice.start, -splice.stop)):
-            if not splices or splice.start > splices[-1].stop:
-                splices.append(splice)
-        if not splices or (proposal := draft.spliced(splices)) is None:
-            return None
-        draft = Drafted(context, proposal)
-    return None
-
-
-def _hole_for(failure: Failure, draft: Drafted) -> Splice:
-    start, stop = failure.span.start, failure.span.stop
-    if failure.kind == "unfinished":
-        return Splice(start, stop, b"\n" + b" " * failure.column + b"sorry")
-    if draft.source.between(start, stop) == "sorry" and failure.previous_stop:
-        return Splice(failure.previous_stop, stop, b"")  # There was no goal left for it.
-    return Splice(start, stop, b"sorry")
+def _closed(context: ToolContext, draft: Drafted, site: Site, hole: Hole) -> Splice | None:
+    alone = replace(site, target=site.target.model_copy(update={"holes": (hole,)}))
+    seconds = min(_HOLE_SECONDS, _HOLE_SHARE * context.budget.remaining)
+    if not (hole.is_proof and hole.is_one_token and (found := context.close(alone, seconds))):
+        return None
+    (edit,) = edits_for(site.source, alone.target, found)
+    # An edit may take in the blank before its hole, which can be the author's.
+    start = hole.span.start if draft.piece_at(edit.start) is None else edit.start
+    return Splice(start, edit.stop, edit.text.encode())
 
 
 def _is_only_holes(proposal: Proposal) -> bool:
