@@ -34,6 +34,14 @@ class Folder:
     def read(self, name):
         return (self.root / name).read_bytes().decode()
 
+    def edit(self, name, old, new):
+        assert old in self.read(name)
+        self.write(name, self.read(name).replace(old, new).encode())
+
+    def line_of(self, name, text):
+        assert text in self.read(name)
+        return self.read(name).partition(text)[0].count("\n") + 1
+
     def lake_project(self, options="", **modules):
         """A library `P` with a module `P.Name` for each keyword."""
         lakefile = 'name = "p"\ndefaultTargets = ["P"]\n[[lean_lib]]\nname = "P"\n'
@@ -114,3 +122,13 @@ EVEN_PROOF = "by\n  induction n with\n  | zero => rfl\n  | succ n ih => simp onl
 def prove_with(model, path, strategies="model", **options):
     """By default search has no turn of its own, so that easy theorems reach the model."""
     return sorryless.prove(path, strategies=strategies, **{**model.options, **options})
+
+
+def git(folder, *args):
+    identity = ["-c", "user.name=T", "-c", "user.email=t@example.com"]
+    subprocess.run(["git", *identity, *args], cwd=folder, check=True, capture_output=True)
+
+
+def commit_all(folder):
+    for command in (["init"], ["add", "."], ["commit", "-m", "More"]):
+        git(folder, *command)

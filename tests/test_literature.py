@@ -9,6 +9,7 @@ from random import Random
 
 import pytest
 import trustme
+from support import commit_all
 
 from sorryless.deadline import Deadline
 from sorryless.errors import InputError
@@ -63,12 +64,10 @@ def url(tmp_path, monkeypatch):
 
 
 def repository(folder, name, *versions):
-    git = ["git", "-C", folder.root / name, "-c", "user.name=T", "-c", "user.email=t@example.com"]
     for files in versions:
         for file, content in files.items():
             folder.write(f"{name}/{file}", content)
-        for command in (["init"], ["add", "."], ["commit", "-m", "More"]):
-            subprocess.run([*git, *command], check=True, capture_output=True)
+        commit_all(folder.root / name)
 
 
 def test_pages_are_read_and_each_failure_is_named(folder, url):

@@ -4,7 +4,7 @@ import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import platformdirs
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -15,7 +15,7 @@ from sorryless.keys import scrubbed
 SETTINGS_FILE = "sorryless.toml"
 
 # Tables of the settings file that describe the CI pipeline, and are no settings of a run.
-_PIPELINE_TABLES = ("step", "claims")
+_PIPELINE_TABLES = ("ci", "step", "claims")
 
 
 def _split_words(value: object) -> object:
@@ -118,16 +118,28 @@ def load_settings(root: Path, flags: Mapping[str, object]) -> Settings:
         raise InputError(f"{origin}: {problem['msg'].lower()}, not {value}") from None
 
 
-def _read(root: Path) -> dict[str, object]:
-    path = root / SETTINGS_FILE
+def read_text(path: Path) -> str:
+    """A TOML file of the user's, which is empty if it is not there."""
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return path.read_text(encoding="utf-8-sig")
     except FileNotFoundError:
-        return {}
+        return ""
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8; save it as UTF-8") from None
-    except (OSError, tomllib.TOMLDecodeError) as error:
+    except OSError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def parsed(text: str, origin: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{origin}: {error}") from None
+
+
+def _read(root: Path) -> dict[str, object]:
+    path = root / SETTINGS_FILE
+    table = parsed(read_text(path), str(path))
     values = {key.replace("-", "_"): table[key] for key in table if key not in _PIPELINE_TABLES}
     if isinstance(values.get("lean"), str):
         values["lean"] = root / Path(values["lean"]).expanduser()

@@ -3,10 +3,27 @@
 from sorryless.api.checking import check, check_batch, read_candidates
 from sorryless.api.following import answer, graph, jobs, log, status, stop_job
 from sorryless.api.formalizing import formalize
+from sorryless.api.gating import (
+    Emitted,
+    Warmed,
+    Why,
+    gate,
+    gate_accept,
+    gate_affected,
+    gate_claims,
+    gate_emit,
+    gate_init,
+    gate_plan,
+    gate_warm,
+    gate_why,
+)
 from sorryless.api.machine import Finding, doctor, setup
 from sorryless.api.proving import list_targets, prove, refute
 from sorryless.api.searching import search
 from sorryless.api.serving import tools
+from sorryless.ci.affected import Affected
+from sorryless.ci.findings import ClaimResult, GateFinding, GateResult, Mutant, StepResult
+from sorryless.ci.schedule import Schedule, StepEdge
 from sorryless.errors import EnvironmentFault, InputError, SorrylessError
 from sorryless.models.assignment import Tool
 from sorryless.plan.ledger import JobRecord, RunRecord
@@ -19,33 +36,53 @@ from sorryless.run.results import HoleResult, Problem, Progress, RunResult, Targ
 from sorryless.run.searching import Match
 
 __all__ = [
+    "Affected",
     "Candidate",
     "CheckResult",
+    "ClaimResult",
     "Edge",
+    "Emitted",
     "EnvironmentFault",
     "Event",
     "Finding",
     "FormalizeResult",
     "Formalized",
+    "GateFinding",
+    "GateResult",
     "GraphView",
     "HoleResult",
     "InputError",
     "JobRecord",
     "Match",
+    "Mutant",
     "NodeView",
     "Overview",
     "Problem",
     "Progress",
     "RunRecord",
     "RunResult",
+    "Schedule",
     "SorrylessError",
+    "StepEdge",
+    "StepResult",
     "TargetResult",
     "Tool",
+    "Warmed",
+    "Why",
     "answer",
     "check",
     "check_batch",
     "doctor",
     "formalize",
+    "gate",
+    "gate_accept",
+    "gate_affected",
+    "gate_claims",
+    "gate_emit",
+    "gate_init",
+    "gate_plan",
+    "gate_warm",
+    "gate_why",
     "graph",
     "jobs",
     "list_targets",

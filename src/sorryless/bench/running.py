@@ -10,13 +10,14 @@ from pathlib import Path
 from sorryless.bench.baselines import run_baseline
 from sorryless.bench.confirmation import confirmed
 from sorryless.bench.records import OURS, Record, append_records
-from sorryless.bench.suite import Suite, copy_project, with_its_holes, with_proofs_removed
+from sorryless.bench.suite import Suite, with_its_holes, with_proofs_removed
 from sorryless.deadline import Deadline, Stopped
 from sorryless.errors import EnvironmentFault, InputError
 from sorryless.lean.project import state_folder
 from sorryless.plan.store import Store
 from sorryless.run.proving import Proving
 from sorryless.run.results import Listener, Progress, TargetResult
+from sorryless.run.shadow import copy_project
 from sorryless.run.wanted import Wanted
 from sorryless.run.workspace import Workspace
 from sorryless.settings import load_settings

@@ -1,13 +1,12 @@
 """A frozen suite, and the copies of it that provers work on."""
 
 import hashlib
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
 from sorryless.errors import InputError
-from sorryless.lean.project import STATE_FOLDER, is_lake_root, lean_files
+from sorryless.lean.project import is_lake_root, lean_files
 from sorryless.lean.wire import Declaration
 from sorryless.run.results import Progress
 from sorryless.run.snapshot import Snapshot
@@ -28,20 +27,6 @@ class Suite:
         for name in sorted(self.origins):
             whole.update(name.encode(errors="replace") + (self.root / name).read_bytes())
         return whole.hexdigest()[:16]
-
-
-def copy_project(source: Path, copy: Path) -> None:
-    """Dependencies are linked, not copied. What earlier runs learnt is left behind."""
-    packages = source / ".lake" / "packages"
-
-    def left_out(folder: str, names: list[str]) -> list[str]:
-        return [n for n in names if n in (STATE_FOLDER, ".git") or Path(folder, n) == packages]
-
-    shutil.copytree(source, copy, ignore=left_out)
-    for path in (copy, *copy.rglob("*")):
-        path.chmod(path.stat().st_mode | 0o200)
-    if packages.exists():
-        (copy / ".lake" / "packages").symlink_to(packages.resolve())
 
 
 def with_its_holes(root: Path) -> Suite:

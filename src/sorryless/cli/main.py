@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Exit, Option
 
-from sorryless.cli import bench, following, models
+from sorryless.cli import bench, ci, following, models
 from sorryless.cli.options import (
     AllowAxiom,
     BaseUrl,
@@ -305,6 +305,7 @@ def doctor(
 
 app.add_typer(models.app)
 app.add_typer(following.app)
+app.add_typer(ci.app, name="ci")
 app.add_typer(bench.app, name="bench")
 
 

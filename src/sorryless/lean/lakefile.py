@@ -1,5 +1,6 @@
 """Which source files are modules of a Lake package, by the rules of its configuration."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
@@ -29,12 +30,16 @@ class _Library(_Table):
     globs: list[str] | str | None = None
 
     def holds(self, module: tuple[str, ...]) -> bool:
-        roots = [self.name] if self.roots is None else self.roots
-        globs = [self.globs] if isinstance(self.globs, str) else self.globs or roots
-        built_roots = [r for r in map(_parts, roots) if any(_matches(g, r) for g in globs)]
-        return any(_matches(glob, module) for glob in globs) or any(
-            module[: len(root)] == root for root in built_roots
-        )
+        built_roots = filter(self.starts_from, map(_parts, self._roots))
+        return self.starts_from(module) or any(module[: len(root)] == root for root in built_roots)
+
+    def starts_from(self, module: tuple[str, ...]) -> bool:
+        globs = [self.globs] if isinstance(self.globs, str) else self.globs or self._roots
+        return any(_matches(glob, module) for glob in globs)
+
+    @property
+    def _roots(self) -> list[str]:
+        return [self.name] if self.roots is None else self.roots
 
 
 class _Executable(_Table):
@@ -42,6 +47,8 @@ class _Executable(_Table):
 
     def holds(self, module: tuple[str, ...]) -> bool:
         return module == _parts(self.root or self.name)
+
+    starts_from = holds
 
 
 class Lakefile(_Table):
@@ -53,6 +60,21 @@ class Lakefile(_Table):
     lean_lib_dir: str = "lib/lean"
     lean_lib: list[_Library] = []
     lean_exe: list[_Executable] = []
+    default_targets: list[str] = []
+
+    @property
+    def built_by_default(self) -> tuple[str, ...]:
+        """Where there is no default target, Lake would build nothing."""
+        return tuple(self.default_targets or [library.name for library in self.lean_lib])
+
+    def is_root_of(self, targets: Iterable[str], path: Path) -> bool:
+        """Whether building the targets builds this module, even if nothing imports it."""
+        module = self.module_of(path) or ()
+        names = {_parts(t.partition(":")[0].rpartition("/")[2].removeprefix("+")) for t in targets}
+        own: list[_Library | _Executable] = [*self.lean_lib, *self.lean_exe]
+        return module in names or any(
+            _parts(t.name) in names and t.starts_from(module) for t in own
+        )
 
     def module_of(self, path: Path) -> tuple[str, ...] | None:
         """The parts of the module name of a file, given relative to the package's root."""

@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -72,17 +73,25 @@ class Project:
         self.uses_lake = is_lake_root(root)
 
     @cached_property
+    def lakefile(self) -> Lakefile:
+        if not (self.root / "lakefile.lean").exists():
+            with suppress(OSError, ValueError):  # Lake has the better words for what is wrong.
+                text = (self.root / "lakefile.toml").read_text("utf-8")
+                return Lakefile.model_validate(tomllib.loads(text))
+        with tempfile.TemporaryDirectory() as folder:
+            translated = Path(folder, "lakefile.toml")
+            result = self.lake(["translate-config", "toml", translated], Deadline())
+            if result.returncode != 0:
+                cause = process.first_error(result)
+                raise InputError(f"Lake cannot load the project in {self.root}: {cause}")
+            return Lakefile.model_validate(tomllib.loads(translated.read_text("utf-8")))
+
+    @cached_property
     def modules(self) -> dict[Path, Module]:
         """The files that Lake can build. Scratch files and scripts are not among them."""
         if not self.uses_lake:
             return {}
-        with tempfile.TemporaryDirectory() as folder:
-            translated = Path(folder, "lakefile.toml")
-            result = self._lake(["translate-config", "toml", translated], Deadline())
-            if result.returncode != 0:
-                cause = process.first_error(result)
-                raise InputError(f"Lake cannot load the project in {self.root}: {cause}")
-            lakefile = Lakefile.model_validate(tomllib.loads(translated.read_text("utf-8")))
+        lakefile = self.lakefile
         return {
             path: Module(module_name(parts), self.root / lakefile.olean_of(parts))
             for path in lean_files(self.root)
@@ -93,7 +102,7 @@ class Project:
         """The options, plugins and imports of a file. Lake builds the imports on the way."""
         if not self.uses_lake:
             return PLAIN_SETUP
-        result = self._lake(["setup-file", path], deadline)
+        result = self.lake(["setup-file", path], deadline)
         if result.returncode != 0:
             raise InputError(f"an import does not build: {process.first_error(result)}")
         setup: dict[str, Any] = json.loads(result.stdout.strip().rpartition("\n")[2])
@@ -104,7 +113,7 @@ class Project:
         targets = [f"./{path.relative_to(self.root)}" for path in paths]
         if not targets:
             return None
-        result = self._lake(["build", "--log-level=error", *targets], deadline)
+        result = self.lake(["build", "--log-level=error", *targets], deadline)
         return process.first_error(result) if result.returncode != 0 else None
 
     def run_lean(self, path: Path, setup: Mapping[str, Any], deadline: Deadline) -> str | None:
@@ -116,7 +125,7 @@ class Project:
             result = process.run(argv, cwd=self.root, env=self.toolchain.env, deadline=deadline)
         return process.first_error(result) if result.returncode != 0 else None
 
-    def _lake(self, args: list[str | Path], deadline: Deadline) -> subprocess.CompletedProcess[str]:
+    def lake(self, args: list[str | Path], deadline: Deadline) -> subprocess.CompletedProcess[str]:
         # Lake has no lock of its own, and two builds of one workspace damage each other's files.
         path = state_folder(self.root) / "lake.lock"
         while True:

@@ -11,19 +11,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 
 from sorryless.deadline import Deadline
 from sorryless.lean import wire
 from sorryless.lean.connection import Connection, WorkerFault
 
-_DECLARATIONS = TypeAdapter(list[wire.Declaration])
-_GOALS = TypeAdapter(list[wire.Goal])
-_CONSTANTS = TypeAdapter(list[wire.Constant | None])
-_THEOREMS = TypeAdapter(list[wire.Theorem])
-_FAILURES = TypeAdapter(list[wire.Failure | None])
-_STRINGS = TypeAdapter(list[str])
-_PAIRS = TypeAdapter(list[tuple[str, str]])
+_ON_USE = ConfigDict(defer_build=True)
+_DECLARATIONS = TypeAdapter(list[wire.Declaration], config=_ON_USE)
+_GOALS = TypeAdapter(list[wire.Goal], config=_ON_USE)
+_CONSTANTS = TypeAdapter(list[wire.Constant | None], config=_ON_USE)
+_THEOREMS = TypeAdapter(list[wire.Theorem], config=_ON_USE)
+_BUILT = TypeAdapter(list[wire.Built], config=_ON_USE)
+_FAILURES = TypeAdapter(list[wire.Failure | None], config=_ON_USE)
+_STRINGS = TypeAdapter(list[str], config=_ON_USE)
+_PAIRS = TypeAdapter(list[tuple[str, str]], config=_ON_USE)
 
 _FIRST_SEARCH = "have : ∀ a b : Nat, a + b = b + a := by (intro a b; exact?)"
 _DRAFT_SECONDS = 120
@@ -244,6 +246,27 @@ class Session:
         return wire.Outline.model_validate(
             self._ask("outline", timeout, command=command, text=text)
         )
+
+    def commands(self) -> wire.Outline:
+        return wire.Outline.model_validate(self._ask("commands"))
+
+    def syntax(self, command: int) -> wire.Syntax:
+        return wire.Syntax.model_validate(self._ask("syntax", command=command))
+
+    def built(self, module: str) -> list[wire.Built]:
+        """The declarations of a module that the document imports."""
+        return _BUILT.validate_python(self._ask("built", module=module))
+
+    def replay(
+        self, document: Document, imports: Sequence[str], oleans: Sequence[Path]
+    ) -> wire.Rejection | None:
+        """The document only says where the modules are. The process serves nothing afterwards."""
+        files = [str(olean) for olean in oleans]
+        reply = self._live().call("replay", setup=document.setup, names=imports, oleans=files)
+        return None if reply is None else wire.Rejection.model_validate(reply)
+
+    def claim(self, name: str, timeout: float, *, run: bool = True) -> wire.Claim:
+        return wire.Claim.model_validate(self._ask("claim", timeout, name=name, run=run))
 
     def failures(self) -> list[wire.Failure | None]:
         """For each error in what `survey` covers, its place. None if it is in no tactic."""

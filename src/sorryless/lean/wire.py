@@ -14,7 +14,7 @@ _DIGEST = "sha256:"
 
 
 class Wire(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class Span(Wire):
@@ -103,6 +103,8 @@ class Declaration(Fingerprinted):
     parses: bool
     errors: tuple[Diagnostic, ...]
     warnings: tuple[Diagnostic, ...]
+    heartbeats: int = 0
+    """Of its whole command, in Lean's usual thousands."""
 
     @property
     def label(self) -> str:
@@ -134,6 +136,7 @@ class Command(Wire):
     name: str | None
     span: Span
     body: Span | None
+    tokens: tuple[str, ...] = ()
 
 
 class Outline(Wire):
@@ -141,6 +144,50 @@ class Outline(Wire):
 
     commands: tuple[Command, ...]
     error: Diagnostic | None = None
+    open_scopes: tuple[str, ...] = ()
+    """For a whole file: the namespaces and sections that it does not end, innermost first."""
+
+
+class Syntax(Wire):
+    """A token has no `kind`."""
+
+    kind: str
+    span: Span
+    parts: tuple["Syntax", ...]
+
+
+class Built(Fingerprinted):
+    """A declaration of a built module. What it `uses` and `reaches` are the project's, directly."""
+
+    constant: str
+    name: str
+    kind: Literal["theorem", "axiom", "opaque", "definition", "inductive"]
+    is_private: bool
+    line: int
+    column: int = 0
+    arity: int = 0
+    has_own_hole: bool
+    reaches: tuple[str, ...] = ()
+    """The definitions that its statement names."""
+    uses: tuple[str, ...] = ()
+    axioms: dict[str, str] = {}
+    """Those that no other declaration of the project brings, each with the constant that does."""
+
+
+class Rejection(Wire):
+    """The first of several modules that the kernel rejects."""
+
+    index: int
+    error: str
+
+
+class Claim(Wire):
+    """`printed` is what running it wrote, which is how a panic shows."""
+
+    kind: Literal["missing", "theorem", "bool", "other"]
+    support: Support | None = None
+    value: bool | None = None
+    printed: str = ""
 
 
 class Failure(Wire):
@@ -161,6 +208,7 @@ class Evidence(Fingerprinted):
     errors: tuple[Diagnostic, ...]
     warnings: tuple[Diagnostic, ...]
     replay_error: str | None
+    heartbeats: int
     support: Support
 
 

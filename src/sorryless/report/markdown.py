@@ -1,6 +1,5 @@
 """`report.md`, the account of one run, and `plan.md`, a view of the graph."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -12,8 +11,10 @@ from sorryless.plan.ledger import JobState
 from sorryless.plan.nodes import Node, State
 from sorryless.plan.store import Store
 from sorryless.report.following import spending
+from sorryless.report.marking import block, code, prose
 from sorryless.run.results import RunResult
 from sorryless.run.sketches import assembled, best_sketch
+from sorryless.source.writer import save
 
 _NOTES = b"## Notes"
 _STOPS = {
@@ -35,30 +36,9 @@ _ADVICE = {
 
 def save_reports(folder: Path, store: Store, result: RunResult) -> Path:
     report, plan = folder / "report.md", folder / "plan.md"
-    _save(report, "\n".join(_report(store, result)).encode(errors="replace"))
-    _save(plan, "\n".join(_plan(store.graph)).encode(errors="replace") + b"\n" + _notes(plan))
+    save(report, "\n".join(_report(store, result)).encode(errors="replace"))
+    save(plan, "\n".join(_plan(store.graph)).encode(errors="replace") + b"\n" + _notes(plan))
     return report
-
-
-def code(text: str) -> str:
-    """Inline code that no text can break out of, in a table either."""
-    fence = "`" * (_longest_fence(text) + 1)
-    padding = " " if "`" in text else ""
-    return fence + padding + " ".join(text.split()).replace("|", "\\|") + padding + fence
-
-
-def _prose(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|#&!~])", r"\\\1", " ".join(text.split()))
-
-
-def _block(text: str) -> list[str]:
-    fence = "`" * max(3, _longest_fence(text) + 1)
-    # Indented, so that no line of it can be taken for the heading of the user's notes.
-    return ["", f" {fence}lean", *(f" {line}" for line in text.splitlines()), f" {fence}", ""]
-
-
-def _longest_fence(text: str) -> int:
-    return max(map(len, re.findall("`+", text)), default=0)
 
 
 def _section(title: str, lines: Iterable[str]) -> list[str]:
@@ -72,10 +52,10 @@ def _report(store: Store, result: RunResult) -> Iterator[str]:
     if result.calls:
         yield from (spending(result.calls, result.cost_usd), "")
     if result.hand_off:
-        paragraphs = (f"> {_prose(line)}\n>" for line in result.hand_off.splitlines() if line)
+        paragraphs = (f"> {prose(line)}\n>" for line in result.hand_off.splitlines() if line)
         yield from _section("Hand-off, written by a model and not checked", paragraphs)
     if result.problems:
-        yield from _section("Problems", (f"- {_prose(str(p))}" for p in result.problems))
+        yield from _section("Problems", (f"- {prose(str(p))}" for p in result.problems))
     reported = {(target.file, target.name) for target in result.targets}
     graph = store.graph
     nodes = [node for node in graph.nodes.values() if (node.file, node.name) in reported]
@@ -93,7 +73,7 @@ def _outcomes(result: RunResult) -> Iterator[str]:
     if result.targets:
         yield from ("| Target | Where | Status | CPU | Remarks |", "|---|---|---|--:|---|")
     for target in result.targets:
-        remarks = [*map(_prose, target.notes)]
+        remarks = [*map(prose, target.notes)]
         for label, values in (
             ("counterexample", [target.counterexample]),
             ("certificate", [target.certificate]),
@@ -123,25 +103,25 @@ def _partial(graph: Graph, node: Node) -> Iterator[str]:
     if split := best_sketch(graph, node):
         sketch = assembled(graph, split)
         yield f"{code(node.name)} follows from these lemmas:"
-        yield from _block("\n\n".join(lemma.text for lemma in sketch.helpers))
+        yield from block("\n\n".join(lemma.text for lemma in sketch.helpers))
         yield "by"
-        yield from _block(sketch.body or "\n\n".join(sketch.fills))
+        yield from block(sketch.body or "\n\n".join(sketch.fills))
     if node.stuck_on:
         yield f"{code(node.name)} is stuck on:"
-        yield from _block(node.stuck_on)
+        yield from block(node.stuck_on)
 
 
 def _routes(store: Store, left: list[Node]) -> Iterator[str]:
     names = {"": "The run", **{node.id: code(node.name) for node in left}}
     for event in store.events(run=store.ledger.run):
         if event.kind in ("route", "decision", "fault") and event.node in names:
-            yield f"- {names[event.node]}, {event.kind}: {_prose(event.text)}"
+            yield f"- {names[event.node]}, {event.kind}: {prose(event.text)}"
 
 
 def _subgoals(graph: Graph) -> Iterator[str]:
     for node, count in views.by_leverage(graph):
         shown = code(node.statement or node.name)
-        yield f"1. {shown} in {code(node.file)} unblocks {count}. {_prose(node.reason)}".rstrip()
+        yield f"1. {shown} in {code(node.file)} unblocks {count}. {prose(node.reason)}".rstrip()
 
 
 def _unfinished(store: Store) -> Iterator[str]:
@@ -160,7 +140,7 @@ def _next_steps(result: RunResult, left: list[Node]) -> Iterator[str]:
         yield "- Run the same command again to resume."
     for node in left:
         if question := node.question or node.doubt_question:
-            yield f"- Answer about {code(node.name)}: {_prose(question)}"
+            yield f"- Answer about {code(node.name)}: {prose(question)}"
     statuses = {target.status for target in result.targets}
     yield from (f"- {advice}" for status, advice in _ADVICE.items() if status in statuses)
 
@@ -182,10 +162,10 @@ def _plan(graph: Graph) -> Iterator[str]:
 
 def _tree(graph: Graph, node: Node, indent: str) -> Iterator[str]:
     where = node.state if node.owner else code(f"{node.file}:{node.line}")
-    reason = f": {_prose(node.reason)}" if node.reason else ""
+    reason = f": {prose(node.reason)}" if node.reason else ""
     yield f"{indent}- {code(node.statement or node.name)} ({where}){reason}"
     for split in graph.splits_of(node.id):
-        yield f"{indent}  - A split, {split.state}{split.reason and ': '}{_prose(split.reason)}"
+        yield f"{indent}  - A split, {split.state}{split.reason and ': '}{prose(split.reason)}"
         for lemma in split.lemmas:
             yield from _tree(graph, graph.nodes[lemma], indent + "    ")
 
@@ -195,13 +175,3 @@ def _notes(plan: Path) -> bytes:
     old = plan.read_bytes() if plan.exists() else b""
     found = re.search(rb"(?im)^(\xef\xbb\xbf)?(##[ \t]*Notes\b.*)", old)
     return old[found.start(2) :] if found else _NOTES + b"\n"
-
-
-def _save(path: Path, content: bytes) -> None:
-    """On a full disk the old file stays whole."""
-    staged = path.with_name(f"{path.name}.{os.getpid()}.new")
-    try:
-        staged.write_bytes(content)
-        staged.replace(path)
-    finally:
-        staged.unlink(missing_ok=True)

@@ -68,10 +68,11 @@ CHEAP_MOST_SECONDS = 2.0
 # With `--research`, a target's budget is this many times `--theorem-time`.
 RESEARCH_CEILING = 4
 
+PROBE = Approach("probe", "refutation", Way.NEGATE, Stage.CHEAP, 0.03)
 MODEL = Approach("model", "model", Way.PROVE, Stage.MODEL, 5, may_rest_on_open=True)
 
 APPROACHES = (
-    Approach("probe", "refutation", Way.NEGATE, Stage.CHEAP, 0.03),
+    PROBE,
     Approach("quick", "automation", Way.PROVE, Stage.CHEAP, 0.1),
     Approach("invent", "invention", Way.DECOMPOSE, Stage.DEEP, 14, may_rest_on_open=True),
     Approach("deep", "automation", Way.PROVE, Stage.DEEP, 6, True, unless="invention"),

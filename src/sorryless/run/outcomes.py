@@ -117,14 +117,18 @@ def _before_search(declaration: Declaration) -> tuple[Status, list[str]]:
 
 def diff(desk: Desk) -> str:
     """What the run changed, or would change, as `git apply` and `patch -p1` take it."""
-    lines = []
-    for path, file in desk.files.items():
-        name = desk.workspace.name(path)
-        mark = "\t" if " " in name else ""
-        old, new = _lines(file.writer.base.raw), _lines(file.writer.content)
-        for line in difflib.unified_diff(old, new, f"a/{name}{mark}", f"b/{name}{mark}"):
-            lines.append(line if line.endswith("\n") else line + "\n\\ No newline at end of file\n")
-    return "".join(lines)
+    return "".join(
+        unified_diff(desk.workspace.name(path), file.writer.base.raw, file.writer.content)
+        for path, file in desk.files.items()
+    )
+
+
+def unified_diff(name: str, old: bytes, new: bytes) -> str:
+    if old == new:
+        return ""
+    mark = "\t" if " " in name else ""
+    lines = difflib.unified_diff(_lines(old), _lines(new), f"a/{name}{mark}", f"b/{name}{mark}")
+    return "".join(x if x.endswith("\n") else x + "\n\\ No newline at end of file\n" for x in lines)
 
 
 def _lines(raw: bytes) -> list[str]:

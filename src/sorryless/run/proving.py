@@ -115,7 +115,8 @@ class Proving:
             return self.listing()
         stop = self._search(scheduler, tracker)
         # Whatever ended the search, no edit is left without its audit.
-        self.workspace.refresh(Deadline())
+        if closing or stop != "done" or self.workspace.settings.time:
+            self.workspace.refresh(Deadline())
         audited: dict[Target, Declaration] | None = {} if closing else None
         try:
             if stop != "fault":
@@ -128,6 +129,10 @@ class Proving:
         except EnvironmentFault as fault:
             stop = self.fault(fault)
         return self.result(stop, audited)
+
+    def contents(self) -> dict[Path, bytes]:
+        """Each file with the proofs that were found, which in a dry run is not what is on disk."""
+        return {path: file.writer.content for path, file in self._desk.files.items()}
 
     def fault(self, fault: Exception) -> Stop:
         if (problem := Problem(".", str(fault), exit_code=3)) not in self.problems:

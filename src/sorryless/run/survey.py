@@ -13,7 +13,7 @@ from sorryless.run.workspace import Workspace
 from sorryless.source.text import SourceText, read_bytes
 
 # A built module without these words is not elaborated, unless its constants show a hole.
-_HOLE_WORDS = (b"sorry", b"admit")
+HOLE_WORDS = (b"sorry", b"admit")
 
 
 @dataclass
@@ -77,7 +77,7 @@ def _worth_elaborating(
         for path, source in sources.items()
         if path in modules
         and path not in suspects
-        and not any(word in source.raw for word in _HOLE_WORDS)
+        and not any(word in source.raw for word in HOLE_WORDS)
     }
     # One build lets Lake use every core; asking for each file's imports in turn would not.
     workspace.listener(Progress("Building the project"))

@@ -48,10 +48,7 @@ class Workspace:
         if settings.confine:
             with suppress(Unconfined):
                 self.sandbox = find_sandbox(toolchain, root).showing([self.binary])
-        self.pool = Pool(
-            lambda: Connection(self.binary, toolchain, root, self.deadline, self.sandbox),
-            settings.jobs or usable_cores(),
-        )
+        self.pool = Pool(self.connect, settings.jobs or usable_cores())
         self.index = Index(toolchain)
         self.memory: Memory | None = None
         """Where surveys are kept, so that the next run need not elaborate unchanged files."""
@@ -64,6 +61,10 @@ class Workspace:
     def __exit__(self, *_: object) -> None:
         self.pool.drain()
         self.index.close()
+
+    def connect(self) -> Connection:
+        toolchain = self.project.toolchain
+        return Connection(self.binary, toolchain, self.root, self.deadline, self.sandbox)
 
     def name(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
@@ -160,6 +161,14 @@ class Workspace:
                 found.add(path)
         return found
 
+    def upstream(self, paths: Iterable[Path]) -> set[Path]:
+        """The modules, and every one of the project's that they import."""
+        pending = list(found := set(paths))
+        while pending:
+            pending += (new := self.imports[pending.pop()] - found)
+            found |= new
+        return found
+
     def in_parallel(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
         with self.threads() as threads:
             return list(threads.map(work, items))
@@ -184,13 +193,19 @@ class Workspace:
     def imports(self) -> dict[Path, set[Path]]:
         """For each module, the modules of the project that it imports."""
         paths = {module.name: path for path, module in self.project.modules.items()}
+        return {
+            path: {paths[n] for n in names if n in paths} for path, names in self.headers.items()
+        }
 
-        def imported(path: Path) -> set[Path]:
+    @cached_property
+    def headers(self) -> dict[Path, tuple[str, ...]]:
+        """For each module, the names of all that it imports."""
+
+        def imported(path: Path) -> tuple[str, ...]:
             try:
-                text = path.read_text("utf-8-sig", "replace")
+                return self.header(path.read_text("utf-8-sig", "replace")).imports
             except OSError:
-                return set()
-            return {paths[name] for name in self.header(text).imports if name in paths}
+                return ()
 
         return {path: imported(path) for path in self.project.modules}
 

@@ -55,6 +55,9 @@ class SourceText:
     def between(self, start: int, stop: int) -> str:
         return self.lean[start:stop].decode()
 
+    def line_at(self, offset: int) -> int:
+        return self.lean.count(b"\n", 0, offset) + 1
+
     def line_before(self, offset: int) -> str:
         return self.between(self.lean.rfind(b"\n", 0, offset) + 1, offset)
 

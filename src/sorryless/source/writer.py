@@ -73,6 +73,17 @@ def create(path: Path, content: bytes) -> None:
         file.write(content)
 
 
+def save(path: Path, content: bytes) -> None:
+    """For a file of our own, such as a report. On a full disk the old one stays whole."""
+    real = path.resolve()
+    staged = real.with_name(f"{real.name}.{os.getpid()}.new")
+    try:
+        staged.write_bytes(content)
+        staged.replace(real)
+    finally:
+        staged.unlink(missing_ok=True)
+
+
 def put_back(path: Path, content: bytes | None) -> None:
     """Makes a file what it was, which is None if it was not there."""
     if content is None:

@@ -148,8 +148,9 @@ def Candidate.examine (candidate : Candidate) (document : Document) (member : Na
   let named := declarations[member]?.elim #[] (·.named)
   let added := Compat.addedConstants before.env outcome.env
   let own := outcomes.pop.flatMap (·.added) ++ constantsOf declarations member outcome
-  let replayError ← (if errors.isEmpty then Compat.replay before.env added else pure ()).toBaseIO
+  let replayError ← (if errors.isEmpty then discard (Compat.replayed before.env added) else pure ()).toBaseIO
   return json% {
+    heartbeats: $((outcomes.map (·.heartbeats)).sum),
     errors: $errors, warnings: $(← diagnostics messages .warning),
     fingerprints: $(← Compat.runMeta outcome.env (fingerprints named outcome.added) token),
     replay_error: $(match replayError with | .ok _ => none | .error error => some (toString error)),

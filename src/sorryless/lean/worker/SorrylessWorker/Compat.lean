@@ -26,6 +26,10 @@ unsafe def importHeader (setup : ModuleSetup) (imports : Array Import) (isModule
     (leakEnv := true) (loadExts := true) (level := if isModule then .exported else .private)
     (arts := setup.importArts)
 
+/-- Constants alone: no extension is loaded, so no code of the imports runs. -/
+def importPlain (setup : ModuleSetup) (imports : Array Name) : IO Environment :=
+  importModules (imports.map ({ module := · })) {} (leakEnv := true) (arts := setup.importArts)
+
 /-- The state before a file's first command. Elaboration is synchronous, so that every error is
 in the message log by the time a command returns. -/
 def initialState (imported : Environment) (setup : ModuleSetup) : IO Command.State := do
@@ -111,8 +115,8 @@ def addedConstants (old new : Environment) : Array ConstantInfo :=
   let new := new.toKernelEnv.constants
   (unsafe changedEntries old.map₂.root new.map₂.root #[]).filter (!old.contains ·.name)
 
-def replay (env : Environment) (constants : Array ConstantInfo) : IO Unit :=
-  discard <| env.replay (constants.foldl (fun map c => map.insert c.name c) {})
+def replayed (env : Environment) (constants : Array ConstantInfo) : IO Environment :=
+  env.replay (constants.foldl (fun map c => map.insert c.name c) {})
 
 /-- Runs `action` outside any declaration. -/
 def runMeta {α} (env : Environment) (action : MetaM α) (token : Option IO.CancelToken := none) :

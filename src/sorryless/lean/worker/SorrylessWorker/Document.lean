@@ -14,6 +14,8 @@ structure Outcome where
   added : Array ConstantInfo
   messages : List Message
   trees : List InfoTree
+  /-- In Lean's usual thousands. -/
+  heartbeats : Nat
 
 structure Step where
   before : Command.State
@@ -62,9 +64,11 @@ private def nameExample (command : Syntax) : Syntax :=
 def runCommand (input : Parser.InputContext) (before : Command.State) (command : Syntax)
     (token : IO.CancelToken) (lint := false) : IO Outcome := do
   let unnamed := isExample command
+  let start ← IO.getNumHeartbeats
   let (after, messages) ←
     Compat.elaborate input before (if unnamed then nameExample command else command) token lint
   return {
+    heartbeats := ((← IO.getNumHeartbeats) - start) / 1000
     after := if unnamed then before else { after with messages := {}, infoState := {} }
     env := after.env, added := Compat.addedConstants before.env after.env
     messages, trees := Compat.infoTrees after }

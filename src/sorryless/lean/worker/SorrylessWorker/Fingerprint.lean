@@ -23,6 +23,8 @@ structure Table where
   numbers : Std.HashMap String Nat := {}
   terms : Std.HashMap (ExprStructEq × Nat) Nat := {}
   constants : NameMap Nat := {}
+  /-- The constants that the text refers to by name. -/
+  references : NameSet := {}
 
 abbrev M := ReaderT Scope (StateRefT Table MetaM)
 
@@ -82,6 +84,7 @@ partial def under (body binder : Expr) : M String := do
 partial def reference (name : Name) : M String := do
   let info ← getConstInfo name
   if info.isDefinition && (← isAuxiliary name) then return s!"auxiliary {← constant info}"
+  modify fun table => { table with references := table.references.insert name }
   return s!"constant {userName name}"
 
 partial def constant (info : ConstantInfo) : M Nat := do

@@ -31,6 +31,20 @@ def outlineOf (state : Command.State) (text : String) : IO Json := do
     parser := next
   return json% {commands: $commands}
 
+/-- Each command of the document with its tokens, and the sections that are open at its end. -/
+def Document.commands (document : Document) : Json :=
+  let commands := document.steps.filter (!·.command.isOfKind ``Parser.Command.eoi) |>.map fun step =>
+    let tokens := (tokensOf step.command).map fun token =>
+      Compat.slice document.input.inputString (Span.of token).start (Span.of token).stop
+    (commandJson step.command).setObjVal! "tokens" (toJson tokens)
+  json% {commands: $commands, open_scopes: $(document.final.scopes.dropLast.map (·.header))}
+
+/-- Syntax as a tree of kinds and spans. A token has no kind. -/
+partial def syntaxJson (stx : Syntax) : Json :=
+  if stx.isOfKind choiceKind then syntaxJson stx[0] else json% {
+    kind: $(if stx matches .node .. then stx.getKind.toString else ""), span: $(Span.of stx),
+    parts: $(stx.getArgs.filter (·.getPos?.isSome) |>.map syntaxJson)}
+
 /-- The tactics of a sequence, without what separates them. -/
 private def stepsOf (sequence : Syntax) : Array Syntax :=
   let list := if sequence[0].isOfKind ``Parser.Tactic.tacticSeqBracketed then sequence[0][1] else sequence[0][0]

@@ -1,3 +1,4 @@
+import SorrylessWorker.Audit
 import SorrylessWorker.Candidate
 import SorrylessWorker.Conjectures
 import SorrylessWorker.Lookup
@@ -173,6 +174,11 @@ unsafe def handle : Handler Json := do
   | "read" => (← candidate).read (← document) (← token)
   | "examine" => (← candidate).examine (← document) (← field Nat "member") (← field Bool "lint") (← token)
   | "outline" => outlineOf (← (← document).step (← field Nat "command")).before (← field String "text")
+  | "commands" => return (← document).commands
+  | "syntax" => return syntaxJson (← (← document).step (← field Nat "command")).command
+  | "built" => atEnd (builtDeclarations (← document).project (← field String "module").toName)
+  | "replay" => replayModules (← field _ "setup") (← names) (← field _ "oleans")
+  | "claim" => atEnd (claimJson (← field String "name").toName (← field Bool "run"))
   | "failures" => return (← document).failures (← field Nat "first")
   | "show" => toJson <$> (← goal).run! (← token) (showName (← field String "name").toName)
   | "evaluate" =>

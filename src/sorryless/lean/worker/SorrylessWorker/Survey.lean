@@ -60,7 +60,7 @@ private def declarationJson (document : Document) (index : Nat) (step : Step)
     fingerprints: $(← Compat.runMeta outcome.env (fingerprints declaration.named outcome.added) token),
     support: $support, has_holes: $hasHoles,
     holes: $(← holes.mapM fun (hole, index) => holeJson fileMap hole index),
-    errors: $errors, parses: $(step.parseErrors.isEmpty),
+    heartbeats: $outcome.heartbeats, errors: $errors, parses: $(step.parseErrors.isEmpty),
     warnings: $(← diagnostics outcome.messages .warning)}
 
 /-- Every command, from number `first`, that declares something or has an error. -/

@@ -1,0 +1,1 @@
+"""The gate that keeps a project proved. `docs/ci.md` describes it."""

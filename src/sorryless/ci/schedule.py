@@ -1,0 +1,216 @@
+"""The order of the user's steps, inferred from their binds and effects. Pure functions."""
+
+import graphlib
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations, takewhile
+from pathlib import Path
+
+from sorryless.ci.policy import Step
+from sorryless.errors import InputError
+
+ITEM = "item"
+
+# Anything else in `${...}` is text, such as a variable for a shell that the step starts itself.
+_BIND = re.compile(r"\$(\$?)\{(item|[\w-]+\.[\w.-]+)\}")
+
+
+@dataclass(frozen=True)
+class Bind:
+    name: str
+
+
+@dataclass(frozen=True)
+class StepEdge:
+    """`after` starts when `before` has ended."""
+
+    before: str
+    after: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The steps of a wave run in parallel, and so do the iterations of the `parallel_loops`."""
+
+    waves: tuple[tuple[str, ...], ...]
+    edges: tuple[StepEdge, ...]
+    parallel_loops: tuple[str, ...]
+
+    def ancestors(self, step: str) -> list[str]:
+        """In the order in which they run."""
+        found, order = {step}, [other for wave in self.waves for other in wave]
+        for other in reversed(order):
+            if any(edge.before == other and edge.after in found for edge in self.edges):
+                found.add(other)
+        return [other for other in order if other in found and other != step]
+
+
+def pieces(template: str, item: str | None = None) -> list[str | Bind]:
+    """Text and the binds in it. `item` is the template that `${item}` stands for."""
+    found: list[str | Bind] = []
+    position = 0
+    for match in _BIND.finditer(template):
+        found.append(template[position : match.start()])
+        if match[1]:
+            found.append(match[0][1:])
+        elif match[2] == ITEM and item is not None:
+            found += pieces(item)
+        else:
+            found.append(Bind(match[2]))
+        position = match.end()
+    return [piece for piece in (*found, template[position:]) if piece]
+
+
+def filled(template: str, item: str | None, output: Callable[[str], str]) -> str:
+    """A value is put in once, and is never read again for binds."""
+    return "".join(
+        piece if isinstance(piece, str) else output(source_of(piece))
+        for piece in pieces(template, item)
+    )
+
+
+def source_of(bind: Bind) -> str:
+    return bind.name.removesuffix(".output")
+
+
+def sources(step: Step) -> list[str]:
+    """The steps whose outputs it binds."""
+    return list(dict.fromkeys(source_of(bind) for bind in _binds(step)))
+
+
+def are_rivals(one: Step, other: Step) -> bool:
+    """Whether they are arms of one branch, so that at most one of them runs."""
+    a, b = one.when, other.when
+    if a is None or b is None or a.value != b.value:
+        return False
+    if a.equals is not None and b.equals is not None:
+        return a.equals != b.equals and not any(map(_has_bind, (a.equals, b.equals)))
+    return (a.equals is None) != (b.equals is None) and a.other == b.other
+
+
+def stand_ins(step: Step, source: Step, steps: Sequence[Step]) -> list[str]:
+    """The bound steps of which one must have run: a step may join the arms of a branch."""
+    bound = (other for other in steps if other.id in sources(step))
+    return [other.id for other in bound if other is source or are_rivals(other, source)]
+
+
+def schedule(steps: Sequence[Step], root: Path) -> Schedule:
+    """Binds decide first, and then the order of the file, so effects never make a cycle."""
+    ordered = _in_bind_order(steps)
+    edges = [
+        StepEdge(before.id, after.id, reason)
+        for before, after in combinations(ordered, 2)
+        if (reason := _why_after(before, after, root))
+    ]
+    depths: dict[str, int] = {}
+    for step in ordered:
+        depths[step.id] = max(
+            (depths[e.before] + 1 for e in edges if e.after == step.id), default=0
+        )
+    waves = tuple(
+        tuple(step.id for step in steps if depths[step.id] == depth)
+        for depth in sorted(set(depths.values()))
+    )
+    return Schedule(waves, tuple(edges), tuple(s.id for s in steps if _is_parallel_loop(s, root)))
+
+
+def _binds(step: Step) -> list[Bind]:
+    condition = [step.when.value, step.when.other] if step.when else []
+    templates = [*step.run, *(step.reads or ()), *(step.writes or ())]
+    found = [p for item in step.for_each or [None] for t in templates for p in pieces(t, item)]
+    found += [piece for text in (*condition, *(step.for_each or ())) for piece in pieces(text)]
+    return [piece for piece in found if isinstance(piece, Bind)]
+
+
+def _has_bind(template: str, item: str | None = None) -> bool:
+    return any(isinstance(piece, Bind) for piece in pieces(template, item))
+
+
+def _in_bind_order(steps: Sequence[Step]) -> list[Step]:
+    by_id = {step.id: step for step in steps}
+    for step in steps:
+        for bind in _binds(step):
+            if bind.name == ITEM:
+                raise InputError(f"step {step.id}: ${{item}} stands outside a `for_each`")
+            if source_of(bind) not in by_id or not bind.name.endswith(".output"):
+                raise InputError(f"step {step.id}: ${{{bind.name}}} is the output of no step")
+    try:
+        graphlib.TopologicalSorter({step.id: sources(step) for step in steps}).prepare()
+    except graphlib.CycleError as cycle:
+        raise InputError(
+            f"steps bind each other in a cycle: {' -> '.join(cycle.args[1])}"
+        ) from None
+    ordered: dict[str, Step] = {}
+
+    def place(step: Step) -> None:
+        if step.id not in ordered:
+            for source in sources(step):
+                place(by_id[source])
+            ordered[step.id] = step
+
+    for step in steps:
+        place(step)
+    return list(ordered.values())
+
+
+@dataclass(frozen=True)
+class _Effects:
+    """Paths as written, by their real places. None stands for any."""
+
+    reads: dict[Path, str] | None
+    writes: dict[Path, str] | None
+
+
+def _effects(step: Step, items: Iterable[str | None], root: Path) -> _Effects:
+    def places(templates: tuple[str, ...] | None) -> dict[Path, str] | None:
+        pairs = [(template, item) for template in templates or () for item in items]
+        if templates is None or any(_has_bind(*pair) for pair in pairs):
+            return None
+        return {_place(text, root): text for text in (filled(*pair, str) for pair in pairs)}
+
+    return _Effects(places(step.reads), places(step.writes))
+
+
+def _place(text: str, root: Path) -> Path:
+    """A glob counts as its folder. Case is ignored, as some file systems do."""
+    parts = takewhile(lambda part: not set(part) & set("*?[{"), Path(text).parts)
+    return Path(os.path.realpath(root.joinpath(*parts)).casefold())
+
+
+def _overlap(one: dict[Path, str] | None, other: dict[Path, str] | None) -> str | None:
+    if one is None or other is None:
+        return next(iter((one or other or {}).values()), None)
+    shared = (b for b in other for a in one if a.is_relative_to(b) or b.is_relative_to(a))
+    return next((other[path] for path in shared), None)
+
+
+def _clash(first: _Effects, second: _Effects) -> str | None:
+    for what, written, used in (
+        ("both write", first.writes, second.writes),
+        ("the second reads what the first writes:", first.writes, second.reads),
+        ("the second writes what the first reads:", first.reads, second.writes),
+    ):
+        if (path := _overlap(written, used)) is not None:
+            return f"{what} {path}"
+    return None
+
+
+def _why_after(before: Step, after: Step, root: Path) -> str | None:
+    if before.id in sources(after):
+        return f"{after.id} binds the output of {before.id}"
+    if are_rivals(before, after):
+        return None
+    first, second = (_effects(step, step.for_each or [None], root) for step in (before, after))
+    for step, effects in ((before, first), (after, second)):
+        if effects.writes is None:
+            return f"the effects of {step.id} are not declared, or not known in advance"
+    return _clash(first, second)
+
+
+def _is_parallel_loop(step: Step, root: Path) -> bool:
+    iterations = [_effects(step, [item], root) for item in step.for_each or ()]
+    is_known = bool(iterations) and all(effects.writes is not None for effects in iterations)
+    return is_known and not any(_clash(*pair) for pair in combinations(iterations, 2))
