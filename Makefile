@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint setup
+.PHONY: demo test gate lint setup
 
 # Proves the example project, on a copy.
 demo: setup
@@ -12,7 +12,12 @@ demo: setup
 # Linting overlaps with installing Lean.
 test: .venv/installed
 	$(MAKE) -j 2 lint setup
+	$(MAKE) gate
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+
+# The example is kept as the baseline has it by the gate itself.
+gate: setup
+	cd examples/demo && ../../$(BIN)/sorryless ci
 
 lint: .venv/installed
 	$(BIN)/ruff check

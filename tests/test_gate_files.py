@@ -13,7 +13,13 @@ from sorryless.ci.policy import policy_from
 from sorryless.errors import InputError
 
 NAMES = st.text(max_size=8) | st.sampled_from(["main", "a #2", "«a b».c"])
-ENTRIES = st.builds(Entry, statement=st.text("0af"), axioms=st.lists(NAMES, max_size=2).map(tuple))
+ENTRIES = st.builds(
+    Entry,
+    kind=st.sampled_from(["theorem", "definition"]),
+    status=st.sampled_from(["proved", "conditional", "open"]),
+    statement=st.text("0af"),
+    axioms=st.lists(NAMES, max_size=2).map(tuple),
+)
 
 
 @given(
@@ -57,8 +63,11 @@ def test_a_policy_is_read_or_refused_by_name(lines):
 
 
 NOISE = st.sampled_from(
-    ["", " ", "\n", "% \\lean{no}\n", "50\\% ", "\\\\% \\leanok\n", "$\\{x\\}$", "\\leanokay "]
-    + ["\\begin{align*} x \\end{align*}", "\\begin{comment}\\lean{no}\\end{comment}"]
+    [
+        *("", " ", "\n", "% \\lean{no}\n", "50\\% ", "\\\\% \\leanok\n"),
+        *("$\\{x\\}$", "\\leanokay "),
+        *("\\begin{align*} x \\end{align*}", "\\begin{comment}\\lean{no}\\end{comment}"),
+    ]
 )
 
 

@@ -229,12 +229,27 @@ def test_a_store_from_a_newer_release_is_left_alone(tmp_path):
         Store(tmp_path)
 
 
-def test_a_store_of_format_1_opens_whole(tmp_path):
-    """The file is what a run on the example left. It must never be made again."""
-    connection = sqlite3.connect(tmp_path / "state.sqlite")
-    connection.executescript((DATA / "store-1.sql").read_text())
+def stored(folder, version):
+    """Each file is what a run left. It must never be made again."""
+    connection = sqlite3.connect(folder / "state.sqlite")
+    connection.executescript((DATA / f"store-{version}.sql").read_text())
     connection.close()
-    with Store(tmp_path) as store:
+    return Store(folder)
+
+
+def test_a_store_of_format_2_opens_whole(tmp_path):
+    with stored(tmp_path, 2) as store:
+        assert list(states(store.graph).values()) == ["proved"]
+        assert (
+            store.account.of_run(1).calls
+            == store.database.execute("SELECT count(*) FROM calls")[0][0]
+            > 0
+        )
+
+
+def test_a_store_of_format_1_opens_whole(tmp_path):
+    with stored(tmp_path, 1) as store:
+        assert store.account.total().calls == 0
         (split,) = store.graph.splits.values()
         assert list(states(store.graph).values()) == ["proved"] * 5
         assert (

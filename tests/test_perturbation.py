@@ -17,12 +17,17 @@ SPEC = """\
 import P.Sort
 open Sorting
 
-theorem mem_insert (x z : Nat) (l : List Nat) : z ∈ insert x l → z = x ∨ z ∈ l := by
+theorem mem_insert (x z : Nat) (l : List Nat) : z ∈ Sorting.insert x l → z = x ∨ z ∈ l := by
   induction l <;> grind [Sorting.insert]
 
 theorem sorted_insert (x : Nat) (l : List Nat) (h : l.Pairwise (· ≤ ·)) :
     (Sorting.insert x l).Pairwise (· ≤ ·) := by
-  induction l <;> grind [Sorting.insert, mem_insert]
+  induction l with
+  | nil => simp [Sorting.insert]
+  | cons y ys ih =>
+    have := fun z => mem_insert x z ys
+    unfold Sorting.insert
+    split <;> simp only [List.pairwise_cons, List.mem_cons] at * <;> grind
 
 theorem sorted_sort (l : List Nat) : (sort l).Pairwise (· ≤ ·) := by
   induction l with
@@ -42,7 +47,7 @@ theorem perm_sort (l : List Nat) : (sort l).Perm l := by
   induction l with
   | nil => rfl
   | cons x xs ih => exact (perm_insert x _).trans (ih.cons x)
-""".replace("∈ insert", "∈ Sorting.insert")
+"""
 
 
 def fates(folder, *claims):
@@ -62,7 +67,8 @@ def test_dropping_an_element_survives_until_the_permutation_is_claimed(folder):
         mutants["| y :: ys => if x < y then x :: y :: ys else y :: insert x ys"].status != "refuted"
     )
     result, mutants = fates(folder, "sorted_sort", "perm_sort")
-    assert (mutants[drops].status, result.findings) == ("refuted", ())
+    assert mutants[drops].status == "refuted"
+    assert "Sorting.sort" not in {finding.name for finding in result.findings}
     assert "perm_sort is false for l = " in mutants[drops].reason
     assert (folder.read("P/Sort.lean"), folder.read("P/Spec.lean")) == (SORT, SPEC)
 

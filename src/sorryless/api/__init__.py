@@ -1,39 +1,62 @@
 """The public functions and their result types. Import them from `sorryless` itself."""
 
-from sorryless.api.checking import check, check_batch, read_candidates
-from sorryless.api.following import answer, graph, jobs, log, status, stop_job
-from sorryless.api.formalizing import formalize
-from sorryless.api.gating import (
-    Emitted,
-    Warmed,
-    Why,
-    gate,
-    gate_accept,
-    gate_affected,
-    gate_claims,
-    gate_emit,
-    gate_init,
-    gate_plan,
-    gate_warm,
-    gate_why,
-)
-from sorryless.api.machine import Finding, doctor, setup
-from sorryless.api.proving import list_targets, prove, refute
-from sorryless.api.searching import search
-from sorryless.api.serving import tools
-from sorryless.ci.affected import Affected
-from sorryless.ci.findings import ClaimResult, GateFinding, GateResult, Mutant, StepResult
-from sorryless.ci.schedule import Schedule, StepEdge
-from sorryless.errors import EnvironmentFault, InputError, SorrylessError
-from sorryless.models.assignment import Tool
-from sorryless.plan.ledger import JobRecord, RunRecord
-from sorryless.plan.nodes import Edge
-from sorryless.plan.store import Event
-from sorryless.run.checking import Candidate, CheckResult
-from sorryless.run.formalizing import Formalized, FormalizeResult
-from sorryless.run.overview import GraphView, NodeView, Overview
-from sorryless.run.results import HoleResult, Problem, Progress, RunResult, TargetResult
-from sorryless.run.searching import Match
+import ast
+import importlib
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sorryless.api.checking import check, check_batch, read_candidates
+    from sorryless.api.following import answer, graph, jobs, log, status, stop_job
+    from sorryless.api.formalizing import formalize
+    from sorryless.api.gating import (
+        Emitted,
+        Warmed,
+        Why,
+        gate,
+        gate_accept,
+        gate_affected,
+        gate_claims,
+        gate_emit,
+        gate_init,
+        gate_plan,
+        gate_warm,
+        gate_why,
+    )
+    from sorryless.api.machine import Finding, doctor, setup
+    from sorryless.api.proving import list_targets, prove, refute
+    from sorryless.api.searching import search
+    from sorryless.api.serving import tools
+    from sorryless.ci.affected import Affected
+    from sorryless.ci.findings import ClaimResult, GateFinding, GateResult, Mutant, StepResult
+    from sorryless.ci.schedule import Schedule, StepEdge
+    from sorryless.errors import EnvironmentFault, InputError, SorrylessError
+    from sorryless.models.assignment import Tool
+    from sorryless.plan.ledger import JobRecord, RunRecord
+    from sorryless.plan.nodes import Edge
+    from sorryless.plan.store import Event
+    from sorryless.run.checking import Candidate, CheckResult
+    from sorryless.run.formalizing import Formalized, FormalizeResult
+    from sorryless.run.overview import GraphView, NodeView, Overview
+    from sorryless.run.results import HoleResult, Problem, Progress, RunResult, TargetResult
+    from sorryless.run.searching import Match
+else:
+
+    def __getattr__(name: str) -> object:
+        """Each name is loaded on first use, so that the gate does not wait for the prover."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(_homes()[name]), name)
+
+
+@cache
+def _homes() -> dict[str, str]:
+    """The module of each name, by the imports above."""
+    nodes = ast.walk(ast.parse(Path(__file__).read_bytes()))
+    imports = (node for node in nodes if isinstance(node, ast.ImportFrom))
+    return {alias.name: node.module or "" for node in imports for alias in node.names}
+
 
 __all__ = [
     "Affected",

@@ -2,13 +2,13 @@
 
 import resource
 import statistics
-import sys
 import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from sorryless.bench.stopwatch import Stopwatch, medians
 from sorryless.errors import EnvironmentFault
 from sorryless.judge.verdict import Judge
 from sorryless.lean import process
@@ -107,20 +107,13 @@ def measure_first(runs: int, lean: Path | None, progress: Listener) -> FirstVerd
             workspace.build([path])
             toolchain = workspace.project.toolchain
 
-        def seconds(*argv: str | Path) -> float:
-            start = time.monotonic()
-            if (result := process.run(argv, cwd=root, env=toolchain.env)).returncode:
-                raise EnvironmentFault(f"the benchmark failed: {process.first_error(result)}")
-            return time.monotonic() - start
-
-        check = "-m", "sorryless", "check", "Targets.lean", "target", "--proof", _RIGHT[0]
+        clock = Stopwatch(root, toolchain)
         ours, theirs = [], []
         for run in range(runs):
             progress(Progress(f"Run {run + 1} of {runs}", is_news=True))
-            ours.append(seconds(sys.executable, *check, "--lean", toolchain.root))
-            theirs.append(seconds(toolchain.lake, "env", "lean", path))
-    ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
-    return FirstVerdict(runs, *(round(statistics.median(v), 2) for v in (ours, theirs, ratios)))
+            ours.append(clock.sorryless("check", path, "target", "--proof", _RIGHT[0]))
+            theirs.append(clock.lean(path))
+    return FirstVerdict(runs, *medians(ours, theirs))
 
 
 def _earlier() -> str:

@@ -92,6 +92,22 @@ def first_verdict(runs: Runs = 5, lean: Lean = None, json: Json = False) -> None
 
 
 @app.command()
+def gate(
+    project: Annotated[Path, Argument(help="A Lake project with 15 proved theorems or more.")],
+    runs: Runs = 5,
+    lean: Lean = None,
+    json: Json = False,
+) -> None:
+    """Time of 15 claims beside one, and of `ci` beside `lake env lean` on an import."""
+    from sorryless.bench.gate import measure_gate
+    from sorryless.report import json_output, terminal
+
+    with terminal.live_progress() as progress:
+        result = measure_gate(project, runs, lean, progress)
+    print(json_output.document(result) if json else result.summary())
+
+
+@app.command()
 def verdicts(
     runs: Runs = 5,
     checks: Annotated[int, Option(min=0, help="Checks over which to watch memory.")] = 2000,
