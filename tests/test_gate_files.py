@@ -87,3 +87,8 @@ def test_a_blueprint_is_read_through_comments_and_nesting(tmp_path_factory, theo
     assert [citation.name for citation in blueprint.cited] == [name for name, _ in names]
     assert {citation.name for citation in blueprint.proved} == {n for n, proved in names if proved}
     assert blueprint.findings == []
+
+
+def test_a_refusal_shows_the_pattern_as_it_is():
+    with pytest.raises(InputError, match=r"step\.1\.id: string .*A-Za-z"):
+        policy_from('[[step]]\nid = "a.b"\nrun = ["true"]', "toml")

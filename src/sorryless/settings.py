@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import platformdirs
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from sorryless.errors import InputError
+from sorryless.errors import InputError, in_sentence
 from sorryless.keys import scrubbed
 
 SETTINGS_FILE = "sorryless.toml"
@@ -115,7 +115,7 @@ def load_settings(root: Path, flags: Mapping[str, object]) -> Settings:
             known = ", ".join(_TABLES.get(key, Settings).model_fields)
             raise InputError(f"{origin}: no such setting; there are {known}") from None
         value = scrubbed(repr(problem["input"]))
-        raise InputError(f"{origin}: {problem['msg'].lower()}, not {value}") from None
+        raise InputError(f"{origin}: {in_sentence(problem['msg'])}, not {value}") from None
 
 
 def read_text(path: Path) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from sorryless.errors import InputError
+from sorryless.errors import InputError, in_sentence
 
 OURS = "sorryless"
 
@@ -60,7 +60,7 @@ def read_records(path: Path) -> list[Record]:
             records += [_RECORD.validate_json(line)] if line.strip() else []
         except ValidationError as error:
             problem = error.errors()[0]
-            cause = " ".join([*map(str, problem["loc"]), problem["msg"].lower()])
+            cause = " ".join([*map(str, problem["loc"]), in_sentence(problem["msg"])])
             raise InputError(f"{path}:{number}: not a benchmark record ({cause})") from None
     return records
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from sorryless.ci.declarations import Declared, Status
 from sorryless.ci.findings import Check, GateFinding
-from sorryless.errors import InputError
+from sorryless.errors import InputError, in_sentence
 from sorryless.settings import parsed, read_text
 
 LOCK_FILE = "sorryless.lock"
@@ -109,7 +109,7 @@ def baseline_from(text: str, origin: str) -> Baseline:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"]))
         raise InputError(
-            f"{origin}: {place}: {problem['msg'].lower()}; restore it from version control"
+            f"{origin}: {place}: {in_sentence(problem['msg'])}; restore it from version control"
         ) from None
     entries = [(_NUMBER.sub("", key), entry) for key, entry in file.declarations.items()]
     known = {(check, name) for check, names in file.known.items() for name in names}

@@ -10,7 +10,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from sorryless.ci.findings import Check, GateFinding
-from sorryless.errors import InputError
+from sorryless.errors import InputError, in_sentence
 from sorryless.settings import SETTINGS_FILE, Count, Seconds, Words, parsed, read_text
 
 DEFAULT_PINS = ("lean-toolchain", "lake-manifest.json")
@@ -120,7 +120,7 @@ def policy_from(text: str, origin: str) -> Policy:
         problem = error.errors()[0]
         place = ".".join(str(p + 1 if isinstance(p, int) else p) for p in problem["loc"])
         is_unknown = problem["type"] == "extra_forbidden"
-        cause = "no such key" if is_unknown else problem["msg"].lower()
+        cause = "no such key" if is_unknown else in_sentence(problem["msg"])
         hint = "; it is a list of arguments, and no shell reads it" * (place.endswith(".run"))
         raise InputError(f"{origin}: {place}: {cause}{hint}") from None
     for name, count in Counter(step.id.lower() for step in file.step).items():
