@@ -71,6 +71,7 @@ class Settings(BaseModel):
     keep_sketches: bool = False
     research: bool = False
     confine: bool = True
+    cluster: str | None = None
 
     model: str | None = None
     base_url: Url | None = None

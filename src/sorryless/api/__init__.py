@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from sorryless.api.checking import check, check_batch, read_candidates
-    from sorryless.api.following import answer, graph, jobs, log, status, stop_job
+    from sorryless.api.following import (
+        answer,
+        graph,
+        jobs,
+        log,
+        report_html,
+        status,
+        stop_job,
+        watch,
+    )
     from sorryless.api.formalizing import formalize
     from sorryless.api.gating import (
         Emitted,
@@ -25,9 +34,11 @@ if TYPE_CHECKING:
         gate_why,
     )
     from sorryless.api.machine import Finding, doctor, setup
+    from sorryless.api.mending import golf, repair
     from sorryless.api.proving import list_targets, prove, refute
     from sorryless.api.searching import search
     from sorryless.api.serving import tools
+    from sorryless.api.sorrydb import sorrydb_answers, sorrydb_records
     from sorryless.ci.affected import Affected
     from sorryless.ci.findings import ClaimResult, GateFinding, GateResult, Mutant, StepResult
     from sorryless.ci.schedule import Schedule, StepEdge
@@ -36,10 +47,18 @@ if TYPE_CHECKING:
     from sorryless.plan.ledger import JobRecord, RunRecord
     from sorryless.plan.nodes import Edge
     from sorryless.plan.store import Event
+    from sorryless.run.answering import Answer
     from sorryless.run.checking import Candidate, CheckResult
     from sorryless.run.formalizing import Formalized, FormalizeResult
     from sorryless.run.overview import GraphView, NodeView, Overview
-    from sorryless.run.results import HoleResult, Problem, Progress, RunResult, TargetResult
+    from sorryless.run.results import (
+        HoleResult,
+        Measure,
+        Problem,
+        Progress,
+        RunResult,
+        TargetResult,
+    )
     from sorryless.run.searching import Match
 else:
 
@@ -60,6 +79,7 @@ def _homes() -> dict[str, str]:
 
 __all__ = [
     "Affected",
+    "Answer",
     "Candidate",
     "CheckResult",
     "ClaimResult",
@@ -77,6 +97,7 @@ __all__ = [
     "InputError",
     "JobRecord",
     "Match",
+    "Measure",
     "Mutant",
     "NodeView",
     "Overview",
@@ -106,6 +127,7 @@ __all__ = [
     "gate_plan",
     "gate_warm",
     "gate_why",
+    "golf",
     "graph",
     "jobs",
     "list_targets",
@@ -113,9 +135,14 @@ __all__ = [
     "prove",
     "read_candidates",
     "refute",
+    "repair",
+    "report_html",
     "search",
     "setup",
+    "sorrydb_answers",
+    "sorrydb_records",
     "status",
     "stop_job",
     "tools",
+    "watch",
 ]

@@ -1,5 +1,9 @@
 """Following and steering a run from outside it. None of this starts Lean."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from sorryless.api.opening import PathLike
@@ -8,6 +12,8 @@ from sorryless.lean.project import STATE_FOLDER, lake_root_of
 from sorryless.plan import database
 from sorryless.plan.ledger import JobRecord, JobState, is_descendant
 from sorryless.plan.store import Event, Store
+from sorryless.report.page.content import page, state_of
+from sorryless.report.page.server import PageServer
 from sorryless.run.overview import GraphView, Overview, graph_view, overview
 from sorryless.run.wanted import the_one_called
 
@@ -65,6 +71,29 @@ def answer(name: str, text: str, path: PathLike = ".") -> None:
         store.ledger.send("answer", node.id, text.encode(errors="replace").decode())
 
 
+def report_html(path: PathLike = ".") -> str:
+    """One self-contained page: the plan graph, each node, the progress, the jobs and questions."""
+    return page(_page_state(path))
+
+
+@contextmanager
+def watch(path: PathLike = ".", *, port: int = 0) -> Iterator[str]:
+    """Serves that page on loopback, live, for the length of the block. It gives the address."""
+    _page_state(path)  # A place that is wrong is refused before anything is served.
+    with PageServer(port, partial(_page_state, path)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield server.url
+        finally:
+            server.shutdown()
+
+
+def _page_state(path: PathLike) -> str:
+    with _store(path) as store:
+        folder = store.database.folder
+        return state_of(store, (folder.parent if folder else Path(path).resolve()).name)
+
+
 def _node_id(store: Store, name: str) -> str:
     """Where two files have the name, `FILE:NAME` tells them apart."""
     targets = [node for node in store.graph.nodes.values() if node.owner is None]
@@ -79,9 +108,13 @@ def _node_id(store: Store, name: str) -> str:
 
 def _store(path: PathLike) -> Store:
     """Where no run has been made, an empty one that leaves nothing behind."""
+    return Store(state_folder_around(path))
+
+
+def state_folder_around(path: PathLike) -> Path | None:
     if not Path(path).exists():
         raise InputError(f"{path}: no such file or folder")
     place = Path(path).resolve()
     roots = [root] if (root := lake_root_of(place)) else [place, *place.parents]
     folders = (root / STATE_FOLDER for root in roots)
-    return Store(next((f for f in folders if (f / database.FILE).exists()), None))
+    return next((folder for folder in folders if (folder / database.FILE).exists()), None)

@@ -1,7 +1,8 @@
 """What becomes of the claims when one definition beneath them has been changed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from sorryless.ci.claims import FALSE, failure_of
@@ -9,18 +10,22 @@ from sorryless.ci.declarations import Declared, closure
 from sorryless.ci.findings import Fate
 from sorryless.judge.verdict import Judge
 from sorryless.lean.connection import WorkerFault
+from sorryless.lean.wire import Declaration
 from sorryless.plan.store import Store
 from sorryless.run.approaches import PROBE
 from sorryless.run.context import Footing
 from sorryless.run.job import Job, run_job
 from sorryless.run.proving import Proving
-from sorryless.run.shadow import holed, with_bodies
+from sorryless.run.shadow import with_proofs
 from sorryless.run.snapshot import Snapshot
 from sorryless.run.wanted import Wanted
 from sorryless.run.workspace import Workspace
+from sorryless.source.body import Body, whole
+from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
 from sorryless.source.text import SourceText
 from sorryless.strategies.notebook import Notebook
+from sorryless.strategies.repair.holing import narrow_holings, whole_holing
 from sorryless.testing.tester import Tester
 
 _AGREEMENT_TESTS = 2000
@@ -89,9 +94,9 @@ class Trial:
         for finely in (True, False):
             own = (d for d in snapshot.declarations.values() if d.label in self._beneath)
             broken = (d for d in own if d.errors or (d.support.waits_on and not finely))
-            if not (bodies := holed(self._workspace, snapshot, broken, finely=finely)):
+            if not (bodies := [*self._holed(snapshot, broken, finely=finely)]):
                 continue
-            self._scratch.write_bytes(with_bodies(snapshot, bodies))
+            self._scratch.write_bytes(with_proofs(snapshot, bodies))
             with Store(None) as store:
                 proving = Proving(self._workspace, store, Wanted([d.label for d, _ in bodies]))
                 proving.read([self._scratch])
@@ -105,6 +110,17 @@ class Trial:
         if false := [name for name, failure in failures.items() if failure == FALSE]:
             return "refuted", f"{false[0]} is false"
         return "proof broke", f"{', '.join(failures)} is not refuted, and has no proof"
+
+    def _holed(
+        self, snapshot: Snapshot, declarations: Iterable[Declaration], *, finely: bool
+    ) -> Iterator[tuple[Declaration, Proposal]]:
+        for target in (d for d in declarations if d.body and d.parses):
+            site = Site(snapshot.source, target)
+            with suppress(WorkerFault), self._workspace.pool.lease(snapshot.document) as lean:
+                body = Body(lean, site, site.body())
+                narrow = narrow_holings(body, target) if finely else []
+                if text := narrow[0] if narrow else whole_holing(body, target):
+                    yield target, whole(text)
 
     def _failures(self, snapshot: Snapshot, names: list[str]) -> dict[str, str]:
         settings = self._workspace.settings

@@ -1,6 +1,8 @@
 """The commands that follow and steer a run, from another terminal or after it."""
 
+import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +11,7 @@ import typer
 from typer import Argument, Option
 
 from sorryless.cli.options import Json
+from sorryless.errors import InputError
 
 app = typer.Typer()
 
@@ -99,6 +102,44 @@ def answer(
 
     api.answer(name, text, path)
     print(f"The live run, or the next, will try it on {name}.")
+
+
+@app.command()
+def report(
+    path: Place = Path(),
+    html: Annotated[bool, Option("--html", help="Write one self-contained page.")] = False,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Where the page goes.")] = None,
+) -> None:
+    """Print the last run's report, or write a page about the plan."""
+    from sorryless import api
+    from sorryless.api.following import state_folder_around
+    from sorryless.source.writer import save
+
+    if path.suffix == ".html" and not out:  # As in `report --html plan.html`.
+        path, out = Path(), path
+    if (folder := state_folder_around(path)) is None and not out:
+        raise InputError(f"no run has been made in {path.resolve()}; try `sorryless prove`")
+    if folder and not (html or out):
+        print((folder / "report.md").read_text("utf-8"), end="")
+        return
+    out = out or (folder or path) / "report.html"
+    if out.is_dir() or not out.absolute().parent.is_dir():
+        raise InputError(f"{out}: a page cannot be written there")
+    save(out, api.report_html(path).encode(errors="replace"))
+    print(out)
+
+
+@app.command()
+def watch(
+    path: Place = Path(),
+    port: Annotated[int, Option(min=0, max=65535, help="With 0, any that is free.")] = 0,
+) -> None:
+    """Serve that page on loopback, live, until Ctrl-C."""
+    from sorryless import api
+
+    with api.watch(path, port=port) as url, suppress(KeyboardInterrupt):
+        print(url, flush=True)
+        threading.Event().wait()
 
 
 def _print(lines: Iterable[str]) -> None:

@@ -2,41 +2,36 @@
 
 import os
 import sys
+from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Exit, Option
 
-from sorryless.cli import bench, ci, following, models
+from sorryless.cli import bench, ci, following, models, proving, sorrydb
 from sorryless.cli.options import (
     AllowAxiom,
-    BaseUrl,
     Jobs,
     Json,
     Lean,
-    MaxCalls,
-    MaxCost,
-    MaxTokens,
-    Model,
     Paths,
-    ReviewerModel,
-    Theorems,
-    TheoremTime,
-    Time,
 )
 from sorryless.errors import InputError, SorrylessError
 
-if TYPE_CHECKING:
-    from sorryless.api import RunResult
-
 app = typer.Typer(
     no_args_is_help=True,
-    add_completion=False,
+    add_completion=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+class ListFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    SORRYDB = "sorrydb"
 
 
 def _print_version(is_asked: bool) -> None:
@@ -59,125 +54,24 @@ def root(
         os.environ["SORRYLESS_LEAN"] = str(lean)
 
 
-@app.command()
-def prove(
-    paths: Paths = None,
-    theorem: Theorems = None,
-    time: Time = None,
-    theorem_time: TheoremTime = None,
-    jobs: Jobs = None,
-    strategy: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Use this strategy only.")
-    ] = None,
-    allow_axiom: AllowAxiom = None,
-    unconditional: Annotated[
-        bool, Option("--unconditional", help="Write no proof that rests on an open declaration.")
-    ] = False,
-    keep_sketches: Annotated[
-        bool, Option("--keep-sketches", help="Write an unfinished proof with its open lemmas.")
-    ] = False,
-    research: Annotated[
-        bool, Option("--research", help="Keep changing strategy, for up to four times the budget.")
-    ] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Edit nothing, and print a diff.")] = False,
-    model: Model = None,
-    base_url: BaseUrl = None,
-    light_model: Annotated[
-        str | None, Option(metavar="NAME", help="The model for helper lemmas.")
-    ] = None,
-    planner_model: Annotated[str | None, Option(metavar="NAME", help="The model to plan.")] = None,
-    reviewer_model: ReviewerModel = None,
-    max_cost: MaxCost = None,
-    max_calls: MaxCalls = None,
-    max_tokens: MaxTokens = None,
-    source: Annotated[
-        list[str] | None,
-        Option(metavar="PLACE", help="A file, https page or repository for the planner to read."),
-    ] = None,
-    lean: Lean = None,
-    json: Json = False,
-) -> None:
-    """Fill holes with proofs, then build and audit the result."""
-    from sorryless import api
-    from sorryless.report import terminal
-
-    with terminal.live_progress() as progress:
-        result = api.prove(
-            paths or (),
-            theorems=theorem or (),
-            time=time,
-            theorem_time=theorem_time,
-            jobs=jobs,
-            strategies=strategy or (),
-            allow_axioms=allow_axiom or (),
-            unconditional=unconditional or None,
-            keep_sketches=keep_sketches or None,
-            research=research or None,
-            dry_run=dry_run,
-            model=model,
-            base_url=base_url,
-            light_model=light_model,
-            planner_model=planner_model,
-            reviewer_model=reviewer_model,
-            max_cost=max_cost,
-            max_calls=max_calls,
-            max_tokens=max_tokens,
-            sources=source or (),
-            lean=lean,
-            progress=progress,
-        )
-    _print_run(result, json)
-    raise Exit(result.exit_code)
-
-
-@app.command()
-def refute(
-    paths: Paths = None,
-    theorem: Theorems = None,
-    time: Time = None,
-    theorem_time: TheoremTime = None,
-    jobs: Jobs = None,
-    lean: Lean = None,
-    json: Json = False,
-) -> None:
-    """Look for counterexamples only. Exits with 1 if a statement is disproved."""
-    from sorryless import api
-    from sorryless.report import terminal
-
-    with terminal.live_progress() as progress:
-        result = api.refute(
-            paths or (),
-            theorems=theorem or (),
-            time=time,
-            theorem_time=theorem_time,
-            jobs=jobs,
-            lean=lean,
-            progress=progress,
-        )
-    _print_run(result, json)
-    is_disproved = any(target.status == "disproved" for target in result.targets)
-    raise Exit(result.exit_code if result.exit_code > 1 else int(is_disproved))
-
-
-def _print_run(result: "RunResult", json: bool) -> None:
-    from sorryless.report import json_output, terminal
-
-    if json:
-        print(json_output.document(result))
-    else:
-        print(result.diff or "", end="", flush=True)
-        terminal.print_run(result, terminal.console())
-    terminal.print_problems(result.problems)
+app.add_typer(proving.app)
 
 
 @app.command("list")
 def list_targets(
-    paths: Paths = None, jobs: Jobs = None, lean: Lean = None, json: Json = False
+    paths: Paths = None,
+    form: Annotated[ListFormat, Option("--format", help="How to print them.")] = ListFormat.TEXT,
+    jobs: Jobs = None,
+    lean: Lean = None,
+    json: Json = False,
 ) -> None:
     """Show every hole and its goal, without searching."""
     from sorryless import api
     from sorryless.report import json_output, terminal
 
+    if form is ListFormat.SORRYDB:
+        sorrydb.list_records(paths or [], jobs, lean)
+    json = json or form is ListFormat.JSON
     with terminal.live_progress() as progress:
         result = api.list_targets(paths or (), jobs=jobs, lean=lean, progress=progress)
     if json:

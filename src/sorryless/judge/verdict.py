@@ -24,6 +24,7 @@ class Verdict:
     waits_on: tuple[Dependency, ...] = ()
     new_warnings: tuple[str, ...] = ()
     is_fault: bool = False
+    heartbeats: int = 0
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,9 @@ class Judge:
         axioms = tuple(sorted(evidence.support.axioms))
         old_warnings = {warning.text for warning in target.warnings}
         warnings = tuple(w.text for w in evidence.warnings if w.text not in old_warnings)
-        if waits_on := tuple(sorted(evidence.support.waits_on, key=lambda other: other.name)):
+        waits_on = tuple(sorted(evidence.support.waits_on, key=lambda other: other.name))
+        facts = axioms, waits_on, warnings
+        if waits_on:
             reason = "it rests on the holes in " + ", ".join(other.name for other in waits_on)
-            return Verdict("conditional", reason, axioms, waits_on, warnings)
-        return Verdict("accepted", "the kernel accepts it", axioms, (), warnings)
+            return Verdict("conditional", reason, *facts, heartbeats=evidence.heartbeats)
+        return Verdict("accepted", "the kernel accepts it", *facts, heartbeats=evidence.heartbeats)

@@ -26,6 +26,10 @@ PINS = ("lean-toolchain", "lake-manifest.json", "lakefile.toml", "lakefile.lean"
 STATE_FOLDER = ".sorryless"
 
 
+class BrokenImport(InputError):
+    pass
+
+
 def is_lake_root(folder: Path) -> bool:
     return any((folder / name).is_file() for name in LAKEFILES)
 
@@ -104,7 +108,7 @@ class Project:
             return PLAIN_SETUP
         result = self.lake(["setup-file", path], deadline)
         if result.returncode != 0:
-            raise InputError(f"an import does not build: {process.first_error(result)}")
+            raise BrokenImport(f"an import does not build: {process.first_error(result)}")
         setup: dict[str, Any] = json.loads(result.stdout.strip().rpartition("\n")[2])
         return setup
 

@@ -24,6 +24,7 @@ _CONSTANTS = TypeAdapter(list[wire.Constant | None], config=_ON_USE)
 _THEOREMS = TypeAdapter(list[wire.Theorem], config=_ON_USE)
 _BUILT = TypeAdapter(list[wire.Built], config=_ON_USE)
 _FAILURES = TypeAdapter(list[wire.Failure | None], config=_ON_USE)
+_MEANINGS = TypeAdapter(list[wire.Meaning | None], config=_ON_USE)
 _STRINGS = TypeAdapter(list[str], config=_ON_USE)
 _PAIRS = TypeAdapter(list[tuple[str, str]], config=_ON_USE)
 
@@ -276,6 +277,11 @@ class Session:
     def show(self, goal: wire.Goal, name: str, timeout: float) -> list[str]:
         """Each declaration that the name may mean at the goal, as text."""
         return _STRINGS.validate_python(self._ask("show", timeout, goal=goal.id, name=name))
+
+    def meanings(self, goal: wire.Goal, names: Sequence[str]) -> dict[str, wire.Meaning]:
+        """For those of the names that stand for a constant at the goal."""
+        found = _MEANINGS.validate_python(self._ask("meanings", goal=goal.id, names=names))
+        return {name: meaning for name, meaning in zip(names, found, strict=True) if meaning}
 
     def evaluate(self, goal: wire.Goal, term: str, timeout: float) -> str:
         """The value of a closed term."""

@@ -21,6 +21,9 @@ class Span(Wire):
     start: int
     stop: int
 
+    def has(self, offset: int) -> bool:
+        return self.start <= offset < self.stop
+
 
 class Edit(Wire):
     start: int
@@ -33,6 +36,7 @@ class Diagnostic(Wire):
     line: int
     column: int
     text: str
+    kind: str = ""
 
 
 class Header(Wire):
@@ -154,6 +158,11 @@ class Syntax(Wire):
     kind: str
     span: Span
     parts: tuple["Syntax", ...]
+
+    def walk(self) -> Iterator["Syntax"]:
+        yield self
+        for part in self.parts:
+            yield from part.walk()
 
 
 class Built(Fingerprinted):
@@ -292,6 +301,13 @@ class Constant(Wire):
     calls: tuple[str, ...] = ()
     axioms: tuple[str, ...] = ()
     waits_on: tuple[str, ...] = ()
+
+
+class Meaning(Wire):
+    """What a name stands for. If that is deprecated, `successor` is to be written in its place."""
+
+    constant: str
+    successor: str | None
 
 
 class Theorem(Wire):

@@ -59,6 +59,10 @@ class Account:
     def of_run(self, run: int | None) -> Spend:
         return self._sum("run IS ?", run)
 
+    def by_node(self) -> dict[str, Spend]:
+        nodes = self._execute("SELECT DISTINCT node FROM calls")
+        return {node: self._sum("node = ?", node) for (node,) in nodes}
+
     def close(self) -> None:
         self._execute("UPDATE calls SET is_closed = 1 WHERE NOT is_closed")
 

@@ -103,6 +103,11 @@ class Ledger:
         with self._database.transaction():
             self._close(self.run, stop, JobState.STOPPED)
 
+    @property
+    def is_open(self) -> bool:
+        select = "SELECT 1 FROM runs WHERE id = ? AND stop IS NULL"
+        return bool(self._database.execute(select, self.run))
+
     def release(self) -> None:
         if self._held:
             Path(self._held.name).unlink(missing_ok=True)

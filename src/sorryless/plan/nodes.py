@@ -50,6 +50,8 @@ class Node:
     statement: str = ""
     text: str = ""
     """A lemma's source up to its `:=`, and with its proof."""
+    source: str = ""
+    """A target's declaration as the user wrote it, holes and all."""
 
     proof: Proposal | None = None
     """In any state but conditional and proved, it is only a suggestion, to be judged again."""

@@ -94,6 +94,11 @@ class Store:
         rows = self.database.execute("SELECT * FROM journal WHERE ? IS NULL OR run = ?", run, run)
         return [Event(s, t, r, kind, n, text, json.loads(d)) for s, t, r, kind, n, text, d in rows]
 
+    def last_verdicts(self) -> dict[str, float]:
+        """For each node that the judge has had before it, when that last was."""
+        select = "SELECT node, max(time) FROM journal WHERE kind = 'verdict' GROUP BY node"
+        return dict(self.database.execute(select))
+
     def _save(self, table: str, items: dict[str, Any], touched: set[str]) -> None:
         for key in touched - items.keys():
             self.database.execute(f"DELETE FROM {table} WHERE id = ?", key)

@@ -201,6 +201,10 @@ class Scope:
             json.dumps(list(words)),
         )
 
+    def of_project(self) -> list[Entry]:
+        own = [number for number, module in self._modules.items() if module in self._project]
+        return self._entries(_IN_SCOPE, json.dumps(own))
+
     def _entries(self, condition: str, *values: object) -> list[Entry]:
         select = f"SELECT name, module, symbols, doc FROM theorems WHERE {condition} ORDER BY name"
         return [

@@ -61,7 +61,7 @@ def live_progress() -> Iterator[Listener]:
         status.stop()
 
 
-def print_run(result: RunResult, out: Console) -> None:
+def print_run(result: RunResult, out: Console, nothing: str = "No holes found") -> None:
     table = Table(box=None, pad_edge=False, header_style="bold")
     for heading in ("Status", "Target", "Where"):
         table.add_column(heading, overflow="fold")
@@ -80,13 +80,35 @@ def print_run(result: RunResult, out: Console) -> None:
     counts: Counter[str] = Counter(target.status for target in result.targets)
     summary = ", ".join(f"{counts[status]} {status}" for status in _STYLES if status in counts)
     lead = "\n" if result.targets else ""
-    ending = f"{lead}{summary or 'No holes found'}. {_STOPS.get(result.stop, '')}"
+    ending = f"{lead}{summary or nothing}. {_STOPS.get(result.stop, '')}"
     if result.targets or not any(problem.exit_code for problem in result.problems):
         out.print(Text(ending.rstrip(), "bold"))
     if result.calls:
         out.print(Text(spending(result.calls, result.cost_usd), "dim"))
     for report in result.reports if set(counts) - {"proved"} else ():
         out.print(Text(f"The report is in {os.path.relpath(report)}", "dim"), soft_wrap=True)
+
+
+def print_golfed(result: RunResult, out: Console) -> None:
+    measured = [(t, t.before, t.after) for t in result.targets if t.before and t.after]
+    table = Table("Target", "Where", "Tokens", "Heartbeats", box=None, pad_edge=False)
+    for target, old, new in measured:
+        if target.changed:
+            place = Text(f"{target.file}:{target.line}")
+            changes = f"{old.tokens} → {new.tokens}", f"{old.heartbeats} → {new.heartbeats}"
+            table.add_row(Text(target.name), place, *changes)
+    if table.rows:
+        out.print(table, "")
+    for target in result.targets:
+        for note in target.notes:
+            out.print(Text(f"{target.name}: {note}"), soft_wrap=True)
+    tokens, heartbeats = (
+        " → ".join(str(sum(getattr(row[side], what) for row in measured)) for side in (1, 2))
+        for what in ("tokens", "heartbeats")
+    )
+    ending = f"{len(table.rows)} of {len(result.targets)} proofs changed. Tokens: {tokens}."
+    ending += f" Heartbeats: {heartbeats}. {_STOPS.get(result.stop, '')}"
+    out.print(Text(ending.rstrip(), "bold"))
 
 
 def print_formalized(result: FormalizeResult, out: Console) -> None:

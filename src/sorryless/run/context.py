@@ -14,6 +14,7 @@ from sorryless.lean.wire import Constant, Goal
 from sorryless.premises.index import Entry, Index
 from sorryless.premises.ranking import rank
 from sorryless.run.snapshot import is_called
+from sorryless.run.workspace import Workspace
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
 from sorryless.strategies.automation import automation
@@ -119,6 +120,13 @@ class JobContext:
                 )
         return usable
 
+    def namesakes(self, name: str) -> Sequence[Entry]:
+        parts = name.split("_")
+        # A new name most often keeps all of the old one's words but one.
+        searches = [parts[:n] + parts[n + 1 :] for n in range(len(parts))] if parts[1:] else [parts]
+        alike = [entry for kept in searches for entry in self._scope.containing(kept)]
+        return [*self._above(), *self._scope.of_project(), *alike]
+
     def solve(self, site: Site, seconds: float) -> Proposal | None:
         inner = self._inner(site, seconds)
         inner._footing = Footing(False, frozenset(), frozenset(), self._footing.allowed_axioms)
@@ -165,3 +173,12 @@ class JobContext:
         # What the statement itself rests on cannot be avoided.
         unavoidable = {other.constant for other in self.site.target.support.waits_on}
         return self._footing.may_rest_on_open or unavoidable.issuperset(waits_on)
+
+
+def metered_context(workspace: Workspace, session: Session, site: Site, share: float) -> JobContext:
+    """For work outside the plan graph, with this share of the time for a theorem."""
+    footing = Footing(True, frozenset(), frozenset(), workspace.settings.allow_axiom)
+    context = JobContext(session, workspace.index, site, footing, Notebook())
+    seconds = share * workspace.settings.theorem_time
+    context.budget = Meter(session, seconds, seconds, workspace.deadline)
+    return context

@@ -12,6 +12,7 @@ from sorryless.run.approaches import HINTED, RESTATED, Approach, Stage, Way
 from sorryless.run.briefing import briefing_for
 from sorryless.run.context import Footing
 from sorryless.run.desk import Desk, Target
+from sorryless.run.executor import Executor
 from sorryless.run.job import Job
 from sorryless.run.queue import Waiting, priority
 from sorryless.run.router import Route, Situation, route, struggle, upgrades
@@ -68,20 +69,19 @@ class Dispatcher:
         self.untested: set[str] = set()
         """Nodes on which refutation keeps ending in a fault."""
 
-    def next_task(self, running: Collection[Task]) -> Task | None:
+    def next_task(self, running: Collection[Task], executor: Executor) -> Task | None:
         """Jobs that wait on a model have places of their own, so they keep no worker idle."""
-        pool = self._desk.workspace.pool
         with_model = sum(task.uses_model for task in running)
         has_room = {
             True: with_model < self.model_jobs,
-            False: len(running) - with_model < pool.jobs,
+            False: len(running) - with_model < executor.slots,
         }
         if not any(has_room.values()):
             return None
         graph = self._store.graph
         frontier = {node.id for node in views.frontier(graph)}
         busy_files = {task.target.file for task in running}
-        warm = {f for f in self._desk.files.values() if pool.is_warm_for(f.snapshot.document)}
+        warm = {f for f in self._desk.files.values() if executor.is_warm_for(f.snapshot.document)}
 
         def order(task: Task) -> tuple[int, ...]:
             approach, holes = task.route.approach, task.target.declaration.holes

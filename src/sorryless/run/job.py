@@ -94,14 +94,19 @@ class JobResult:
 
 
 def run_job(
-    job: Job, session: Session, index: Index, judge: Judge, deadline: Deadline
+    job: Job,
+    session: Session,
+    index: Index,
+    judge: Judge,
+    deadline: Deadline,
+    claimed: JobResult | None = None,
 ) -> JobResult:
     """Raises `WorkerFault` or `Stopped` if it is cut short, and then it is no attempt."""
     context = JobContext(session, index, job.site(session), job.footing, job.notebook)
     context.budget = Meter(session, job.seconds, job.most_seconds, deadline)
     context.effort, context.hint = job.approach.effort if job.approach else 1, job.hint
     work = Work(job, context, judge, JobResult())
-    work.take(_offers(job, context))
+    work.take(_claims(claimed, context) if claimed else _offers(job, context))
     work.result.seconds = context.budget.spent
     work.result.is_exhausted = work.result.seconds >= _EXHAUSTED * job.seconds
     work.result.stuck_on = context.stuck_on
@@ -113,6 +118,17 @@ def _offers(job: Job, context: JobContext) -> Iterator[Offer]:
         yield job.given
     if job.approach:
         yield from STRATEGIES[job.approach.strategy](context)
+
+
+def _claims(claimed: JobResult, context: JobContext) -> Iterator[Offer]:
+    """Another machine's result as offers. Its verdicts count for nothing."""
+    if claimed.proof:
+        yield claimed.proof[0]
+    if claimed.disproof:
+        with context.lean.drafting(context.site.draft):
+            goal = context.lean.statement(context.site.target)
+        yield from [Refutation(goal, claimed.disproof)] if goal else ()
+    yield from (admitted.sketch for admitted in claimed.splits)
 
 
 @contextmanager

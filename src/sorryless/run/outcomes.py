@@ -68,6 +68,7 @@ def _listed(desk: Desk, target: Target) -> TargetResult:
         status=status,
         seconds=round(target.seconds, 2),
         notes=tuple(notes),
+        changed=target.is_written,
         holes=tuple(
             HoleResult(hole.line, hole.column + 1, "\n\n".join(dict.fromkeys(hole.goals)))
             for hole in declaration.holes

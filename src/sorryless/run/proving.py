@@ -16,6 +16,7 @@ from sorryless.plan.store import Store
 from sorryless.run import guard
 from sorryless.run.approaches import chosen_approaches
 from sorryless.run.closing import Closing
+from sorryless.run.cluster import Cluster, cluster_at
 from sorryless.run.consulting import Consulting
 from sorryless.run.desk import Desk, Target
 from sorryless.run.outcomes import diff, target_results
@@ -37,14 +38,18 @@ _LEADS = {"model": Role.PROVER, "planner": Role.PLANNER}
 
 
 class Proving:
-    def __init__(self, workspace: Workspace, store: Store, wanted: Wanted) -> None:
-        """With a store that is only in memory, no file is written."""
+    def __init__(
+        self, workspace: Workspace, store: Store, wanted: Wanted, *, is_copy: bool = False
+    ) -> None:
+        """With a store that is only in memory no file is written, unless it is one of a copy."""
         self.workspace = workspace
         self.store = store
         self.problems: list[Problem] = []
         self._started = time.monotonic()
         self._wanted = wanted
-        self._dry_run = store.database.folder is None
+        self._dry_run = store.database.folder is None and not is_copy
+        self._is_copy = is_copy
+        self.blocked: list[Path] = []
         settings = workspace.settings
         self._consulting: Consulting | None = None
         self._hand_off: str | None = None
@@ -55,7 +60,7 @@ class Proving:
         judge = Judge(settings.allow_axiom, settings.timeout, lint=True)
         self._desk = Desk(workspace, judge, wanted.is_target, dry_run=self._dry_run)
         self._tracker: Tracker | None = None
-        workspace.memory = None if self._dry_run else store.memory
+        workspace.memory = None if self._dry_run or is_copy else store.memory
 
     @property
     def has_models(self) -> bool:
@@ -84,6 +89,7 @@ class Proving:
         found = survey(workspace, files, texts=texts, suspects=suspects)
         self._wanted.seen |= found.other_names
         self.problems += found.problems
+        self.blocked = [path for path in sorted(found.blocked) if self._wanted.may_be_in(path)]
         for path, snapshot in found.snapshots.items():
             has_target = any([*map(self._wanted.is_target, snapshot.declarations.values())])
             try:
@@ -134,7 +140,11 @@ class Proving:
         """Each file with the proofs that were found, which in a dry run is not what is on disk."""
         return {path: file.writer.content for path, file in self._desk.files.items()}
 
-    def fault(self, fault: Exception) -> Stop:
+    @property
+    def targets(self) -> list[Target]:
+        return self._desk.targets
+
+    def fault(self, fault: BaseException) -> Stop:
         if (problem := Problem(".", str(fault), exit_code=3)) not in self.problems:
             self.problems.append(problem)
         return "fault"
@@ -173,7 +183,8 @@ class Proving:
             with deadline.reserving(
                 min(closing_seconds, _MOST_TIME_FOR_CLOSING * deadline.remaining)
             ):
-                scheduler.run()
+                with self._cluster() as cluster:
+                    scheduler.run(cluster)
                 nodes = [tracker.node(t) for t in self._desk.targets if t.can_be_searched]
                 left = [node for node in nodes if node.state is State.PARKED]
                 if self._consulting:
@@ -186,6 +197,20 @@ class Proving:
         except EnvironmentFault as fault:
             return self.fault(fault)
         return "cost" if scheduler.is_capped and left else "done"
+
+    @contextmanager
+    def _cluster(self) -> Iterator[Cluster | None]:
+        """Other machines have the user's sources, and so cannot work on a copy's."""
+        workspace, desk = self.workspace, self._desk
+        if workspace.settings.cluster is None or self._is_copy:
+            yield None
+            return
+        with cluster_at(workspace.settings.cluster, workspace, desk.judge, desk.files) as cluster:
+            cluster.warm()
+            try:
+                yield cluster
+            finally:
+                self.problems += cluster.refusals
 
     def _write_the_rest(self, tracker: Tracker) -> None:
         """Proofs that still rest on open theorems are written too, as a blueprint would have it."""

@@ -18,8 +18,16 @@ class HoleResult:
 
 
 @dataclass(frozen=True)
+class Measure:
+    """Of a proof: its tokens as Lean reads them, and its heartbeats in Lean's thousands."""
+
+    tokens: int
+    heartbeats: int
+
+
+@dataclass(frozen=True)
 class TargetResult:
-    """A declaration with holes. Positions are those from before any proof was written."""
+    """A declaration to work on. Positions are those from before any proof was written."""
 
     name: str
     file: str
@@ -35,6 +43,11 @@ class TargetResult:
     stuck_on: str | None = None
     certificate: str | None = None
     """For a disproved target, a Lean file that proves its negation."""
+    changed: bool = False
+    """Its text is new, or would be but for `--dry-run`."""
+    before: Measure | None = None
+    after: Measure | None = None
+    """Both are set by `golf` alone."""
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,9 @@ from sorryless.run.certificate import save_certificate
 from sorryless.run.consulting import Consulting
 from sorryless.run.desk import Desk
 from sorryless.run.dispatch import Dispatcher, Task
+from sorryless.run.executor import Executor, LocalExecutor
 from sorryless.run.guard import Guard
-from sorryless.run.job import Job, JobResult, run_job
+from sorryless.run.job import Job, JobResult
 from sorryless.run.queue import MOST_FAULTS
 from sorryless.run.recording import Recorder
 from sorryless.run.results import Progress
@@ -27,6 +28,7 @@ from sorryless.run.router import EXHAUSTED_IN_A_ROW, RunSituation, route_run
 from sorryless.run.tracking import Tracker
 
 _MESSAGE_POLL_SECONDS = 0.25
+_MOST_WAITING_THREADS = 4096  # One is started only when a job needs it.
 _NO_DEEP_SEARCH = (Stage.CHEAP, Stage.MODEL)
 _STOPPED = "it was stopped by the user"
 
@@ -49,6 +51,7 @@ class Scheduler:
         certificates: Path | None,
         consulting: Consulting | None,
     ) -> None:
+        self._executor: Executor = LocalExecutor(desk.workspace, desk.judge)
         self.is_capped = False
         self._consulting = consulting
         self._certificates = certificates
@@ -68,9 +71,10 @@ class Scheduler:
         self._take_messages()
         return self._next_job() is not None
 
-    def run(self) -> None:
+    def run(self, executor: Executor | None = None) -> None:
         """Returns when no node has a route left. Raises `Stopped`, with finished work kept."""
-        with self._guarded(), self._workspace.threads(self._dispatcher.model_jobs) as threads:
+        self._executor = executor or self._executor
+        with self._guarded(), self._workspace.threads(_MOST_WAITING_THREADS) as threads:
             try:
                 while self._fill(threads):
                     done = wait(self._running, _MESSAGE_POLL_SECONDS, FIRST_COMPLETED).done
@@ -120,7 +124,9 @@ class Scheduler:
     def _next_job(self) -> Task | None:
         """The next task for a worker. Routes that need none are carried out on the way."""
         running = [running.task for running in self._running.values()]
-        while not self._workspace.deadline.reason and (task := self._dispatcher.next_task(running)):
+        while not self._workspace.deadline.reason:
+            if (task := self._dispatcher.next_task(running, self._executor)) is None:
+                break
             if task.needs_worker:
                 return task
             with self._store.change() as graph:
@@ -136,8 +142,7 @@ class Scheduler:
         workspace, folder = self._workspace, self._certificates
         if self._consulting and job.approach and job.approach.uses_model:
             return self._consulting.run_job(job, self._desk.judge, deadline), None
-        with workspace.working(job.snapshot.document, deadline) as session:
-            result = run_job(job, session, workspace.index, self._desk.judge, deadline)
+        result = self._executor.run(job, deadline)
         if not (result.disproof and folder) or job.lemmas:
             return result, None
         saved = save_certificate(workspace, folder, job.snapshot, job.target, result.disproof)
@@ -210,7 +215,7 @@ class Scheduler:
         spent = self._dispatcher.spent()
         left = [self._tracker.budget - spent[n.id] for n in nodes if n.state is State.STATED]
         has_limit = self._workspace.settings.time is not None
-        available = self._workspace.deadline.remaining * self._workspace.pool.jobs
+        available = self._workspace.deadline.remaining * self._executor.slots
         situation = RunSituation(len(left), sum(left), available if has_limit else None)
         route = route_run(situation)
         self._dispatcher.most_seconds = route.seconds or None

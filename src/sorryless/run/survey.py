@@ -7,6 +7,7 @@ from pathlib import Path
 from sorryless.deadline import Stopped
 from sorryless.errors import InputError, first_line
 from sorryless.lean.connection import WorkerFault
+from sorryless.lean.project import BrokenImport
 from sorryless.run.results import Problem, Progress
 from sorryless.run.snapshot import Snapshot
 from sorryless.run.workspace import Workspace
@@ -23,6 +24,8 @@ class Survey:
     problems: list[Problem] = field(default_factory=list)
     other_names: set[str] = field(default_factory=set)
     """What is declared in the modules that did not need to be elaborated."""
+    blocked: list[Path] = field(default_factory=list)
+    """The files that may have holes, and have an import that does not build."""
 
 
 def survey(
@@ -51,6 +54,8 @@ def survey(
         try:
             return workspace.snapshot(path, sources[path])
         except InputError as error:
+            if isinstance(error, BrokenImport):
+                found.blocked.append(path)
             return Problem(name, str(error))
         except WorkerFault as fault:
             return Problem(name, f"cannot be elaborated: {fault}", exit_code=3)
@@ -64,6 +69,21 @@ def survey(
             found.snapshots[path] = result
             found.problems += _errors_outside_targets(workspace.name(path), result)
     return found
+
+
+def names_in(workspace: Workspace, files: Sequence[Path]) -> set[str] | None:
+    """What the files declare. None if one of them cannot be read."""
+    built, names = workspace.build(files), set[str]()
+    try:
+        for path in files:
+            if scan := path in built and workspace.scan(path):
+                names.update(scan.digests)
+            if not scan or b"example" in path.read_bytes():
+                snapshot = workspace.quick_snapshot(path, SourceText(read_bytes(path)))
+                names.update(declaration.label for declaration in snapshot.declarations.values())
+    except (InputError, WorkerFault):
+        return None
+    return names
 
 
 def _worth_elaborating(

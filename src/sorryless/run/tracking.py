@@ -14,6 +14,7 @@ from sorryless.run.approaches import RESEARCH_CEILING
 from sorryless.run.desk import Desk, OpenFile, Target
 from sorryless.run.snapshot import Snapshot
 from sorryless.run.workspace import Workspace
+from sorryless.source.site import Site
 
 
 def _digest(*parts: object) -> str:
@@ -154,7 +155,10 @@ class Tracker:
                 proof = old.proof if old else None
                 graph.add(Node(own, "", name, 0, fingerprint, state, proof=proof))
             needs = tuple(self.ids_of(desk, declaration.support.waits_on))
-            graph.note(own, name=declaration.label, line=declaration.line, needs=needs)
+            source = Site(file.snapshot.source, declaration).own_text()
+            graph.note(
+                own, name=declaration.label, line=declaration.line, needs=needs, source=source
+            )
             self._reconcile_open(graph, file, key, declaration)
 
     def _reconcile_filled(self, graph: Graph, desk: Desk, node: Node, found: Declaration) -> None:

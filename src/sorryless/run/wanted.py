@@ -1,8 +1,9 @@
 """Which declarations the user asked for."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from sorryless.errors import InputError
 from sorryless.lean.wire import Declaration
@@ -15,12 +16,20 @@ class Wanted:
 
     names: Sequence[str] = ()
     seen: set[str] = field(default_factory=set)
+    only: Callable[[Declaration], bool] | None = None
+
+    def is_named(self, declaration: Declaration) -> bool:
+        self.seen.add(declaration.label)
+        return not self.names or any(is_called(declaration.label, name) for name in self.names)
 
     def is_target(self, declaration: Declaration) -> bool:
-        label = declaration.label
-        self.seen.add(label)
-        is_named = not self.names or any(is_called(label, name) for name in self.names)
-        return is_named and declaration.has_holes
+        is_open = self.is_named(declaration) and declaration.has_holes
+        return is_open and (self.only is None or self.only(declaration))
+
+    def may_be_in(self, path: Path) -> bool:
+        """For a file that Lean cannot read yet."""
+        raw = path.read_bytes()
+        return not self.names or any(n.rpartition(".")[2].encode() in raw for n in self.names)
 
     def require_all_seen(self) -> None:
         for name in self.names:

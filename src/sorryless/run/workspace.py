@@ -59,6 +59,9 @@ class Workspace:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.pool.drain()
         self.index.close()
 
@@ -114,9 +117,13 @@ class Workspace:
         if (path, header.key) not in self._setups:
             self._setups[path, header.key] = self.project.setup(path, self.deadline)
         document = Document(path, text, header, self._setups[path, header.key], self.module_names)
+        self.admit(document)
+        return document
+
+    def admit(self, document: Document) -> None:
+        """Lets the workers that start from now on see the document's imports."""
         with self._widening:
             self.sandbox = self.sandbox and self.sandbox.showing(document.artifacts)
-        return document
 
     def snapshot(self, path: Path, source: SourceText, *, is_audit: bool = False) -> Snapshot:
         document = self.document(path, source.text)

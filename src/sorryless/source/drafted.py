@@ -35,7 +35,7 @@ class Drafted:
         self.sites = site.drafted(lean, self.text)
         self.source = self.sites[0].source
         base = self.source.lean.rindex(self.text.encode())
-        self._starts = [base + start for start in starts]
+        self.starts = [base + start for start in starts]
 
     @property
     def holes(self) -> list[tuple[Site, Hole]]:
@@ -47,7 +47,7 @@ class Drafted:
         return [f"At `{lines[e.line - 1].strip()}`:\n{e.text}" for e in found][:_MOST_ERRORS]
 
     def piece_at(self, offset: int) -> int | None:
-        spans = enumerate(zip(self._starts, self._pieces, strict=True))
+        spans = enumerate(zip(self.starts, self._pieces, strict=True))
         return next((i for i, (at, piece) in spans if at <= offset <= at + len(piece)), None)
 
     def spliced(self, splices: Iterable[Splice]) -> Proposal | None:
@@ -56,7 +56,7 @@ class Drafted:
         for splice in splices:
             if (index := self.piece_at(splice.start)) is None:
                 return None
-            start, size = self._starts[index], len(self._pieces[index])
+            start, size = self.starts[index], len(self._pieces[index])
             own[index].append(
                 Splice(splice.start - start, min(splice.stop - start, size), splice.new)
             )
@@ -64,7 +64,8 @@ class Drafted:
         proposal, count = self.proposal, len(self.proposal.helpers)
         helpers = tuple(replace(h, text=t) for h, t in zip(proposal.helpers, texts, strict=False))
         if proposal.body is not None:
-            return Proposal(body=texts[count].removeprefix(":="), helpers=helpers)
+            body = texts[count] if proposal.is_whole else texts[count].removeprefix(":=")
+            return replace(proposal, body=body, helpers=helpers)
         return Proposal(fills=tuple(texts[count:]), helpers=helpers)
 
     def with_holes_for_failures(self) -> "Drafted | None":

@@ -29,6 +29,8 @@ class Proposal:
     fills: tuple[str, ...] = ()
     body: str | None = None
     helpers: tuple[Lemma, ...] = ()
+    is_whole: bool = False
+    """The body starts with its own `:=`, or with the `|` or `where` that stands for one."""
 
 
 def with_new_helpers(proposal: Proposal, stated: set[tuple[str, str]]) -> Proposal:
@@ -56,7 +58,7 @@ def edits_for(source: SourceText, target: Declaration, proposal: Proposal) -> li
     if target.body is None:
         raise DoesNotFit(f"{target.label} has no proof or value to replace")
     body = _with_lf(proposal.body).rstrip().lstrip(" ")
-    text = ":=" + ("" if body.startswith("\n") else " ") + body
+    text = body if proposal.is_whole else ":=" + ("" if body.startswith("\n") else " ") + body
     return [*edits, Edit(start=target.body.start, stop=target.body.stop, text=text, role="body")]
 
 

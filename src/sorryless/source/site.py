@@ -37,6 +37,16 @@ class Site:
         whole = apply_splices(plain.raw, map(plain.splice_for, edits))
         return whole[self.target.span.start :].decode()
 
+    def body(self, proposal: Proposal | None = None) -> str:
+        """The target's text from its `:=` on, with the proposal in it if there is one."""
+        span, body = self.target.span, self.target.body
+        if body is None:
+            return ""
+        if proposal is None:
+            return self.source.between(body.start, body.stop)
+        text = self.filled(proposal).encode()
+        return text[body.start - span.start : len(text) - (span.stop - body.stop)].decode()
+
 
 def with_holes(statements: Iterable[str]) -> str:
     """Source for theorems whose proofs are still to be found."""

@@ -58,6 +58,11 @@ class SourceText:
     def line_at(self, offset: int) -> int:
         return self.lean.count(b"\n", 0, offset) + 1
 
+    def offset_at(self, line: int, column: int) -> int:
+        """Lean's lines start at 1, and its columns count code points from 0."""
+        rest = self.lean.split(b"\n", line - 1)[-1]
+        return len(self.lean) - len(rest) + len(rest.decode()[:column].encode())
+
     def line_before(self, offset: int) -> str:
         return self.between(self.lean.rfind(b"\n", 0, offset) + 1, offset)
 

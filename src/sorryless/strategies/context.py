@@ -7,6 +7,7 @@ from typing import Protocol
 from sorryless.judge.disproof import Disproof
 from sorryless.lean.session import Session
 from sorryless.lean.wire import Constant, Goal, Hole
+from sorryless.premises.index import Entry
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
 from sorryless.strategies.notebook import Notebook
@@ -60,6 +61,9 @@ class Context(Protocol):
 
     def premises(self, goal: Goal, symbols: Mapping[str, float]) -> Sequence[Constant]:
         """Theorems that this job may use, best first, for a goal with these weighted symbols."""
+
+    def namesakes(self, name: str) -> Sequence[Entry]:
+        """The project's theorems that are in scope, and the libraries' with names like this."""
 
     def solve(self, site: Site, seconds: float) -> Proposal | None:
         """Runs the built-in prover on a draft, within this job's budget."""

@@ -33,3 +33,22 @@ class Notebook:
                 self._names.setdefault(key, name)
                 self._taken.add(name)
             return name
+
+    def adopt(self, other: "Notebook") -> bool:
+        """Takes in the names that another machine has given. False if one is another lemma's."""
+        with self._lock:
+            owners = {name: key for key, name in self._names.items()}
+            clashes = {n for key, n in other._names.items() if owners.get(n, key) != key}
+            self._names = {
+                k: n for k, n in (other._names | self._names).items() if n not in clashes
+            }
+            self._taken |= other._taken
+            return not clashes
+
+    def __getstate__(self) -> tuple[dict[str, str], set[str]]:
+        """Only names cross machines. The rest is about the goals of one worker."""
+        with self._lock:
+            return dict(self._names), set(self._taken)
+
+    def __setstate__(self, state: tuple[dict[str, str], set[str]]) -> None:
+        vars(self).update(vars(Notebook(state[1])), _names=state[0])

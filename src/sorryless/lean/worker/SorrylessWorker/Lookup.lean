@@ -24,6 +24,12 @@ def showName (name : Name) : MetaM (List String) := withLCtx {} #[] do
     let doc := (← findSimpleDocString? (← getEnv) name).toList.map (s!"/-- {·}-/")
     return "\n".intercalate (doc ++ [← signatureOf name] ++ (← contentsOf (← getConstInfo name)))
 
+/-- The constant that a name means here, and how to write the one that it is deprecated for. -/
+def meaningOf (name : Name) : MetaM Json := do
+  let some (constant, _) := (← resolveGlobalName name).find? (·.2.isEmpty) | return .null
+  let successor ← (Linter.getDeprecatedNewName (← getEnv) constant).mapM (unresolveNameGlobal ·)
+  return json% {constant: $(nameJson constant), successor: $(successor.map nameJson)}
+
 /-- Only a `String` is ever run, so unlike `#eval` this cannot be made to perform an action. -/
 unsafe def evaluate (term : Syntax) : MetaM String := withLCtx {} #[] do
   let value ← Term.TermElabM.run' <| Term.withoutErrToSorry do

@@ -181,6 +181,7 @@ unsafe def handle : Handler Json := do
   | "claim" => atEnd (claimJson (← field String "name").toName (← field Bool "run"))
   | "failures" => return (← document).failures (← field Nat "first")
   | "show" => toJson <$> (← goal).run! (← token) (showName (← field String "name").toName)
+  | "meanings" => toJson <$> (← goal).run! (← token) ((← names).mapM meaningOf)
   | "evaluate" =>
     let term ← IO.ofExcept ((← goal).parse Parser.termParser (← field String "term"))
     toJson <$> (← goal).run! (← token) (evaluate term)

@@ -44,13 +44,15 @@ structure Diagnostic where
   line : Nat
   column : Nat
   text : String
+  /-- Its tag, which unlike its text is there for programs to read. -/
+  kind : String
   deriving ToJson, Inhabited
 
 /-- Lean's remark that a declaration has a hole is left out: holes are found in the terms, and
 under `warningAsError` the remark would make every open theorem look broken. -/
 def diagnostics (messages : List Message) (severity : MessageSeverity) : IO (Array Diagnostic) := do
   let wanted := messages.filter fun m => m.severity == severity && !m.data.hasTag (· == `hasSorry)
-  wanted.toArray.mapM fun m => return ⟨m.pos.line, m.pos.column, ← m.data.toString⟩
+  wanted.toArray.mapM fun m => return ⟨m.pos.line, m.pos.column, ← m.data.toString, m.kind.toString⟩
 
 /-- Names cross the wire as text that `String.toName` reads back, private prefixes included. -/
 def nameJson (name : Name) : Json := name.toString

@@ -1,0 +1,79 @@
+"""What the page shows, and the page with that inside it."""
+
+import base64
+import hashlib
+import json
+import textwrap
+from dataclasses import asdict
+from importlib.resources import files
+from typing import Any
+
+from sorryless.plan import views
+from sorryless.plan.account import Spend
+from sorryless.plan.nodes import Node, State
+from sorryless.plan.store import Store
+from sorryless.run.overview import overview
+
+_MOST_JOBS = 200
+_SETTLED = (State.PROVED, State.CONDITIONAL, State.FALSE)
+
+
+def state_of(store: Store, project: str) -> str:
+    """As JSON. It is the same text for as long as nothing changes."""
+    graph, seen, spent = store.graph, overview(store), store.account.by_node()
+    verdicts = store.last_verdicts()
+    targets = (node for node in graph.nodes.values() if node.owner is None)
+    jobs = [job for job in store.ledger.jobs() if seen.run and job.run == seen.run.id]
+    state = {
+        "project": project,
+        "run": seen.run and asdict(seen.run),
+        "calls": seen.calls,
+        "cost_usd": seen.cost_usd,
+        "nodes": [
+            asdict(view) | _details(graph.nodes[view.id], spent.get(view.id, Spend()))
+            for view in seen.nodes
+        ],
+        "edges": [asdict(edge) for edge in views.edges(graph)],
+        "settled": sorted(
+            verdicts[n.id] for n in targets if n.state in _SETTLED and n.id in verdicts
+        ),
+        "running": [job.node for job in seen.running],
+        "jobs": [asdict(job) for job in dict.fromkeys([*seen.running, *jobs[::-1][:_MOST_JOBS]])],
+    }
+    return json.dumps(state)
+
+
+def _details(node: Node, spent: Spend) -> dict[str, Any]:
+    proof = node.proof if node.has_proof else None
+    pieces = [*(h.text for h in proof.helpers), proof.body or "", *proof.fills] if proof else []
+    return {
+        "statement": node.statement or textwrap.dedent(node.source),
+        "proof": "\n\n".join(piece.strip("\n") for piece in pieces if piece),
+        "disproof": node.disproof and node.disproof.text,
+        "attempts": [asdict(attempt) for attempt in node.attempts],
+        "notes": node.notes,
+        "calls": spent.calls,
+        "cost_usd": spent.cost,
+    }
+
+
+def page(state: str, *, is_live: bool = False) -> str:
+    """The policy lets no script run but ours, and lets nothing be fetched from elsewhere."""
+    import jinja2
+
+    folder = files(__package__)
+    style, script, template = (
+        (folder / name).read_text("utf-8") for name in ("page.css", "page.js", "page.html")
+    )
+    policy = f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}"
+    return jinja2.Template(template, autoescape=True, undefined=jinja2.StrictUndefined).render(
+        policy=policy + "; img-src data:" + "; connect-src 'self'" * is_live,
+        style=style,
+        script=script,
+        state=state.replace("<", "\\u003c"),
+        is_live=is_live,
+    )
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

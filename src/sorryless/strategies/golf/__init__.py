@@ -1,0 +1,1 @@
+"""Making a finished proof shorter, or cheaper."""

@@ -1,0 +1,1 @@
+"""Mending a broken proof with as little change as will do."""
