@@ -108,6 +108,27 @@ def gate(
 
 
 @app.command()
+def repair(
+    project: Annotated[Path, Argument(help="A Lake project that builds.")],
+    breakages: Annotated[Path, Option(metavar="FILE", help="The changes to make, as TOML.")],
+    theorem_time: TheoremTime = None,
+    jobs: Jobs = None,
+    lean: Lean = None,
+    json: Json = False,
+) -> None:
+    """Break a copy of a project in each of several ways, and count what `repair` mends."""
+    from sorryless.bench.breakages import measure_repair
+    from sorryless.report import json_output, terminal
+
+    flags = {"theorem_time": theorem_time, "jobs": jobs, "lean": lean}
+    with terminal.live_progress() as progress:
+        outcomes = measure_repair(project, breakages, flags, progress)
+    repaired = sum(outcome.is_repaired for outcome in outcomes)
+    summary = f"{repaired} of {len(outcomes)} repaired"
+    print(json_output.document(breakages=outcomes) if json else summary)
+
+
+@app.command()
 def verdicts(
     runs: Runs = 5,
     checks: Annotated[int, Option(min=0, help="Checks over which to watch memory.")] = 2000,

@@ -66,7 +66,10 @@ def page(state: str, *, is_live: bool = False) -> str:
         (folder / name).read_text("utf-8") for name in ("page.css", "page.js", "page.html")
     )
     policy = f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}"
-    return jinja2.Template(template, autoescape=True, undefined=jinja2.StrictUndefined).render(
+    form: jinja2.Template = jinja2.Template(
+        template, autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    return form.render(
         policy=policy + "; img-src data:" + "; connect-src 'self'" * is_live,
         style=style,
         script=script,
