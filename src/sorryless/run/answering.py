@@ -1,5 +1,6 @@
 """From a proof that search found to one text for one hole, which is all that SorryDB takes."""
 
+import re
 from dataclasses import dataclass, replace
 
 from sorryless.judge.verdict import Judge
@@ -7,6 +8,9 @@ from sorryless.lean.session import Session
 from sorryless.lean.wire import Hole
 from sorryless.source.proposal import Lemma, Proposal
 from sorryless.source.site import Site
+
+# A `have` cannot be general in universes, so there a lemma must take the goal's own types.
+_TYPE_BINDER = re.compile(r"\s+\{[^{}:]+ : (?:Type|Sort) _\}")
 
 
 @dataclass(frozen=True)
@@ -26,9 +30,10 @@ def fills_alone(lean: Session, judge: Judge, site: Site, proof: Proposal) -> lis
     """
     if proof.body is not None:
         return _for_one_hole(lean, judge, site, proof)
-    steps = [line for lemma in proof.helpers for line in _as_step(lean, site, lemma)]
+    steps = [step for lemma in proof.helpers for step in _as_steps(lean, site, lemma)]
+    lines = [line for step in steps for line in _TYPE_BINDER.sub("", step).split("\n")]
     pairs = zip(site.target.holes, proof.fills, strict=True)
-    fills = [_after(steps, hole, fill) for hole, fill in pairs]
+    fills = [_after(lines, hole, fill) for hole, fill in pairs]
     # SorryDB takes out the hole's own bytes, and never the blank before them.
     exact = Proposal(fills=tuple(f" {fill}" if fill[0] == "\n" else fill for fill in fills))
     return fills if judge.decide(lean, site, exact).kind == "accepted" else None
@@ -43,11 +48,11 @@ def _for_one_hole(lean: Session, judge: Judge, site: Site, proof: Proposal) -> l
     return fills_alone(lean, judge, site, replace(proof, body=None, fills=(fill,)))
 
 
-def _as_step(lean: Session, site: Site, lemma: Lemma) -> list[str]:
+def _as_steps(lean: Session, site: Site, lemma: Lemma) -> list[str]:
     steps = []
     for command in lean.outline(site.target.command, lemma.text, 60).commands:
         start = command.keyword_start + len(command.keyword)
-        steps += ("have" + lemma.text.encode()[start : command.span.stop].decode()).split("\n")
+        steps.append("have" + lemma.text.encode()[start : command.span.stop].decode())
     return steps
 
 

@@ -48,7 +48,7 @@ class Shortcuts:
         self._runner = Runner(context.lean, context.budget, 1, {})
 
     def one_liners(self, body: Body, *, must_shorten: bool) -> Iterator[str]:
-        for ending in self._endings(body, "one line", 2):
+        for ending in self._endings(body, "one line", 1 + must_shorten):
             most = body.size(ending.span) if must_shorten else None
             for line in self._lines(body, ending, most):
                 fill = layouts(ending.holed.site.source, ending.hole, [line])[0]
