@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test gate lint setup
+.PHONY: demo test gate lint setup browser
 
 # Proves the example project, on a copy.
 demo: setup
@@ -11,7 +11,7 @@ demo: setup
 
 # Linting overlaps with installing Lean.
 test: .venv/installed
-	$(MAKE) -j 2 lint setup
+	$(MAKE) -j 2 setup lint browser
 	$(MAKE) gate
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
@@ -28,6 +28,13 @@ lint: .venv/installed
 # Installs Lean if the machine has none, and builds the worker.
 setup: .venv/installed
 	$(BIN)/sorryless setup
+
+# The page is tested in Chromium: the machine's own, Debian's, or else Playwright's.
+browser: .venv/installed
+	@command -v chromium >/dev/null || command -v google-chrome >/dev/null || \
+	if [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; then \
+		apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium >/dev/null; \
+	else $(BIN)/playwright install chromium; fi
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
