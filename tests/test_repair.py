@@ -75,6 +75,17 @@ def test_each_proof_gets_the_least_change_past_modules_that_do_not_build(folder)
     assert folder.tool("lake", "build").returncode == 0
 
 
+def test_a_term_that_no_longer_fits_is_kept_as_a_fact(folder):
+    above = (
+        "opaque f : Nat → Nat\naxiom bound (n : Nat) : f n < 5\n"
+        "theorem t (n : Nat) : f (n * n) ≤ 4 := by\n"
+    )
+    path = folder.write("T.lean", above + "  exact bound (n * n) rfl\n")
+    options = {"allow_axioms": "bound", "strategies": "automation", "theorem_time": 10}
+    assert statuses(sorryless.repair(path, **options)) == {"t": "proved"}
+    assert folder.read("T.lean").startswith(above + "  have := bound (n * n);")
+
+
 def test_prove_repairs_what_blocks_its_targets_and_nothing_else(folder):
     broken = "theorem broken (n : Nat) : n ≤ n + 1 := by\n  exact Nat.le_refl n\n"
     aside = broken.replace("broken", "aside")

@@ -38,8 +38,9 @@ class _Round:
 
 
 _ROUNDS = (
-    _Round(0.25, lambda patient: next(iter(patient.narrow), None)),
-    _Round(0.15, lambda patient: next(reversed(patient.narrow[1:]), None)),
+    _Round(0.2, lambda patient: next(iter(patient.narrow), None)),
+    _Round(0.15, lambda patient: patient.with_facts),
+    _Round(0.1, lambda patient: next(reversed(patient.narrow[1:]), None)),
     _Round(0.35, lambda patient: patient.last),
 )
 

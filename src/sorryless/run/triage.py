@@ -23,15 +23,15 @@ from sorryless.source.body import Body, whole
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
 from sorryless.source.text import SourceText, read_bytes
-from sorryless.strategies.repair.holing import narrow_holings, whole_holing
+from sorryless.strategies.repair.holing import fact_holing, narrow_holings, whole_holing
 from sorryless.strategies.repair.mends import mended
 
-MENDING_SHARE = 0.25
+MENDING_SHARE = 0.2
 
 
 @dataclass(eq=False)
 class Patient:
-    """A declaration that fails, as it was found. `narrow` and `last` are its text with holes."""
+    """A declaration that fails, as it was found, and then its text with ever wider holes."""
 
     file: str
     key: str
@@ -40,6 +40,7 @@ class Patient:
     is_wanted: bool
     comments: list[str] = field(default_factory=list)
     narrow: list[str] = field(default_factory=list)
+    with_facts: str | None = None
     last: str | None = None
     cure: Proposal | None = None
     seconds: float = 0.0
@@ -139,6 +140,7 @@ class Triage:
                 return
             body = better if better.errors else body
         patient.narrow = narrow_holings(body, target)
+        patient.with_facts = fact_holing(body, target)
 
     def _cures(self, lean: Session, site: Site, patient: Patient, cure: Proposal | None) -> bool:
         verdict = self._judge.decide(lean, site, cure) if cure else None

@@ -11,7 +11,7 @@ from sorryless.lean.connection import WorkerFault
 from sorryless.source.body import Body, whole
 from sorryless.strategies.context import Context
 from sorryless.strategies.golf.shortcuts import Shortcuts
-from sorryless.strategies.golf.trims import trims
+from sorryless.strategies.golf.trims import rewordings, trims
 from sorryless.strategies.runner import GoalsLost, OutOfTime
 
 Aim = Literal["length", "speed"]
@@ -23,6 +23,7 @@ _SLOWER, _SLACK = 1.5, 500
 _CHEAPER, _LONGER, _ROOM = 0.9, 2, 30
 
 _HEARTBEATS_PER_SECOND = 2000
+_FOR_TRIMS = 0.45
 
 
 @dataclass(frozen=True)
@@ -68,12 +69,15 @@ class Golfer:
         return first if self._aim == "speed" else int(_SLOWER * first) + _SLACK
 
     def _candidates(self, body: Body, shortcuts: Shortcuts) -> Iterator[str]:
-        """What may take most away comes first, and search, which is slow, last."""
+        """What may take most away comes first, but must leave time for the small, sure gains."""
         is_for_length = self._aim == "length"
+        reserve = _FOR_TRIMS * self._context.budget.seconds
         return chain(
-            shortcuts.one_liners(body, must_shorten=is_for_length),
+            shortcuts.one_liners(body, is_for_length, reserve),
             () if is_for_length else shortcuts.squeezed(body),
+            rewordings(body, self._tried),
             trims(body, self._tried),
+            shortcuts.one_liners(body, is_for_length, 0),
             shortcuts.searched(body),
         )
 

@@ -47,8 +47,9 @@ class Shortcuts:
         self._tried = tried
         self._runner = Runner(context.lean, context.budget, 1, {})
 
-    def one_liners(self, body: Body, *, must_shorten: bool) -> Iterator[str]:
-        for ending in self._endings(body, "one line", 1 + must_shorten):
+    def one_liners(self, body: Body, must_shorten: bool, reserve: float) -> Iterator[str]:
+        """No ending is begun in the last `reserve` seconds of the budget."""
+        for ending in self._endings(body, "one line", 1 + must_shorten, reserve):
             most = body.size(ending.span) if must_shorten else None
             for line in self._lines(body, ending, most):
                 fill = layouts(ending.holed.site.source, ending.hole, [line])[0]
@@ -72,14 +73,17 @@ class Shortcuts:
                     fill = layouts(ending.holed.site.source, ending.hole, lines)[0]
                     yield body.edited([replacing(step, fill)])
 
-    def _endings(self, body: Body, purpose: str, least: int) -> Iterator[_Ending]:
+    def _endings(
+        self, body: Body, purpose: str, least: int, reserve: float = 0
+    ) -> Iterator[_Ending]:
         """The longest first. Those with a comment in them are left as they are."""
         tails = [steps[n:] for steps in body.sequences() for n in range(len(steps))]
         for steps in sorted(tails, key=lambda steps: -body.size(span_of(steps))):
             span = span_of(steps)
             if body.size(span) < least or any(map(span.has, body.comments)):
                 continue
-            self._runner.remaining()
+            if self._runner.remaining() < reserve:
+                return
             source = body.site.source
             if self._is_new(
                 purpose, source.between(span.start, span.stop), source.line_before(span.start)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterator
+from itertools import takewhile
 
 from sorryless.lean.wire import Span, Syntax
 from sorryless.source.body import Body, dropping, has_kind, replacing
@@ -13,9 +14,19 @@ _INFERABLE = ("paren", "fun", "anonymousCtor")
 
 
 def trims(body: Body, tried: set[Hashable]) -> Iterator[str]:
-    """The largest first. One that has failed is not tried again until its surroundings change."""
     edits = [(node, [splice]) for node in body.nodes for splice in _within(body, node)]
-    edits += ((node, splices) for node in body.nodes for splices in reshapings(body, node))
+    return _untried(body, edits, tried)
+
+
+def rewordings(body: Body, tried: set[Hashable]) -> Iterator[str]:
+    edits = [(node, splices) for node in body.nodes for splices in reshapings(body, node)]
+    return _untried(body, edits, tried)
+
+
+def _untried(
+    body: Body, edits: list[tuple[Syntax, list[Splice]]], tried: set[Hashable]
+) -> Iterator[str]:
+    """The largest first. One that has failed is not tried again until its surroundings change."""
 
     def saving(splices: list[Splice]) -> int:
         gone = sum(body.size(Span(start=s.start, stop=s.stop)) for s in splices)
@@ -54,6 +65,12 @@ def _within(body: Body, node: Syntax) -> Iterator[Splice]:
         for before, part, text in zip(parts, parts[1:], texts[1:], strict=False):
             if part.kind == "null" and text.startswith(_OPTIONAL_STARTS):
                 yield Splice(before.span.stop, part.span.stop, b"")
+            elif part.kind == "null" and text.endswith(" :"):
+                yield Splice(before.span.stop, part.span.stop, b"")
+    if has_kind(node, "letIdDecl") and has_kind(parts[0], "letId"):
+        yield Splice(parts[0].span.start, parts[1].span.start, b"")
+    if has_kind(node, "intro") and len(parts) > 1:
+        yield replacing(node, "intros")
     if has_kind(node, "explicitBinder") and len(parts) == len("(x:)"):
         yield replacing(node, texts[1])
 
@@ -70,4 +87,7 @@ def _from_the_end(head: Syntax, items: list[Syntax]) -> Iterator[Splice]:
 def _arguments(body: Body, node: Syntax) -> Iterator[Splice]:
     head, arguments = node.parts[0], body.items(node.parts[1])
     yield from _from_the_end(head, arguments)
+    blanks = [*takewhile(lambda term: body.of(term) == "_", reversed(arguments))]
+    if len(blanks) > 1:
+        yield Splice(blanks[-1].span.start, blanks[0].span.stop, b"..")
     yield from (replacing(term, "_") for term in arguments if has_kind(term, *_INFERABLE))

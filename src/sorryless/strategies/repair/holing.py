@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sorryless.lean.wire import Declaration, Span
-from sorryless.source.body import Body, has_kind, span_of
+from sorryless.source.body import Body, has_kind, replacing, span_of
 from sorryless.source.text import Splice
 
 ONE_HOLE = ":= by\n  sorry"
@@ -15,6 +15,31 @@ def narrow_holings(body: Body, original: Declaration) -> list[str]:
     found = (_at_terms(body), steps, steps and _at_blocks(steps))
     texts = (holed.text for holed in found if holed and _stands_in(holed, original))
     return [text for text in dict.fromkeys(texts) if text.split() != ONE_HOLE.split()]
+
+
+def fact_holing(body: Body, original: Declaration) -> str | None:
+    """A term that no longer fits its goal may still say what the goal needs, so it is kept."""
+    holed = body
+    for offset in sorted(body.errors, reverse=True):  # Those before it keep their offsets.
+        variants = (holed.variant(holed.edited([splice])) for splice in _as_facts(holed, offset))
+        holed = next((new for new in variants if len(new.errors) < len(holed.errors)), holed)
+    if holed is body:
+        return None
+    rest = _at_steps(holed) if holed.errors else holed
+    return rest.text if rest and _stands_in(rest, original) else None
+
+
+def _as_facts(body: Body, offset: int) -> Iterator[Splice]:
+    """The term of the step there, with fewer and fewer of its arguments."""
+    steps = [step for block in body.sequences() for step in block if step.span.has(offset)]
+    for step in steps[-1:]:
+        if has_kind(step, "exact", "apply", "simpa"):
+            givers = (n for n in step.walk() if n.parts and body.of(n.parts[0]) == "using")
+            term = next(givers, step).parts[-1]
+            parts = [term.parts[0], *body.items(term.parts[1])] if has_kind(term, "app") else [term]
+            for last in reversed(parts):
+                fact = body.site.source.between(term.span.start, last.span.stop)
+                yield replacing(step, f"have := {fact}; sorry")
 
 
 def whole_holing(body: Body, original: Declaration) -> str | None:
