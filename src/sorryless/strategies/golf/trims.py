@@ -63,9 +63,7 @@ def _within(body: Body, node: Syntax) -> Iterator[Splice]:
         yield from _from_the_end(parts[1], body.items(parts[2]))
     if ".Tactic." in node.kind or has_kind(node, "letIdDecl", "explicitBinder", "forall"):
         for before, part, text in zip(parts, parts[1:], texts[1:], strict=False):
-            if part.kind == "null" and text.startswith(_OPTIONAL_STARTS):
-                yield Splice(before.span.stop, part.span.stop, b"")
-            elif part.kind == "null" and text.endswith(" :"):
+            if part.kind == "null" and (text.startswith(_OPTIONAL_STARTS) or text.endswith(" :")):
                 yield Splice(before.span.stop, part.span.stop, b"")
     if has_kind(node, "letIdDecl") and has_kind(parts[0], "letId"):
         yield Splice(parts[0].span.start, parts[1].span.start, b"")
