@@ -14,7 +14,7 @@ const POLL_MS = 1000;
 const $ = (id) => document.getElementById(id);
 const onlyStates = new Set();
 let text = $("state").textContent;
-let state, nodes, chosen, hasSetNames;
+let state, nodes, prefixes, chosen, hasSetNames;
 let buttons = new Map();
 
 // Children that are strings become text nodes, so nothing from Lean is ever read as markup.
@@ -36,11 +36,20 @@ function table(headings, rows) {
   return make("table", {}, row("th")(headings), rows.map(row("td")));
 }
 
+// The namespaces that all of a file's names share only take room.
+function sharedPrefix(own) {
+  let prefix = own[0].name.replace(/[^.]*$/, "");
+  while (!own.every((node) => node.name.startsWith(prefix))) prefix = prefix.replace(/[^.]*\.$/, "");
+  return prefix;
+}
+
+const shortName = (node) => node.name.slice(prefixes.get(node.file).length);
+
 function nodeButton(node) {
   const classes = ["node", node.state, node.owner && "lemma", state.running.includes(node.id) && "running"];
   const label = `${node.name}, ${node.state}`;
   const attributes = { class: classes.filter(Boolean).join(" "), title: label, "aria-label": label, "data-node": node.id };
-  return make("button", attributes, make("b", {}, MARKS[node.state]), make("span", {}, node.name));
+  return make("button", attributes, make("b", {}, MARKS[node.state]), make("span", {}, shortName(node)));
 }
 
 // Within a file, a node stands in a row below everything that needs it.
@@ -85,7 +94,8 @@ function drawEdges() {
   const isNear = (edge) => edge.source === chosen || edge.target === chosen;
   const edges = state.edges.filter((edge) => edge.kind in LINKS && buttons.has(edge.source) && buttons.has(edge.target));
   const areFew = edges.length <= MOST_EDGES && $("names").checked;
-  const paths = edges.filter((edge) => areFew || isNear(edge)).map((edge) => {
+  const isWithinFile = (edge) => nodes.get(edge.source).file === nodes.get(edge.target).file;
+  const paths = edges.filter((edge) => (areFew && isWithinFile(edge)) || isNear(edge)).map((edge) => {
     const boxes = [edge.source, edge.target].map((id) => buttons.get(id).getBoundingClientRect());
     const [upper, lower] = boxes.sort((a, b) => a.top - b.top);
     const [x1, x2] = boxes.map((box) => box.left + box.width / 2 - frame.left);
@@ -143,6 +153,7 @@ function drawChart(total) {
 function draw() {
   state = JSON.parse(text);
   nodes = new Map(state.nodes.map((node) => [node.id, node]));
+  prefixes = new Map([...Map.groupBy(state.nodes, (node) => node.file)].map(([file, own]) => [file, sharedPrefix(own)]));
   const { run, jobs } = state;
   const targets = state.nodes.filter((node) => !node.owner);
   document.title = `${state.project} · Sorryless`;
@@ -155,7 +166,7 @@ function draw() {
   }));
   const asked = state.nodes.filter((node) => node.question).flatMap((node) => [nodeButton(node), make("p", {}, node.question)]);
   $("questions").replaceChildren(...asked, faint(asked.length ? "Reply with `sorryless answer NAME TEXT`." : "None."));
-  const rows = jobs.map((job) => [job.id, job.name, job.approach, job.state, seconds(job.seconds)]);
+  const rows = jobs.map((job) => [job.id, nodes.has(job.node) ? shortName(nodes.get(job.node)) : job.name, job.approach, job.state, seconds(job.seconds)]);
   $("jobs").replaceChildren(rows.length ? table(["Job", "Node", "Approach", "State", "CPU"], rows) : faint("None."));
   drawChart(targets.length);
   drawPlan();
