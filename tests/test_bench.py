@@ -4,7 +4,7 @@ import json
 import xml.etree.ElementTree as ElementTree
 
 from sorryless.bench.confirmation import confirmed
-from sorryless.bench.suite import with_proofs_removed
+from sorryless.bench.suite import Sample, with_proofs_removed
 from sorryless.run.results import TargetResult
 from sorryless.run.workspace import Workspace
 from sorryless.settings import Settings
@@ -48,7 +48,7 @@ def test_a_sampled_problem_cannot_see_its_proof_or_what_follows(folder):
 
     def sample(seed):
         with Workspace(folder.root, Settings(), lambda _: None) as workspace:
-            origins = with_proofs_removed(workspace, 2, seed).origins
+            origins = with_proofs_removed(workspace, Sample(2, seed)).origins
         texts = [folder.read(name) for name in origins]
         for name in origins:
             (folder.root / name).unlink()

@@ -107,7 +107,9 @@ class Campaign(RuleBasedStateMachine):
         graph = self.store.graph
         assert violations(graph) == []
         assert {n.id for n in graph.nodes.values() if n.has_proof} <= self.judged
-        assert not {n.id for n in views.frontier(graph)} & views.blocked(graph)
+        assert not {n.id for n in views.frontier(graph)} & {
+            split.parent for split in graph.splits.values() if split.state == "live"
+        }
         self.store.reload()
         assert (self.store.graph.nodes, self.store.graph.splits) == (graph.nodes, graph.splits)
 

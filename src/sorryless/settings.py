@@ -65,6 +65,7 @@ class Settings(BaseModel):
     theorem_time: Seconds = 30
     timeout: Seconds = 30
     jobs: Count | None = None
+    max_memory: Count | None = None
     strategy: Words = ()
     allow_axiom: Words = ()
     unconditional: bool = False

@@ -1,6 +1,9 @@
 """One tactic at every hole, under the budget that the prover gets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from sorryless.judge.verdict import Judge
@@ -8,50 +11,69 @@ from sorryless.lean.session import Session
 from sorryless.lean.wire import Declaration, Edit
 from sorryless.run.results import Progress, Status, TargetResult
 from sorryless.run.snapshot import Snapshot
-from sorryless.run.survey import survey
+from sorryless.run.survey import HOLE_WORDS
 from sorryless.run.workspace import Workspace
 from sorryless.source.proposal import Proposal, edits_for
 from sorryless.source.site import Site
-from sorryless.source.writer import Writer
+from sorryless.source.text import SourceText, read_bytes
+from sorryless.source.writer import Patches, Writer
 
 
-def run_baseline(workspace: Workspace, files: Sequence[Path], tactic: str) -> list[TargetResult]:
-    """It may use theorems that are still open, and such a proof is reported as conditional."""
-    snapshots = survey(workspace, files, texts={}, suspects=()).snapshots
-    problems = [
-        (snapshot, declaration)
-        for snapshot in snapshots.values()
-        for declaration in snapshot.declarations.values()
-        if declaration.has_holes
-    ]
+@dataclass(frozen=True)
+class _File:
+    snapshot: Snapshot
+    results: dict[str, list[tuple[Declaration, TargetResult]]]
 
-    def attempt(problem: tuple[Snapshot, Declaration]) -> TargetResult:
-        workspace.listener(Progress(f"{tactic} on {problem[1].label}"))
-        return workspace.ask(
-            lambda s: _attempt(workspace, s, *problem, tactic), problem[0].document
-        )
 
-    results = workspace.in_parallel(attempt, problems)
-    workspace.refresh()
-    for path, snapshot in snapshots.items():
-        source = snapshot.source
-        patches = {
-            f"{target.span.start} {target.member}": [
-                source.splice_for(edit)
-                for edit in edits_for(source, target, _filled(target, tactic))
-            ]
-            for (own, target), result in zip(problems, results, strict=True)
-            if own is snapshot and result.status != "open"
-        }
-        # `try?` starts tasks of its own, and with few cores they can wait for ever behind proofs
-        # that are elaborated in parallel. The worker elaborates in sequence, and so must the check.
-        stops = {
-            source.splice_for(_in_sequence(t))
-            for own, t in problems
-            if own is snapshot and not t.member
-        }
-        Writer(path, source).write({"options": sorted(stops, key=lambda s: s.start), **patches})
-    return results
+class Baselines:
+    """Each file is elaborated once for all the tactics.
+
+    A tactic may use theorems that are still open, and such a proof is reported as conditional.
+    """
+
+    def __init__(self, workspace: Workspace, files: Sequence[Path], tactics: Sequence[str]) -> None:
+        self._workspace = workspace
+        self._tactics = tactics
+        workspace.build({module for path in files for module in workspace.imports.get(path, ())})
+        holed = [path for path in files if any(word in read_bytes(path) for word in HOLE_WORDS)]
+        self._files = workspace.in_parallel(self._tried, holed)
+        workspace.refresh()
+
+    @contextmanager
+    def written(self, tactic: str) -> Iterator[list[TargetResult]]:
+        """Within the block, the files have this tactic wherever it worked."""
+        writers = [Writer(f.snapshot.document.path, f.snapshot.source) for f in self._files]
+        for file, writer in zip(self._files, writers, strict=True):
+            writer.write(_patches(file, tactic))
+        yield [result for file in self._files for _, result in file.results[tactic]]
+        for writer in writers:
+            writer.write({})
+
+    def _tried(self, path: Path) -> _File:
+        workspace = self._workspace
+        snapshot = workspace.snapshot(path, SourceText(read_bytes(path)))
+        file = _File(snapshot, {tactic: [] for tactic in self._tactics})
+        for target in (d for d in snapshot.declarations.values() if d.has_holes):
+            for tactic, results in file.results.items():
+                workspace.listener(Progress(f"{tactic} on {target.label}"))
+                attempt = partial(_attempt, workspace, snapshot, target, tactic)
+                results.append((target, workspace.ask(attempt, snapshot.document)))
+        return file
+
+
+def _patches(file: _File, tactic: str) -> Patches:
+    source, results = file.snapshot.source, file.results[tactic]
+    patches = {
+        f"{target.span.start} {target.member}": [
+            source.splice_for(edit) for edit in edits_for(source, target, _filled(target, tactic))
+        ]
+        for target, result in results
+        if result.status != "open"
+    }
+    # `try?` starts tasks of its own, and with few cores they can wait for ever behind proofs
+    # that are elaborated in parallel. The worker elaborates in sequence, and so must the check.
+    stops = {source.splice_for(_in_sequence(target)) for target, _ in results if not target.member}
+    return {"options": sorted(stops, key=lambda splice: splice.start), **patches}
 
 
 def _in_sequence(target: Declaration) -> Edit:
@@ -64,7 +86,7 @@ def _filled(target: Declaration, tactic: str) -> Proposal:
 
 
 def _attempt(
-    workspace: Workspace, session: Session, snapshot: Snapshot, target: Declaration, tactic: str
+    workspace: Workspace, snapshot: Snapshot, target: Declaration, tactic: str, session: Session
 ) -> TargetResult:
     budget = workspace.settings.theorem_time
     for goal in session.goals(target, target.holes[0])[:1] if target.holes else ():

@@ -1,23 +1,22 @@
 """Running provers on copies of a suite."""
 
 import json
-import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from sorryless.bench.baselines import run_baseline
+from sorryless.bench.baselines import Baselines
 from sorryless.bench.confirmation import confirmed
 from sorryless.bench.records import OURS, Record, append_records
-from sorryless.bench.suite import Suite, with_its_holes, with_proofs_removed
+from sorryless.bench.suite import Sample, Suite, with_its_holes, with_proofs_removed
 from sorryless.deadline import Deadline, Stopped
 from sorryless.errors import EnvironmentFault, InputError
-from sorryless.lean.project import state_folder
+from sorryless.lean.project import lean_files, state_folder
 from sorryless.plan.store import Store
 from sorryless.run.proving import Proving
 from sorryless.run.results import Listener, Progress, TargetResult
-from sorryless.run.shadow import copy_project
+from sorryless.run.shadow import copy_project, place_beside_dependencies, shadow_of
 from sorryless.run.wanted import Wanted
 from sorryless.run.workspace import Workspace
 from sorryless.settings import load_settings
@@ -28,47 +27,61 @@ _BUILD_SECONDS = 1800
 def run_suite(
     source: Path,
     provers: Sequence[str],
-    sample: tuple[int, int] | None,
+    sample: Sample | None,
     out: Path,
     flags: Mapping[str, object],
     progress: Listener,
 ) -> list[Record]:
-    """A prover is `sorryless` or a tactic. `sample` is how many proofs to remove, and a seed."""
+    """A prover is `sorryless` or a tactic."""
     if not source.is_dir():
         raise InputError(f"{source}: a suite is a folder of problems or a Lake project")
     if not out.parent.is_dir() or out.is_dir():
         raise InputError(f"{out}: cannot append results there")
     source, run = source.resolve(), time.strftime("%Y%m%d-%H%M%S")
     settings, records = load_settings(source, flags), []
-    with tempfile.TemporaryDirectory() as folder:
-        frozen = Path(folder).resolve() / "frozen"
+    with place_beside_dependencies(source) as frozen:
         copy_project(source, frozen)
         with Workspace(frozen, settings, progress) as workspace:
-            suite = with_proofs_removed(workspace, *sample) if sample else with_its_holes(frozen)
-        for number, prover in enumerate(provers):
-            progress(Progress(f"Running {prover} on {source.name}", is_news=True))
-            copy_project(frozen, copy := frozen.with_name(str(number)))
-            with Workspace(copy, settings, progress) as workspace:
-                journal = out.with_name(f"{out.stem}-{run}.journal.json")
-                targets = _targets(workspace, suite, prover, journal)
-            with Workspace(copy, settings, progress) as workspace:
-                borne_out = _confirmed_in_time(workspace, targets)
-            label = run, source.name, suite.digest(), prover, settings.theorem_time
-            found = [
-                Record(
-                    *label,
-                    file=suite.origins[target.file],
-                    name=target.name,
-                    status=target.status,
-                    seconds=target.seconds,
-                    confirmed=target in borne_out,
-                    helpers=len(target.helpers),
-                )
-                for target in targets
-            ]
-            append_records(out, found)
-            records += found
+            suite = with_proofs_removed(workspace, sample) if sample else with_its_holes(frozen)
+            label, journal = (run, source.name, suite.digest()), f"{out.stem}-{run}.journal.json"
+            workspace.refresh()
+            for prover, targets, borne_out in _runs(
+                workspace, suite, provers, out.with_name(journal)
+            ):
+                found = [
+                    Record(
+                        *label,
+                        prover=prover,
+                        theorem_time=settings.theorem_time,
+                        file=suite.origins[target.file],
+                        name=target.name,
+                        status=target.status,
+                        seconds=target.seconds,
+                        confirmed=target in borne_out,
+                        helpers=len(target.helpers),
+                    )
+                    for target in targets
+                ]
+                append_records(out, found)
+                records += found
     return records
+
+
+def _runs(
+    frozen: Workspace, suite: Suite, provers: Sequence[str], journal: Path
+) -> Iterator[tuple[str, list[TargetResult], set[TargetResult]]]:
+    """For each prover, its results and those of them that plain Lean confirms."""
+    if OURS in provers:
+        frozen.listener(Progress(f"Running {OURS}", is_news=True))
+        with shadow_of(frozen, lean_files(frozen.root)) as copy:
+            targets = _proved(copy, suite, journal)
+            yield OURS, targets, _confirmed_in_time(copy, targets)
+    if tactics := [prover for prover in provers if prover != OURS]:
+        frozen.listener(Progress(f"Running {', '.join(tactics)}", is_news=True))
+        baselines = Baselines(frozen, [frozen.root / name for name in suite.origins], tactics)
+        for tactic in tactics:
+            with baselines.written(tactic) as targets:
+                yield tactic, targets, _confirmed_in_time(frozen, targets)
 
 
 def _confirmed_in_time(workspace: Workspace, targets: list[TargetResult]) -> set[TargetResult]:
@@ -83,16 +96,15 @@ def _confirmed_in_time(workspace: Workspace, targets: list[TargetResult]) -> set
         return set()
 
 
-def _targets(workspace: Workspace, suite: Suite, prover: str, journal: Path) -> list[TargetResult]:
+def _proved(workspace: Workspace, suite: Suite, journal: Path) -> list[TargetResult]:
     files = [workspace.root / name for name in suite.origins]
-    if prover != OURS:
-        return run_baseline(workspace, files, prover)
     with Store(state_folder(workspace.root)) as store:
         proving = Proving(workspace, store, Wanted())
         store.ledger.begin_run("sorryless bench", None)
         proving.read(files)
         result = proving.prove(store.database.folder)
         events = [asdict(event) for event in store.events()]
+    workspace.memory = None
     journal.write_text(json.dumps({"schema": 1, "events": events}))
     if faults := [problem for problem in result.problems if problem.exit_code]:
         raise (InputError if faults[0].exit_code == 2 else EnvironmentFault)(str(faults[0]))

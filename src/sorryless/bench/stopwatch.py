@@ -3,13 +3,24 @@
 import statistics
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 from sorryless.errors import EnvironmentFault
 from sorryless.lean import process
+from sorryless.lean.memory import private_bytes
 from sorryless.lean.toolchain import Toolchain
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Seconds on the clock, and the most private memory that all its processes held at once."""
+
+    seconds: float
+    megabytes: float
 
 
 @dataclass(frozen=True)
@@ -17,17 +28,27 @@ class Stopwatch:
     root: Path
     toolchain: Toolchain
 
+    def command(self, *args: str | Path) -> list[str | Path]:
+        return [sys.executable, "-m", "sorryless", *args, "--lean", self.toolchain.root]
+
     def sorryless(self, *args: str | Path) -> float:
-        return self._seconds(
-            sys.executable, "-m", "sorryless", *args, "--lean", self.toolchain.root
-        )
+        return self._seconds(self.command(*args), lambda: None)
 
     def lean(self, path: Path) -> float:
-        return self._seconds(self.toolchain.lake, "env", "lean", path)
+        return self._seconds([self.toolchain.lake, "env", "lean", path], lambda: None)
 
-    def _seconds(self, *argv: str | Path) -> float:
+    def cost(self, *argv: str | Path) -> Cost:
+        readings = [0]
+
+        def watch() -> None:
+            readings.append(sum(map(private_bytes, psutil.Process().children(recursive=True))))
+
+        return Cost(self._seconds(argv, watch), max(readings) / 2**20)
+
+    def _seconds(self, argv: Sequence[str | Path], watch: Callable[[], None]) -> float:
         start = time.monotonic()
-        if (result := process.run(argv, cwd=self.root, env=self.toolchain.env)).returncode:
+        result = process.run(argv, cwd=self.root, env=self.toolchain.env, watch=watch)
+        if result.returncode:
             raise EnvironmentFault(f"the benchmark failed: {process.first_error(result)}")
         return time.monotonic() - start
 

@@ -10,6 +10,7 @@ from sorryless.lean.project import is_lake_root, lean_files
 from sorryless.lean.wire import Declaration
 from sorryless.run.results import Progress
 from sorryless.run.snapshot import Snapshot
+from sorryless.run.survey import HOLE_WORDS
 from sorryless.run.workspace import Workspace
 from sorryless.source.text import SourceText, read_bytes
 
@@ -29,6 +30,16 @@ class Suite:
         return whole.hexdigest()[:16]
 
 
+@dataclass(frozen=True)
+class Sample:
+    """`within` is relative to the project. `imports` bring in a baseline's tactic."""
+
+    count: int
+    seed: int
+    within: Path = Path()
+    imports: tuple[str, ...] = ()
+
+
 def with_its_holes(root: Path) -> Suite:
     names = [path.relative_to(root).as_posix() for path in lean_files(root)]
     if not names:
@@ -36,24 +47,28 @@ def with_its_holes(root: Path) -> Suite:
     return Suite(root, {name: name for name in names})
 
 
-def with_proofs_removed(workspace: Workspace, count: int, seed: int) -> Suite:
+def with_proofs_removed(workspace: Workspace, sample: Sample) -> Suite:
     """Each sampled theorem gets a file of its own: its module up to it, and a hole for its proof.
 
     That file imports only what the module does, so the proof and all after it are out of sight.
     """
     root = workspace.root
     paths = sorted(workspace.project.modules) if is_lake_root(root) else list(lean_files(root))
-    workspace.build(paths)
+    added = [p for p, module in workspace.project.modules.items() if module.name in sample.imports]
+    # A module that the added imports reach would be in sight, proof and all.
+    paths = sorted(
+        {p for p in paths if p.is_relative_to(root / sample.within)} - workspace.upstream(added)
+    )
+    built = workspace.build([*paths, *added])
     # Files are drawn by their length, so that only those that are drawn need to be elaborated.
-    rng, lengths = Random(seed), {path: path.stat().st_size + 1 for path in paths}
+    rng, lengths = Random(sample.seed), {path: path.stat().st_size + 1 for path in paths}
     pools: dict[Path, tuple[Snapshot, list[Declaration]]] = {}
     origins: dict[str, str] = {}
-    while lengths and len(origins) < count:
+    while lengths and len(origins) < sample.count:
         (path,) = rng.choices(list(lengths), list(lengths.values()))
         if path not in pools:
             workspace.listener(Progress(f"Sampling {workspace.name(path)}"))
-            snapshot = workspace.snapshot(path, SourceText(read_bytes(path)))
-            pools[path] = snapshot, _finished_theorems(snapshot)
+            pools[path] = _finished_theorems(workspace, path, path in built)
         snapshot, theorems = pools[path]
         if not theorems:
             del lengths[path]
@@ -61,24 +76,39 @@ def with_proofs_removed(workspace: Workspace, count: int, seed: int) -> Suite:
         theorem = theorems.pop(rng.randrange(len(theorems)))
         assert theorem.body is not None
         problem = path.with_name(f"{path.stem}_problem_{len(origins) + 1}.lean")
-        text = snapshot.source.between(0, theorem.body.start).rstrip() + " := by\n  sorry\n"
-        problem.write_text(text, encoding="utf-8")
+        problem.write_text(_problem(snapshot, theorem.body.start, sample.imports), encoding="utf-8")
         origins[workspace.name(problem)] = workspace.name(path)
     if not origins:
         raise InputError("the project has no finished theorem to take the proof from")
     return Suite(root, origins)
 
 
-def _finished_theorems(snapshot: Snapshot) -> list[Declaration]:
+def _problem(snapshot: Snapshot, stop: int, imports: tuple[str, ...]) -> str:
+    header = snapshot.document.header
+    lead = "\npublic import " if header.is_module else "\nimport "
+    added = "".join(lead + name for name in imports) + "\n" * bool(imports)
+    text = (
+        snapshot.source.between(0, header.stop) + added + snapshot.source.between(header.stop, stop)
+    )
+    return text.rstrip() + " := by\n  sorry\n"
+
+
+def _finished_theorems(
+    workspace: Workspace, path: Path, is_built: bool
+) -> tuple[Snapshot, list[Declaration]]:
     """Those above the first flaw in the file, so that a problem's hole is its only one."""
-    found = []
-    declarations = snapshot.declarations.values()
+    source, scan = SourceText(read_bytes(path)), is_built and workspace.scan(path)
+    is_whole = bool(scan and not scan.has_hole and not any(w in source.raw for w in HOLE_WORDS))
+    snapshot = (workspace.quick_snapshot if is_whole else workspace.snapshot)(path, source)
+    declarations, found = snapshot.declarations.values(), []
+    own = {constant for declaration in declarations for constant in declaration.constants}
     blocks = {declaration.command for declaration in declarations if declaration.member}
     for declaration in declarations:
-        if declaration.errors or declaration.has_holes:
+        if declaration.errors or (declaration.has_holes and not is_whole):
             break
-        is_whole = declaration.body is not None and declaration.body.stop == declaration.span.stop
-        is_alone = declaration.command not in blocks and not declaration.support.waits_on
-        if declaration.is_theorem and declaration.name and is_whole and is_alone:
+        ends_in_proof = declaration.body and declaration.body.stop == declaration.span.stop
+        is_free = all(other.constant in own for other in declaration.support.waits_on)
+        is_alone = declaration.command not in blocks and is_free
+        if declaration.is_theorem and declaration.name and ends_in_proof and is_alone:
             found.append(declaration)
-    return found
+    return snapshot, found

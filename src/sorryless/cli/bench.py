@@ -28,6 +28,13 @@ def run(
         int | None, Option(metavar="N", min=1, help="Remove N proofs from a finished project.")
     ] = None,
     seed: Annotated[int, Option(help="Which sample.")] = 0,
+    within: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Sample from this folder of the project only.")
+    ] = None,
+    imports: Annotated[
+        list[str] | None,
+        Option("--import", metavar="MODULE", help="Import this in each sampled problem too."),
+    ] = None,
     out: Annotated[Path, Option(metavar="FILE", help="JSON Lines to append to.")] = Path(
         "bench.jsonl"
     ),
@@ -43,14 +50,18 @@ def run(
     from sorryless.bench import records
     from sorryless.bench.plot import svg
     from sorryless.bench.running import run_suite
+    from sorryless.bench.suite import Sample
     from sorryless.report import json_output, terminal
 
     provers = [records.OURS] * (not baselines_only) + (baseline or [])
     if not provers:
         raise InputError("--baselines-only needs a --baseline")
+    if (within or imports) and not sample:
+        raise InputError("--within and --import go with --sample")
+    drawn = Sample(sample, seed, within or Path(), tuple(imports or ())) if sample else None
     flags = {"theorem_time": theorem_time, "jobs": jobs, "lean": lean}
     with terminal.live_progress() as progress:
-        found = run_suite(suite, provers, (sample, seed) if sample else None, out, flags, progress)
+        found = run_suite(suite, provers, drawn, out, flags, progress)
     print(json_output.document(records=found) if json else "\n".join(records.summary(found)))
     if plot:
         plot.write_text(svg(records.read_records(out)), encoding="utf-8")
@@ -126,6 +137,22 @@ def repair(
     repaired = sum(outcome.is_repaired for outcome in outcomes)
     summary = f"{repaired} of {len(outcomes)} repaired"
     print(json_output.document(breakages=outcomes) if json else summary)
+
+
+@app.command()
+def scale(
+    modules: Annotated[int, Option(min=0, help="Modules in the smaller project.")] = 100,
+    theorems: Annotated[int, Option(min=0, help="Theorems in the shorter file.")] = 200,
+    lean: Lean = None,
+    json: Json = False,
+) -> None:
+    """Time and memory of `list`, `prove` and `ci` at one size, and at ten times that."""
+    from sorryless.bench.scale import measure_scale
+    from sorryless.report import json_output, terminal
+
+    with terminal.live_progress() as progress:
+        rows = list(measure_scale(modules, theorems, lean, progress))
+    print(json_output.document(growth=rows) if json else "\n".join(map(str, rows)))
 
 
 @app.command()

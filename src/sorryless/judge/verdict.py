@@ -1,6 +1,7 @@
 """Judging the exact text that would be written."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Literal
 
 from sorryless.judge import demands
@@ -10,8 +11,11 @@ from sorryless.lean.wire import Dependency
 from sorryless.source.proposal import DoesNotFit, Proposal, edits_for
 from sorryless.source.site import Site
 
-# Lean's parser and elaborator recurse, and no proof that anyone would merge comes near this.
+# Lean's parser and elaborator recurse, and no proof that anyone would merge comes near these.
 MAX_CANDIDATE_BYTES = 2**20
+MAX_NESTING = 1000
+
+_DEPTHS = dict.fromkeys("([{⟨⦃", 1) | dict.fromkeys(")]}⟩⦄", -1)
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,8 @@ class Judge:
             return Verdict("rejected", str(misfit))
         if sum(len(edit.text.encode()) for edit in edits) > MAX_CANDIDATE_BYTES:
             return Verdict("rejected", f"it is longer than {MAX_CANDIDATE_BYTES} bytes")
+        if any(_nesting(edit.text) > MAX_NESTING for edit in edits):
+            return Verdict("rejected", f"its brackets are nested more than {MAX_NESTING} deep")
         session.load()  # A file that cannot be loaded is not the candidate's fault.
         try:
             with session.drafting(site.draft):
@@ -66,3 +72,8 @@ class Judge:
             reason = "it rests on the holes in " + ", ".join(other.name for other in waits_on)
             return Verdict("conditional", reason, *facts, heartbeats=evidence.heartbeats)
         return Verdict("accepted", "the kernel accepts it", *facts, heartbeats=evidence.heartbeats)
+
+
+def _nesting(text: str) -> int:
+    """Brackets in strings and comments count too, which can only make it refuse more."""
+    return max(accumulate(filter(None, map(_DEPTHS.get, text))), default=0)

@@ -23,6 +23,9 @@ from sorryless.lean.toolchain import Toolchain
 # How long a cancelled request may take to notice. Compiled code never does.
 _CANCEL_GRACE_SECONDS = 1.0
 
+# On a crowded machine a request may take this many more times its timeout.
+_MOST_CREDIT = 3
+
 # Bubblewrap exits with this much more than the number of the signal that ended its child.
 _SIGNAL_STATUS = 128
 
@@ -143,12 +146,17 @@ class Connection:
             raise self._death() from None
 
     def _receive(self, timeout: float) -> bytes | None:
-        end = time.monotonic() + timeout
+        """Time in which a busy worker was kept from a core does not count, up to a point."""
+        end, credit = time.monotonic() + timeout, _MOST_CREDIT * timeout
+        used = math.inf
         while not self._buffer.endswith(b"\n"):
             remaining = end - time.monotonic()
             if remaining <= 0:
                 return None
-            if not self._selector.select(min(remaining, POLL_SECONDS)):
+            if not self._selector.select(wait := min(remaining, POLL_SECONDS)):
+                before, used = used, self.cpu_seconds()
+                starved = min(credit, wait - (used - before)) if 0 < used - before < wait else 0
+                end, credit = end + starved, credit - starved
                 self._deadline.check()
                 if memory.is_hogged_by(self._process):
                     raise WorkerFault("Lean ran out of memory")

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import count, takewhile
 from typing import Any
 
 from sorryless.judge.disproof import Disproof
@@ -21,12 +22,22 @@ class Graph:
         """What the store has yet to save."""
 
     def splits_of(self, node_id: str) -> list[Split]:
-        return [split for split in self.splits.values() if split.parent == node_id]
+        """A node's splits are numbered from 1, and only ever go all at once."""
+        numbered = (self.splits.get(f"{node_id}/{number}") for number in count(1))
+        return [split for split in takewhile(bool, numbered) if split]
+
+    def family(self, node_id: str) -> list[Node]:
+        """The node, and then the lemmas under it."""
+        found = [self.nodes[node_id]]
+        for node in found:
+            found += (self.nodes[n] for split in self.splits_of(node.id) for n in split.lemmas)
+        return found
 
     def split_with(self, lemma_id: str) -> Split | None:
-        if self.nodes[lemma_id].owner is None:
+        if (owner := self.nodes[lemma_id].owner) is None:
             return None
-        return next(split for split in self.splits.values() if lemma_id in split.lemmas)
+        splits = (split for node in self.family(owner) for split in self.splits_of(node.id))
+        return next(split for split in splits if lemma_id in split.lemmas)
 
     def open_among(self, node_ids: Iterable[str]) -> list[str]:
         """A declaration that the graph does not hold counts as open."""
@@ -128,8 +139,8 @@ class Graph:
 
     def remove(self, node_id: str) -> None:
         """Forgets a target with its lemmas."""
-        gone = {node.id for node in self.nodes.values() if node_id in (node.id, node.owner)}
-        for split in [split for split in self.splits.values() if split.parent in gone]:
+        gone = {node.id for node in self.family(node_id)}
+        for split in [split for other in gone for split in self.splits_of(other)]:
             del self.splits[split.id]
             self.touched_splits.add(split.id)
         for other in gone:

@@ -26,21 +26,19 @@ def is_complete(graph: Graph, split: Split) -> bool:
     return split.state == "live" and all(graph.nodes[lemma].has_proof for lemma in split.lemmas)
 
 
-def blocked(graph: Graph) -> set[str]:
-    """The nodes that wait for the lemmas of a split."""
-    return {split.parent for split in graph.splits.values() if split.state == "live"}
+def is_blocked(graph: Graph, node: Node) -> bool:
+    """Whether it waits for the lemmas of a split."""
+    return any(split.state == "live" for split in graph.splits_of(node.id))
+
+
+def is_on_frontier(graph: Graph, node: Node) -> bool:
+    is_ready = not (is_blocked(graph, node) or graph.open_among(node.needs))
+    return node.state is State.STATED and is_ready
 
 
 def frontier(graph: Graph) -> list[Node]:
     """The stated nodes whose dependencies are proved."""
-    waiting = blocked(graph)
-    return [
-        node
-        for node in graph.nodes.values()
-        if node.state is State.STATED
-        and node.id not in waiting
-        and not graph.open_among(node.needs)
-    ]
+    return [node for node in graph.nodes.values() if is_on_frontier(graph, node)]
 
 
 def ancestors(graph: Graph, node_id: str) -> Iterator[tuple[Split, Node]]:

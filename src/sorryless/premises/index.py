@@ -9,9 +9,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from sorryless.errors import EnvironmentFault
-from sorryless.lean.session import Document, Session
+from sorryless.lean.session import Document, Draft, Session
 from sorryless.lean.toolchain import Toolchain
 from sorryless.settings import cache_folder
 
@@ -50,6 +51,7 @@ class Index:
         self._lock = threading.RLock()
         self._scopes: dict[str, Scope] = {}
         self._database: sqlite3.Connection | None = None
+        self._own: WeakKeyDictionary[Document, list[tuple[int, Entry]]] = WeakKeyDictionary()
 
     def scope(self, session: Session) -> "Scope":
         """The theorems that the open file imports. Modules not seen before are indexed now."""
@@ -64,6 +66,19 @@ class Index:
                 }
                 self._scopes[document.import_key] = Scope(self, ids, document.project_modules)
             return self._scopes[document.import_key]
+
+    def above(self, session: Session, draft: Draft | None, command: int) -> list[Entry]:
+        """The theorems before a command of the open file, or of a draft of it."""
+        document = session.document
+        assert document is not None
+        if document not in self._own:
+            with session.drafting(None):
+                self._own[document] = _own_entries(session)
+        own = self._own[document]
+        if draft:
+            with session.drafting(draft):
+                own = [*(pair for pair in own if pair[0] < draft.command), *_own_entries(session)]
+        return [entry for stated_in, entry in own if stated_in < command]
 
     def close(self) -> None:
         with self._lock:
@@ -135,6 +150,14 @@ class Index:
                 [(key, module_id, len(ids), json.dumps(ids)) for key, ids in postings.items()],
             )
         return int(module_id)
+
+
+def _own_entries(session: Session) -> list[tuple[int, Entry]]:
+    return [
+        (theorem.command, Entry(theorem.name, "", frozenset(theorem.symbols), theorem.doc, True))
+        for theorem in session.own_theorems()
+        if theorem.command is not None
+    ]
 
 
 class Scope:

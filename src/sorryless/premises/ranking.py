@@ -3,11 +3,15 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from sorryless.premises.index import Entry, Scope
 
 # Candidates come from the goal's rarest symbols, up to about this many.
 _CANDIDATES = 1500
+
+# In a long file, so many theorems are candidates for being near, and as many for a rare symbol.
+_NEAREST = 300
 
 # A theorem about something that the goal does not have is seldom of use.
 _FOREIGN_PENALTY = 0.6
@@ -20,12 +24,11 @@ def rank(scope: Scope, earlier: Sequence[Entry], symbols: Mapping[str, float]) -
     `earlier` are those above the goal in its own file. `symbols` gives each of the goal's
     constants a weight up to 1, less for those that only appear when definitions are unfolded.
     """
-    own = Counter(symbol for entry in earlier for symbol in entry.symbols)
-    triggers, budget = [], _CANDIDATES
-    for symbol, count in sorted(scope.frequencies(symbols).items(), key=lambda pair: pair[::-1]):
-        if (budget := budget - count) >= 0:
-            triggers.append(symbol)
-    entries = [*reversed(earlier), *scope.mentioning(triggers)]
+    own = Counter(chain.from_iterable(entry.symbols for entry in earlier))
+    rare = _rarest({symbol: own[symbol] for symbol in symbols}, _NEAREST)
+    distant = [entry for entry in earlier[:-_NEAREST] if not rare.isdisjoint(entry.symbols)]
+    imported = scope.mentioning(_rarest(scope.frequencies(symbols), _CANDIDATES))
+    entries = [*reversed([*distant, *earlier[-_NEAREST:]]), *imported]
 
     total = scope.size + len(earlier) + 1
     counts = scope.frequencies(symbol for entry in entries for symbol in entry.symbols)
@@ -38,3 +41,8 @@ def rank(scope: Scope, earlier: Sequence[Entry], symbols: Mapping[str, float]) -
 
     scored = sorted(((score(entry), entry) for entry in entries), key=lambda pair: -pair[0])
     return [entry for value, entry in scored if value > 0]
+
+
+def _rarest(counts: Mapping[str, int], budget: int) -> set[str]:
+    ordered = sorted(counts, key=lambda symbol: (counts[symbol], symbol))
+    return {symbol for symbol in ordered if (budget := budget - counts[symbol]) >= 0}

@@ -46,8 +46,8 @@ class Closing:
                     culprits = {culprit: harms[0]}
                 else:
                     not_ours.add(harms[0])
+            self._desk.withdraw(*culprits)
             for target, harm in culprits.items():
-                self._desk.withdraw(target)
                 target.proof = None
                 target.lost_proof = f"a proof was found and taken back: {harm.text}"
         if memory := self._workspace.memory:
@@ -76,17 +76,13 @@ class Closing:
 
     def _blame(self, harm: Harm) -> Target | None:
         """The first proof with which the harm appears. None if it is there without any."""
-        suspects = [
-            target
-            for target in self._written()
-            if harm.path in self._workspace.downstream([target.file.writer.path])
-        ]
+        workspace = self._workspace
+        above = workspace.upstream([harm.path]) if harm.path in workspace.imports else {harm.path}
+        suspects = [target for target in self._written() if target.file.writer.path in above]
 
         def keep(count: int) -> None:
-            for target in suspects[count:]:
-                self._desk.withdraw(target)
-            for target in suspects[:count]:
-                self._desk.write(target)
+            self._desk.withdraw(*suspects[count:])
+            self._desk.write(*suspects[:count])
 
         def is_harmed_by(count: int) -> bool:
             keep(count)

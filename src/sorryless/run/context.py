@@ -83,6 +83,7 @@ class JobContext:
         self.stuck_on: str | None = None
         self.budget: Meter
         self._footing = footing
+        self._index = index
         self._scope = index.scope(session)
         self._testers: defaultdict[int, Tester] = defaultdict(Tester)
         self._earlier: dict[Draft | None, list[Entry]] = {}
@@ -144,12 +145,7 @@ class JobContext:
     def _above(self) -> list[Entry]:
         draft, command = self.site.draft, self.site.target.command
         if draft not in self._earlier:
-            with self.lean.drafting(draft):
-                self._earlier[draft] = [
-                    Entry(theorem.name, "", frozenset(theorem.symbols), theorem.doc, True)
-                    for theorem in self.lean.own_theorems()
-                    if theorem.command is not None and theorem.command < command
-                ]
+            self._earlier[draft] = self._index.above(self.lean, draft, command)
         return self._earlier[draft]
 
     def _hinted(self, earlier: list[Entry]) -> list[str]:

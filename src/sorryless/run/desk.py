@@ -6,7 +6,7 @@ even when that target is done, and the plan graph settles the condition.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sorryless.errors import InputError
@@ -35,10 +35,15 @@ class Judged:
 
 @dataclass(eq=False)
 class OpenFile:
+    name: str
     writer: Writer
     snapshot: Snapshot
+    targets: list["Target"] = field(default_factory=list, repr=False)
     is_lost: bool = False
     """The user's edit left it unreadable, so nothing more is written to it."""
+
+    def node_id(self, key: str) -> str:
+        return f"{self.name}:{key}"
 
 
 @dataclass(eq=False)
@@ -52,6 +57,10 @@ class Target:
     """Why its proof was just given up, until the plan graph has been told."""
     is_gone: bool = False
     """The user removed it, or filled its holes, during the run."""
+
+    @property
+    def node_id(self) -> str:
+        return self.file.node_id(self.key)
 
     @property
     def is_written(self) -> bool:
@@ -87,37 +96,21 @@ class Desk:
 
     def add(self, path: Path, snapshot: Snapshot, patches: Patches | None = None) -> None:
         """`patches` are proofs that an earlier run wrote, and did not get to audit."""
-        file = OpenFile(Writer(path, snapshot.source, dry_run=self._dry_run), snapshot)
+        writer = Writer(path, snapshot.source, dry_run=self._dry_run)
+        file = OpenFile(self.workspace.name(path), writer, snapshot)
         file.writer.patches = patches or {}
         self.files[path] = file
         self._find_targets(file)
 
-    def write(self, target: Target) -> None:
-        """Writes the target's proof. If the file has changed, it is judged again first."""
-        file = target.file
-        for _ in range(_MOST_RELOADS):
-            if target.proof is None or target.is_written or target.is_gone or file.is_lost:
-                return
-            # Others' helpers may have to move up to this target, so they need their places too.
-            sharers = [t for t in self._written(file) if t.proof and t.proof.proposal.helpers]
-            stale = [
-                t for t in (target, *sharers) if t.proof and t.proof.snapshot is not file.snapshot
-            ]
-            for other in stale:
-                self._judge_again(other)
-            if not stale:
-                self._put(file, self._patches(file, [*self._written(file), target]))
-        self._lose(file, "it keeps changing, so no proof can be written to it")
+    def write(self, *targets: Target) -> None:
+        """Writes the proofs, each file's at once. If it has changed, they are judged again."""
+        for file, own in _by_file(targets).items():
+            self._write(file, own)
 
-    def withdraw(self, target: Target) -> None:
-        """Takes the target's proof out of its file, and keeps it for `write`."""
-        file = target.file
-        for _ in range(_MOST_RELOADS):
-            if not target.is_written or file.is_lost:
-                return
-            patches = self._patches(file, [t for t in self._written(file) if t is not target])
-            self._put(file, {key: patches[key] for key in patches if key != target.key})
-        self._lose(file, "it keeps changing, so a proof cannot be taken back")
+    def withdraw(self, *targets: Target) -> None:
+        """Takes the proofs out of their files, and keeps them for `write`."""
+        for file, own in _by_file(targets).items():
+            self._withdraw(file, own)
 
     def catch_up(self, files: Iterable[OpenFile]) -> None:
         """Takes in any edits that the user has made to these files."""
@@ -133,8 +126,30 @@ class Desk:
         if self.guard:
             self.problems += self.guard.restore()
 
+    def _write(self, file: OpenFile, targets: list[Target]) -> None:
+        for _ in range(_MOST_RELOADS):
+            new = [t for t in targets if t.proof and not (t.is_written or t.is_gone)]
+            if not new or file.is_lost:
+                return
+            # Others' helpers may have to move up to a new target, so they need their places too.
+            sharers = [t for t in self._written(file) if t.proof and t.proof.proposal.helpers]
+            stale = [t for t in new + sharers if t.proof and t.proof.snapshot is not file.snapshot]
+            for other in stale:
+                self._judge_again(other)
+            if not stale:
+                self._put(file, self._patches(file, new + sharers))
+        self._lose(file, "it keeps changing, so no proof can be written to it")
+
+    def _withdraw(self, file: OpenFile, targets: list[Target]) -> None:
+        for _ in range(_MOST_RELOADS):
+            if not (keys := {t.key for t in targets if t.is_written}) or file.is_lost:
+                return
+            patches = self._patches(file, [t for t in self._written(file) if t.key not in keys])
+            self._put(file, {key: patches[key] for key in patches if key not in keys})
+        self._lose(file, "it keeps changing, so a proof cannot be taken back")
+
     def _written(self, file: OpenFile) -> list[Target]:
-        return [target for target in self.targets if target.file is file and target.is_written]
+        return [target for target in file.targets if target.is_written]
 
     def _patches(self, file: OpenFile, targets: list[Target]) -> Patches:
         """The file's patches with these targets' proofs. A lemma goes above its first user."""
@@ -162,8 +177,7 @@ class Desk:
 
     def _remember(self, file: OpenFile, patches: Patches) -> None:
         if self.workspace.memory:
-            name = self.workspace.name(file.writer.path)
-            self.workspace.memory.keep_unaudited(name, file.writer.base.raw, patches)
+            self.workspace.memory.keep_unaudited(file.name, file.writer.base.raw, patches)
 
     def _reload(self, file: OpenFile) -> None:
         writer = file.writer
@@ -175,7 +189,7 @@ class Desk:
 
     def _find_targets(self, file: OpenFile) -> None:
         """Brings the file's targets in line with its snapshot, keeping what is known of them."""
-        known = {target.key: target for target in self.targets if target.file is file}
+        known = {target.key: target for target in file.targets}
         for target in known.values():
             target.is_gone = True
         # The user may have renamed a declaration that holds one of our proofs.
@@ -185,7 +199,8 @@ class Desk:
             if key in known:
                 known[key].declaration, known[key].is_gone = declaration, not is_target
             elif is_target:
-                self.targets.append(Target(file, key, declaration))
+                file.targets.append(Target(file, key, declaration))
+                self.targets.append(file.targets[-1])
 
     def _judge_again(self, target: Target) -> None:
         assert target.proof is not None
@@ -204,8 +219,14 @@ class Desk:
 
     def _lose(self, file: OpenFile, cause: str) -> None:
         file.is_lost = True
-        name = self.workspace.name(file.writer.path)
-        self.problems.append(Problem(name, f"changed during the run: {cause}"))
+        self.problems.append(Problem(file.name, f"changed during the run: {cause}"))
+
+
+def _by_file(targets: Iterable[Target]) -> dict[OpenFile, list[Target]]:
+    found: dict[OpenFile, list[Target]] = {}
+    for target in targets:
+        found.setdefault(target.file, []).append(target)
+    return found
 
 
 def _key_at(snapshot: Snapshot, raw_offset: int) -> str | None:

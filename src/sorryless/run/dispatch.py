@@ -1,8 +1,8 @@
 """Choosing the next job: the router is asked about each open node, and the queue picks one."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from sorryless.plan import views
 from sorryless.plan.graph import Graph
@@ -18,9 +18,16 @@ from sorryless.run.queue import Waiting, priority
 from sorryless.run.router import Route, Situation, route, struggle, upgrades
 from sorryless.run.sketches import assembled, statements_above
 from sorryless.run.snapshot import Snapshot
-from sorryless.run.tracking import Tracker, node_id
+from sorryless.run.tracking import Tracker
 from sorryless.source.proposal import Proposal
 from sorryless.strategies.notebook import Notebook
+
+# Ranking every node for every job would take time in the square of their number. So the best
+# few targets are kept in view, and all are ranked again only when those have had their turn.
+_SHORTLIST = 64
+
+_Rank = tuple[int, ...]
+_CLASS = 6  # The places in a rank that do not depend on where the workers are.
 
 
 @dataclass(frozen=True)
@@ -59,6 +66,9 @@ class Dispatcher:
         self._approaches = approaches
         self._parked_before = {n.id for n in store.graph.nodes.values() if n.reason and n.attempts}
         self._notebooks: dict[str, tuple[Snapshot, Notebook]] = {}
+        self._shortlist: list[str] = []
+        self._next_class: _Rank | None = None
+        """That of the best task outside the shortlist, if there is one."""
         workspace = desk.workspace
         has_model = any(approach.uses_model for approach in approaches)
         self.model_jobs = has_model * (workspace.settings.model_jobs or workspace.pool.jobs)
@@ -78,35 +88,55 @@ class Dispatcher:
         }
         if not any(has_room.values()):
             return None
-        graph = self._store.graph
-        frontier = {node.id for node in views.frontier(graph)}
-        busy_files = {task.target.file for task in running}
-        warm = {f for f in self._desk.files.values() if executor.is_warm_for(f.snapshot.document)}
+        if self._next_class is not None:
+            ranked = self._ranked(self._shortlist, running, executor)
+            best = next(((rank, t) for rank, t in ranked if has_room[t.uses_model]), None)
+            if best and best[0][:_CLASS] <= self._next_class:
+                return best[1]
+        ranked = self._ranked(self._tracker.targets, running, executor)
+        ranked = [(rank, task) for rank, task in ranked if has_room[task.uses_model]]
+        owners = (task.target.node_id for task in (*running, *(t for _, t in ranked[:_SHORTLIST])))
+        self._shortlist = list(dict.fromkeys(owners))
+        self._next_class = next((rank[:_CLASS] for rank, _ in ranked[_SHORTLIST:]), None)
+        return ranked[0][1] if ranked else None
 
-        def order(task: Task) -> tuple[int, ...]:
+    def reconsider(self, node_id: str) -> None:
+        self.ended.discard(node_id)
+        self._next_class = None
+
+    def _ranked(
+        self, owners: Iterable[str], running: Collection[Task], executor: Executor
+    ) -> list[tuple[_Rank, Task]]:
+        graph, busy_files = self._store.graph, {task.target.file for task in running}
+        is_warm, workspace = cache(executor.is_warm_for), self._desk.workspace
+        are_many = len(self._desk.files) > workspace.pool.most_open and not workspace.settings.time
+
+        def rank(task: Task) -> _Rank:
             approach, holes = task.route.approach, task.target.declaration.holes
             waiting = Waiting(
                 stage=approach.stage if approach else Stage.CHEAP,
                 is_broken=task.node.is_regressed,
-                is_on_frontier=task.node.id in frontier or task.split is not None,
+                is_on_frontier=views.is_on_frontier(graph, task.node) or task.split is not None,
                 was_parked=task.node.id in self._parked_before,
                 failures=struggle(task.situation).failures,
                 size=sum(len(goal) for hole in holes for goal in hole.goals),
                 is_crowded=task.target.file in busy_files,
-                is_warm=task.target.file in warm,
+                is_warm=is_warm(task.target.file.snapshot.document),
+                is_one_of_many=are_many,
             )
             # A false lemma is restated before its parent can be parked.
-            return task.needs_worker, task.node.state is not State.FALSE, *priority(waiting)
+            first = task.needs_worker, task.node.state is not State.FALSE
+            return *first, *priority(waiting), task.node.owner is None
 
-        tasks = (task for task in self._tasks(graph, running) if has_room[task.uses_model])
-        return min(tasks, key=order, default=None)
+        tasks = (task for owner in owners for task in self._tasks(graph, owner, running))
+        return sorted(((rank(task), task) for task in tasks), key=lambda pair: pair[0])
 
     def job_for(self, task: Task) -> Job:
         graph, approach = self._store.graph, task.route.approach
         return Job(
             snapshot=task.target.file.snapshot,
             target=task.target.declaration,
-            footing=self._footing(graph, bool(approach and approach.may_rest_on_open)),
+            footing=self._footing(bool(approach and approach.may_rest_on_open)),
             notebook=self._notebook(task),
             lemmas=statements_above(graph, task.node),
             ancestors=frozenset(
@@ -122,12 +152,9 @@ class Dispatcher:
             upgrades=upgrades(task.situation, task.route),
         )
 
-    def spent(self) -> defaultdict[str, float]:
-        """Seconds by target. Lemmas draw on their target, so splitting never resets a budget."""
-        spent: defaultdict[str, float] = defaultdict(float)
-        for node in self._store.graph.nodes.values():
-            spent[node.owner or node.id] += node.spent
-        return spent
+    def spent(self, owner: str) -> float:
+        """Lemmas draw on their target's seconds, so splitting never resets a budget."""
+        return sum(node.spent for node in self._store.graph.family(owner))
 
     def _notebook(self, task: Task) -> Notebook:
         """After the user's edit a lemma may be another, so the notebook starts afresh."""
@@ -139,24 +166,25 @@ class Dispatcher:
             self._notebooks[name] = snapshot, Notebook(n.rpartition(".")[2] for n in taken)
         return self._notebooks[name][1]
 
-    def _tasks(self, graph: Graph, running: Collection[Task]) -> Iterator[Task]:
-        targets = {self._tracker.node_id(t): t for t in self._desk.targets if t.can_be_searched}
-        busy = {task.node.id for task in running} | self.ended
-        blocked = views.blocked(graph)
-        spent = self.spent()
-        for task in running:
-            spent[task.node.owner or task.node.id] += task.route.seconds
-        idle = [
-            n for n in graph.nodes.values() if n.id not in busy and (n.owner or n.id) in targets
-        ]
-        sharers = Counter(n.owner for n in idle if n.state is State.STATED and n.id not in blocked)
+    def _is_searchable(self, owner: str) -> bool:
+        target = self._tracker.targets.get(owner)
+        return target is not None and target.can_be_searched and owner in self._store.graph.nodes
+
+    def _tasks(self, graph: Graph, owner: str, running: Collection[Task]) -> Iterator[Task]:
+        """For one target and the lemmas under it."""
+        if not self._is_searchable(owner) or graph.nodes[owner].state is State.PROVED:
+            return
+        target, family = self._tracker.targets[owner], graph.family(owner)
+        own = {task.node.id: task.route.seconds for task in running if task.target is target}
+        left = self._tracker.budget - self.spent(owner) - sum(own.values())
+        idle = [node for node in family if node.id not in own and node.id not in self.ended]
+        blocked = {node.id for node in family if views.is_blocked(graph, node)}
+        sharers = sum(n.state is State.STATED and n.id not in blocked for n in idle if n.owner)
         # Proofs in hand are judged before a lemma beside them can be parked, and end their split.
-        checked = {n.owner for n in graph.nodes.values() if n.state is State.STATED and n.proof}
-        for node in sorted(idle, key=lambda node: node.owner is None):
-            target = targets[node.owner or node.id]
-            left = self._tracker.budget - spent[node.owner or node.id]
+        is_checked = any(n.state is State.STATED and n.proof for n in family[1:])
+        for node in idle:
             # A lemma gets an even share, and one is kept back in case the split fails.
-            shares = 1 + sharers[node.owner] if node.owner else 1
+            shares = 1 + sharers if node.owner else 1
             situation = self._situation(graph, node, left / shares)
             judge_only = Route(Way.PROVE, "there is a proof to judge")
             if node.state is State.STATED and node.proof:
@@ -167,18 +195,18 @@ class Dispatcher:
                         yield Task(
                             node, target, situation, judge_only, assembled(graph, split), split
                         )
-            elif node.owner and node.owner in checked:
+            elif node.owner and is_checked:
                 continue
-            elif self._is_routable(graph, node, targets):
+            elif self._is_routable(graph, node):
                 yield Task(node, target, situation, route(situation))
 
-    def _is_routable(self, graph: Graph, node: Node, targets: Collection[str]) -> bool:
+    def _is_routable(self, graph: Graph, node: Node) -> bool:
         if node.state is not State.CONDITIONAL:
             return node.state in (State.STATED, State.FALSE)
         # A conditional proof waits until all that it rests on has had its chance.
         avoidable = [other for other in graph.open_among(node.waits_on) if other not in node.needs]
         is_pending = any(
-            other in targets
+            self._is_searchable(other)
             and other not in self.ended
             and graph.nodes[other].state in (State.STATED, State.CONDITIONAL)
             for other in avoidable
@@ -203,18 +231,9 @@ class Dispatcher:
             most_seconds=self.most_seconds,
         )
 
-    def _footing(self, graph: Graph, may_rest_on_open: bool) -> Footing:
-        settled: set[str] = set()
-        banned: set[str] = set()
-        for file in self._desk.files.values():
-            for key, declaration in file.snapshot.declarations.items():
-                node = graph.nodes.get(node_id(self._desk.workspace, file, key))
-                if declaration.errors or (node and (node.state is State.FALSE or node.suspicion)):
-                    banned.update(declaration.constants)
-                elif node and node.state is State.PROVED:
-                    settled.update(declaration.constants)
-        allowed = self._desk.judge.allowed_axioms
-        return Footing(may_rest_on_open, frozenset(settled), frozenset(banned), allowed)
+    def _footing(self, may_rest_on_open: bool) -> Footing:
+        settled, banned = self._tracker.settled_and_banned()
+        return Footing(may_rest_on_open, settled, banned, self._desk.judge.allowed_axioms)
 
 
 def _has_new_answer(node: Node) -> bool:

@@ -27,7 +27,7 @@ class LocalExecutor:
 
     @property
     def slots(self) -> int:
-        return self._workspace.pool.jobs
+        return self._workspace.pool.slots
 
     def is_warm_for(self, document: Document) -> bool:
         return self._workspace.pool.is_warm_for(document)

@@ -23,7 +23,7 @@ from sorryless.source.site import Site
 from sorryless.source.writer import require_writable
 from sorryless.strategies.golf.golfer import Aim, Golfer, Version
 
-# All of a file's proofs together may take this many times their heartbeats, and this many more.
+# All the proofs together may take this many times their heartbeats, and this many more.
 _SLOWER, _SLACK = 1.15, 300
 
 # Of `--time`, this much is kept for the closing audit.
@@ -51,13 +51,10 @@ class Golfing:
             workspace.in_parallel(self._play, _by_turns(targets, workspace.pool.jobs))
             stop = deadline.reason or "done"
         workspace.refresh(Deadline())
-        chosen: dict[Target, Version] = {}
-        for file in desk.files.values():
-            chosen |= self._chosen([t for t in targets if t.file is file and self._versions.get(t)])
+        chosen = self._chosen([target for target in targets if self._versions.get(target)])
         for target, version in chosen.items():
             target.proof = Judged(whole(version.text), version.verdict, target.file.snapshot)
-        for target in chosen:
-            self._write(target)
+        self._write(list(chosen))
         audited = closing.close() if closing and chosen else None
         results = tuple(self._result(t, chosen.get(t), audited) for t in targets if not t.is_gone)
         shown = diff(desk) if self._dry_run else None
@@ -96,7 +93,7 @@ class Golfing:
                 target.seconds = context.budget.spent
 
     def _chosen(self, targets: list[Target]) -> dict[Target, Version]:
-        """While the file would be too slow, the gain that is dearest in heartbeats is given up."""
+        """While they would be too slow, the gain that is dearest in heartbeats is given up."""
         left = {target: [*self._versions[target]] for target in targets}
         most = _SLOWER * sum(versions[0].heartbeats for versions in left.values()) + _SLACK
         while sum(versions[-1].heartbeats for versions in left.values()) > most:
@@ -105,20 +102,20 @@ class Golfing:
             del versions[last + 1 :]
         return {target: versions[-1] for target, versions in left.items() if len(versions) > 1}
 
-    def _write(self, target: Target) -> None:
+    def _write(self, targets: list[Target]) -> None:
         """A proof that the user has touched since is theirs."""
-        self._desk.catch_up([target.file])
-        body = Site(target.file.snapshot.source, target.declaration).body()
-        if body == self._versions[target][0].text:
-            self._desk.write(target)
-        else:
-            target.proof, target.lost_proof = None, "it was edited during the run"
+        self._desk.catch_up(dict.fromkeys(target.file for target in targets))
+        for target in targets:
+            body = Site(target.file.snapshot.source, target.declaration).body()
+            if body != self._versions[target][0].text:
+                target.proof, target.lost_proof = None, "it was edited during the run"
+        self._desk.write(*targets)
 
     def _result(
         self, target: Target, new: Version | None, audited: dict[Target, Declaration] | None
     ) -> TargetResult:
         declaration = target.declaration
-        name, axioms = self._workspace.name(target.file.writer.path), declaration.support.axioms
+        name, axioms = target.file.name, declaration.support.axioms
         result = TargetResult(declaration.label, name, declaration.line, "proved")
         result = replace(result, seconds=round(target.seconds, 2), axioms=tuple(sorted(axioms)))
         if not (versions := self._versions.get(target)):

@@ -10,7 +10,6 @@ from sorryless.plan.graph import Graph
 from sorryless.plan.nodes import Node, State
 from sorryless.run.desk import Desk, Target
 from sorryless.run.results import HoleResult, Status, TargetResult
-from sorryless.run.tracking import node_id
 
 NOT_REPEATED = "searched before with this budget, and not repeated; raise --theorem-time to go on"
 
@@ -22,14 +21,14 @@ def target_results(
     order = {file: index for index, file in enumerate(desk.files.values())}
     targets = [target for target in desk.targets if not target.is_gone]
     targets.sort(key=lambda target: (order[target.file], target.declaration.line))
-    return tuple(_result(desk, graph, target, audited) for target in targets)
+    return tuple(_result(graph, target, audited) for target in targets)
 
 
 def _result(
-    desk: Desk, graph: Graph, target: Target, audited: Mapping[Target, Declaration] | None
+    graph: Graph, target: Target, audited: Mapping[Target, Declaration] | None
 ) -> TargetResult:
-    result = _listed(desk, target)
-    node = graph.nodes.get(node_id(desk.workspace, target.file, target.key))
+    result = _listed(target)
+    node = graph.nodes.get(target.node_id)
     if node is None or result.status != "open":
         return result
     notes = tuple(note for note in node.notes if not note.startswith("a proof was found"))
@@ -58,12 +57,12 @@ def _result(
     return replace(result, notes=(*result.notes, f"a proof was found and {fate}"))
 
 
-def _listed(desk: Desk, target: Target) -> TargetResult:
+def _listed(target: Target) -> TargetResult:
     declaration = target.declaration
     status, notes = _before_search(declaration)
     return TargetResult(
         name=declaration.label,
-        file=desk.workspace.name(target.file.writer.path),
+        file=target.file.name,
         line=declaration.line,
         status=status,
         seconds=round(target.seconds, 2),

@@ -216,9 +216,9 @@ class Proving:
         """Proofs that still rest on open theorems are written too, as a blueprint would have it."""
         settings = self.workspace.settings
         tracker.sync(self._desk)
-        for target in [target for target in self._desk.targets if target.can_be_searched]:
-            node = tracker.node(target)
-            if node.state is State.PROVED or (node.has_proof and not settings.unconditional):
-                self._desk.write(target)
-            elif settings.keep_sketches and node.state in (State.STATED, State.PARKED):
+        nodes = {t: tracker.node(t) for t in self._desk.targets if t.can_be_searched}
+        states = (State.PROVED,) if settings.unconditional else (State.PROVED, State.CONDITIONAL)
+        self._desk.write(*(target for target, node in nodes.items() if node.state in states))
+        for target, node in nodes.items() if settings.keep_sketches else ():
+            if node.state in (State.STATED, State.PARKED):
                 keep_sketch(self._desk, self.store.graph, node, target)

@@ -25,6 +25,8 @@ class Waiting:
     """Another worker is busy in its file."""
     is_warm: bool = False
     """An idle worker has its file open."""
+    is_one_of_many: bool = False
+    """There are more files than can stay open, and no `--time` that asks for quick wins first."""
 
 
 def priority(item: Waiting) -> tuple[int, ...]:
@@ -36,10 +38,11 @@ def priority(item: Waiting) -> tuple[int, ...]:
     return (
         item.was_parked,
         not item.is_broken,
-        item.stage,
+        Stage.CHEAP if item.is_one_of_many and item.stage is Stage.DEEP else item.stage,
         not item.is_on_frontier,
         item.is_crowded,
         not item.is_warm,
+        item.stage,
         item.failures // 3,
         len(str(item.size // 50)),
     )

@@ -9,7 +9,7 @@ from sorryless.plan.graph import Graph
 from sorryless.plan.nodes import Attempt, Node, State
 from sorryless.plan.store import Store
 from sorryless.run.approaches import RESTATED, Way
-from sorryless.run.desk import Desk, Judged
+from sorryless.run.desk import Judged
 from sorryless.run.dispatch import Task
 from sorryless.run.job import Job, JobResult
 from sorryless.run.router import struggle
@@ -19,8 +19,7 @@ from sorryless.run.tracking import Tracker
 class Recorder:
     """Each method runs inside one `Store.change`."""
 
-    def __init__(self, desk: Desk, store: Store, tracker: Tracker) -> None:
-        self._desk = desk
+    def __init__(self, store: Store, tracker: Tracker) -> None:
         self._store = store
         self._tracker = tracker
 
@@ -137,11 +136,11 @@ class Recorder:
         }
         others = [other for other in verdict.waits_on if other.name not in lemmas]
         own = [lemmas[other.name] for other in verdict.waits_on if other.name in lemmas]
-        return own + self._tracker.ids_of(self._desk, others)
+        return own + self._tracker.ids_of(others)
 
     def _split(self, graph: Graph, node: Node, job_id: str, result: JobResult) -> None:
         # A lemma that an earlier split has proved need not be paid for again.
-        kin = (n for n in graph.nodes.values() if n.owner == (node.owner or node.id))
+        kin = graph.family(node.owner or node.id)[1:]
         proved = {lemma.fingerprint: lemma.proof for lemma in kin if lemma.has_proof}
         for admitted in result.splits:
             sketch = admitted.sketch

@@ -1,5 +1,6 @@
 """The loop of a run: start jobs, take their results, and write proofs as they are settled."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -29,6 +30,10 @@ from sorryless.run.tracking import Tracker
 
 _MESSAGE_POLL_SECONDS = 0.25
 _MOST_WAITING_THREADS = 4096  # One is started only when a job needs it.
+# Writing looks at every target and rewrites whole files. Where that is slow, the next writing
+# waits, and proofs go in together. They are in the store meanwhile.
+_QUICK_WRITING_SECONDS = 0.02
+_REST_AFTER_WRITING = 20
 _NO_DEEP_SEARCH = (Stage.CHEAP, Stage.MODEL)
 _STOPPED = "it was stopped by the user"
 
@@ -60,10 +65,12 @@ class Scheduler:
         self._store = store
         self._tracker = tracker
         self._dispatcher = Dispatcher(desk, store, tracker, approaches)
-        self._recorder = Recorder(desk, store, tracker)
+        self._recorder = Recorder(store, tracker)
         self._running: dict[Future[tuple[JobResult, str | None]], _Running] = {}
         self._faults: Counter[str] = Counter()
         self._exhausted: list[str] = []
+        self._has_news = False
+        self._next_writing = 0.0
         has_agent = consulting is not None and consulting.team.has_agent
         self._needs_guard = has_agent and self._workspace.sandbox is None
 
@@ -76,7 +83,7 @@ class Scheduler:
         self._executor = executor or self._executor
         with self._guarded(), self._workspace.threads(_MOST_WAITING_THREADS) as threads:
             try:
-                while self._fill(threads):
+                while self._fill(threads) or (self._write_settled() and self._fill(threads)):
                     done = wait(self._running, _MESSAGE_POLL_SECONDS, FIRST_COMPLETED).done
                     # A fault may end the run, and must not take a finished proof with it.
                     for future in sorted(done, key=lambda future: bool(future.exception())):
@@ -97,6 +104,7 @@ class Scheduler:
     def _fill(self, threads: ThreadPoolExecutor) -> bool:
         """Starts jobs until every worker has one. Says whether any is running."""
         self._take_messages()
+        self._write_when_due()
         while task := self._next_job():
             if task.uses_model and self._needs_guard and not self._desk.guard:
                 self._desk.guard = Guard(self._workspace.root, self._desk.files)
@@ -177,7 +185,8 @@ class Scheduler:
         if result.doubt:
             self._report(f"A question about {task.node.name}: {result.doubt}", is_news=True)
         self.is_capped |= result.cap is not None
-        self._write_settled()
+        self._has_news = True
+        self._write_when_due()
 
     def _stop_needless_models(self) -> None:
         """A rival may have won, or a lemma beside theirs have failed."""
@@ -212,8 +221,8 @@ class Scheduler:
         if len(self._exhausted) < EXHAUSTED_IN_A_ROW:
             return
         nodes = [self._tracker.node(t) for t in self._desk.targets if t.can_be_searched]
-        spent = self._dispatcher.spent()
-        left = [self._tracker.budget - spent[n.id] for n in nodes if n.state is State.STATED]
+        budget, spent = self._tracker.budget, self._dispatcher.spent
+        left = [budget - spent(node.id) for node in nodes if node.state is State.STATED]
         has_limit = self._workspace.settings.time is not None
         available = self._workspace.deadline.remaining * self._executor.slots
         situation = RunSituation(len(left), sum(left), available if has_limit else None)
@@ -228,27 +237,38 @@ class Scheduler:
         )
         self._exhausted = []
 
-    def _write_settled(self) -> None:
-        for target in list(self._desk.targets):
-            if target.is_gone or not (
-                node := self._store.graph.nodes.get(self._tracker.node_id(target))
-            ):
-                continue
-            if not node.has_proof and node.proof is None:
-                target.proof = None
-                self._desk.withdraw(target)
-            elif node.state is State.PROVED and target.proof and not target.is_written:
-                self._desk.write(target)
-                if target.is_written:
-                    self._report(f"Found a proof of {node.name}", is_news=True)
-        self._tracker.sync(self._desk)
+    def _write_when_due(self) -> None:
+        if time.monotonic() >= self._next_writing:
+            self._write_settled()
+
+    def _write_settled(self) -> bool:
+        """Says whether a job has ended since the last time."""
+        if not self._has_news:
+            return False
+        started, desk, nodes = time.thread_time(), self._desk, self._store.graph.nodes
+        pairs = [
+            (t, nodes[t.node_id]) for t in desk.targets if t.node_id in nodes and not t.is_gone
+        ]
+        lost = [t for t, node in pairs if node.proof is None and (t.proof or t.is_written)]
+        for target in lost:
+            target.proof = None
+        desk.withdraw(*lost)
+        new = [t for t, node in pairs if node.state is State.PROVED and not t.is_written]
+        desk.write(*new)
+        for target in (target for target in new if target.is_written):
+            self._report(f"Found a proof of {target.declaration.label}", is_news=True)
+        self._tracker.sync(desk)
+        self._has_news = False
+        excess = time.thread_time() - started - _QUICK_WRITING_SECONDS
+        self._next_writing = time.monotonic() + _REST_AFTER_WRITING * excess
+        return True
 
     def _take_messages(self) -> None:
-        ours = {self._tracker.node_id(t) for t in self._desk.targets if t.can_be_searched}
         for message in self._store.ledger.messages():
+            target = self._tracker.targets.get(message.subject)
             if message.kind == "stop" and message.text == str(self._store.ledger.run):
                 self._stop(message)
-            elif message.kind == "answer" and message.subject in ours:
+            elif message.kind == "answer" and target and target.can_be_searched:
                 with self._store.change() as graph:
                     node = graph.nodes[message.subject]
                     repeated = (HINTED.name, MODEL.name)
@@ -257,7 +277,7 @@ class Scheduler:
                     graph.reopen(node.id)
                     self._store.log("answer", node.id, message.text)
                     self._store.ledger.dismiss(message)
-                self._dispatcher.ended.discard(node.id)
+                self._dispatcher.reconsider(node.id)
                 for running in self._running.values():
                     if node.id in (running.task.node.id, running.task.node.owner):
                         running.deadline.interrupt()

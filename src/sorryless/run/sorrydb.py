@@ -64,7 +64,7 @@ def records_for(workspace: Workspace, targets: Iterable[Target]) -> Iterator[Rec
     }
     prefix = _git(root, "rev-parse", "--show-prefix")
     for target in targets:
-        name = workspace.name(target.file.writer.path)
+        name = target.file.name
         for hole in (hole for hole in target.declaration.holes if hole.is_proof):
             url = f"{repo['remote']}/blob/{repo['commit']}/{prefix}{name}#L{hole.line}"
             record: Record = {

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -19,10 +20,6 @@ from sorryless.source.site import Site
 
 def _digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:32]
-
-
-def node_id(workspace: Workspace, file: OpenFile, key: str) -> str:
-    return f"{workspace.name(file.writer.path)}:{key}"
 
 
 class Closures:
@@ -63,6 +60,12 @@ class Tracker:
         self._closures = Closures(workspace)
         self._stored = store.memory.digests()
         self._reconciled: dict[OpenFile, Snapshot] = {}
+        self._digested: dict[OpenFile, object] = {}
+        self.targets: dict[str, Target] = {}
+        """By node, as of the last `sync`."""
+        self._holed: dict[str, str] = {}
+        """For each constant with a hole, its node."""
+        self._broken: set[str] = set()
         settings = workspace.settings
         self.budget = settings.theorem_time * (RESEARCH_CEILING if settings.research else 1)
         terms: list[object] = [settings.strategy, settings.allow_axiom, settings.research]
@@ -81,43 +84,55 @@ class Tracker:
         with_nodes = {node.file for node in self._store.graph.nodes.values()}
         return {path for path in self._changed if self._workspace.name(path) in with_nodes}
 
-    def node_id(self, target: Target) -> str:
-        return self._id(target.file, target.key)
-
     def node(self, target: Target) -> Node:
-        return self._store.graph.nodes[self.node_id(target)]
+        return self._store.graph.nodes[target.node_id]
 
-    def ids_of(self, desk: Desk, dependencies: Iterable[Dependency]) -> list[str]:
+    def ids_of(self, dependencies: Iterable[Dependency]) -> list[str]:
         """A declaration that is not in the run gets an id that is in no graph."""
-        wanted = {other.constant: f"?{other.name}" for other in dependencies}
-        for file in desk.files.values() if wanted else ():
-            for key, declaration in file.snapshot.declarations.items():
-                for constant in wanted.keys() & set(declaration.constants):
-                    if declaration.has_holes:
-                        wanted[constant] = self._id(file, key)
-        return list(dict.fromkeys(wanted.values()))
+        ids = (self._holed.get(other.constant, f"?{other.name}") for other in dependencies)
+        return list(dict.fromkeys(ids))
+
+    def settled_and_banned(self) -> tuple[frozenset[str], frozenset[str]]:
+        """The constants that have been proved, and those that are broken, false or suspect."""
+        nodes = self._store.graph.nodes
+        known = [(constant, nodes[own]) for constant, own in self._holed.items() if own in nodes]
+        banned = {c for c, node in known if node.state is State.FALSE or node.suspicion}
+        settled = {c for c, node in known if node.state is State.PROVED}
+        return frozenset(settled - self._broken), frozenset(banned | self._broken)
 
     def sync(self, desk: Desk) -> None:
         """Takes in each file that is new to us or that the user has edited, and lost proofs."""
         stale = [f for f in desk.files.values() if self._reconciled.get(f) is not f.snapshot]
         # Lean is asked first, so that the store is never locked while it works.
         stated = {file: self._fingerprints(file) for file in stale}
+        if stale:
+            self._index(desk)
         with self._store.change() as graph:
-            for node in list(graph.nodes.values()):
-                if not self._reconciled and not (self._workspace.root / node.file).exists():
+            old = defaultdict(list)
+            for node in graph.nodes.values() if stale or not self._reconciled else ():
+                old[node.file].append(node)
+            for name in () if self._reconciled else old:
+                for node in () if (self._workspace.root / name).exists() else old[name]:
                     self._forget(graph, node, "its file is gone")
             for file in stale:
-                self._reconcile(graph, desk, file, stated[file])
+                self._reconcile(graph, file, stated[file], old[file.name])
             self._reconciled |= {file: file.snapshot for file in stale}
             for target in desk.targets:
                 if target.lost_proof and not target.is_gone:
-                    graph.downgrade(self.node_id(target), target.lost_proof, keep_proof=False)
-                    graph.note(self.node_id(target), notes=(target.lost_proof,))
+                    graph.downgrade(target.node_id, target.lost_proof, keep_proof=False)
+                    graph.note(target.node_id, notes=(target.lost_proof,))
                 target.lost_proof = None
             self._keep_digests(desk)
 
-    def _id(self, file: OpenFile, key: str) -> str:
-        return node_id(self._workspace, file, key)
+    def _index(self, desk: Desk) -> None:
+        self.targets = {target.node_id: target for target in desk.targets}
+        self._holed, self._broken = {}, set()
+        for file in desk.files.values():
+            for key, declaration in file.snapshot.declarations.items():
+                if declaration.has_holes:
+                    self._holed |= dict.fromkeys(declaration.constants, file.node_id(key))
+                if declaration.errors:
+                    self._broken.update(declaration.constants)
 
     def _has_changed(self, file: OpenFile) -> bool:
         return file in self._reconciled or file.writer.path in self._changed
@@ -125,7 +140,7 @@ class Tracker:
     def _fingerprints(self, file: OpenFile) -> dict[str, str]:
         nodes, found = self._store.graph.nodes, {}
         for key, declaration in file.snapshot.declarations.items():
-            node = nodes.get(self._id(file, key))
+            node = nodes.get(file.node_id(key))
             if node and not self._has_changed(file):
                 found[key] = node.fingerprint
             elif node or declaration.has_holes:
@@ -135,35 +150,36 @@ class Tracker:
                 )
         return found
 
-    def _reconcile(self, graph: Graph, desk: Desk, file: OpenFile, stated: dict[str, str]) -> None:
-        name = self._workspace.name(file.writer.path)
-        present = {self._id(file, key) for key in stated}
-        for node in list(graph.nodes.values()):
-            if node.file == name and node.id not in present:
+    def _reconcile(
+        self, graph: Graph, file: OpenFile, stated: dict[str, str], earlier: list[Node]
+    ) -> None:
+        present = {file.node_id(key) for key in stated}
+        for node in earlier:
+            if node.id not in present:
                 self._forget(graph, node, "it is gone from the sources")
         for key, fingerprint in stated.items():
-            declaration, own = file.snapshot.declarations[key], self._id(file, key)
+            declaration, own = file.snapshot.declarations[key], file.node_id(key)
             old = graph.nodes.get(own)
             if old and old.fingerprint != fingerprint:
                 self._forget(graph, old, "its statement, or a definition beneath it, has changed")
             elif old and not declaration.has_holes:
-                self._reconcile_filled(graph, desk, old, declaration)
+                self._reconcile_filled(graph, old, declaration)
             if not declaration.has_holes:
                 continue
             if own not in graph.nodes:
                 state = State.CONJECTURED if declaration.errors else State.STATED
                 proof = old.proof if old else None
-                graph.add(Node(own, "", name, 0, fingerprint, state, proof=proof))
-            needs = tuple(self.ids_of(desk, declaration.support.waits_on))
+                graph.add(Node(own, "", file.name, 0, fingerprint, state, proof=proof))
+            needs = tuple(self.ids_of(declaration.support.waits_on))
             source = Site(file.snapshot.source, declaration).own_text()
             graph.note(
                 own, name=declaration.label, line=declaration.line, needs=needs, source=source
             )
             self._reconcile_open(graph, file, key, declaration)
 
-    def _reconcile_filled(self, graph: Graph, desk: Desk, node: Node, found: Declaration) -> None:
+    def _reconcile_filled(self, graph: Graph, node: Node, found: Declaration) -> None:
         graph.note(node.id, line=found.line)
-        waits_on = self.ids_of(desk, found.support.waits_on)
+        waits_on = self.ids_of(found.support.waits_on)
         if found.errors:
             graph.downgrade(node.id, "its proof no longer builds")
             graph.note(node.id, is_regressed=True)
@@ -173,7 +189,7 @@ class Tracker:
             self._forget(graph, node, "it was proved outside Sorryless")
 
     def _reconcile_open(self, graph: Graph, file: OpenFile, key: str, found: Declaration) -> None:
-        node = graph.nodes[self._id(file, key)]
+        node = graph.nodes[file.node_id(key)]
         if node.has_proof or (node.state is State.CONJECTURED and not found.errors):
             is_ours = key in file.writer.patches or file in self._reconciled
             is_regressed = node.state is State.PROVED and not is_ours
@@ -181,7 +197,7 @@ class Tracker:
             graph.note(node.id, is_regressed=is_regressed)
         is_new_problem = self._has_changed(file) or node.terms != self._terms
         if is_new_problem or self.budget > node.budget:
-            for own in [n for n in graph.nodes.values() if node.id in (n.id, n.owner)]:
+            for own in graph.family(node.id):
                 graph.note(own.id, attempts=(), suspicion=None, doubt=None, notes=())
             graph.note(node.id, terms=self._terms, budget=self.budget)
             graph.reopen(node.id)
@@ -194,10 +210,15 @@ class Tracker:
             graph.remove(node.id)
 
     def _keep_digests(self, desk: Desk) -> None:
-        for path, file in desk.files.items():
-            self._closures.set_text(path, file.writer.content)
+        versions = {file: (file.snapshot, file.writer.patches) for file in desk.files.values()}
+        edited = [file for file in versions if self._digested.get(file) != versions[file]]
+        if self._digested and not edited:
+            return
+        for file in edited:
+            self._closures.set_text(file.writer.path, file.writer.content)
         unread = self.to_look_at() - desk.files.keys()
         for path, digest in self._closures.of(p for p in self._files if p not in unread).items():
             if self._stored.get(name := self._workspace.name(path)) != digest:
                 self._store.memory.keep_digest(name, digest)
                 self._stored[name] = digest
+        self._digested |= versions

@@ -48,7 +48,8 @@ class Workspace:
         if settings.confine:
             with suppress(Unconfined):
                 self.sandbox = find_sandbox(toolchain, root).showing([self.binary])
-        self.pool = Pool(self.connect, settings.jobs or usable_cores())
+        most_bytes = settings.max_memory and settings.max_memory * 2**20
+        self.pool = Pool(self.connect, settings.jobs or usable_cores(), most_bytes=most_bytes)
         self.index = Index(toolchain)
         self.memory: Memory | None = None
         """Where surveys are kept, so that the next run need not elaborate unchanged files."""

@@ -11,6 +11,9 @@ from pathlib import Path
 from sorryless.errors import InputError
 from sorryless.lean.wire import Edit
 
+# About a hundred times the longest file that people write.
+MAX_FILE_BYTES = 16 * 2**20
+
 
 @dataclass(frozen=True)
 class Splice:
@@ -33,6 +36,8 @@ def apply_splices(raw: bytes, splices: Iterable[Splice]) -> bytes:
 
 def read_bytes(path: Path) -> bytes:
     try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"is larger than {MAX_FILE_BYTES // 2**20} MiB; split it")
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from None

@@ -24,6 +24,7 @@ _CHEAPER, _LONGER, _ROOM = 0.9, 2, 30
 
 _HEARTBEATS_PER_SECOND = 2000
 _FOR_TRIMS = 0.45
+_MOST_STARTS = 4
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Golfer:
     def run(self) -> None:
         """However it ends, `versions` holds what was gained."""
         site = self._context.site
-        with suppress(OutOfTime, GoalsLost, WorkerFault):
+        with suppress(OutOfTime, WorkerFault):
             body: Body | None = Body(self._context.lean, site, site.body())
             # That has made the equations that the proof needs, so no version is charged for them.
             if body is None or (first := self._decide(self._judge, body.text)).kind != "accepted":
@@ -60,8 +61,10 @@ class Golfer:
             timeout = min(self._judge.timeout, 1 + self._most_heartbeats / _HEARTBEATS_PER_SECOND)
             self._judge = replace(self._judge, timeout=timeout)
             shortcuts = Shortcuts(self._context, self._most_heartbeats, self._tried)
-            while body:
-                body = self._gain(body, self._candidates(body, shortcuts))
+            for _ in range(_MOST_STARTS):
+                with suppress(GoalsLost):
+                    while body:
+                        body = self._gain(body, self._candidates(body, shortcuts))
 
     @property
     def _most_heartbeats(self) -> int:
