@@ -121,3 +121,12 @@ def test_text_that_looks_like_markup_stays_text(folder):
     done = folder.cli("prove", "--theorem-time", 0.5)
     assert "«[bold]t»  [red]T.lean:2" in done.stdout
     assert "⊢ «[/b]» = 1" in done.stdout
+
+
+def test_what_is_past_a_limit_is_refused_by_name(folder):
+    folder.write("T.lean", GOOD)
+    deep = sorryless.check(folder.root / "T.lean", "good", "(" * 1001 + "rfl" + ")" * 1001)
+    assert (deep.verdict, deep.fault, "nested" in deep.reason) == ("rejected", False, True)
+    os.truncate(folder.write("Huge.lean", GOOD), 2**24 + 1)
+    (problem,) = sorryless.list_targets(folder.root).problems
+    assert (problem.file, problem.message) == ("Huge.lean", "is larger than 16 MiB; split it")

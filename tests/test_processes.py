@@ -12,7 +12,7 @@ from support import wait_until
 import sorryless
 from sorryless.deadline import Deadline, Stopped
 from sorryless.lean.build import worker_path
-from sorryless.lean.connection import Connection, WorkerRefused
+from sorryless.lean.connection import Connection
 from sorryless.lean.pool import Pool
 from sorryless.lean.project import Project, state_folder
 from sorryless.lean.session import Document
@@ -101,17 +101,17 @@ def test_without_free_memory_jobs_share_one_worker(folder):
     assert (len(pids), len(set(pids))) == (4, 1)
 
 
-def test_a_bad_request_is_refused_and_the_worker_goes_on(folder):
-    toolchain = find_toolchain()
-    connection = Connection(worker_path(toolchain), toolchain, folder.root, Deadline())
-    for op in ("nonsense", "survey", "header"):
-        with pytest.raises(WorkerRefused):
-            connection.call(op)
-    assert connection.call("header", text='import A -- 𝔸 " \\ \0')["imports"][-1] == "A"
-    connection.close()
+def test_under_a_cap_the_pool_shrinks_and_each_file_is_opened_once_for_its_jobs(folder):
+    hard = "theorem a (n : Nat) : n ≤ n + 1 := sorry\ntheorem b (n : Nat) : 0 ≤ n := sorry\n"
+    for name in "AB":
+        folder.write(
+            f"{name}.lean", f'#eval IO.FS.withFile "loads" .append (·.putStr "{name}")\n{hard}'
+        )
+    folder.write("sorryless.toml", "max_memory = 1\nconfine = false\n")
+    counts = []
 
+    def count(_):
+        counts.append(sum(process.name() == "worker" for process in folder.processes()))
 
-def test_doctor_runs_the_self_test(demo):
-    findings = {finding.subject: finding for finding in sorryless.doctor(demo.root)}
-    assert findings["worker"].detail.endswith("passes its self-test")
-    assert findings["project"].detail.endswith("with 3 modules")
+    assert sorryless.prove(folder.root, jobs=2, dry_run=True, progress=count).exit_code == 0
+    assert max(counts) == 1 and len(folder.read("loads")) == len("ABA")

@@ -5,11 +5,13 @@ import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from sorryless.errors import InputError
 from sorryless.lean.lakefile import Lakefile
 from sorryless.lean.toolchain import Toolchain
-from sorryless.settings import load_settings
+from sorryless.settings import Settings, load_settings
 
 
 def test_flags_outrank_variables_which_outrank_the_file(folder, monkeypatch):
@@ -74,3 +76,19 @@ def test_pins(pin, fits):
 def test_help_loads_no_heavy_library():
     code = "import sys, sorryless.cli.main; print({'pydantic', 'rattler'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+VALUES = ['"a b"', "0", "2", "-1", "inf", "true", "[]", '["a"]', "[[1]]", "{ a = 1 }", "1979-05-27"]
+PAIRS = st.tuples(st.sampled_from([*Settings.model_fields, "other"]), st.sampled_from(VALUES))
+
+
+@given(st.lists(PAIRS, max_size=3, unique_by=lambda pair: pair[0]), st.sampled_from(["\n", "\r\n"]))
+def test_any_settings_are_read_whole_or_refused_by_key(tmp_path_factory, pairs, line_end):
+    text = line_end.join(f"{key} = {value}" for key, value in pairs)
+    (root := tmp_path_factory.mktemp("settings")).joinpath("sorryless.toml").write_bytes(
+        text.encode()
+    )
+    try:
+        assert load_settings(root, {}).model_fields_set == {key for key, _ in pairs}
+    except InputError as error:
+        assert any(f"sorryless.toml: {key}" in str(error) for key, _ in pairs)

@@ -30,6 +30,23 @@ def test_only_the_hole_changes_whatever_the_text_around_it(before, after):
     )
 
 
+@given(st.lists(st.tuples(chunks, chunks), min_size=1, max_size=3), chunks)
+def test_lean_reads_exactly_the_fills_and_taking_them_back_restores_every_byte(
+    tmp_path_factory, pieces, end
+):
+    path, edits, seen = tmp_path_factory.mktemp("fills") / "A.lean", [], ""
+    path.write_bytes(original := ("".join(f"{text}sorry" for text, _ in pieces) + end).encode())
+    writer, expected = writer_for(path), ""
+    for text, proof in pieces:
+        proof, seen = proof.replace("\r", ""), seen + text
+        edits.append(fill(writer.base, proof, seen))
+        seen, expected = seen + "sorry", expected + text.replace("\r\n", "\n") + proof
+    writer.write({str(number): [edit] for number, edit in enumerate(edits)})
+    assert SourceText(path.read_bytes()).text == expected + end.replace("\r\n", "\n")
+    writer.write({})
+    assert path.read_bytes() == original
+
+
 @pytest.mark.parametrize(
     ("raw", "expected"),
     [

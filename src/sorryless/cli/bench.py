@@ -140,6 +140,27 @@ def repair(
 
 
 @app.command()
+def peers(
+    repl: Annotated[
+        Path | None, Option(metavar="PROGRAM", help="The community REPL, built with this Lean.")
+    ] = None,
+    leanclient: Annotated[
+        Path | None, Option(metavar="PYTHON", help="A Python that has leanclient.")
+    ] = None,
+    runs: Runs = 5,
+    lean: Lean = None,
+    json: Json = False,
+) -> None:
+    """CPU for a verdict, and time to the first one, beside the REPL and leanclient."""
+    from sorryless.bench.peers import measure_peers
+    from sorryless.report import json_output, terminal
+
+    with terminal.live_progress() as progress:
+        rows = measure_peers(repl, leanclient, runs, lean, progress)
+    print(json_output.document(standings=rows) if json else "\n".join(map(str, rows)))
+
+
+@app.command()
 def scale(
     modules: Annotated[int, Option(min=0, help="Modules in the smaller project.")] = 100,
     theorems: Annotated[int, Option(min=0, help="Theorems in the shorter file.")] = 200,

@@ -122,7 +122,10 @@ class Connection:
             self.close()
         if is_late or line is None:
             raise WorkerTimeout(f"timed out after {timeout:g} s")
-        reply = json.loads(line)
+        try:
+            reply = json.loads(line)
+        except RecursionError:
+            raise WorkerRefused("its answer is nested too deeply") from None
         if "error" in reply:
             raise WorkerRefused(first_line(reply["error"]))
         return reply["value"]

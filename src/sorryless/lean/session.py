@@ -11,11 +11,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pydantic import ConfigDict, TypeAdapter
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from sorryless.deadline import Deadline
-from sorryless.lean import wire
-from sorryless.lean.connection import Connection, WorkerFault
+from sorryless.lean import programs, wire
+from sorryless.lean.connection import Connection, WorkerFault, WorkerRefused
 
 _ON_USE = ConfigDict(defer_build=True)
 _DECLARATIONS = TypeAdapter(list[wire.Declaration], config=_ON_USE)
@@ -205,17 +205,19 @@ class Session:
             binders[name] = role
         return binders
 
-    def formula(self, goal: wire.Goal, timeout: float) -> wire.Formula:
-        return wire.Formula.model_validate(self._ask("formula", timeout, goal=goal.id))
+    def formula(self, goal: wire.Goal, timeout: float) -> programs.Formula:
+        return programs.Formula.model_validate(self._ask("formula", timeout, goal=goal.id))
 
-    def equations(self, goal: wire.Goal, symbol: int) -> wire.Equations:
-        return wire.Equations.model_validate(self._ask("equations", goal=goal.id, symbol=symbol))
+    def equations(self, goal: wire.Goal, symbol: int) -> programs.Equations:
+        return programs.Equations.model_validate(
+            self._ask("equations", goal=goal.id, symbol=symbol)
+        )
 
-    def symbols(self, goal: wire.Goal, wishes: Sequence[wire.Wish]) -> wire.Granted:
+    def symbols(self, goal: wire.Goal, wishes: Sequence[programs.Wish]) -> programs.Granted:
         reply = self._ask("symbols", goal=goal.id, wishes=[vars(wish) for wish in wishes])
-        return wire.Granted.model_validate(reply)
+        return programs.Granted.model_validate(reply)
 
-    def conjecture(self, scope: wire.Goal, clause: wire.Clause) -> wire.Goal:
+    def conjecture(self, scope: wire.Goal, clause: programs.Clause) -> wire.Goal:
         """The clause as a goal that sees the constants that `scope` does, but no hypothesis."""
         reply = self._ask("conjecture", goal=scope.id, clause=clause.model_dump(exclude_none=True))
         return wire.Goal.model_validate(reply)
@@ -252,7 +254,10 @@ class Session:
         return wire.Outline.model_validate(self._ask("commands"))
 
     def syntax(self, command: int) -> wire.Syntax:
-        return wire.Syntax.model_validate(self._ask("syntax", command=command))
+        try:
+            return wire.Syntax.model_validate(self._ask("syntax", command=command))
+        except ValidationError:
+            raise WorkerRefused("its syntax is nested more than 250 deep") from None
 
     def built(self, module: str) -> list[wire.Built]:
         """The declarations of a module that the document imports."""

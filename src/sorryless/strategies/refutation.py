@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from sorryless.judge.disproof import Disproof
-from sorryless.lean import wire
+from sorryless.lean import programs, wire
 from sorryless.lean.connection import WorkerRefused, WorkerTimeout
 from sorryless.source.site import Site, with_holes
 from sorryless.strategies.context import Context, Offer, Refutation, Suspicion, Untestable
@@ -56,7 +56,7 @@ def refutation(context: Context) -> Iterator[Offer]:
 
 
 def _from_counterexample(
-    context: Context, goal: wire.Goal, hole: wire.Hole | None, clause: wire.Clause, trial: Trial
+    context: Context, goal: wire.Goal, hole: wire.Hole | None, clause: programs.Clause, trial: Trial
 ) -> Iterator[Offer]:
     """A guess is worth a short try at the negation, and is no evidence if that fails."""
     if not trial.is_guess:
@@ -69,14 +69,16 @@ def _from_counterexample(
         yield Suspicion(f"tests suggest that {where} is false{values}")
 
 
-def _formula(context: Context, goal: wire.Goal) -> wire.Formula | None:
+def _formula(context: Context, goal: wire.Goal) -> programs.Formula | None:
     try:
         return context.lean.formula(goal, _EXPORT_SECONDS)
     except WorkerRefused:
         return None
 
 
-def tested_witness(context: Context, clause: wire.Clause, values: tuple[object, ...]) -> Witness:
+def tested_witness(
+    context: Context, clause: programs.Clause, values: tuple[object, ...]
+) -> Witness:
     arguments: list[str | None] = []
     shown, remaining = [], iter(values)
     for binder in clause.binders:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from sorryless.lean import wire
+from sorryless.lean import programs
 
 PROP, BOOL = 0, 1
 """The sorts that every signature starts with."""
@@ -107,7 +107,7 @@ def renamed(clause: Clause, names: Mapping[Var, Var]) -> Clause:
     )
 
 
-def clause_of(formula: wire.Clause) -> Clause:
+def clause_of(formula: programs.Clause) -> Clause:
     return Clause(
         tuple(Var(b.name, b.sort) for b in formula.binders if b.sort is not None),
         tuple(clause_of(b.hypothesis) for b in formula.binders if b.hypothesis),
@@ -115,22 +115,22 @@ def clause_of(formula: wire.Clause) -> Clause:
     )
 
 
-def to_wire(clause: Clause) -> wire.Clause:
+def to_wire(clause: Clause) -> programs.Clause:
     count = len(clause.premises)
     names = ["h"] if count == 1 else [f"h{chr(ord('₁') + index)}" for index in range(count)]
     pairs = zip(names, clause.premises, strict=True)
-    binders = [wire.Binder(name=name, sort=sort) for name, sort in clause.variables]
-    binders += [wire.Binder(name=name, hypothesis=to_wire(premise)) for name, premise in pairs]
-    return wire.Clause(binders=tuple(binders), conclusion=_wire_term(clause.conclusion))
+    binders = [programs.Binder(name=name, sort=sort) for name, sort in clause.variables]
+    binders += [programs.Binder(name=name, hypothesis=to_wire(premise)) for name, premise in pairs]
+    return programs.Clause(binders=tuple(binders), conclusion=_wire_term(clause.conclusion))
 
 
-def _term_of(term: wire.Variable | wire.Application) -> Term:
-    if isinstance(term, wire.Variable):
+def _term_of(term: programs.Variable | programs.Application) -> Term:
+    if isinstance(term, programs.Variable):
         return Var(term.name, term.sort)
     return App(term.symbol, tuple(map(_term_of, term.args)))
 
 
-def _wire_term(term: Term) -> wire.Variable | wire.Application:
+def _wire_term(term: Term) -> programs.Variable | programs.Application:
     if isinstance(term, Var):
-        return wire.Variable(name=term.name, sort=term.sort)
-    return wire.Application(symbol=term.symbol, args=tuple(map(_wire_term, term.args)))
+        return programs.Variable(name=term.name, sort=term.sort)
+    return programs.Application(symbol=term.symbol, args=tuple(map(_wire_term, term.args)))

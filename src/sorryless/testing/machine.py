@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from sorryless.lean.wire import Program
+from sorryless.lean.programs import Program
 
 Value = Any
 Code = Sequence[Any]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from sorryless.lean import wire
+from sorryless.lean import programs
 from sorryless.testing.formulas import App, Clause, Term, Var, clause_of
 from sorryless.testing.machine import UNKNOWN, Machine, Value
 from sorryless.testing.values import Values
@@ -45,8 +45,8 @@ class Tester:
     """Follows one worker's signature, so it is good for as long as that worker's goals are."""
 
     def __init__(self) -> None:
-        self.sorts: list[wire.Sort] = []
-        self.symbols: list[wire.Symbol] = []
+        self.sorts: list[programs.Sort] = []
+        self.symbols: list[programs.Symbol] = []
         self.machine = Machine(self._samples)
         self.values = Values(self.sorts, self.machine)
         self.keep_time: Callable[[], object] = lambda: None
@@ -57,11 +57,11 @@ class Tester:
         self._has_sampled = False
         self._sampled: dict[int, list[Value]] = {}
 
-    def absorb(self, formula: wire.Formula) -> Clause:
+    def absorb(self, formula: programs.Formula) -> Clause:
         self.learn(formula)
         return clause_of(formula.clause)
 
-    def learn(self, news: wire.News) -> None:
+    def learn(self, news: programs.News) -> None:
         self.sorts += news.sorts
         self.symbols += news.symbols
         self.machine.define(news.definitions)

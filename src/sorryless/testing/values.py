@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from sorryless.lean.wire import Constructor, Sort
+from sorryless.lean.programs import Constructor, Sort
 from sorryless.testing.machine import UNKNOWN, Machine, Unknown, Value, elements
 
 _MOST_OF_ONE_SIZE = 400

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 
-from sorryless.lean.wire import Wish
+from sorryless.lean.programs import Wish
 from sorryless.strategies.invention.vocabulary import Vocabulary
 from sorryless.testing.formulas import BOOL, PROP, App, Clause, Term, Var, closed
 

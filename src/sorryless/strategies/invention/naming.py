@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from sorryless.lean.wire import Sort
+from sorryless.lean.programs import Sort
 from sorryless.strategies.invention.vocabulary import LOGIC, Vocabulary
 from sorryless.testing.formulas import (
     App,

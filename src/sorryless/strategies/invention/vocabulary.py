@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from sorryless.lean import wire
+from sorryless.lean import programs, wire
 from sorryless.lean.connection import WorkerRefused
 from sorryless.lean.session import Session
 from sorryless.testing.formulas import (
@@ -39,7 +39,7 @@ class Vocabulary:
         """Functions that are proved to be a library's, with the symbols to use in their place."""
         self._lean = lean
         self._scope = scope
-        self._wishes: dict[wire.Wish, int | None] = {}
+        self._wishes: dict[programs.Wish, int | None] = {}
 
     def clause(self, goal: wire.Goal) -> Clause | None:
         try:
@@ -66,7 +66,7 @@ class Vocabulary:
         wishes += self._array_background(sorts)
         return tuple(sorted({*reached, *(s for s in self.wish_for(wishes) if s is not None)}))
 
-    def wish_for(self, wishes: Sequence[wire.Wish]) -> list[int | None]:
+    def wish_for(self, wishes: Sequence[programs.Wish]) -> list[int | None]:
         if new := [wish for wish in dict.fromkeys(wishes) if wish not in self._wishes]:
             try:
                 granted = self._lean.symbols(self._scope, new)
@@ -79,7 +79,7 @@ class Vocabulary:
 
     def apply(self, name: str, result: int, *args: Term) -> App | None:
         sorts = tuple(map(self.tester.sort_of, args))
-        (symbol,) = self.wish_for([wire.Wish(name=name, args=sorts, result=result)])
+        (symbol,) = self.wish_for([programs.Wish(name=name, args=sorts, result=result)])
         return None if symbol is None else App(symbol, args)
 
     def equation(self, left: Term, right: Term) -> Term | None:
@@ -171,20 +171,20 @@ class Vocabulary:
         is_function = self.tester.sorts[info.result].domain is not None
         return bool(info.name) and info.name not in LOGIC and not is_function
 
-    def _array_background(self, sorts: set[int]) -> list[wire.Wish]:
+    def _array_background(self, sorts: set[int]) -> list[programs.Wish]:
         """A loop over an array's indices is best described by the part that it has yet to see."""
         names = {sort: self.tester.sorts[sort].name for sort in sorted(sorts)}
         if "Array" not in names.values():
             return []
         return [
-            wire.Wish(name=name, args=(number, sequence), result=sequence)
+            programs.Wish(name=name, args=(number, sequence), result=sequence)
             for sequence in names
             for number in names
             if (names[number], names[sequence]) == ("Nat", "List")
             for name in ("List.drop", "List.take")
         ]
 
-    def _background(self, sort: int) -> list[wire.Wish]:
+    def _background(self, sort: int) -> list[programs.Wish]:
         """Lean's own logic and arithmetic, which a law may need though the goal has none."""
         info = self.tester.sorts[sort]
         wishes: list[tuple[str, tuple[int, ...], int]] = []
@@ -205,7 +205,7 @@ class Vocabulary:
         for constructor in () if info.is_opaque else info.constructors:
             if not constructor.fields:
                 wishes.append((constructor.name, (), sort))
-        return [wire.Wish(name=name, args=args, result=result) for name, args, result in wishes]
+        return [programs.Wish(name=name, args=args, result=result) for name, args, result in wishes]
 
 
 def _flipped(clause: Clause) -> Clause:

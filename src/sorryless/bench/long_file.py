@@ -1,0 +1,100 @@
+"""The problem that verdicts are timed on: 100 candidates for the last of 200 theorems."""
+
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from sorryless.bench.stopwatch import Stopwatch
+from sorryless.errors import EnvironmentFault
+from sorryless.judge.verdict import Judge
+from sorryless.run.results import Listener
+from sorryless.run.snapshot import Snapshot
+from sorryless.run.workspace import Workspace
+from sorryless.settings import load_settings
+from sorryless.source.proposal import Proposal
+from sorryless.source.site import Site
+from sorryless.source.text import SourceText
+
+THEOREMS = 200
+CANDIDATES = 100
+
+HEAD = """\
+import Lean
+
+def total : List Nat → Nat
+  | [] => 0
+  | x :: xs => x + total xs
+
+"""
+_STATEMENT = "(xs ys : List Nat) : total (xs ++ ys) + {n} = {n} + total ys + total xs"
+RIGHT = (
+    "by induction xs <;> grind [total]",
+    "by\n  induction xs with\n  | nil => simp [total]; omega\n"
+    "  | cons x xs ih => simp [total]; omega",
+    "by fun_induction total xs <;> grind [total]",
+    "by induction xs <;> simp only [total, List.nil_append, List.cons_append] <;> omega",
+)
+_WRONG = (
+    "by grind [total]",
+    "by simp [total]",
+    "by omega",
+    "by induction ys <;> grind [total]",
+    "by induction xs <;> simp_all [total]",
+    "by cases xs <;> simp [total] <;> omega",
+)
+PROOFS = [(RIGHT + _WRONG)[n % 10] for n in range(CANDIDATES)]
+
+
+def earlier() -> str:
+    return HEAD + "".join(
+        theorem(f"earlier{n}", n + 2, RIGHT[n % len(RIGHT)]) for n in range(THEOREMS - 1)
+    )
+
+
+def theorem(name: str, n: int, proof: str) -> str:
+    return f"theorem {name} {_STATEMENT.format(n=n)} := {proof}\n\n"
+
+
+def require_right_answer(prover: str, proof: str, is_accepted: bool) -> None:
+    if is_accepted != (proof in RIGHT):
+        raise EnvironmentFault(f"{prover} gave the wrong answer for `{proof}`")
+
+
+class LongFile:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.path = workspace.root / "Targets.lean"
+        self.clock = Stopwatch(workspace.root, workspace.project.toolchain)
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        return self.workspace.snapshot(self.path, SourceText(self.path.read_bytes()))
+
+    def first_verdict(self) -> float:
+        """Seconds on the clock for the whole command."""
+        return self.clock.sorryless("check", self.path, "target", "--proof", RIGHT[0])
+
+    def verdicts(self, proofs: Sequence[str]) -> float:
+        """CPU seconds for them all, Python and Lean together, on a warm worker."""
+        site = Site(self.snapshot.source, self.snapshot.declarations["target"])
+        with self.workspace.pool.lease(self.snapshot.document) as session:
+            start = time.process_time() + session.cpu_seconds()
+            for proof in proofs:
+                verdict = Judge().decide(session, site, Proposal(body=proof))
+                require_right_answer("the judge", proof, verdict.kind == "accepted")
+            return time.process_time() + session.cpu_seconds() - start
+
+
+@contextmanager
+def long_file(lean: Path | None, progress: Listener) -> Iterator[LongFile]:
+    """In a Lake project of its own, which is built."""
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder).resolve()
+        (root / "lakefile.toml").write_text('name = "bench"\n[[lean_lib]]\nname = "Targets"\n')
+        (root / "Targets.lean").write_text(earlier() + theorem("target", 1, "sorry"), "utf-8")
+        with Workspace(root, load_settings(root, {"lean": lean}), progress) as workspace:
+            workspace.build(workspace.project.modules)
+            yield LongFile(workspace)

@@ -1,0 +1,93 @@
+"""Definitions and statements as the worker exports them, to be run on values."""
+
+from typing import Any
+
+from sorryless.lean.wire import Wire
+
+
+class Program(Wire):
+    parameters: tuple[int, ...]
+    body: list[Any]
+
+
+class Constructor(Wire):
+    """A field's sort is None if it is a proof. `guard` says whether those proofs exist."""
+
+    name: str
+    fields: tuple[int | None, ...]
+    guard: Program
+
+
+class Sort(Wire):
+    """`is_opaque` marks a type variable, whose `name` is that of the type it is tested as."""
+
+    name: str | None
+    is_opaque: bool
+    constructors: tuple[Constructor, ...] = ()
+    domain: int | None = None
+    range: int | None = None
+
+
+class Symbol(Wire):
+    """`key` is the same in every job, where its number is not. A `match` or `fun` has no name."""
+
+    name: str
+    key: str
+    args: tuple[int, ...]
+    result: int
+    code: Program
+    in_project: bool
+    is_recursive: bool
+    is_constructor: bool
+
+
+class Variable(Wire):
+    name: str
+    sort: int
+
+
+class Application(Wire):
+    symbol: int
+    args: tuple["Variable | Application", ...]
+
+
+class Binder(Wire):
+    """A variable of a `sort`, a `hypothesis`, or a type or instance that tests keep `fixed`."""
+
+    name: str
+    sort: int | None = None
+    hypothesis: "Clause | None" = None
+    fixed: str | None = None
+
+
+class Clause(Wire):
+    binders: tuple[Binder, ...]
+    conclusion: Variable | Application
+
+
+class News(Wire):
+    """What the worker has numbered since it last said."""
+
+    sorts: tuple[Sort, ...]
+    symbols: tuple[Symbol, ...]
+    definitions: dict[str, Program]
+
+
+class Formula(News):
+    clause: Clause
+
+
+class Equations(News):
+    clauses: tuple[Clause, ...]
+
+
+class Wish(Wire):
+    """A constant or a numeral, wanted as a symbol on these sorts."""
+
+    name: str
+    args: tuple[int, ...]
+    result: int
+
+
+class Granted(News):
+    found: tuple[int | None, ...]
