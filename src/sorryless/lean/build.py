@@ -13,7 +13,7 @@ from sorryless.lean import process
 from sorryless.lean.connection import Connection
 from sorryless.lean.selftest import wrong_answers
 from sorryless.lean.session import Session
-from sorryless.lean.toolchain import Toolchain
+from sorryless.lean.toolchain import TESTED_VERSION, Toolchain
 from sorryless.settings import cache_folder
 
 _SOURCES = Path(__file__).parent / "worker"
@@ -65,8 +65,9 @@ def _build(toolchain: Toolchain, binary: Path) -> None:
         shutil.copyfile(source, copy)
     result = process.run([toolchain.lake, "build"], cwd=folder, env=toolchain.env)
     if result.returncode != 0:
+        tested = "" if toolchain.version == TESTED_VERSION else f" ({TESTED_VERSION} is tested)"
         raise EnvironmentFault(
-            f"the worker does not build with Lean {toolchain.version}: "
+            f"the worker does not build with Lean {toolchain.version}{tested}: "
             + process.first_error(result)
         )
     built = folder / ".lake" / "build" / "bin" / "worker"

@@ -34,7 +34,7 @@ private structure Uses where
 private def usesOf (project : NameSet) (root : ConstantInfo) : CoreM Uses := do
   let env ← getEnv
   let mut uses : Uses := {}
-  let mut seen : NameSet := {root.name}
+  let mut seen := NameSet.empty.insert root.name
   let mut pending := #[(root, true)]
   while h : pending.size > 0 do
     let (info, isOwn) := pending.back

@@ -1,25 +1,23 @@
-import Lean
+import SorrylessWorker.Releases
 
 /-!
-Every call into Lean's frontend and internals, which are what changes between releases.
-Porting the worker to another toolchain should start and end in this file.
+Calls into Lean's frontend and internals, which are what changes between releases.
+One that needs a second spelling moves to `Releases.lean`.
 -/
 
 open Lean Elab
 
 namespace Sorryless.Compat
 
-def slice (text : String) (start stop : Nat) : String :=
-  String.Pos.Raw.extract text ⟨start⟩ ⟨stop⟩
-
 /-- Line ends are normalised by the caller, who needs to know where they were. -/
 def input (text path : String) : Parser.InputContext :=
   Parser.mkInputContext text path (normalizeLineEndings := false)
 
-def exitNow : IO Unit := IO.Process.forceExit 0
-
 unsafe def importHeader (setup : ModuleSetup) (imports : Array Import) (isModule : Bool) :
     IO Environment := do
+  if isModule && !canAuditModules then
+    throw (IO.userError s!"a `module` needs Lean 4.30 or later: \
+      Lean {versionString} cannot tell which axioms and holes its imports rest on")
   enableInitializersExecution
   setup.dynlibs.forM loadDynlib
   importModules imports setup.options.toOptions (trustLevel := 1024) (plugins := setup.plugins)
@@ -34,7 +32,7 @@ def importPlain (setup : ModuleSetup) (imports : Array Name) : IO Environment :=
 in the message log by the time a command returns. -/
 def initialState (imported : Environment) (setup : ModuleSetup) : IO Command.State := do
   let options ← Language.Lean.reparseOptions setup.options.toOptions
-  let env := imported.setMainModule setup.name |>.setModulePackage setup.package?
+  let env := inPackage (imported.setMainModule setup.name) setup
   return Command.mkState env {} (Elab.async.set options false)
 
 def parserContext (state : Command.State) : Parser.ParserModuleContext :=
@@ -115,9 +113,6 @@ def addedConstants (old new : Environment) : Array ConstantInfo :=
   let new := new.toKernelEnv.constants
   (unsafe changedEntries old.map₂.root new.map₂.root #[]).filter (!old.contains ·.name)
 
-def replayed (env : Environment) (constants : Array ConstantInfo) : IO Environment :=
-  env.replay (constants.foldl (fun map c => map.insert c.name c) {})
-
 /-- Runs `action` outside any declaration. -/
 def runMeta {α} (env : Environment) (action : MetaM α) (token : Option IO.CancelToken := none) :
     IO α := do
@@ -136,7 +131,8 @@ def moduleConstants (olean : System.FilePath) : IO (Array ConstantInfo) := do
 def declarationRange? (env : Environment) (name : Name) : Option DeclarationRange :=
   (declRangeExt.find? (level := .server) env name).map (·.range)
 
-def isInstance (env : Environment) (name : Name) : Bool := Meta.isInstanceCore env name
+def isInstance (env : Environment) (name : Name) : Bool :=
+  (Meta.instanceExtension.getState env).instanceNames.contains name
 
 /-- In a `module`, an imported theorem looks like an axiom. -/
 def isTheorem (env : Environment) (name : Name) : Bool := wasOriginallyTheorem env name

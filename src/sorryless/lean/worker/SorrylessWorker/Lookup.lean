@@ -39,7 +39,8 @@ unsafe def evaluate (term : Syntax) : MetaM String := withLCtx {} #[] do
   try
     -- Compiled code that reaches a hole ends the process.
     guard !axioms.contains ``sorryAx
-    let shown ← mkAppM ``reprStr #[← if ← isProp value then mkDecide value else pure value]
+    let data ← if ← isProp value then mkDecide value else pure value
+    let shown ← mkAppM ``reprStr #[data]
     evalExpr String (mkConst ``String) shown
   catch _ => return toString (← ppExpr (← reduce value))
 

@@ -45,7 +45,7 @@ private def elabPattern (text : String) : TermElabM AbstractMVarsResult := do
   withOptions options <| Term.withoutErrToSorry <| Term.withAutoBoundImplicit do
     let pattern ← Term.elabTerm stx none
     Term.synthesizeSyntheticMVars (postpone := .no) (ignoreStuckTC := true)
-    let unknowns := (← read).autoBoundImplicitContext.elim #[] (·.boundVariables.toArray)
+    let unknowns := Compat.autoBound (← read)
     let (_, _, pattern) ← lambdaMetaTelescope (← mkLambdaFVars unknowns pattern) unknowns.size
     abstractMVars (← instantiateMVars pattern)
 

@@ -186,7 +186,8 @@ partial def cases (recursor : RecursorVal) (levels : List Level) (args : Array E
     forallBoundedTelescope (← inferType rhs) rule.nfields fun fields _ => binding fields fun ids => do
       let body ← Core.betaReduce ((rhs.beta fields).beta args[recursor.getMajorIdx + 1:])
       let recurs := body.find? fun part => part.isAppOf recursor.name && fields.contains part.appArg!
-      return (ids, ← if recurs.isSome then pure fail else code body)
+      if recurs.isSome then return (ids, fail)
+      return (ids, ← code body)
   if ← isProof major then
     let some (ids, body) := branches[0]? | return fail
     return ids.foldl (fun body (id : Nat) => form "let" #[id, form "erased", body]) body

@@ -74,7 +74,7 @@ unsafe def openDocument : Handler Json := do
       Compat.importHeader setup (setup.imports?.getD (HeaderSyntax.imports header))
         (setup.isModule || HeaderSyntax.isModule header)
   modify ({ · with imported := (key, imported) })
-  let project := NameSet.ofArray ((← field (Array String) "project").map String.toName)
+  let project := (← field (Array String) "project").foldl (·.insert ·.toName) NameSet.empty
   let initial ← Compat.initialState imported setup
   let empty : Document := {
     input, headerStop := (Span.of header).stop, steps := #[], final := initial, project,

@@ -50,7 +50,7 @@ def supportOf (roots added : Array ConstantInfo) (others : Array Name := #[])
       deferred := (← catchUp old).foldl (fun map c => map.insert c.name c) deferred
     let some info := deferred.find? name <|> env.toKernelEnv.find? name <|> added.find? name
       | throwError "unknown constant {name}"
-    if env.isImportedConst name then
+    if (env.getModuleIdxFor? name).isSome then
       let axioms ← collectAxioms name
       support := { support with axioms := support.axioms.insertMany (axioms.erase ``sorryAx) }
       if name == ``sorryAx || !axioms.contains ``sorryAx then continue

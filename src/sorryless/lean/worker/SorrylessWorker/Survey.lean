@@ -24,7 +24,7 @@ private def hasHoleToken (document : Document) (step : Step) (span : Span) : Boo
       document.input position
     if !state.hasError && ["sorry", "admit"].any (state.stxStack.back.isToken ·) then return true
     if !state.hasError && state.stxStack.back.getId == `admit then return true
-    position := max state.pos.byteIdx (String.Pos.Raw.next document.input.inputString ⟨position⟩).byteIdx
+    position := max state.pos.byteIdx (Compat.nextByte document.input.inputString position)
   return false
 
 private def declarationJson (document : Document) (index : Nat) (step : Step)

@@ -128,7 +128,6 @@ def usedArguments : MetaM (Array Bool) := do
 def Goal.suggestions (goal : Goal) (tactic : Syntax) : MetaM (Array String) := do
   enableInfoTree
   discard <| goal.apply tactic
-  return (← records).filterMap fun record =>
-    (record.value.get? Tactic.TryThis.TryThisInfo).map (·.edit.newText)
+  return (← records).flatMap Compat.suggested
 
 end Sorryless
