@@ -122,3 +122,10 @@ def test_the_worker_says_which_simp_arguments_any_case_used(folder):
         goal = session.statement(snapshot.declarations["t"])
         outcome = session.tactic(goal, "constructor <;> simp [one, two, three]", 1000, 60)
     assert (outcome.closes, outcome.used_arguments) == (True, (True, False, True))
+
+
+def test_a_statement_that_is_nested_deeply_is_proved(folder):
+    sum_ = " + ".join(["a"] * 270)
+    text = f"set_option maxRecDepth 9000\ntheorem t (a : Nat) : {sum_} = 270 * a := by\n  sorry\n"
+    (target,) = sorryless.prove(folder.write("T.lean", text), dry_run=True).targets
+    assert (target.status, target.notes) == ("proved", ())

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -133,7 +132,7 @@ def _talking(
         try:
             requests.write(json.dumps(request).encode() + b"\n\n")
             requests.flush()
-            return json.loads(b"".join(takewhile(lambda line: line.strip(), replies)))
+            return json.loads(b"".join(iter(lambda: replies.readline().strip(), b"")))
         except (OSError, ValueError):
             raise EnvironmentFault(f"{argv[0]} gave no answer") from None
 

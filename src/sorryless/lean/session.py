@@ -338,8 +338,7 @@ class Session:
     def own_theorems(self) -> list[wire.Theorem]:
         """Those of the document, or those that the draft adds to it."""
         first = self._draft.command if self._draft else 0
-        found = _THEOREMS.validate_python(self._ask("own_theorems", first=first))
-        return [theorem for theorem in found if (theorem.command or 0) >= first]  # TMP
+        return _THEOREMS.validate_python(self._ask("own_theorems", first=first))
 
     def signatures(self, names: Sequence[str]) -> list[str]:
         return _STRINGS.validate_python(self._ask("signatures", names=names))

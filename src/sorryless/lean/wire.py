@@ -42,7 +42,7 @@ class Diagnostic(Wire):
 class Header(Wire):
     imports: tuple[str, ...]
     is_module: bool
-    stop: int = 0  # TMP
+    stop: int
     key: str
     errors: tuple[Diagnostic, ...]
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sorryless.lean.session import Document
 from sorryless.lean.wire import Declaration
@@ -15,6 +15,8 @@ class Snapshot:
     document: Document
     declarations: dict[str, Declaration]
     """In file order, by a key that stays the same when lines move."""
+    bases: dict[int, dict[str, str]] = field(default_factory=dict)
+    """By command, the fingerprints of what a statement is made of, as far as they are known."""
 
     @property
     def has_errors(self) -> bool:

@@ -130,11 +130,20 @@ class Workspace:
         document = self.document(path, source.text)
         key = f"{self.binary.parent.name} {document.digest()}"
         found = self.memory.survey(self.name(path), key) if self.memory and not is_audit else None
-        if found is None:
-            found = self.ask(_surveyed, document)
-            if self.memory:
-                self.memory.keep_survey(self.name(path), key, found)
-        return Snapshot(source, document, keyed(found))
+        if found is not None:
+            return Snapshot(source, document, keyed(found))
+
+        def read(session: Session) -> Snapshot:
+            snapshot = Snapshot(source, document, keyed(_surveyed(session)))
+            # Later the file may no longer be open anywhere, and would be elaborated again.
+            holed = (d for d in snapshot.declarations.values() if d.has_holes and not is_audit)
+            snapshot.bases.update((d.command, session.basis(d)) for d in holed)
+            return snapshot
+
+        snapshot = self.ask(read, document)
+        if self.memory:
+            self.memory.keep_survey(self.name(path), key, [*snapshot.declarations.values()])
+        return snapshot
 
     def quick_snapshot(self, path: Path, source: SourceText) -> Snapshot:
         """For verdicts alone: the file's theorems look open, as their proofs have not been run."""
@@ -144,6 +153,8 @@ class Workspace:
         return self.snapshot(path, source) if snapshot.has_errors else snapshot
 
     def basis(self, snapshot: Snapshot, declaration: Declaration) -> dict[str, str]:
+        if declaration.command in snapshot.bases:
+            return snapshot.bases[declaration.command]
         return self.ask(lambda session: session.basis(declaration), snapshot.document)
 
     def scan(self, path: Path) -> Scan | None:

@@ -76,7 +76,9 @@ def runCommand (input : Parser.InputContext) (before : Command.State) (command :
 /-- A plain theorem with `sorry` for its tactic block. The text of a proof plays no part in what a
 theorem states, nor, unlike `:= rfl`, in how it can be used. -/
 private def withoutProof? (command : Syntax) : Option Syntax := do
-  guard (command.isOfKind ``Parser.Command.declaration && command[1].isOfKind ``Parser.Command.theorem)
+  -- Mathlib's `lemma` has the same shape.
+  guard (command.isOfKind `lemma ||
+    command.isOfKind ``Parser.Command.declaration && command[1].isOfKind ``Parser.Command.theorem)
   let value := command[1][3]
   guard (value.isOfKind ``Parser.Command.declValSimple && value[1].isOfKind ``Parser.Term.byTactic)
   guard (!command.hasMissing && value[3].isNone && value[2].getArgs.all (·.isNone))

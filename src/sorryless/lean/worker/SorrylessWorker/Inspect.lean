@@ -9,12 +9,18 @@ namespace Sorryless
 /-- Past this many nodes a tree is cut off, so that a huge goal cannot flood the wire. -/
 private def treeLimit := 600
 
+/-- A list of hundreds of items is as deep as it is long, which is more than its reader takes. -/
+private def depthLimit := 60
+
 private structure View where
   project : NameSet
   /-- The goal's own hypotheses, as opposed to variables bound inside the term. -/
   locals : LocalContext
+  depth : Nat := 0
 
 private abbrev TreeM := ReaderT View (StateRefT Nat MetaM)
+
+private def deeper (view : View) : View := { view with depth := view.depth + 1 }
 
 /-- The explicit arguments that are neither proofs nor types. -/
 private def shownArguments (e : Expr) : MetaM (Array Expr) := do
@@ -25,7 +31,7 @@ private def shownArguments (e : Expr) : MetaM (Array Expr) := do
 
 /-- `text` and `type` are given only for the terms that a tactic may be told about, since
 printing every subterm is slow. -/
-private partial def tree (e : Expr) (wantsText := false) : TreeM Json := do
+private partial def tree (e : Expr) (wantsText := false) : TreeM Json := withReader deeper do
   let e := e.cleanupAnnotations.headBeta
   let view ← read
   let node (kind name : String) (args : Array Json := #[]) (wantsText := wantsText) : TreeM Json := do
@@ -36,7 +42,8 @@ private partial def tree (e : Expr) (wantsText := false) : TreeM Json := do
       type: $((← whnfD (← inferType e)).getAppFn.constName?.map nameJson)}
   let arguments (textFor : Nat → Bool) : TreeM (Array Json) := do
     (← shownArguments e).mapIdxM fun index arg => tree arg (textFor index)
-  if (← modifyGet fun size => (size, size + 1)) > treeLimit then return ← node "other" ""
+  let size ← modifyGet fun size => (size, size + 1)
+  if size > treeLimit || view.depth > depthLimit then return ← node "other" ""
   if let some n := e.nat? <|> e.rawNatLit? then return ← node "literal" (toString n)
   if let some matched ← matchMatcherApp? e then
     let cases ← matched.alts.mapM (tree ·)

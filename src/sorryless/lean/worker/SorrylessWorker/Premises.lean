@@ -25,10 +25,10 @@ def importedTheorems (env : Environment) (module : Name) : IO Json := do
   let visible := env.header.moduleData[index.toNat]!.constants.filter (!isPrivateName ·.name)
   toJson <$> visible.filterMapM (theoremJson env)
 
-/-- The file's own theorems, each with the number of the command that states it. -/
-def Document.theorems (document : Document) : IO Json := do
+/-- The file's own theorems from command number `first` on, each with that of its own. -/
+def Document.theorems (document : Document) (first : Nat) : IO Json := do
   let mut found := #[]
-  for step in document.steps, index in [:document.steps.size] do
+  for step in document.steps[first:], index in [first:document.steps.size] do
     for info in step.outcome.added do
       if let some entry ← theoremJson step.outcome.env info then
         found := found.push (entry.setObjVal! "command" index)

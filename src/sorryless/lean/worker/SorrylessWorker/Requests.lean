@@ -57,7 +57,7 @@ def header : Handler Json := do
   let (header, _, messages) ← Parser.parseHeader (Compat.input (← field String "text") "")
   return json% {
     imports: $((HeaderSyntax.imports header).map (nameJson ·.module)),
-    is_module: $(HeaderSyntax.isModule header),
+    is_module: $(HeaderSyntax.isModule header), stop: $((Span.of header).stop),
     key: $(s!"{HeaderSyntax.isModule header} {toJson (HeaderSyntax.imports header)}"),
     errors: $(← diagnostics messages.toList .error)}
 
@@ -196,7 +196,7 @@ unsafe def handle : Handler Json := do
   | "release" => modify ({ · with goals := #[], signature := {}, lemmas := {} }); return .null
   | "modules" => return importedModules (← document).final.env
   | "imported_theorems" => importedTheorems (← document).final.env (← field String "module").toName
-  | "own_theorems" => (← document).theorems
+  | "own_theorems" => (← document).theorems (← field Nat "first")
   | "signatures" => toJson <$> atEnd ((← names).mapM signatureOf)
   | "match" => atEnd (matchPattern (← field String "pattern") (← names))
   | other => throw (IO.userError s!"unknown request {other}")
