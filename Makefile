@@ -13,7 +13,8 @@ demo: setup
 test: .venv/installed
 	$(MAKE) -j 2 setup lint browser
 	$(MAKE) gate
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+	$(BIN)/python -m compileall -q src
+	$(BIN)/pytest -q -n 3 --dist worksteal
 
 # The example is kept as the baseline has it by the gate itself.
 gate: setup

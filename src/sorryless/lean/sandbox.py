@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from sorryless.errors import first_line
@@ -62,11 +63,16 @@ def find_sandbox(toolchain: Toolchain, project: Path) -> Sandbox:
     if (bubblewrap := shutil.which("bwrap")) is None:
         raise Unconfined("bubblewrap is not installed")
     searched = [Path(p).absolute() for p in os.environ.get("LEAN_PATH", "").split(os.pathsep) if p]
-    sandbox = Sandbox(bubblewrap, (toolchain.root, toolchain.root.resolve(), project, *searched))
-    trial = process.run(sandbox.around_worker([toolchain.lean, "--version"], None), cwd=project)
+    sandbox = Sandbox(bubblewrap, (toolchain.root, toolchain.root.resolve()))
+    _try_out(sandbox, toolchain.lean)
+    return replace(sandbox, visible=(*sandbox.visible, project, *searched))
+
+
+@cache
+def _try_out(sandbox: Sandbox, lean: Path) -> None:
+    trial = process.run(sandbox.around_worker([lean, "--version"], None), cwd=lean.parent)
     if trial.returncode != 0:
         raise Unconfined(f"bubblewrap does not work here ({first_line(trial.stderr)})")
-    return sandbox
 
 
 def confined_pid(info_fd: int) -> int | None:

@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import platformdirs
@@ -92,7 +93,9 @@ def _places(pin: str | None) -> Iterator[tuple[Path, str]]:
     if elan and (found := process.run([elan, "which", "lean"], cwd=Path("/"))).returncode == 0:
         yield Path(found.stdout.strip()).parent.parent, "elan"
     lean = shutil.which("lean")
-    if lean and not (elan and Path(lean).samefile(elan)):
+    if lean and ((root := Path(lean).resolve().parent.parent) / "lib" / "lean").is_dir():
+        yield root, "PATH"
+    elif lean and not (elan and Path(lean).samefile(elan)):  # It is a wrapper.
         found = process.run([lean, "--print-prefix"], cwd=Path("/"))
         if found.returncode == 0:
             yield Path(found.stdout.strip()), "PATH"
@@ -103,7 +106,12 @@ def _probe(root: Path, origin: str) -> Toolchain | None:
     lean = root / "bin" / "lean"
     if not os.access(lean, os.X_OK):
         return None
-    banner = process.run([lean, "--version"]).stdout
+    banner = _banner(lean, lean.stat().st_mtime_ns)
     version = re.search(r"version ([^\s,]+)", banner)
     commit = re.search(r"commit (\w+)", banner)
     return Toolchain(root, version[1], commit[1] if commit else "", origin) if version else None
+
+
+@cache
+def _banner(lean: Path, _modified: int) -> str:
+    return process.run([lean, "--version"]).stdout

@@ -1,5 +1,6 @@
 """Choosing the next job: the router is asked about each open node, and the queue picks one."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -27,7 +28,7 @@ from sorryless.strategies.notebook import Notebook
 _SHORTLIST = 64
 
 _Rank = tuple[int, ...]
-_CLASS = 6  # The places in a rank that do not depend on where the workers are.
+_CLASS = 7  # The places in a rank that do not depend on where the workers are.
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ class Dispatcher:
         """Set when the router has been asked about the whole run."""
         self.ended: set[str] = set()
         """Nodes that the router has finished with, though they are not parked."""
+        self.faults: Counter[str] = Counter()
         self.untested: set[str] = set()
         """Nodes on which refutation keeps ending in a fault."""
 
@@ -118,6 +120,7 @@ class Dispatcher:
                 is_broken=task.node.is_regressed,
                 is_on_frontier=views.is_on_frontier(graph, task.node) or task.split is not None,
                 was_parked=task.node.id in self._parked_before,
+                faults=self.faults[task.node.id],
                 failures=struggle(task.situation).failures,
                 size=sum(len(goal) for hole in holes for goal in hole.goals),
                 is_crowded=task.target.file in busy_files,

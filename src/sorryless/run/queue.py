@@ -18,6 +18,8 @@ class Waiting:
     """It was proved once."""
     is_on_frontier: bool = True
     was_parked: bool = False
+    faults: int = 0
+    """A retry waits its turn, or one bad moment would use up all of a node's."""
     failures: int = 0
     size: int = 0
     """The length of its goals, as a guess at how hard it is."""
@@ -40,6 +42,7 @@ def priority(item: Waiting) -> tuple[int, ...]:
         not item.is_broken,
         Stage.CHEAP if item.is_one_of_many and item.stage is Stage.DEEP else item.stage,
         not item.is_on_frontier,
+        item.faults,
         item.is_crowded,
         not item.is_warm,
         item.stage,

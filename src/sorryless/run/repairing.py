@@ -55,7 +55,10 @@ class Repairing:
         imported = {m for path in files for m in workspace.imports.get(path, modules)}
         above = workspace.upstream(imported)
         names = set(map(workspace.name, self._writable(above - workspace.build(above))))
-        return self._run(self._writable(files), lambda file, _: file in names, holes)
+        result = self._run(self._writable(files), lambda file, _: file in names, holes)
+        # Where a statement or data fails, the problem with the import says so already.
+        targets = (t for t in result.targets if t.holes or t.status != "error")
+        return replace(result, targets=tuple(targets))
 
     def _writable(self, paths: Collection[Path]) -> list[Path]:
         found = []

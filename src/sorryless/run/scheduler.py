@@ -1,7 +1,6 @@
 """The loop of a run: start jobs, take their results, and write proofs as they are settled."""
 
 import time
-from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -67,7 +66,6 @@ class Scheduler:
         self._dispatcher = Dispatcher(desk, store, tracker, approaches)
         self._recorder = Recorder(store, tracker)
         self._running: dict[Future[tuple[JobResult, str | None]], _Running] = {}
-        self._faults: Counter[str] = Counter()
         self._exhausted: list[str] = []
         self._has_news = False
         self._next_writing = 0.0
@@ -197,18 +195,18 @@ class Scheduler:
                 running.deadline.interrupt()
 
     def _faulted(self, running: _Running, fault: WorkerFault) -> None:
-        node_id = running.task.node.id
-        self._faults[node_id] += 1
+        node_id, faults = running.task.node.id, self._dispatcher.faults
+        faults[node_id] += 1
         with self._store.change() as graph:
             self._store.ledger.move(running.id, JobState.FAULTED)
             self._store.log("fault", node_id, str(fault), job=running.id)
-            if self._faults[node_id] < MOST_FAULTS or node_id not in graph.nodes:
+            if faults[node_id] < MOST_FAULTS or node_id not in graph.nodes:
                 return
             # What cannot be tested may still be proved.
             others = [a for a in running.task.situation.approaches if a.way is not Way.NEGATE]
             if running.task.route.way is Way.NEGATE and others:
                 self._dispatcher.untested.add(node_id)
-                del self._faults[node_id]
+                del faults[node_id]
             else:
                 graph.park(node_id, f"its jobs keep ending in a fault: {fault}", is_held=True)
                 self._dispatcher.ended.add(node_id)
