@@ -17,9 +17,9 @@ _THEOREMS_FOR_A_HOLE = 2
 
 _FUNCTION = "def f{m} : Nat → Nat\n  | 0 => {m}\n  | n + 1 => f{m} n + 2\n\n"
 _CLAIMS = (
-    ("(n : Nat) : f{m} (n + 1) + {k} = f{m} n + {k} + 2", "simp only [f{m}]; omega"),
+    ("(n : Nat) : f{m} (n + 1) + {k} = f{m} n + {k} + 2", "simp only [f{m}] <;> omega"),
     ("(xs : List Nat) : ({k} :: xs).length = xs.length + 1", "rfl"),
-    ("(n : Nat) : f{m} n < f{m} (n + 1) + {k}", "simp only [f{m}]; omega"),
+    ("(n : Nat) : f{m} n < f{m} (n + 1) + {k}", "simp only [f{m}] <;> omega"),
 )
 
 

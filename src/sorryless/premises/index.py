@@ -16,7 +16,7 @@ from sorryless.lean.session import Document, Draft, Session
 from sorryless.lean.toolchain import Toolchain
 from sorryless.settings import cache_folder
 
-_FILE = "premises-1.sqlite"  # A change of schema or content takes a new name.
+_FILE = "premises-2.sqlite"  # A change of schema or content takes a new name.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS modules (
     id INTEGER PRIMARY KEY AUTOINCREMENT, olean, is_exported, stamp, UNIQUE (olean, is_exported));

@@ -17,6 +17,9 @@ _NEAREST = 300
 _FOREIGN_PENALTY = 0.6
 _PROJECT_BONUS = 1.5
 
+# An author states a lemma shortly before it is needed, often in other words than the goal's.
+_NEAR_BONUS, _FADING = 6, 0.85
+
 
 def rank(scope: Scope, earlier: Sequence[Entry], symbols: Mapping[str, float]) -> list[Entry]:
     """The most promising theorems first.
@@ -34,10 +37,13 @@ def rank(scope: Scope, earlier: Sequence[Entry], symbols: Mapping[str, float]) -
     counts = scope.frequencies(symbol for entry in entries for symbol in entry.symbols)
     rarity = {symbol: math.log(total / (n + own[symbol] + 1)) for symbol, n in counts.items()}
 
+    nearness = {e.name: 2 * _FADING**n for n, e in enumerate(reversed(earlier[-_NEAREST:]))}
+
     def score(entry: Entry) -> float:
         shared = math.fsum(symbols.get(s, 0) * rarity[s] for s in entry.symbols)
         foreign = math.fsum(rarity[s] for s in entry.symbols if s not in symbols)
-        return shared * (_PROJECT_BONUS if entry.in_project else 1) - _FOREIGN_PENALTY * foreign
+        fit = shared * (_PROJECT_BONUS if entry.in_project else 1) - _FOREIGN_PENALTY * foreign
+        return fit + min(shared, _NEAR_BONUS) * nearness.get(entry.name, 0)
 
     scored = sorted(((score(entry), entry) for entry in entries), key=lambda pair: -pair[0])
     return [entry for value, entry in scored if value > 0]

@@ -50,7 +50,7 @@ def Candidate.make (document : Document) (step : Step) (edits : Array Edit) : IO
 private def parseCommands (state : Command.State) (input : Parser.InputContext) (span : Span) :
     ExceptT String IO (Array Syntax) := do
   let mut commands := #[]
-  let mut parser : Parser.ModuleParserState := { pos := ⟨span.start⟩ }
+  let mut parser := Compat.parserAt span.start
   while parser.pos.byteIdx < span.stop do
     let (command, next, errors) := Parser.parseCommand input (Compat.parserContext state) parser {}
     if let some error := errors.toList.head? then throw (← error.data.toString)

@@ -133,7 +133,7 @@ def Document.draft (document : Document) (index : Nat) (text : String) (token : 
   let shared := { document with
     input := Compat.input text document.input.fileName
     steps := document.steps.take index, final := step.before }
-  shared.extend { pos := ⟨(Span.of step.command).start⟩ } token
+  shared.extend (Compat.parserAt (Span.of step.command).start) token
 
 def isInProject (project : NameSet) (env : Environment) (name : Name) : Bool :=
   match env.getModuleIdxFor? name with

@@ -244,6 +244,7 @@ def closedStatement (goal : MVarId) : MetaM Expr := do
 
 def formulaOf (project : NameSet) (goal : MVarId) : FormulaM Json := do
   let statement ← closedStatement goal
+  if statement.approxDepth > 200 then throwError "it is nested too deeply to be tested"
   withLCtx {} #[] <| withParameters do
     let clause ← clauseOf statement
     return (← news project).setObjVal! "clause" clause

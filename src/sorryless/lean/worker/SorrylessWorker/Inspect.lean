@@ -70,8 +70,14 @@ private partial def tree (e : Expr) (wantsText := false) : TreeM Json := withRea
   | .proj _ _ inner => node "other" "" #[← tree inner]
   | _ => node "other" ""
 
+/-- A theorem about monoids serves a goal about groups, so the classes that it asks for are left out. -/
+private def withoutClasses : Expr → Expr
+  | .forallE name type body info =>
+    .forallE name (if info.isInstImplicit then .sort 0 else type) (withoutClasses body) info
+  | e => e
+
 private def symbolsIn (env : Environment) (e : Expr) : Array Name :=
-  e.getUsedConstants.filter fun name => !Compat.isInstance env name && !isMatcherCore env name
+  (withoutClasses e).getUsedConstants.filter fun name => !Compat.isInstance env name && !isMatcherCore env name
 
 def symbolsJson (env : Environment) (e : Expr) : Json := toJson ((symbolsIn env e).map nameJson)
 

@@ -24,6 +24,12 @@ def nextByte (text : String) (position : Nat) : Nat :=
   if_declared% String.Pos.Raw.next then (String.Pos.Raw.next text ⟨position⟩).byteIdx
   else (String.next text ⟨position⟩).byteIdx
 
+/-- The parser between two commands. Left to itself, it gives all that comes before to the next
+command as its leading blanks, and linters then report on the whole file. -/
+def parserAt (position : Nat) : Parser.ModuleParserState :=
+  if_declared% Lean.Parser.ModuleParserState.hasLeading then { pos := ⟨position⟩, hasLeading := false }
+  else { pos := ⟨position⟩ }
+
 def exitNow : IO Unit :=
   if_declared% IO.Process.forceExit then IO.Process.forceExit 0 else IO.Process.exit 0
 
