@@ -359,3 +359,11 @@ def test_every_format_keeps_users_text_as_text(project):
     assert [result["ruleId"] for result in sarif["runs"][0]["results"]] == ["step", *["docs"] * 3]
     cases = ElementTree.fromstring(project.cli("ci", "--format=junit").stdout).findall("*/testcase")
     assert len({case.get("name") for case in cases}) == len(cases) == 4
+
+
+def test_it_is_green_with_lakes_artifact_cache(project, monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("LAKE_ARTIFACT_CACHE", "true")
+    monkeypatch.setenv("LAKE_CACHE_DIR", str(tmp_path_factory.mktemp("artifacts")))
+    for _ in range(2):  # The second build comes from the cache.
+        shutil.rmtree(project.root / ".lake")
+        assert project.cli("ci").returncode == 0

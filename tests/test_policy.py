@@ -26,7 +26,7 @@ def situation(**fields):
 
 
 CHEAP = after("probe", "quick")
-ALL = after("probe", "quick", "invent", "hunt")
+ALL = after("probe", "quick", "borrow", "invent", "hunt")
 STAFFED = {"approaches": chosen_approaches((), False, {}, ("model", "planner"))}
 SUSPECT = {"suspicion": "it fails for n = 3"}
 HELPER = {"is_helper": True, "can_restate": True}
@@ -34,7 +34,8 @@ HELPER = {"is_helper": True, "can_restate": True}
 ROUTES = {
     "a probe comes before any effort": ({}, Way.NEGATE, "probe"),
     "then a quick proof": ({"attempts": after("probe")}, Way.PROVE, "quick"),
-    "then lemmas": ({"attempts": CHEAP}, Way.DECOMPOSE, "invent"),
+    "then the library": ({"attempts": CHEAP}, Way.PROVE, "borrow"),
+    "then lemmas": ({"attempts": CHEAP + after("borrow")}, Way.DECOMPOSE, "invent"),
     "a planner, where there is one": ({"approaches": (PLANNER,)}, Way.PLAN, "plan"),
     "a false statement ends": ({"state": State.FALSE}, Way.DISPROVED, None),
     "a false lemma is restated": ({"state": State.FALSE, **HELPER}, Way.RESTATE, None),
@@ -65,7 +66,7 @@ ROUTES = {
         "long invent",
     ),
     "a model comes after search, stall or no": (
-        {"attempts": after("probe", "quick", "hunt", "invent", error="same"), **STAFFED},
+        {"attempts": after("probe", "quick", "borrow", "hunt", "invent", error="same"), **STAFFED},
         Way.PROVE,
         "model",
     ),
@@ -77,7 +78,7 @@ ROUTES = {
     "then a plan": ({"attempts": ALL + after("model"), **STAFFED}, Way.PLAN, "plan"),
     "nothing is paid for a suspect": ({"attempts": ALL, **SUSPECT, **STAFFED}, Way.ASK, None),
     "what cannot be run is not hunted": (
-        {"attempts": after("probe", ending="untestable") + after("quick", "invent")},
+        {"attempts": after("probe", ending="untestable") + after("quick", "borrow", "invent")},
         Way.PARK,
         None,
     ),
@@ -135,7 +136,7 @@ def test_a_run_that_is_short_of_time_shares_it_evenly():
 
 def test_experience_orders_the_deep_strategies_and_removes_none():
     learnt = chosen_approaches((), False, {"invent": (50, 0), "hunt": (50, 40)})
-    assert [approach.name for approach in learnt] == ["probe", "quick", "hunt", "invent"]
+    assert [approach.name for approach in learnt] == ["probe", "quick", "borrow", "hunt", "invent"]
     assert set(learnt) == set(USUAL)
 
 

@@ -7,6 +7,7 @@ import sorryless
 from sorryless.judge.disproof import Disproof, decide_disproof
 from sorryless.judge.verdict import Judge
 from sorryless.source.site import Site
+from sorryless.testing.rationals import counterexamples
 
 FALSE = """\
 universe u
@@ -143,3 +144,25 @@ def test_only_an_unconditional_proof_of_the_exact_negation_counts(folder, statem
         verdict = decide_disproof(Judge(), session, site, goal, Disproof(statement, proof))
     assert reason in verdict.reason
     assert (verdict.kind == "accepted") == (reason == "accepts")
+
+
+def test_arithmetic_that_cannot_be_run_is_tested_on_fractions(folder):
+    """This `Real` has the notation of the reals, and like them it cannot be run."""
+    text = """\
+        structure Real where val : Rat
+        noncomputable def hide (q : Rat) : Real := Classical.choice ⟨⟨q⟩⟩
+        noncomputable instance {n} : OfNat Real n := ⟨hide n⟩
+        noncomputable instance : Mul Real := ⟨fun a b => hide (a.val * b.val)⟩
+        noncomputable instance : Div Real := ⟨fun a b => hide (a.val / b.val)⟩
+        instance : LE Real := ⟨(·.val ≤ ·.val)⟩
+        example : ∀ x : Real, 0 ≤ x → x ≤ x * x := sorry
+        example : ∀ x y : Real, x / y * y = x := sorry
+        example : ∀ x y : Real, x * y = y * x := sorry
+        example : ∀ x : Real, hide x.val ≤ x := sorry
+        """
+    folder.write("T.lean", text)
+    with folder.opened("T.lean") as (session, snapshot):
+        holed = [d for d in snapshot.declarations.values() if d.has_holes]
+        terms = [session.inspect(session.statement(d)).target for d in holed]
+    found = [next(counterexamples(term), None) for term in terms]
+    assert found == [{"x": "1 / 2"}, {"x": "1", "y": "0"}, None, None]

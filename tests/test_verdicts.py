@@ -223,3 +223,20 @@ def test_a_deferred_proof_is_elaborated_when_a_verdict_rests_on_it(folder):
         True,
     )
     assert (broken.waits_on, holed.waits_on) == (("broken",), ("holed",))
+
+
+def test_a_linter_sees_a_candidate_with_no_more_before_it_than_lean_would_show(folder):
+    linter = """\
+        import Lean.Elab.Command
+        open Lean Elab Command
+        initialize addLinter {
+          run := fun command => do
+            if let .original leading .. := command.getHeadInfo then
+              unless leading.isEmpty do logWarning "the command starts too early"
+            if (command.find? (·.isOfKind ``Parser.Tactic.omega)).isSome then logWarning "seen" }
+        """
+    folder.lake_project(L=linter, A="import P.L\n\ndef a := 1\n\ntheorem t : 1 < 2 := sorry\n")
+    with folder.opened("P/A.lean") as (session, snapshot):
+        site = Site(snapshot.source, snapshot.declarations["t"])
+        verdict = Judge(lint=True).decide(session, site, Proposal(body="by omega"))
+    assert list(verdict.new_warnings) == ["seen"]

@@ -25,6 +25,7 @@ _THEOREMS = TypeAdapter(list[wire.Theorem], config=_ON_USE)
 _BUILT = TypeAdapter(list[wire.Built], config=_ON_USE)
 _FAILURES = TypeAdapter(list[wire.Failure | None], config=_ON_USE)
 _MEANINGS = TypeAdapter(list[wire.Meaning | None], config=_ON_USE)
+_WAYS = TypeAdapter(list[frozenset[wire.Use]], config=_ON_USE)
 _STRINGS = TypeAdapter(list[str], config=_ON_USE)
 _PAIRS = TypeAdapter(list[tuple[str, str]], config=_ON_USE)
 
@@ -323,6 +324,15 @@ class Session:
         """Facts about those of the constants that exist at the goal."""
         found = _CONSTANTS.validate_python(self._ask("describe", goal=goal.id, names=names))
         return [constant for constant in found if constant]
+
+    def fits(
+        self, goal: wire.Goal, names: Sequence[str], patience: int
+    ) -> dict[str, frozenset[wire.Use]]:
+        """Those of the theorems that fit. The first `patience` may do so by unfolding."""
+        reply = self._ask("fits", goal=goal.id, names=names, patience=patience)
+        return {
+            n: ways for n, ways in zip(names, _WAYS.validate_python(reply), strict=True) if ways
+        }
 
     def release(self) -> None:
         """Frees every saved goal."""

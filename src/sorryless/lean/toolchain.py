@@ -39,7 +39,8 @@ class Toolchain:
     @property
     def env(self) -> dict[str, str]:
         path = os.pathsep.join([str(self.root / "bin"), os.environ.get("PATH", os.defpath)])
-        return {"PATH": path, "LEAN_SYSROOT": str(self.root)}
+        # With its artifact cache on, Lake would leave out of the build folder what we read there.
+        return {"PATH": path, "LEAN_SYSROOT": str(self.root), "LAKE_RESTORE_ARTIFACTS": "true"}
 
     def satisfies(self, pin: str | None) -> bool:
         """A pin that names no version, such as `stable`, cannot be checked and is let through."""

@@ -277,6 +277,8 @@ class GoalView(Wire):
     target: Term
     head: str | None
     symbols: tuple[str, ...]
+    classes: tuple[str, ...] = ()
+    """Of the instances that are facts, which are not among the hypotheses."""
 
 
 class Constant(Wire):
@@ -302,6 +304,11 @@ class Constant(Wire):
     calls: tuple[str, ...] = ()
     axioms: tuple[str, ...] = ()
     waits_on: tuple[str, ...] = ()
+
+
+Use = Literal["apply", "symm", "forward", "backward", "fact"]
+"""How a theorem fits a goal: it concludes it, as it is or turned round; its left or its right side
+is in the target; or what it speaks of is in a hypothesis."""
 
 
 class Meaning(Wire):

@@ -40,6 +40,8 @@ class Entry:
     symbols: frozenset[str]
     doc: str
     in_project: bool
+    command: int = 0
+    """For a theorem of the open file, the number of the command that states it."""
 
 
 class Index:
@@ -51,7 +53,7 @@ class Index:
         self._lock = threading.RLock()
         self._scopes: dict[str, Scope] = {}
         self._database: sqlite3.Connection | None = None
-        self._own: WeakKeyDictionary[Document, list[tuple[int, Entry]]] = WeakKeyDictionary()
+        self._own: WeakKeyDictionary[Document, list[Entry]] = WeakKeyDictionary()
 
     def scope(self, session: Session) -> "Scope":
         """The theorems that the open file imports. Modules not seen before are indexed now."""
@@ -77,8 +79,8 @@ class Index:
         own = self._own[document]
         if draft:
             with session.drafting(draft):
-                own = [*(pair for pair in own if pair[0] < draft.command), *_own_entries(session)]
-        return [entry for stated_in, entry in own if stated_in < command]
+                own = [*(e for e in own if e.command < draft.command), *_own_entries(session)]
+        return [entry for entry in own if entry.command < command]
 
     def close(self) -> None:
         with self._lock:
@@ -152,9 +154,9 @@ class Index:
         return int(module_id)
 
 
-def _own_entries(session: Session) -> list[tuple[int, Entry]]:
+def _own_entries(session: Session) -> list[Entry]:
     return [
-        (theorem.command, Entry(theorem.name, "", frozenset(theorem.symbols), theorem.doc, True))
+        Entry(theorem.name, "", frozenset(theorem.symbols), theorem.doc, True, theorem.command)
         for theorem in session.own_theorems()
         if theorem.command is not None
     ]

@@ -8,11 +8,13 @@ from sorryless.errors import InputError
 from sorryless.strategies.automation import automation
 from sorryless.strategies.context import Strategy
 from sorryless.strategies.invention.sketching import invention
+from sorryless.strategies.library.borrowing import library
 from sorryless.strategies.refutation import refutation
 
 STRATEGIES: dict[str, Strategy] = {
     "automation": automation,
     "invention": invention,
+    "library": library,
     "refutation": refutation,
 }
 
@@ -57,6 +59,8 @@ class Approach:
     effort: int = 1
     unless: str | None = None
     """A strategy that does all that this approach would."""
+    leads: bool = False
+    """It goes first in its stage, since it soon hands back its share where it is of no use."""
 
     @property
     def uses_model(self) -> bool:
@@ -74,6 +78,7 @@ MODEL = Approach("model", "model", Way.PROVE, Stage.MODEL, 5, may_rest_on_open=T
 APPROACHES = (
     PROBE,
     Approach("quick", "automation", Way.PROVE, Stage.CHEAP, 0.1),
+    Approach("borrow", "library", Way.PROVE, Stage.DEEP, 150, True, leads=True),
     Approach("invent", "invention", Way.DECOMPOSE, Stage.DEEP, 14, may_rest_on_open=True),
     Approach("deep", "automation", Way.PROVE, Stage.DEEP, 6, True, unless="invention"),
     Approach("hunt", "refutation", Way.NEGATE, Stage.DEEP, 1, effort=2),
@@ -114,11 +119,11 @@ def chosen_approaches(
         if name in MODEL_STRATEGIES and name not in staffed:
             raise InputError(f"the strategy {name} needs a model; name one with --model")
 
-    def order(approach: Approach) -> tuple[Stage, float]:
+    def order(approach: Approach) -> tuple[Stage, bool, float]:
         tries, wins = experience.get(approach.name, (0, 0))
         # Until there is a record, the larger share goes first.
         promise = (wins + approach.share / 4) / (tries + 4)
-        return approach.stage, -promise if approach.stage is Stage.DEEP else 0
+        return approach.stage, not approach.leads, -promise if approach.stage is Stage.DEEP else 0
 
     allowed = strategies or (*STRATEGIES, *staffed)
     chosen = [a for a in APPROACHES if a.strategy in allowed and a.unless not in allowed]

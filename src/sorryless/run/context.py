@@ -5,13 +5,17 @@ import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from heapq import nlargest
+from itertools import chain, zip_longest
 
 from sorryless.deadline import Deadline
 from sorryless.judge.demands import forbidden_axioms
 from sorryless.lean.connection import WorkerRefused
 from sorryless.lean.session import Draft, Session
-from sorryless.lean.wire import Constant, Goal
+from sorryless.lean.wire import Constant, Goal, Use
 from sorryless.premises.index import Entry, Index
+from sorryless.premises.names import likeness
 from sorryless.premises.ranking import rank
 from sorryless.run.snapshot import is_called
 from sorryless.run.workspace import Workspace
@@ -24,6 +28,10 @@ from sorryless.testing.tester import Tester
 
 # Of the ranked theorems, how many of the project's and of the libraries' are looked at closely.
 _SHORTLIST = 16
+
+# How many of them Lean tries against a goal, how many of those with unfolding, and how many
+# theorems just above the target join them whatever their rank.
+_LONGLIST, _PATIENCE, _NEIGHBOURS = 400, 40, 12
 
 _QUICK_TESTS = 120
 _FORMULA_SECONDS = 20
@@ -103,30 +111,46 @@ class JobContext:
         return self._scope.popular(namespace)
 
     def premises(self, goal: Goal, symbols: Mapping[str, float]) -> Sequence[Constant]:
-        earlier = self._above()
+        earlier = self.above()
         ranked = rank(self._scope, earlier, symbols)
         hinted = self._hinted(earlier)
         names = [entry.name for entry in ranked if entry.in_project][: _SHORTLIST * self.effort]
         names += [entry.name for entry in ranked if not entry.in_project][
             : _SHORTLIST * self.effort
         ]
-        usable = []
-        for premise in self.lean.describe(goal, list(dict.fromkeys(hinted + names))):
+        return [
+            premise.model_copy(update={"in_project": True}) if premise.name in hinted else premise
+            for premise in self.usable(goal, list(dict.fromkeys(hinted + names)))
+        ]
+
+    def fits(
+        self, goal: Goal, symbols: Mapping[str, float], cited: Sequence[str]
+    ) -> Mapping[str, frozenset[Use]]:
+        earlier = self.above()
+        ranked = [entry.name for entry in rank(self._scope, earlier, symbols)]
+        alike = nlargest(_NEIGHBOURS * 2, ranked, key=partial(likeness, self.site.target.label))
+        nearest = [entry.name for entry in reversed(earlier[-_NEIGHBOURS:])]
+        rows = zip_longest(ranked[:_LONGLIST], alike, cited, nearest)
+        ways = self.lean.fits(goal, [*dict.fromkeys(filter(None, chain(*rows)))], _PATIENCE)
+        # Few theorems conclude a goal, and those few are the likeliest.
+        best = sorted(ways, key=lambda name: not ways[name] & {"apply", "symm"})
+        return {name: ways[name] for name in best[: 2 * _SHORTLIST]}
+
+    def usable(self, goal: Goal, names: Sequence[str]) -> Sequence[Constant]:
+        found = []
+        for premise in self.lean.describe(goal, names):
             waits_on = tuple(name for name in premise.waits_on if name not in self._footing.settled)
             is_allowed = not forbidden_axioms(premise.axioms, self._footing.allowed_axioms)
             if premise.kind == "theorem" and is_allowed and self._may_rest_on(waits_on):
-                is_near = premise.in_project or premise.name in hinted
-                usable.append(
-                    premise.model_copy(update={"waits_on": waits_on, "in_project": is_near})
-                )
-        return usable
+                found.append(premise.model_copy(update={"waits_on": waits_on}))
+        return found
 
     def namesakes(self, name: str) -> Sequence[Entry]:
         parts = name.split("_")
         # A new name most often keeps all of the old one's words but one.
         searches = [parts[:n] + parts[n + 1 :] for n in range(len(parts))] if parts[1:] else [parts]
         alike = [entry for kept in searches for entry in self._scope.containing(kept)]
-        return [*self._above(), *self._scope.of_project(), *alike]
+        return [*self.above(), *self._scope.of_project(), *alike]
 
     def solve(self, site: Site, seconds: float) -> Proposal | None:
         inner = self._inner(site, seconds)
@@ -142,7 +166,7 @@ class JobContext:
         inner.budget = self.budget.part(seconds)
         return inner
 
-    def _above(self) -> list[Entry]:
+    def above(self) -> list[Entry]:
         draft, command = self.site.draft, self.site.target.command
         if draft not in self._earlier:
             self._earlier[draft] = self._index.above(self.lean, draft, command)

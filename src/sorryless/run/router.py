@@ -149,7 +149,8 @@ def _job(situation: Situation, queue: list[Approach], reason: str) -> Route:
     if approach.stage is Stage.CHEAP:
         seconds = min(approach.share * situation.budget, CHEAP_MOST_SECONDS)
     else:
-        shares = sum(other.share for other in queue if other.stage is not Stage.CHEAP)
+        later = (other for other in queue[1:] if other.stage is not Stage.CHEAP and not other.leads)
+        shares = approach.share + sum(other.share for other in later)
         seconds = situation.remaining * approach.share / shares
     limit = min(situation.remaining, situation.most_seconds or situation.remaining)
     return Route(approach.way, reason, approach, min(seconds, limit))

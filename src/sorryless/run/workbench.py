@@ -114,7 +114,7 @@ class BenchContext(JobContext):
 
     def lookup(self, query: str) -> list[str]:
         with self.lean.drafting(self.site.draft):
-            entries = find(self.lean, self._scope, self._above(), query)[:_MOST_MATCHES]
+            entries = find(self.lean, self._scope, self.above(), query)[:_MOST_MATCHES]
             return self.lean.signatures([entry.name for entry in entries])
 
     def keep_note(self, text: str) -> None:

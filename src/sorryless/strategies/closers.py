@@ -1,6 +1,6 @@
 """Tactics that may finish a goal in one step, cheapest first."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from sorryless.lean.wire import GoalView
@@ -25,6 +25,10 @@ class Move:
     must_close: bool = False
     is_suggestion: bool = False
     is_induction: bool = False
+    toll: float = 0.0
+    """Added to the cost of all that follows the step."""
+    more: Callable[[], Iterable["Move"]] | None = None
+    """In place of a tactic: moves that take a while to find, and so wait for their turn."""
 
 
 def closers(view: GoalView, theory: Theory, *, is_root: bool) -> Iterator[Move]:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from sorryless.judge.disproof import Disproof
 from sorryless.lean.session import Session
-from sorryless.lean.wire import Constant, Goal, Hole
+from sorryless.lean.wire import Constant, Goal, Hole, Use
 from sorryless.premises.index import Entry
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
@@ -61,6 +61,17 @@ class Context(Protocol):
 
     def premises(self, goal: Goal, symbols: Mapping[str, float]) -> Sequence[Constant]:
         """Theorems that this job may use, best first, for a goal with these weighted symbols."""
+
+    def fits(
+        self, goal: Goal, symbols: Mapping[str, float], cited: Sequence[str]
+    ) -> Mapping[str, frozenset[Use]]:
+        """Of the `cited` and a much longer list than `premises`, those that Lean finds to fit."""
+
+    def usable(self, goal: Goal, names: Sequence[str]) -> Sequence[Constant]:
+        """Those of the constants that are theorems which this job may use."""
+
+    def above(self) -> list[Entry]:
+        """The file's theorems before the target."""
 
     def namesakes(self, name: str) -> Sequence[Entry]:
         """The project's theorems that are in scope, and the libraries' with names like this."""

@@ -10,6 +10,7 @@ from sorryless.lean.connection import WorkerRefused, WorkerTimeout
 from sorryless.source.site import Site, with_holes
 from sorryless.strategies.context import Context, Offer, Refutation, Suspicion, Untestable
 from sorryless.strategies.script import words
+from sorryless.testing.rationals import counterexamples
 from sorryless.testing.tester import Trial
 
 _PROBE_TESTS = 400
@@ -94,13 +95,19 @@ def tested_witness(
 
 
 def _without_tests(context: Context, statement: wire.Goal) -> Iterator[Offer]:
-    """Plausible can sample types that we cannot run. Failing that, search may see a way."""
-    found = _plausible(context, statement)
+    """Fractions, and then Plausible, stand in for types that we cannot run.
+
+    Failing those, search may see a way.
+    """
     binders = context.lean.binders(statement)
+    if values := next(counterexamples(context.lean.inspect(statement).target), None):
+        context.budget.extend()
+        yield from _disproofs(context, statement, None, _named_witness(binders, values, "Rat"))
+    found = _plausible(context, statement)
     guesses = [found] if found else [dict.fromkeys(binders, guess) for guess in ("0", "1")]
     for values in guesses if binders else [{}]:
         if context.budget.remaining > 0 or found:
-            witness = _named_witness(binders, values)
+            witness = _named_witness(binders, values, "Int")
             yield from _disproofs(context, statement, None, witness, is_likely=bool(found))
 
 
@@ -117,8 +124,8 @@ def _plausible(context: Context, statement: wire.Goal) -> dict[str, str]:
     return values
 
 
-def _named_witness(binders: Mapping[str, str], values: Mapping[str, str]) -> Witness:
-    fixed = {"proof": None, "instance": "inferInstance", "type": "Int"}
+def _named_witness(binders: Mapping[str, str], values: Mapping[str, str], type_: str) -> Witness:
+    fixed = {"proof": None, "instance": "inferInstance", "type": type_}
     data = {name: values.get(name, "default") for name in binders if binders[name] not in fixed}
     arguments = tuple(fixed[binders[n]] if n not in data else f"({data[n]})" for n in binders)
     return Witness(arguments, ", ".join(f"{n} = {value}" for n, value in data.items()) or None)

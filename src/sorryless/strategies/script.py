@@ -89,7 +89,7 @@ def _blank_unused(names: tuple[str, ...], lines: list[str], style: Style) -> lis
 
 def _steps(proof: Proof, style: Style) -> list[str]:
     if not proof.children:
-        return [proof.line]
+        return proof.line.split("\n")
     form = Form.PLAIN if style.is_plain else proof.tactic.form
     first = proof.children[0]
     if len(proof.children) == 1 and first.goal.names and form in (Form.INTRO, Form.OBTAIN):
@@ -137,3 +137,15 @@ def without(tactic: Tactic, item: str) -> Tactic:
         lemmas=tuple(lemma for lemma in tactic.lemmas if lemma != item),
         generalizing=tuple(name for name in tactic.generalizing if name != item),
     )
+
+
+def lasting_forms(asked: str, suggestions: list[str]) -> Iterator[Tactic]:
+    """What to write for a tactic's suggestions, the least brittle first."""
+    texts = [" ".join(text.split()) for text in suggestions]
+    for text in texts:
+        if listed := re.fullmatch(r"grind only \[(.*)\]", text):
+            # An item such as `#a1b2` is a hash of a term, and means nothing to a reader.
+            yield Tactic("grind", tuple(n for n in listed[1].split(", ") if not n.startswith("#")))
+    yield from (Tactic(text) for text in texts if "sorry" not in words(text))
+    if texts and asked.startswith("grind?"):  # It has a proof, and cannot say which.
+        yield Tactic(asked.replace("?", "", 1))

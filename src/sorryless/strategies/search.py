@@ -7,14 +7,14 @@ cost, so a goal that keeps failing grows dearer and the search turns elsewhere.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from sorryless.lean.wire import Goal, Outcome
+from sorryless.lean.wire import Goal, GoalView, Outcome
 from sorryless.strategies.closers import NORMAL, PATIENT, Move, closers
 from sorryless.strategies.moves import Moves
 from sorryless.strategies.runner import FAILED, Runner
-from sorryless.strategies.script import Proof, Tactic
+from sorryless.strategies.script import Proof, lasting_forms
 from sorryless.strategies.theory import Invented, Theory
 
 _MOST_SUBGOALS = 40
@@ -49,7 +49,7 @@ class Step:
         costs = sorted(child.cost for child in self.children)
         others = sum(costs[:-1]) / math.sqrt(len(costs))
         taken = _TAKEN * (0.5 if self.move.cost < _SAFE else 1)
-        return taken * self.move.cost + costs[-1] + _SIBLING * others
+        return taken * self.move.cost + self.move.toll + costs[-1] + _SIBLING * others
 
 
 @dataclass(eq=False)
@@ -109,7 +109,14 @@ class Node:
 
 
 class Search:
-    def __init__(self, runner: Runner, theory: Theory, goal: Goal) -> None:
+    def __init__(
+        self,
+        runner: Runner,
+        theory: Theory,
+        goal: Goal,
+        repertoire: Callable[[Node, GoalView], Iterable[Move]] | None = None,
+    ) -> None:
+        self._repertoire = repertoire or self._by_structure
         self.root = Node(goal)
         self.theory = theory
         self._runner = runner
@@ -163,9 +170,8 @@ class Search:
             node.is_risky = False
             node.doubt = _DOUBT * self.theory.context.looks_false(node.goal)
         elif node.untried is None:
-            moves = [
-                m for m in self._moves(node) if (str(m.tactic), m.heartbeats) not in node.tried
-            ]
+            offered = self._repertoire(node, self._runner.view(node.goal))
+            moves = [m for m in offered if (str(m.tactic), m.heartbeats) not in node.tried]
             is_simplified = any(map(_is_simplification, node.steps))
             node.untried = _dearest_first(
                 (_postponed(m, node) for m in moves) if is_simplified else moves
@@ -189,13 +195,16 @@ class Search:
             node.is_stuck = True
             self._stuck.append(node)
 
-    def _moves(self, node: Node) -> Iterator[Move]:
-        view = self._runner.view(node.goal)
+    def _by_structure(self, node: Node, view: GoalView) -> Iterator[Move]:
         yield from closers(view, self.theory, is_root=node is self.root)
         if len(node.path) <= _DEEPEST:
             yield from Moves(view, self.theory, node.inductions, node.cases)
 
     def _try(self, node: Node, move: Move) -> None:
+        if move.more:
+            self._runner.remaining()
+            node.untried = _dearest_first([*reversed(node.untried or []), *move.more()])
+            return
         node.tried.add((str(move.tactic), move.heartbeats))
         if move.is_suggestion:
             move, outcome = self._follow_suggestion(node.goal, move)
@@ -239,8 +248,8 @@ class Search:
         node.steps.append(Step(move, outcome, children))
 
     def _follow_suggestion(self, goal: Goal, move: Move) -> tuple[Move, Outcome]:
-        for text in self._runner.suggestions(goal, str(move.tactic), move.heartbeats):
-            tactic = Tactic(" ".join(text.split()))
+        offered = self._runner.suggestions(goal, str(move.tactic), move.heartbeats)
+        for tactic in lasting_forms(str(move.tactic), offered):
             if (outcome := self._runner.run(goal, str(tactic), move.heartbeats)).closes:
                 return Move(move.cost, tactic), outcome
         return move, FAILED

@@ -1,10 +1,10 @@
 """What is known about the constants around a goal: its definitions and its premises."""
 
 import copy
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from sorryless.lean.wire import Constant, Goal, GoalView
+from sorryless.lean.wire import Constant, Goal, GoalView, Use
 from sorryless.strategies.context import Context
 from sorryless.strategies.runner import Runner
 from sorryless.strategies.script import Tactic
@@ -43,6 +43,12 @@ class Invented:
     triggers: frozenset[str]
     replaces: str | None = None
     """A definition that need not be unfolded any more."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    premise: Constant
+    ways: frozenset[Use]
 
 
 class Theory:
@@ -87,6 +93,20 @@ class Theory:
     def premises(self) -> list[Constant]:
         """Every theorem that has been offered to a tactic."""
         return [*self._seen.values(), *(lemma.constant for lemma in self._invented)]
+
+    def fits(self, goal: Goal, cited: Sequence[str]) -> list[Fit]:
+        """The theorems that can be applied to this very goal, or rewrite it."""
+        ways = self.context.fits(goal, dict.fromkeys(self._runner.view(goal).symbols, 1.0), cited)
+        return [Fit(premise, ways[premise.name]) for premise in self._usable(ways)]
+
+    def cited(self, names: Sequence[str]) -> list[Constant]:
+        """Those of the constants that a tactic may be given."""
+        return self._usable(names) + [c for c in self.constants(names) if c.kind == "definition"]
+
+    def _usable(self, names: Collection[str]) -> list[Constant]:
+        if new := [name for name in names if name not in self._seen]:
+            self._seen.update((p.name, p) for p in self.context.usable(self._goal, new))
+        return [self._seen[name] for name in names if name in self._seen]
 
     def lemmas(self, view: GoalView) -> list[Constant]:
         """The invented lemmas that bear on the goal, in the order in which they were proved."""

@@ -86,8 +86,11 @@ def inspect (project : NameSet) (goal : MVarId) : MetaM Json := do
   let treeOf (e : Expr) : MetaM Json := do (tree (← instantiateMVars e)).run view |>.run' 0
   let mut hypotheses := #[]
   let mut symbols := symbolsIn (← getEnv) (← instantiateMVars (← goal.getType))
+  let mut classes := #[]
   for decl in view.locals do
-    if decl.isImplementationDetail || (← isClass? decl.type).isSome || (← isType decl.toExpr) then
+    if decl.isImplementationDetail || (← isType decl.toExpr) then continue
+    if let some name ← isClass? decl.type then
+      if ← isProp decl.type then classes := classes.push (nameJson name)
       continue
     let isProof ← isProp decl.type
     let unfolded ← if isProof then whnfR decl.type else whnfD decl.type
@@ -96,7 +99,7 @@ def inspect (project : NameSet) (goal : MVarId) : MetaM Json := do
       name: $(nameJson decl.userName), is_proof: $isProof, type: $(← treeOf decl.type),
       head: $(unfolded.getAppFn.constName?.map nameJson)}
   return json% {
-    hypotheses: $hypotheses, target: $(← treeOf (← goal.getType)),
+    hypotheses: $hypotheses, classes: $classes, target: $(← treeOf (← goal.getType)),
     head: $((← whnfD (← goal.getType)).getAppFn.constName?.map nameJson),
     symbols: $(symbols.toList.eraseDups.map nameJson)}
 

@@ -1,6 +1,7 @@
 import SorrylessWorker.Audit
 import SorrylessWorker.Candidate
 import SorrylessWorker.Conjectures
+import SorrylessWorker.Fits
 import SorrylessWorker.Lookup
 import SorrylessWorker.Outline
 import SorrylessWorker.Survey
@@ -193,6 +194,7 @@ unsafe def handle : Handler Json := do
     return toJson ((← field (Array String) "tactics").filter (goal.parse Parser.Tactic.tacticSeq · |>.isOk))
   | "inspect" => (← goal).run! (← token) (inspect (← document).project (← goal).id)
   | "describe" => toJson <$> (← goal).run! (← token) ((← names).mapM (describe (← document).project))
+  | "fits" => (← goal).run! (← token) (fitsOf (← goal).id (← names) (← field Nat "patience"))
   | "release" => modify ({ · with goals := #[], signature := {}, lemmas := {} }); return .null
   | "modules" => return importedModules (← document).final.env
   | "imported_theorems" => importedTheorems (← document).final.env (← field String "module").toName

@@ -1,0 +1,99 @@
+"""Proofs that are made of the theorems in scope and of the proofs above the hole."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import statuses
+
+import sorryless
+from sorryless.premises.names import name_words
+from sorryless.strategies.library.precedents import renamed, renamings
+from sorryless.strategies.script import lasting_forms
+
+# No tactic can see into `Knot`, so a proof has to come from the file.
+KNOTS = """\
+class Knot (α : Type) where
+  tie : α → α → α
+  Firm : α → Prop
+  Loose : α → Prop
+  firm_left : ∀ a b, Firm (tie a b) → Firm a
+  firm_right : ∀ a b, Firm (tie a b) → Firm b
+  tie_twice : ∀ a, tie a a = a
+open Knot
+variable {α : Type} [Knot α]
+
+theorem firm_of_tied_left (a b c : α) (h : Firm (tie (tie a b) (tie c b))) :
+    ∃ x y, Firm x ∧ tie x y = tie a b := by
+  have inner := firm_left _ _ h
+  refine ⟨tie a b, tie a b, ?_, ?_⟩
+  · exact inner
+  · exact tie_twice _
+
+theorem unfinished_right (a : α) : Loose a := by
+  sorry
+
+theorem firm_of_tied_right (a b c : α) (h : Firm (tie (tie c b) (tie a b))) :
+    ∃ x y, Firm x ∧ tie x y = tie a b := by
+  sorry
+
+def Kept (a : α) : Prop := Firm a
+theorem kept_of_tie {a b : α} (h : Firm (tie a b)) : Kept a := firm_left a b h
+
+theorem applied (a b : α) (h : Firm (tie b (tie a b))) : Kept (tie a a) := by
+  sorry
+"""
+
+
+def test_a_twin_of_a_proof_above_is_written_and_a_hole_is_never_copied(folder):
+    path = folder.write("T.lean", KNOTS)
+    result = sorryless.prove(path, strategies="library", theorem_time=3)
+    assert statuses(result) == {
+        "unfinished_right": "open",
+        "firm_of_tied_right": "proved",
+        "applied": "proved",
+    }
+    assert "\n  have inner := firm_right _ _ h\n  refine" in folder.read("T.lean")
+    assert folder.read("T.lean").count("sorry") == 1
+    assert folder.tool("lean", "T.lean").returncode == 0
+
+
+def test_lean_says_how_each_theorem_fits_a_goal(folder):
+    folder.write("T.lean", "example (a b : Nat) (h : a - a ≤ b) : a * 1 + b = b + a * 1 := sorry\n")
+    with folder.opened("T.lean") as (session, snapshot):
+        (target,) = snapshot.declarations.values()
+        (goal,) = session.goals(target, target.holes[0])
+        names = ["Nat.add_comm", "Nat.mul_one", "Nat.sub_self", "Int.mul_one", "nothing"]
+        assert session.fits(goal, names, 0) == {
+            "Nat.add_comm": {"apply", "symm", "forward", "backward"},
+            "Nat.mul_one": {"forward"},
+            "Nat.sub_self": {"fact"},
+        }
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cited", "twins"),
+    [
+        ("A.min_le_left", "A.min_le_right", "inf_le_left", ["inf_le_right", "inf_le_right"]),
+        ("isMin_iff", "isMax_iff", "IsMin.not_isMax", ["IsMax.not_isMax", "IsMax.not_isMin"]),
+        ("foo", "foo_bar", "foo", []),
+    ],
+)
+def test_a_cited_name_changes_as_the_theorems_name_did(old, new, cited, twins):
+    assert [renamed(cited, renaming) for renaming in renamings(old, new)] == twins
+
+
+@given(st.text(), st.text())
+def test_any_name_can_be_renamed_and_an_empty_renaming_changes_nothing(old, new):
+    assert renamed(old, {}) == old
+    for renaming in renamings(old, new):
+        assert set(renaming) <= {*name_words(old), *name_words(new)}
+        assert len(renamed(old, renaming).split(".")) == len(old.split("."))
+
+
+def test_a_suggestion_is_written_without_hashes_and_never_with_a_hole():
+    def forms(*offered):
+        return [str(tactic) for tactic in lasting_forms("grind? +locals", list(offered))]
+
+    assert forms("grind only [a,\n  #1f2e]")[0] == "grind [a]"
+    assert forms("grind => sorry") == ["grind +locals"]
+    assert forms() == []
