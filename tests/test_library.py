@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from support import statuses
 
 import sorryless
-from sorryless.premises.names import name_words
 from sorryless.strategies.library.precedents import renamed, renamings
 from sorryless.strategies.script import lasting_forms
 
@@ -75,6 +74,7 @@ def test_lean_says_how_each_theorem_fits_a_goal(folder):
     [
         ("A.min_le_left", "A.min_le_right", "inf_le_left", ["inf_le_right", "inf_le_right"]),
         ("isMin_iff", "isMax_iff", "IsMin.not_isMax", ["IsMax.not_isMax", "IsMax.not_isMin"]),
+        ("mapM_nil", "map_nil", "mapM_cons", ["map_cons", "map_cons"]),
         ("foo", "foo_bar", "foo", []),
     ],
 )
@@ -86,7 +86,6 @@ def test_a_cited_name_changes_as_the_theorems_name_did(old, new, cited, twins):
 def test_any_name_can_be_renamed_and_an_empty_renaming_changes_nothing(old, new):
     assert renamed(old, {}) == old
     for renaming in renamings(old, new):
-        assert set(renaming) <= {*name_words(old), *name_words(new)}
         assert len(renamed(old, renaming).split(".")) == len(old.split("."))
 
 

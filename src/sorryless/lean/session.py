@@ -309,7 +309,8 @@ class Session:
             self._indexed = connection
 
     def suggest(self, goal: wire.Goal, tactic: str, heartbeats: int, timeout: float) -> list[str]:
-        self.index_library(goal)
+        if tactic.startswith(("exact?", "apply?")):
+            self.index_library(goal)
         reply = self._ask("suggest", timeout, goal=goal.id, tactic=tactic, heartbeats=heartbeats)
         return _STRINGS.validate_python(reply)
 

@@ -5,6 +5,7 @@ stopping half-way loses nothing but polish.
 """
 
 import itertools
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -15,6 +16,10 @@ from sorryless.strategies.script import STYLES, Proof, Tactic, render, without, 
 from sorryless.strategies.theory import Theory
 
 _LEMMA_TAKERS = ("simp_all", "grind", "solve_by_elim")
+
+# Mathlib's linter for a `simp` in mid-proof, and the tactics that it allows after one.
+_FLEXIBLE_LINTERS = ("linter.flexible", "linter.mathlibStandardSet")
+_ROBUST = r"(simp|grind|omega|aesop|n?linarith|ring|norm_num|rfl|constructor)"
 
 # So many steps beyond one for each case make a proof long enough to look for a shorter one.
 _WORTH_COLLAPSING = 3
@@ -31,7 +36,7 @@ class Polisher:
         # Unused lemmas go first: they draw warnings, and may rest on open theorems.
         for change in (self._drop_lemmas, self._merge, self._simplest, self._drop_generalizing):
             proof = self._everywhere(proof, change)
-        return proof
+        return self._everywhere(proof, self._squeezed) if self._forbids_flexible() else proof
 
     def script(self, proof: Proof) -> list[str]:
         """The neatest text of the proof that Lean accepts."""
@@ -129,9 +134,27 @@ class Polisher:
             _is_induction(proof) or any(name.startswith("ih") for name in proof.goal.names)
         )
         if last.head == "simp_all" and not last.tail and not ends_induction:
-            return self._with_last(proof, replace(last, head="simp")) or proof
+            simpler = self._with_last(proof, replace(last, head="simp"))
+            return self._drop_lemmas(simpler) if simpler else proof
         if last.head == "simp only" and last.tail:
             return self._with_last(proof, replace(last, tail="")) or proof
+        return proof
+
+    def _forbids_flexible(self) -> bool:
+        document = self._runner.lean.document
+        options = document.setup["options"] if document else {}
+        return any(options.get(lead + name) for name in _FLEXIBLE_LINTERS for lead in ("", "weak."))
+
+    def _squeezed(self, proof: Proof) -> Proof:
+        """`simp only`, where a later step relies on the exact form that `simp` leaves."""
+        later = [*proof.then, *(t for p in list(proof.walk())[1:] for t in (p.tactic, *p.then))]
+        is_robust = all(re.match(_ROBUST, tactic.head) for tactic in later)
+        if is_robust or not re.match(r"simp(_all)?\b(?! only)", proof.tactic.head):
+            return proof
+        asking = re.sub(r"^\w+", r"\g<0>?", str(proof.tactic))
+        for text in self._runner.suggestions(proof.goal, asking, _allowance(proof)):
+            if squeezed := self._check(replace(proof, tactic=Tactic(" ".join(text.split())))):
+                return squeezed
         return proof
 
     def _drop_generalizing(self, proof: Proof) -> Proof:

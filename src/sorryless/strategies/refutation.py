@@ -8,6 +8,7 @@ from sorryless.judge.disproof import Disproof
 from sorryless.lean import programs, wire
 from sorryless.lean.connection import WorkerRefused, WorkerTimeout
 from sorryless.source.site import Site, with_holes
+from sorryless.strategies.closers import QUICK
 from sorryless.strategies.context import Context, Offer, Refutation, Suspicion, Untestable
 from sorryless.strategies.script import words
 from sorryless.testing.rationals import counterexamples
@@ -18,6 +19,7 @@ _HUNT_TESTS = 10**7
 _EXPORT_SECONDS = 20
 _PROVING_SECONDS = 3
 _BLIND_SECONDS = 0.4
+_UNFOLDINGS = 3
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ def _without_tests(context: Context, statement: wire.Goal) -> Iterator[Offer]:
     Failing those, search may see a way.
     """
     binders = context.lean.binders(statement)
-    if values := next(counterexamples(context.lean.inspect(statement).target), None):
+    if values := next(counterexamples(_unfolded(context, statement)), None):
         context.budget.extend()
         yield from _disproofs(context, statement, None, _named_witness(binders, values, "Rat"))
     found = _plausible(context, statement)
@@ -109,6 +111,21 @@ def _without_tests(context: Context, statement: wire.Goal) -> Iterator[Offer]:
         if context.budget.remaining > 0 or found:
             witness = _named_witness(binders, values, "Int")
             yield from _disproofs(context, statement, None, witness, is_likely=bool(found))
+
+
+def _unfolded(context: Context, statement: wire.Goal) -> wire.Term:
+    """The statement in terms of what the project's own definitions stand for."""
+    view = context.lean.inspect(statement)
+    for _ in range(_UNFOLDINGS):
+        found = context.lean.describe(statement, view.symbols)
+        own = [c for c in found if c.in_project and c.kind == "definition" and not c.is_recursive]
+        if not own:
+            break
+        tactic = f"delta {' '.join(definition.written for definition in own)}"
+        if not (goals := context.lean.tactic(statement, tactic, QUICK, _EXPORT_SECONDS).goals):
+            break
+        statement, view = goals[0], context.lean.inspect(goals[0])
+    return view.target
 
 
 def _plausible(context: Context, statement: wire.Goal) -> dict[str, str]:

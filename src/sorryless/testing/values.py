@@ -4,6 +4,7 @@ import itertools
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from random import Random
 
 from sorryless.lean.programs import Constructor, Sort
@@ -117,6 +118,8 @@ class Values:
                 for key, result in value.exceptions
             )
             return f"fun {'x' if tests else '_'} => {tests}{self.text(info.range, value.default)}"
+        if info.name == "Rat":
+            return str(Fraction(value[1], value[2])).replace("/", " / ")
         constructor = info.constructors[value[0]]
         if info.name == "List" and (element := info.constructors[1].fields[0]) is not None:
             return f"[{', '.join(self.text(element, item) for item in elements(value))}]"

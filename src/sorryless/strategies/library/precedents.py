@@ -27,6 +27,7 @@ _LONGEST_SCRIPT = 1200
 # A proof with one of these has a hole or an axiom, and the judge would refuse a copy of it.
 _UNFINISHED = {"sorry", "admit", "stop", "native_decide", "bv_decide"}
 
+_PART = re.compile(r"[^_.]+")
 _NAME = re.compile(r"[^\W\d][\w'.?!]*(?<!\.)")
 
 
@@ -35,6 +36,8 @@ class Precedent:
     """Each part comes in the target's words first, and then in the author's."""
 
     scripts: tuple[str, ...]
+    openings: tuple[str, ...]
+    """Its inductions and case splits, without their cases."""
     steps: tuple[str, ...]
     cited: tuple[str, ...]
     """The constants that it names."""
@@ -56,6 +59,10 @@ def renamings(old: str, new: str) -> list[dict[str, str]]:
     if len(before) == len(after):
         spans = [(before, after)]
     forth = {x: y for xs, ys in spans for x, y in zip(xs, ys, strict=False) if x != y}
+    parts = [_PART.findall(name.rpartition(".")[2]) for name in (old, new)]
+    if len(parts[0]) == len(parts[1]):  # `mapM` to `map` is no change of one word for another.
+        pairs = zip(*parts, strict=True)
+        forth |= {x: y for x, y in pairs if len(name_words(x)) != len(name_words(y))}
     return [forth, {y: x for x, y in forth.items()} | forth] if forth else []
 
 
@@ -64,7 +71,7 @@ def renamed(name: str, renaming: Mapping[str, str]) -> str:
         word = renaming.get(match[0].lower(), match[0])
         return word[0].upper() + word[1:] if match[0][0].isupper() else word
 
-    return WORD.sub(swap, name)
+    return _PART.sub(lambda part: renaming.get(part[0]) or WORD.sub(swap, part[0]), name)
 
 
 def _by_likeness(entries: list[Entry], name: str, symbols: set[str]) -> list[Entry]:
@@ -97,6 +104,9 @@ def _precedent(context: Context, goal: Goal, entry: Entry, target: str) -> Prece
     steps = [text(node) for node in _steps(body)]
     steps = [" ".join(s.split()) for s in steps if len(s) < _LONGEST_STEP and "--" not in s]
 
+    splits = (n for n in body.walk() if has_kind(n, "induction", "cases", "funInduction"))
+    openings = [" ".join(re.split(r"\swith\b", text(node))[0].split()) for node in splits][:2]
+
     names = list(dict.fromkeys(_NAME.findall(text(body))))
     twins = [{name: renamed(name, r) for name in names} for r in renamings(entry.name, target)]
     spellings = {name for twin in twins for name in twin.values()}.union(names)
@@ -120,7 +130,9 @@ def _precedent(context: Context, goal: Goal, entry: Entry, target: str) -> Prece
         return tuple(dict.fromkeys(changed))
 
     cited = filter(None, map(constant, variants(names)))
-    return Precedent(variants(scripts), variants(steps), tuple(dict.fromkeys(cited)))
+    return Precedent(
+        variants(scripts), variants(openings), variants(steps), (*dict.fromkeys(cited),)
+    )
 
 
 def _respelt(text: str, spellings: Mapping[str, str]) -> str:

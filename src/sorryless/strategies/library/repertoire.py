@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from sorryless.lean.wire import Constant, GoalView
 from sorryless.strategies.closers import AMPLE, NORMAL, PATIENT, QUICK, Move, closers
+from sorryless.strategies.library.arithmetic import arithmetic
 from sorryless.strategies.library.precedents import Precedent
 from sorryless.strategies.moves import Moves
 from sorryless.strategies.script import Form, Tactic
@@ -39,6 +40,7 @@ class Repertoire:
         is_first = node.is_restatement and len(node.path) <= 2
         yield from self._replays(node)
         yield from self._plain(view, is_first)
+        yield from arithmetic(view, self._theory)
         for move in closers(view, self._theory, is_root=is_first):
             is_cheap = move.cost < 0.3 and not move.tactic.lemmas
             yield replace(move, cost=move.cost + (0.1 if is_cheap else 0.35))
@@ -54,6 +56,9 @@ class Repertoire:
         for rank, precedent in enumerate(self._precedents):
             for script in precedent.scripts if node.parent is None else ():
                 yield _close(0.01 + 0.02 * rank, script, limit=AMPLE)
+            for opening in precedent.openings if node.is_restatement else ():
+                tactic = Tactic(opening, form=Form.BINDING_CASES)
+                yield Move(0.12 + 0.03 * rank, tactic, is_induction="induction" in opening)
             for step in precedent.steps[:_MOST_STEPS]:
                 yield _step(0.15 + 0.04 * rank, 0.1 + 0.02 * rank, step)
 
@@ -65,12 +70,14 @@ class Repertoire:
         yield _close(0.005 if is_first else 0.4, "simp", limit=limit)
         yield replace(_step(0.03, 0.15, "simp_all"), heartbeats=AMPLE)
         yield _close(0.06, "grind", limit=limit)
-        yield replace(_close(0.12 + later, "exact?", limit=limit), is_suggestion=True)
+        yield replace(_close(0.27 + later, "exact?", limit=limit), is_suggestion=True)
         if "aesop" in theory.tactics:
             yield _close(0.25 + later, "aesop", limit=limit)
         if direct := self._definitions(view):
             yield _step(0.15 + later, 0.2, "simp_all", theory.for_simp(direct))
             yield _close(0.15 + later, "grind", theory.names(direct), limit)
+        if own := theory.project[:_FEW]:
+            yield _close(0.22 + later / 2, "grind", theory.names(own), limit)
         for rank, name in enumerate(theory.names(direct)):
             yield _step(0.2 + 0.03 * rank, 0.15, "simp only", [name])
             yield _close(0.3 + later + 0.03 * rank, "simp_all", [name])
@@ -106,6 +113,8 @@ class Repertoire:
 def _by_structure(move: Move) -> Move:
     if move.tactic.head == "simp_all":
         return replace(move, cost=move.cost + 0.3, toll=0.1)
+    if move.is_induction or move.tactic.head.startswith("cases"):
+        return replace(move, cost=0.15 + move.cost / 12, toll=move.cost / 12)
     return replace(move, cost=min(move.cost, 0.2 + move.cost / 5), toll=move.cost / 5)
 
 

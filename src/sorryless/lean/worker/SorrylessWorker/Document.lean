@@ -67,6 +67,8 @@ def runCommand (input : Parser.InputContext) (before : Command.State) (command :
   let start ← IO.getNumHeartbeats
   let (after, messages) ←
     Compat.elaborate input before (if unnamed then nameExample command else command) token lint
+  -- That an example is a proposition is no flaw of the definition that we made of it.
+  let messages := messages.filter fun message => !(unnamed && message.data.hasTag (· == `linter.defProp))
   return {
     heartbeats := ((← IO.getNumHeartbeats) - start) / 1000
     after := if unnamed then before else { after with messages := {}, infoState := {} }
