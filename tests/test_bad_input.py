@@ -130,3 +130,8 @@ def test_what_is_past_a_limit_is_refused_by_name(folder):
     os.truncate(folder.write("Huge.lean", GOOD), 2**24 + 1)
     (problem,) = sorryless.list_targets(folder.root).problems
     assert (problem.file, problem.message) == ("Huge.lean", "is larger than 16 MiB; split it")
+
+
+@pytest.mark.parametrize("group", [[], ["ci"], ["bench"]])
+def test_no_commands_summary_is_cut_short(folder, group):
+    assert "..." not in folder.cli(*group, "--help").stdout.partition("Commands:")[2]

@@ -69,3 +69,14 @@ def test_a_claim_that_plain_lean_does_not_bear_out_is_not_confirmed(folder):
     claims = [TargetResult(name, "T.lean", 1, "proved") for name in "abcd"]
     with Workspace(folder.root, Settings(), lambda _: None) as workspace:
         assert confirmed(workspace, claims) == {claims[0]}
+
+
+def test_a_copy_of_a_copy_still_finds_a_dependency_beside_the_project(folder):
+    folder.write("lib/lakefile.toml", 'name = "lib"\n[[lean_lib]]\nname = "Lib"\n')
+    folder.write("lib/Lib.lean", "def one := 1\n")
+    needs = '[[require]]\nname = "lib"\npath = "../lib"\n'
+    folder.write("app/lakefile.toml", f'name = "app"\n{needs}[[lean_lib]]\nname = "App"\n')
+    folder.write("app/App.lean", "import Lib\ntheorem t : one = 1 := sorry\n")
+    assert folder.tool("lake", "--dir=app", "build", "App").returncode == 0
+    (record,) = folder.cli_json("bench", "run", "app")[1]["records"]
+    assert (record["status"], record["confirmed"]) == ("proved", True)

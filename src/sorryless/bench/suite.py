@@ -65,19 +65,20 @@ def with_proofs_removed(workspace: Workspace, sample: Sample) -> Suite:
     pools: dict[Path, tuple[Snapshot, list[Declaration]]] = {}
     origins: dict[str, str] = {}
     while lengths and len(origins) < sample.count:
-        (path,) = rng.choices(list(lengths), list(lengths.values()))
-        if path not in pools:
-            workspace.listener(Progress(f"Sampling {workspace.name(path)}"))
-            pools[path] = _finished_theorems(workspace, path, path in built)
-        snapshot, theorems = pools[path]
-        if not theorems:
-            del lengths[path]
-            continue
-        theorem = theorems.pop(rng.randrange(len(theorems)))
-        assert theorem.body is not None
-        problem = path.with_name(f"{path.stem}_problem_{len(origins) + 1}.lean")
-        problem.write_text(_problem(snapshot, theorem.body.start, sample.imports), encoding="utf-8")
-        origins[workspace.name(problem)] = workspace.name(path)
+        drawn = rng.choices(list(lengths), list(lengths.values()), k=sample.count - len(origins))
+        new = sorted(set(drawn) - pools.keys())
+        read = workspace.in_parallel(lambda p: _finished_theorems(workspace, p, p in built), new)
+        pools.update(zip(new, read, strict=True))
+        for path in drawn:
+            snapshot, theorems = pools[path]
+            if not theorems:
+                lengths.pop(path, None)
+                continue
+            body = theorems.pop(rng.randrange(len(theorems))).body
+            assert body is not None
+            problem = path.with_name(f"{path.stem}_problem_{len(origins) + 1}.lean")
+            problem.write_text(_problem(snapshot, body.start, sample.imports), encoding="utf-8")
+            origins[workspace.name(problem)] = workspace.name(path)
     if not origins:
         raise InputError("the project has no finished theorem to take the proof from")
     return Suite(root, origins)
@@ -97,6 +98,7 @@ def _finished_theorems(
     workspace: Workspace, path: Path, is_built: bool
 ) -> tuple[Snapshot, list[Declaration]]:
     """Those above the first flaw in the file, so that a problem's hole is its only one."""
+    workspace.listener(Progress(f"Sampling {workspace.name(path)}"))
     source, scan = SourceText(read_bytes(path)), is_built and workspace.scan(path)
     is_whole = bool(scan and not scan.has_hole and not any(w in source.raw for w in HOLE_WORDS))
     snapshot = (workspace.quick_snapshot if is_whole else workspace.snapshot)(path, source)

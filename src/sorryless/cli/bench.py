@@ -46,7 +46,7 @@ def run(
     lean: Lean = None,
     json: Json = False,
 ) -> None:
-    """Run Sorryless and baselines on copies of a suite, and confirm the results with plain Lean."""
+    """Run Sorryless and baselines on copies of a suite. Plain Lean confirms the results."""
     from sorryless.bench import records
     from sorryless.bench.plot import svg
     from sorryless.bench.running import run_suite
@@ -77,7 +77,7 @@ def compare(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Show what a run won and lost against another, or which recorded decisions now differ."""
+    """Show what a run won and lost against another. Or replay its decisions."""
     from sorryless.bench import comparing
     from sorryless.report import json_output
 
@@ -93,7 +93,7 @@ def compare(
 
 @app.command()
 def first_verdict(runs: Runs = 5, lean: Lean = None, json: Json = False) -> None:
-    """Time to the first verdict at the end of a long file, beside `lake env lean` on it."""
+    """Time the first verdict in a long file. It stands beside `lake env lean`."""
     from sorryless.bench.verdicts import measure_first
     from sorryless.report import json_output, terminal
 
@@ -109,7 +109,7 @@ def gate(
     lean: Lean = None,
     json: Json = False,
 ) -> None:
-    """Time of 15 claims beside one, and of `ci` beside `lake env lean` on an import."""
+    """Time the gate. 15 claims stand beside one, and `ci` beside an import."""
     from sorryless.bench.gate import measure_gate
     from sorryless.report import json_output, terminal
 
@@ -127,7 +127,7 @@ def repair(
     lean: Lean = None,
     json: Json = False,
 ) -> None:
-    """Break a copy of a project in each of several ways, and count what `repair` mends."""
+    """Break copies of a project, and count what `repair` mends."""
     from sorryless.bench.breakages import measure_repair
     from sorryless.report import json_output, terminal
 
@@ -151,7 +151,7 @@ def peers(
     lean: Lean = None,
     json: Json = False,
 ) -> None:
-    """CPU for a verdict, and time to the first one, beside the REPL and leanclient."""
+    """Time verdicts beside the REPL and leanclient."""
     from sorryless.bench.peers import measure_peers
     from sorryless.report import json_output, terminal
 
@@ -167,7 +167,7 @@ def scale(
     lean: Lean = None,
     json: Json = False,
 ) -> None:
-    """Time and memory of `list`, `prove` and `ci` at one size, and at ten times that."""
+    """Measure time and memory at one size, and at ten times it."""
     from sorryless.bench.scale import measure_scale
     from sorryless.report import json_output, terminal
 
@@ -183,7 +183,7 @@ def verdicts(
     lean: Lean = None,
     json: Json = False,
 ) -> None:
-    """CPU for a verdict beside Lean's own floor and cold `lake env lean`, and memory."""
+    """Measure a verdict's CPU and memory. They stand beside Lean's own."""
     from sorryless.bench.verdicts import measure
     from sorryless.report import json_output, terminal
 

@@ -47,7 +47,7 @@ def ci(
     lean: Lean = None,
     json: Json = False,
 ) -> None:
-    """Keep the current project proved: red only for what a change has made worse."""
+    """Keep the current project proved. It is red only for what a change has made worse."""
     if context.invoked_subcommand:
         if since or fix or lean or json or form is not Format.TEXT:
             raise InputError(f"flags go after `{context.invoked_subcommand}`")
@@ -59,7 +59,7 @@ def ci(
 
 @app.command()
 def init(lean: Lean = None, json: Json = False) -> None:
-    """Write sorryless.toml, the baseline sorryless.lock and a GitHub workflow."""
+    """Write sorryless.toml, sorryless.lock and a GitHub workflow."""
     from sorryless import api
 
     _finish(api.gate_init(lean=lean, progress=_say), Format.TEXT, json)
@@ -94,7 +94,7 @@ def claims(
 def perturb(
     since: Since = None, form: Form = Format.TEXT, lean: Lean = None, json: Json = False
 ) -> None:
-    """Plant each claim false, and mutate the definitions beneath the claims."""
+    """Plant each claim false, and mutate the definitions beneath."""
     from sorryless import api
     from sorryless.report import terminal
 
@@ -109,7 +109,7 @@ def affected(
     lean: Lean = None,
     json: Json = False,
 ) -> None:
-    """Show the declarations that have changed, and all that depend on them."""
+    """Show the changed declarations, and all that depend on them."""
     from sorryless import api
 
     found = api.gate_affected(since, lean=lean, progress=_say)
@@ -125,7 +125,7 @@ def affected(
 def why(
     name: Annotated[str, Argument(help="A declaration.")], lean: Lean = None, json: Json = False
 ) -> None:
-    """Show the chain by which a declaration rests on a hole or an axiom."""
+    """Show how a declaration rests on a hole or an axiom."""
     from sorryless import api
 
     found = api.gate_why(name, lean=lean, progress=_say)
@@ -136,7 +136,7 @@ def why(
 
 @app.command()
 def warm(lean: Lean = None, json: Json = False) -> None:
-    """Build the dependencies, the project and the worker, and check the artifacts."""
+    """Build dependencies, project and worker. Then check every artifact."""
     from sorryless import api
 
     found = api.gate_warm(lean=lean, progress=_say)

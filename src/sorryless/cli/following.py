@@ -28,7 +28,7 @@ class GraphFormat(StrEnum):
 
 @app.command()
 def status(path: Place = Path(), json: Json = False) -> None:
-    """Show the live or the last run: what is settled, running and asked."""
+    """Show what is settled, running and asked. It reads the live run, or the last."""
     from sorryless import api
     from sorryless.report import following, json_output
 
@@ -134,7 +134,7 @@ def watch(
     path: Place = Path(),
     port: Annotated[int, Option(min=0, max=65535, help="With 0, any that is free.")] = 0,
 ) -> None:
-    """Serve that page on loopback, live, until Ctrl-C."""
+    """Serve the page about the plan, live, on loopback."""
     from sorryless import api
 
     with api.watch(path, port=port) as url, suppress(KeyboardInterrupt):

@@ -38,7 +38,7 @@ def formalize(
     lean: Lean = None,
     json: Json = False,
 ) -> None:
-    """Have a model write Lean definitions and statements for a text, then audit and test them."""
+    """Have a model state a text in Lean. The statements are then audited and tested."""
     from sorryless import api
     from sorryless.report import json_output, terminal
 
@@ -74,7 +74,7 @@ def mcp(
     ] = None,
     lean: Lean = None,
 ) -> None:
-    """Serve the prover's tools to a coding agent, over standard input and output."""
+    """Serve the prover's tools to a coding agent. It speaks over standard input and output."""
     from sorryless.mcp.server import serve
 
     if connect:

@@ -45,7 +45,11 @@ def _options(
     theorem_time: TheoremTime = None,
     jobs: Jobs = None,
     strategy: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Use this strategy only.")
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="Only automation, library, invention, refutation, model or planner.",
+        ),
     ] = None,
     allow_axiom: AllowAxiom = None,
     unconditional: Annotated[
@@ -151,7 +155,10 @@ def golf(
     aim: Annotated[Aim, Option("--for", help="Fewer tokens, or fewer heartbeats.")] = Aim.LENGTH,
     json: Json = False,
 ) -> None:
-    """Make finished proofs shorter, or cheaper."""
+    """Make finished proofs shorter, or cheaper.
+
+    It takes `prove`'s flags, but uses no model and no cluster.
+    """
     from sorryless import api
     from sorryless.report import terminal
 

@@ -1,6 +1,7 @@
 """Copies of a project, in which broken proofs can be holes while the user's files stay."""
 
 import json
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -66,7 +67,10 @@ def _beside(root: Path) -> list[Path]:
         folders = [Path(package["dir"]) for package in packages if package["type"] == "path"]
     except (OSError, ValueError, LookupError):  # Lake will say what is wrong with it.
         return []
-    found = [(root / folder).resolve() for folder in folders if not folder.is_absolute()]
+    # In a copy they are links, which a copy of that copy must have in the same places.
+    found = [
+        Path(os.path.normpath(root / folder)) for folder in folders if not folder.is_absolute()
+    ]
     return sorted(path for path in found if not root.is_relative_to(path))
 
 
