@@ -59,6 +59,9 @@ def test_a_sampled_problem_cannot_see_its_proof_or_what_follows(folder):
     for text in texts:
         last = text.count("theorem") - 1
         assert text.endswith(f"theorem t{last} : {last} = {last} := by\n  sorry\n")
+    folder.write("P/C.lean", "import P.B\n")
+    refused = folder.cli("bench", "run", ".", "--sample", 2, "--import", "P.C")
+    assert "no finished theorem" in refused.stderr
     result = folder.cli_json("bench", "run", ".", "--sample", 2, "--seed", 1)[1]
     assert [(r["file"], r["confirmed"]) for r in result["records"]] == [("P/B.lean", True)] * 2
 

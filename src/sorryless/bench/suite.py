@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 
 from sorryless.errors import InputError
-from sorryless.lean.project import is_lake_root, lean_files
+from sorryless.lean.project import is_lake_root, lean_files, state_folder
 from sorryless.lean.wire import Declaration
 from sorryless.run.results import Progress
 from sorryless.run.snapshot import Snapshot
@@ -54,12 +54,11 @@ def with_proofs_removed(workspace: Workspace, sample: Sample) -> Suite:
     """
     root = workspace.root
     paths = sorted(workspace.project.modules) if is_lake_root(root) else list(lean_files(root))
-    added = [p for p, module in workspace.project.modules.items() if module.name in sample.imports]
     # A module that the added imports reach would be in sight, proof and all.
     paths = sorted(
-        {p for p in paths if p.is_relative_to(root / sample.within)} - workspace.upstream(added)
+        {p for p in paths if p.is_relative_to(root / sample.within)} - _reached(workspace, sample)
     )
-    built = workspace.build([*paths, *added])
+    built = workspace.build(paths)
     # Files are drawn by their length, so that only those that are drawn need to be elaborated.
     rng, lengths = Random(sample.seed), {path: path.stat().st_size + 1 for path in paths}
     pools: dict[Path, tuple[Snapshot, list[Declaration]]] = {}
@@ -82,6 +81,15 @@ def with_proofs_removed(workspace: Workspace, sample: Sample) -> Suite:
     if not origins:
         raise InputError("the project has no finished theorem to take the proof from")
     return Suite(root, origins)
+
+
+def _reached(workspace: Workspace, sample: Sample) -> set[Path]:
+    if not sample.imports:
+        return set()
+    scratch = state_folder(workspace.root) / "Imports.lean"
+    scratch.write_text("".join(f"import {name}\n" for name in sample.imports), encoding="utf-8")
+    names = workspace.project.setup(scratch, workspace.deadline)["importArts"]
+    return {path for path, module in workspace.project.modules.items() if module.name in names}
 
 
 def _problem(snapshot: Snapshot, stop: int, imports: tuple[str, ...]) -> str:

@@ -33,7 +33,11 @@ class Closing:
         self._desk = desk
         self._workspace = desk.workspace
         edited = {target.file.writer.path for target in desk.targets}
-        self._stated = self._built_before(self._workspace.downstream(edited))
+        importers = {path for path, imports in self._workspace.imports.items() if imports & edited}
+        self._stated = self._built_before(self._workspace.downstream(importers))
+        # Only its own proofs can harm any other edited module, and the audit compares that one.
+        for path in edited & self._workspace.project.modules.keys():
+            self._stated.setdefault(path, {})
         self._audits: dict[Path, Snapshot] = {}
 
     def close(self) -> dict[Target, Declaration]:

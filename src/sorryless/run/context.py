@@ -3,7 +3,7 @@
 import copy
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from heapq import nlargest
@@ -135,6 +135,10 @@ class JobContext:
         # Few theorems conclude a goal, and those few are the likeliest.
         best = sorted(ways, key=lambda name: not ways[name] & {"apply", "symm"})
         return {name: ways[name] for name in best[: 2 * _SHORTLIST]}
+
+    def members(self, namespaces: Collection[str], symbols: Mapping[str, float]) -> Sequence[str]:
+        ranked = rank(self._scope, self.above(), symbols)
+        return [e.name for e in ranked if e.name.rpartition(".")[0] in namespaces][:_SHORTLIST]
 
     def usable(self, goal: Goal, names: Sequence[str]) -> Sequence[Constant]:
         found = []

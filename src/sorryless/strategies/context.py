@@ -1,6 +1,6 @@
 """What a strategy is given, and what it gives back."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -66,6 +66,9 @@ class Context(Protocol):
         self, goal: Goal, symbols: Mapping[str, float], cited: Sequence[str]
     ) -> Mapping[str, frozenset[Use]]:
         """Of the `cited` and a much longer list than `premises`, those that Lean finds to fit."""
+
+    def members(self, namespaces: Collection[str], symbols: Mapping[str, float]) -> Sequence[str]:
+        """The most promising theorems in these namespaces."""
 
     def usable(self, goal: Goal, names: Sequence[str]) -> Sequence[Constant]:
         """Those of the constants that are theorems which this job may use."""

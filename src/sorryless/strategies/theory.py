@@ -13,6 +13,7 @@ _UNFOLDING_DEPTH = 4
 _MOST_DEFINITIONS = 14
 _PROJECT_PREMISES = 12
 _LIBRARY_PREMISES = 12
+_CONNECTIVES = {"Eq", "Not", "And", "Or", "Iff", "Exists"}
 _CASE_FUNCTIONS = ("Bool.to", "Option.", "Ordering.", "Except.", "Sum.")
 
 # Tactics that only some imports provide, each with the symbols that make it worth a try.
@@ -98,6 +99,15 @@ class Theory:
         """The theorems that can be applied to this very goal, or rewrite it."""
         ways = self.context.fits(goal, dict.fromkeys(self._runner.view(goal).symbols, 1.0), cited)
         return [Fit(premise, ways[premise.name]) for premise in self._usable(ways)]
+
+    def consequences(self, view: GoalView) -> list[str]:
+        """Terms such as `h.trans`. They fix unknowns that no rewriting would find."""
+        facts = [h for h in view.hypotheses if h.is_proof and h.type.kind == "constant"]
+        if not (heads := {fact.type.name for fact in facts} - _CONNECTIVES):
+            return []
+        names = self.context.members(heads, dict.fromkeys(view.symbols, 1.0))
+        parts = (premise.name.rpartition(".") for premise in self._usable(names))
+        return [f"{h.name}.{last}" for head, _, last in parts for h in facts if h.type.name == head]
 
     def cited(self, names: Sequence[str]) -> list[Constant]:
         """Those of the constants that a tactic may be given."""

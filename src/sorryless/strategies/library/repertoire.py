@@ -49,6 +49,7 @@ class Repertoire:
                 yield _by_structure(move)
             yield Move(0.1, Tactic("ext", form=Form.INTRO), QUICK, toll=0.1)
             yield _step(0.1, 0.1, "constructor")
+            yield Move(0.1, Tactic("intro", form=Form.INTRO), QUICK, toll=0.03)
         cost = 0.1 if node.parent is None else 0.35
         yield Move(cost, Tactic(""), more=lambda: self._with_premises(node, view, cost))
 
@@ -105,6 +106,8 @@ class Repertoire:
         yield _close(cost + 0.25, "grind", theory.names(cited), limit)
         yield _close(cost + 0.35, "grind", list(dict.fromkeys(theory.names(near))), limit)
         yield _close(cost + 0.3, "solve_by_elim", theory.names(theory.project[:_FEW]), QUICK)
+        for rank, term in enumerate(theory.consequences(view)[:_MANY]):
+            yield from _consequence(term, cost + 0.02 * rank)
         facts = [h.name for h in view.hypotheses if h.is_proof][-3:]
         for rank, fit in enumerate(fits):
             yield from _uses(fit, facts, cost, 0.015 * rank)
@@ -116,6 +119,15 @@ def _by_structure(move: Move) -> Move:
     if move.is_induction or move.tactic.head.startswith("cases"):
         return replace(move, cost=0.15 + move.cost / 12, toll=move.cost / 12)
     return replace(move, cost=min(move.cost, 0.2 + move.cost / 5), toll=move.cost / 5)
+
+
+def _consequence(term: str, cost: float) -> Iterator[Move]:
+    yield _step(cost, 0.05, f"apply {term}")
+    yield _step(cost, 0.1, f"rw [{term}]")
+    yield _step(cost + 0.05, 0.2, f"rw [← {term}]")
+    yield _step(cost + 0.1, 0.15, "simp", [term])
+    yield _step(cost + 0.25, 0.15, f"cases {term}")
+    yield _close(cost + 0.3, f"grind [{term}]")
 
 
 def _uses(fit: Fit, facts: list[str], cost: float, doubt: float) -> Iterator[Move]:
