@@ -1,13 +1,19 @@
 """Proofs that are made of the theorems in scope and of the proofs above the hole."""
 
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import statuses
 
 import sorryless
+from sorryless.strategies.closers import AMPLE
+from sorryless.strategies.library.arithmetic import arithmetic
 from sorryless.strategies.library.precedents import renamed, renamings
-from sorryless.strategies.script import lasting_forms
+from sorryless.strategies.polish import Polisher
+from sorryless.strategies.runner import Runner
+from sorryless.strategies.script import Proof, Tactic, lasting_forms
 
 # No tactic can see into `Knot`, so a proof has to come from the file.
 KNOTS = """\
@@ -96,3 +102,50 @@ def test_a_suggestion_is_written_without_hashes_and_never_with_a_hole():
     assert forms("grind only [a,\n  #1f2e]")[0] == "grind [a]"
     assert forms("grind => sorry") == ["grind +locals"]
     assert forms() == []
+
+
+def test_a_theorem_about_a_hypothesis_is_used_where_rewriting_cannot_find_its_unknowns(folder):
+    text = """\
+        class Rope (α : Type) where
+          Holds : α → α → Prop
+          length : α → Nat
+          slack : α → α → Nat
+          law : ∀ a b, Holds a b → length a = slack a b
+        open Rope
+        variable {α : Type} [Rope α]
+        theorem Rope.Holds.length_eq {a b : α} (h : Holds a b) : length a = slack a b := law a b h
+        example (a b : α) (h : Holds a b) : length a + 1 = slack a b + 1 := sorry
+        """
+    result = sorryless.prove(folder.write("T.lean", text), strategies="library", theorem_time=5)
+    assert [target.status for target in result.targets] == ["proved"]
+    assert folder.tool("lean", "T.lean").stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("options", "step"), [("", "simp"), ("weak.linter.flexible = true", "simp only [Nat.mul_one]")]
+)
+def test_a_simp_in_mid_proof_is_squeezed_where_a_linter_would_object(folder, options, step):
+    folder.lake_project(options, A="example (p : Nat → Prop) (n) (h : p n) : p (n * 1) := sorry\n")
+    with folder.opened("P/A.lean") as (session, snapshot):
+        (target,) = snapshot.declarations.values()
+        runner = Runner(session, SimpleNamespace(remaining=60), 1, {})
+
+        def proof(goal, tactic, *later):
+            outcome = runner.run(goal, tactic, AMPLE)
+            return Proof(
+                goal, Tactic(tactic), outcome, (*(proof(g, *later) for g in outcome.goals),)
+            )
+
+        found = proof(*session.goals(target, target.holes[0]), "simp", "exact h")
+        polished = Polisher(runner, SimpleNamespace(premises=())).polish(found)
+    assert str(polished.tactic) == step
+
+
+def test_nlinarith_is_given_squares_of_the_goals_own_variables(folder):
+    folder.write("T.lean", "example (a b c : Int) (n : Nat) : 2 * a * b ≤ a ^ 2 + b ^ n := sorry\n")
+    with folder.opened("T.lean") as (session, snapshot):
+        (target,) = snapshot.declarations.values()
+        view = session.inspect(*session.goals(target, target.holes[0]))
+    assert list(arithmetic(view, SimpleNamespace(tactics=()))) == []
+    moves = [str(move.tactic) for move in arithmetic(view, SimpleNamespace(tactics={"nlinarith"}))]
+    assert (moves[0], len(moves)) == ("nlinarith [sq_nonneg (a - b)]", 2)

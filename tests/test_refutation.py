@@ -1,5 +1,7 @@
 """False statements: counterexamples, their certificates, and what must never be called false."""
 
+from fractions import Fraction
+
 import pytest
 from support import named, statuses
 
@@ -166,3 +168,10 @@ def test_arithmetic_that_cannot_be_run_is_tested_on_fractions(folder):
         terms = [session.inspect(session.statement(d)).target for d in holed]
     found = [next(counterexamples(term), None) for term in terms]
     assert found == [{"x": "1 / 2"}, {"x": "1", "y": "0"}, None, None]
+
+
+def test_a_rational_witness_is_written_as_a_fraction(folder):
+    text = "theorem t (q : Rat) (h : 0 ≤ q) : q ≤ q * q := by sorry\n"
+    target = named(sorryless.refute(folder.write("T.lean", text)), "t")
+    assert target.status == "disproved"
+    assert 0 < Fraction(target.counterexample.removeprefix("q = ").replace(" ", "")) < 1

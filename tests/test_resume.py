@@ -99,7 +99,7 @@ def test_a_live_run_can_be_followed_answered_and_stopped_but_not_joined(folder):
     run = folder.start("prove", "--theorem-time", 1000, "--jobs", 2, "--json")
     try:
         wait_until(
-            lambda: sum(job.approach == "invent" for job in sorryless.jobs(folder.root)) == 2
+            lambda: sum(job.approach in ("borrow", "invent") for job in running(folder)) == 2
         )
         refused = folder.cli("prove")
         assert refused.returncode == 2

@@ -240,3 +240,11 @@ def test_a_linter_sees_a_candidate_with_no_more_before_it_than_lean_would_show(f
         site = Site(snapshot.source, snapshot.declarations["t"])
         verdict = Judge(lint=True).decide(session, site, Proposal(body="by omega"))
     assert list(verdict.new_warnings) == ["seen"]
+
+
+def test_an_example_draws_no_warning_that_lean_would_not_give_it(folder):
+    folder.lake_project("weak.linter.defProp = true", A="example : 1 < 2 := sorry\n")
+    with folder.opened("P/A.lean") as (session, snapshot):
+        site = Site(snapshot.source, *snapshot.declarations.values())
+        verdict = Judge(lint=True).decide(session, site, Proposal(body="by omega"))
+    assert (verdict.kind, list(verdict.new_warnings)) == ("accepted", [])
