@@ -83,3 +83,19 @@ def test_a_copy_of_a_copy_still_finds_a_dependency_beside_the_project(folder):
     assert folder.tool("lake", "--dir=app", "build", "App").returncode == 0
     (record,) = folder.cli_json("bench", "run", "app")[1]["records"]
     assert (record["status"], record["confirmed"]) == ("proved", True)
+
+
+def test_private_theorems_and_disproofs_in_a_module_are_confirmed(folder):
+    text = """\
+        module
+        import P.A
+        theorem hidden : 1 < 2 := sorry
+        theorem wrong (n : Nat) : n < 2 := sorry
+        theorem leaning : 2 < 3 := given
+        """
+    folder.lake_project(A="module\npublic theorem given : 2 < 3 := sorry\n", B=text)
+    with Workspace(folder.root, Settings(), lambda _: None) as workspace:
+        assert confirmed(workspace, [TargetResult("leaning", "P/B.lean", 5, "proved")]) == set()
+    code, result = folder.cli_json("bench", "run", ".")
+    found = {r["name"]: r["status"] for r in result["records"] if r["confirmed"]}
+    assert (code, found) == (0, {"given": "proved", "hidden": "proved", "wrong": "disproved"})

@@ -26,11 +26,7 @@ def confirmed(workspace: Workspace, targets: Sequence[TargetResult]) -> set[Targ
 def _check(workspace: Workspace, path: Path, targets: list[TargetResult]) -> list[TargetResult]:
     text = path.read_text(encoding="utf-8")
     setup = dict(workspace.project.setup(workspace.root / targets[0].file, workspace.deadline))
-    module = workspace.project.modules.get(path)
-    if module and workspace.header(text).is_module:  # A `module` may not print axioms itself.
-        text = f"import {module.name}"
-        path.with_suffix(".audit").write_text(text, encoding="utf-8")
-        setup = dict(workspace.project.setup(path.with_suffix(".audit"), workspace.deadline))
+    # The question is put in the file itself, since no importer can name a private theorem.
     lines, asked = text.rstrip("\n").split("\n"), {}
     for target in targets:
         if not target.certificate:

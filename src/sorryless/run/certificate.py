@@ -33,8 +33,7 @@ def _versions(snapshot: Snapshot, target: Declaration, disproof: Disproof) -> It
     earlier = [d for d in snapshot.declarations.values() if d.command < target.command]
     broken = [d for d in earlier if d.errors]
     unfinished = [d for d in earlier if d.errors or d.has_holes or d.support.waits_on]
-    name = disproof.statement.split()[1]
-    audit = "" if snapshot.document.header.is_module else f"\n#print axioms {name}\n"
+    audit = f"\n#print axioms {disproof.statement.split()[1]}\n"
     for left_out in (unfinished, broken, []):
         pieces, position = [], 0
         for declaration in {d.command: d for d in left_out}.values():
