@@ -51,7 +51,8 @@ theorem perm_sort (l : List Nat) : (sort l).Perm l := by
 
 
 def fates(folder, *claims):
-    folder.write("sorryless.toml", f'[[claims]]\nentry = "P.Spec"\nnames = {list(claims)}')
+    claimed = f'[[claims]]\nentry = "P.Spec"\nnames = {list(claims)}'
+    folder.write("sorryless.toml", f"ci.mutant_time = 3\n{claimed}")
     result = sorryless.gate_claims(folder.root, perturb=True)
     return result, {m.diff.partition("\n+  ")[2].partition("\n")[0]: m for m in result.mutants}
 
