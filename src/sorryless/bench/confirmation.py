@@ -18,7 +18,9 @@ def confirmed(workspace: Workspace, targets: Sequence[TargetResult]) -> set[Targ
     for target in targets:
         if target.certificate or target.status in ("proved", "conditional"):
             by_file[workspace.root / (target.certificate or target.file)].append(target)
-    workspace.build(by_file)
+    # Lean checks each file itself below, so Lake need only build what the files import.
+    files = {workspace.root / found[0].file for found in by_file.values()}
+    workspace.build({module for path in files for module in workspace.imports.get(path, ())})
     checked = workspace.in_parallel(lambda path: _check(workspace, path, by_file[path]), by_file)
     return {target for found in checked for target in found}
 
