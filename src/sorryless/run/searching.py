@@ -27,7 +27,8 @@ def search_files(
 ) -> list[Match]:
     found: dict[str, Match] = {}
     for document in _documents(workspace, files):
-        own_module = workspace.name(document.path)
+        module = workspace.project.modules.get(document.path)
+        own_module = module.name if module else workspace.name(document.path)
         with workspace.pool.lease(document) as session:
             try:
                 session.load()
