@@ -127,8 +127,10 @@ def test_an_interrupted_run_leaves_a_report_in_which_text_stays_text(folder):
     folder.write("T.lean", DONE + ENDLESS.replace("endless", "«<b>|`x»"))
     run = folder.start("prove", "--theorem-time", 1000)
     wait_until(lambda: sorryless.status(folder.root).counts["proved"] and running(folder))
+    too_soon = folder.cli("report")
     run.send_signal(signal.SIGINT)
     run.communicate(timeout=120)
+    assert (too_soon.returncode, "no run has come to its end" in too_soon.stderr) == (2, True)
     report = folder.read(".sorryless/report.md")
     assert (run.returncode, "The run was interrupted." in report) == (130, True)
     assert "| `` «<b>\\|`x» `` |" in report

@@ -120,6 +120,8 @@ def report(
     if (folder := state_folder_around(path)) is None and not out:
         raise InputError(f"no run has been made in {path.resolve()}; try `sorryless prove`")
     if folder and not (html or out):
+        if not (folder / "report.md").exists():
+            raise InputError("no run has come to its end here yet; try `sorryless status`")
         print((folder / "report.md").read_text("utf-8"), end="")
         return
     out = out or (folder or path) / "report.html"
