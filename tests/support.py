@@ -42,11 +42,17 @@ class Folder:
         assert text in self.read(name)
         return self.read(name).partition(text)[0].count("\n") + 1
 
-    def lake_project(self, options="", **modules):
-        """A library `P` with a module `P.Name` for each keyword."""
+    def lake_project(self, options="", *, has_root=False, **modules):
+        """A library `P` with a module `P.Name` for each keyword.
+
+        A root that imports them costs one more start of Lean in every build.
+        """
         lakefile = 'name = "p"\ndefaultTargets = ["P"]\n[[lean_lib]]\nname = "P"\n'
+        if has_root:
+            self.write("P.lean", "".join(f"import P.{name}\n" for name in modules))
+        else:
+            lakefile += 'globs = ["P.+"]\n'
         self.write("lakefile.toml", f"{lakefile}[leanOptions]\n{options}\n")
-        self.write("P.lean", "".join(f"import P.{name}\n" for name in modules))
         for name, text in modules.items():
             self.write(f"P/{name}.lean", text)
 

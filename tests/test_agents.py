@@ -60,7 +60,7 @@ def hire(folder, monkeypatch, tmp_path_factory):
         command = [sys.executable, str(AGENT), behaviour, "{mcp_config}", str(folder.root)]
         agent = f"[agents.mine]\ncommand = {json.dumps([*command, '{max_cost}'])}"
         folder.write("sorryless.toml", f"{settings}\n{agent}")
-        folder.lake_project(A=EVEN)
+        folder.lake_project(A=EVEN, has_root=True)
         result = sorryless.prove(folder.root, strategies="model", model="agent:mine", **options)
         wait_until(lambda: not folder.processes(), 10)
         assert list(scratch.iterdir()) == []

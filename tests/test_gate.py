@@ -65,7 +65,7 @@ BLUEPRINT = r"""
 @pytest.fixture(scope="module")
 def started(tmp_path_factory):
     folder = Folder(tmp_path_factory.mktemp("gate").resolve())
-    folder.lake_project(A=A, B=B)
+    folder.lake_project(A=A, B=B, has_root=True)
     folder.write("Old.lean", "")
     folder.write(".gitignore", ".lake\n")
     folder.write("README.md", "[Guide](docs/guide.md), [lost](docs/lost.md)\n")
