@@ -120,16 +120,16 @@ def load_settings(root: Path, flags: Mapping[str, object]) -> Settings:
         raise InputError(f"{origin}: {in_sentence(problem['msg'])}, not {value}") from None
 
 
-def read_text(path: Path) -> str:
-    """A TOML file of the user's, which is empty if it is not there."""
+def read_text(path: Path, *, is_needed: bool = False) -> str:
+    """A text file of the user's. One that is not there is empty, unless it is needed."""
     try:
         return path.read_text(encoding="utf-8-sig")
-    except FileNotFoundError:
-        return ""
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8; save it as UTF-8") from None
     except OSError as error:
-        raise InputError(f"{path}: {error}") from None
+        if isinstance(error, FileNotFoundError) and not is_needed:
+            return ""
+        raise InputError(f"{path}: {error.strerror}") from None
 
 
 def parsed(text: str, origin: str) -> dict[str, Any]:

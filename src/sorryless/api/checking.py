@@ -10,6 +10,7 @@ from sorryless.errors import InputError
 from sorryless.run.checking import Candidate, Checking, CheckResult
 from sorryless.run.results import Listener
 from sorryless.run.selection import select
+from sorryless.settings import read_text
 
 
 def check(
@@ -46,12 +47,7 @@ def check_batch(
 
 def read_candidates(path: PathLike) -> list[Candidate]:
     """Reads JSON Lines of `{id, theorem, proof, helpers?}`. Other keys are ignored."""
-    try:
-        text = Path(path).read_text("utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8; save it as UTF-8") from None
+    text = read_text(Path(path), is_needed=True)
     # Not `splitlines`, which also splits at characters that a JSON string may hold.
     lines = enumerate(text.split("\n"), start=1)
     return [_candidate(line, f"{path}:{number}") for number, line in lines if line.strip()]

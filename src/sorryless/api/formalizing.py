@@ -12,6 +12,7 @@ from sorryless.plan.store import Store
 from sorryless.run import guard
 from sorryless.run.formalizing import FormalizeResult, Formalizing
 from sorryless.run.results import Listener, Problem, Progress
+from sorryless.settings import read_text
 
 _LONGEST_TEXT = 100_000
 
@@ -67,12 +68,7 @@ def formalize(
 
 
 def _text(path: Path) -> str:
-    try:
-        text = path.read_text("utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    text = read_text(path, is_needed=True)
     if not text.strip():
         raise InputError(f"{path}: it is empty")
     if len(text) > _LONGEST_TEXT:

@@ -23,6 +23,8 @@ _HEAD = "# The baseline of `sorryless ci`. Commit it, and change it with `sorryl
 # Two programs each have a `main`, and two modules may each have a private lemma of one name.
 _NUMBER = re.compile(r" #\d+$")
 
+_Kind = Literal["theorem", "definition", "private"]
+
 
 class Entry(BaseModel):
     """`axioms` are those beyond Lean's standard three, which any proof may take up or drop."""
@@ -31,20 +33,17 @@ class Entry(BaseModel):
 
     status: Status
     statement: str
-    kind: Literal["theorem", "definition", "private"] = "theorem"
+    kind: _Kind = "theorem"
     axioms: tuple[str, ...] = ()
 
     @staticmethod
     def of(declared: Declared) -> "Entry":
         is_theorem = declared.built.kind in ("theorem", "axiom")
+        public: _Kind = "theorem" if is_theorem else "definition"
         return Entry(
             status=declared.status,
             statement=declared.statement,
-            kind="private"
-            if declared.built.is_private
-            else "theorem"
-            if is_theorem
-            else "definition",
+            kind="private" if declared.built.is_private else public,
             axioms=declared.axioms,
         )
 

@@ -4,15 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sorryless.errors import EnvironmentFault, InputError
-from sorryless.lean import process
-
-
-def _git(root: Path, *args: str) -> str | None:
-    try:
-        done = process.run(["git", *args], cwd=root)
-    except EnvironmentFault:  # It is not installed.
-        return None
-    return done.stdout if done.returncode == 0 else None
+from sorryless.source.git import ask_git
 
 
 def repository_of(root: Path) -> Path | None:
@@ -27,7 +19,7 @@ def prefix_of(root: Path) -> str:
 def visible_files(root: Path, pattern: str) -> list[str] | None:
     """Those that git has or would add. None outside a repository."""
     flags = "-z", "--cached", "--others", "--exclude-standard"
-    listed = _git(root, "ls-files", *flags, "--", pattern) if repository_of(root) else None
+    listed = ask_git(root, "ls-files", *flags, "--", pattern) if repository_of(root) else None
     return None if listed is None else sorted(filter(None, set(listed.split("\0"))))
 
 
@@ -40,7 +32,7 @@ class Revision:
 
     @staticmethod
     def named(root: Path, name: str) -> "Revision":
-        found = _git(root, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        found = ask_git(root, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
         if found is None:
             raise InputError(
                 f"--since {name}: git has no such revision here; a shallow clone must fetch it"
@@ -61,6 +53,6 @@ class Revision:
         return sorted(filter(None, set(listed.split("\0"))))
 
     def _must(self, *args: str) -> str:
-        if (output := _git(self.root, "--literal-pathspecs", *args)) is None:
+        if (output := ask_git(self.root, "--literal-pathspecs", *args)) is None:
             raise EnvironmentFault(f"`git {' '.join(args)}` fails in {self.root}")
         return output

@@ -10,12 +10,12 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ValidationError
 
-from sorryless.errors import EnvironmentFault, InputError, in_sentence
-from sorryless.lean import process
+from sorryless.errors import InputError, in_sentence
 from sorryless.lean.wire import Hole
 from sorryless.run.desk import Target
 from sorryless.run.workspace import Workspace
 from sorryless.settings import read_text
+from sorryless.source.git import ask_git
 
 Record = dict[str, Any]
 
@@ -105,8 +105,4 @@ def _public(remote: str) -> str:
 
 
 def _git(root: Path, *args: str) -> str:
-    try:
-        done = process.run(["git", *args], cwd=root)
-    except EnvironmentFault:  # It is not installed.
-        return ""
-    return done.stdout.strip() if done.returncode == 0 else ""
+    return (ask_git(root, *args) or "").strip()
