@@ -16,7 +16,7 @@ from sorryless.errors import InputError
 app = typer.Typer()
 
 Place = Annotated[
-    Path, Argument(metavar="[PATH]", help="A place in the project.", show_default=False)
+    Path, Argument(metavar="PATH", help="A place in the project.", show_default=False)
 ]
 
 

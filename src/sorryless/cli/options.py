@@ -8,7 +8,7 @@ from typer import Argument, Option
 Paths = Annotated[
     list[Path] | None,
     Argument(
-        metavar="[PATH]...",
+        metavar="PATH",
         help="Lake projects, folders or .lean files. The default is the current project.",
         show_default=False,
     ),
