@@ -118,6 +118,19 @@ def test_values_that_plausible_reports_are_tried(folder):
     assert (target.status, target.counterexample) == ("disproved", "n = 77")
 
 
+def test_a_guess_of_the_wrong_type_never_reaches_the_judge(folder):
+    text = """\
+        opaque Sealed : Type
+        opaque Holds : (Sealed → Sealed) → Prop
+        theorem ill_typed (f : Sealed → Sealed) : Holds f := by sorry
+        """
+    result = sorryless.prove(folder.write("T.lean", text), strategies="refutation")
+    assert statuses(result) == {"ill_typed": "open"}
+    assert "verdict" not in {
+        event.kind for event in sorryless.log(folder.root, theorem="ill_typed")
+    }
+
+
 def test_a_statement_whose_tests_keep_faulting_is_still_proved(folder):
     text = """\
         import Lean.Elab.Tactic.Basic

@@ -8,7 +8,7 @@ from sorryless.judge.disproof import Disproof
 from sorryless.lean import programs, wire
 from sorryless.lean.connection import WorkerRefused, WorkerTimeout
 from sorryless.source.site import Site, with_holes
-from sorryless.strategies.closers import QUICK
+from sorryless.strategies.closers import AMPLE, QUICK
 from sorryless.strategies.context import Context, Offer, Refutation, Suspicion, Untestable
 from sorryless.strategies.script import words
 from sorryless.testing.rationals import counterexamples
@@ -18,6 +18,7 @@ _PROBE_TESTS = 400
 _HUNT_TESTS = 10**7
 _EXPORT_SECONDS = 20
 _PROVING_SECONDS = 3
+_PLAUSIBLE_SECONDS = 4
 _BLIND_SECONDS = 0.4
 _UNFOLDINGS = 3
 
@@ -28,6 +29,8 @@ class Witness:
 
     arguments: tuple[str | None, ...]
     description: str | None
+    is_typed: bool = True
+    """False if the values were chosen without their types in view."""
 
 
 def refutation(context: Context) -> Iterator[Offer]:
@@ -133,7 +136,7 @@ def _plausible(context: Context, statement: wire.Goal) -> dict[str, str]:
     if not context.lean.known(statement, ["plausible"]):
         return {}
     try:
-        report = context.lean.complaint(statement, "plausible", _EXPORT_SECONDS)
+        report = context.lean.complaint(statement, "plausible", _PLAUSIBLE_SECONDS)
     except WorkerTimeout:
         return {}
     if values := dict(re.findall(r"^(\S+) := (.+)$", report, re.MULTILINE)):
@@ -145,7 +148,8 @@ def _named_witness(binders: Mapping[str, str], values: Mapping[str, str], type_:
     fixed = {"proof": None, "instance": "inferInstance", "type": type_}
     data = {name: values.get(name, "default") for name in binders if binders[name] not in fixed}
     arguments = tuple(fixed[binders[n]] if n not in data else f"({data[n]})" for n in binders)
-    return Witness(arguments, ", ".join(f"{n} = {value}" for n, value in data.items()) or None)
+    description = ", ".join(f"{name} = {value}" for name, value in data.items())
+    return Witness(arguments, description or None, is_typed=False)
 
 
 def _disproofs(
@@ -156,8 +160,9 @@ def _disproofs(
     *,
     is_likely: bool = True,
 ) -> Iterator[Refutation]:
-    if (statement := _negated(context, goal)) is None:
+    if (negated := _negated(context, goal)) is None:
         return
+    statement, negation = negated
     arguments = list(witness.arguments)
     while arguments and arguments[-1] is None:
         arguments.pop()  # Left as premises, they are decided together with the conclusion.
@@ -166,6 +171,8 @@ def _disproofs(
         applied = " ".join(["@h", *(argument or f"(by {tactic})" for argument in arguments)])
         return f"fun h =>\n  absurd ({applied}) (by {tactic})"
 
+    if not (witness.is_typed or _elaborates(context, negation, proof("sorry"))):
+        return
     yield Refutation(goal, Disproof(statement, proof("decide +kernel"), witness.description), hole)
     drafts = context.site.drafted(context.lean, f"{statement} := {proof('sorry')}")
     seconds = _PROVING_SECONDS * context.effort if is_likely else _BLIND_SECONDS
@@ -178,7 +185,14 @@ def _disproofs(
         yield Refutation(goal, Disproof(statement, body, witness.description), hole)
 
 
-def _negated(context: Context, goal: wire.Goal) -> str | None:
+def _elaborates(context: Context, negation: Site, term: str) -> bool:
+    """Lean can search for seconds to give a numeral a wrong type, and a verdict would let it."""
+    with context.lean.drafting(negation.draft):
+        goal = context.lean.statement(negation.target)
+    return bool(goal and context.lean.tactic(goal, f"exact {term}", AMPLE, _EXPORT_SECONDS).closes)
+
+
+def _negated(context: Context, goal: wire.Goal) -> tuple[str, Site] | None:
     """The plainest declaration that Lean reads back as exactly the goal's negation."""
     negation = context.lean.negation(goal)
     name = _fresh_name(context.site)
@@ -188,7 +202,7 @@ def _negated(context: Context, goal: wire.Goal) -> str | None:
             drafts = context.site.drafted(context.lean, with_holes([statement]))
             stated = [list(d.target.fingerprints.values()) for d in drafts if not d.target.errors]
             if stated == [[negation.fingerprints[keyword]]]:
-                return statement
+                return statement, drafts[0]
     return None
 
 
