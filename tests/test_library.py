@@ -121,6 +121,25 @@ def test_a_theorem_about_a_hypothesis_is_used_where_rewriting_cannot_find_its_un
     assert folder.tool("lean", "T.lean").stdout == ""
 
 
+def test_a_namesake_is_tried_though_it_shares_no_symbol_with_the_goal(folder):
+    below = """\
+        class Reel (α : Type) where
+          wind : α → α
+          Even : α → Prop
+          law : ∀ a, Even (wind a)
+        theorem Reel.even_wind {α} [Reel α] (a : α) : Even (wind a) := law a
+        def turn {α} [Reel α] (a : α) := Reel.wind a
+        def spin {α} [Reel α] (a : α) := turn a
+        def Level {α} [Reel α] (a : α) := Reel.Even a
+        def Flat {α} [Reel α] (a : α) := Level a
+        """
+    hole = "theorem Flat.even_wind {α} [Reel α] (a : α) : Flat (spin a) := sorry\n"
+    folder.lake_project(A=below, B=f"import P.A\n{hole}")
+    result = sorryless.prove(folder.root, strategies="library", theorem_time=3)
+    assert statuses(result) == {"Flat.even_wind": "proved"}
+    assert "Reel.even_wind" in folder.read("P/B.lean")
+
+
 @pytest.mark.parametrize(
     ("options", "step"), [("", "simp"), ("weak.linter.flexible = true", "simp only [Nat.mul_one]")]
 )

@@ -15,7 +15,7 @@ from sorryless.lean.connection import WorkerRefused
 from sorryless.lean.session import Draft, Session
 from sorryless.lean.wire import Constant, Goal, Use
 from sorryless.premises.index import Entry, Index
-from sorryless.premises.names import likeness
+from sorryless.premises.names import likeness, name_words, overlap
 from sorryless.premises.ranking import rank
 from sorryless.run.snapshot import is_called
 from sorryless.run.workspace import Workspace
@@ -95,6 +95,7 @@ class JobContext:
         self._scope = index.scope(session)
         self._testers: defaultdict[int, Tester] = defaultdict(Tester)
         self._earlier: dict[Draft | None, list[Entry]] = {}
+        self._named: dict[str, list[Entry]] = {}
 
     @property
     def tester(self) -> Tester:
@@ -130,11 +131,26 @@ class JobContext:
         ranked = [entry.name for entry in rank(self._scope, earlier, symbols)]
         alike = nlargest(_NEIGHBOURS * 2, ranked, key=partial(likeness, self.site.target.label))
         nearest = [entry.name for entry in reversed(earlier[-_NEIGHBOURS:])]
-        rows = zip_longest(ranked[:_LONGLIST], alike, cited, nearest)
+        rows = zip_longest(ranked[:_LONGLIST], alike, cited, nearest, self._kin(symbols))
         ways = self.lean.fits(goal, [*dict.fromkeys(filter(None, chain(*rows)))], _PATIENCE)
         # Few theorems conclude a goal, and those few are the likeliest.
         best = sorted(ways, key=lambda name: not ways[name] & {"apply", "symm"})
         return {name: ways[name] for name in best[: 2 * _SHORTLIST]}
+
+    def _kin(self, symbols: Collection[str]) -> list[str]:
+        """Theorems whose names hold the target's: it on a plainer type, or in more generality.
+
+        They often share no symbol with the goal until something is unfolded.
+        """
+        stem = (self.site.target.name or "").rpartition(".")[2].rstrip("'")
+        if stem not in self._named:
+            is_telling = len(name_words(stem)) > 1
+            self._named[stem] = self._scope.containing([stem]) if is_telling else []
+
+        def promise(entry: Entry) -> float:
+            return likeness(stem, entry.name) + overlap(set(symbols), entry.symbols)
+
+        return [entry.name for entry in nlargest(_NEIGHBOURS, self._named[stem], key=promise)]
 
     def members(self, namespaces: Collection[str], symbols: Mapping[str, float]) -> Sequence[str]:
         ranked = rank(self._scope, self.above(), symbols)
