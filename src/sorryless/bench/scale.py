@@ -14,11 +14,12 @@ _GROWTH = 10
 _THEOREMS_IN_A_MODULE = 3
 _MODULES_FOR_A_HOLE = 10
 _THEOREMS_FOR_A_HOLE = 2
+_THEOREMS_FOR_A_FUNCTION = 10
 
 _FUNCTION = "def f{m} : Nat → Nat\n  | 0 => {m}\n  | n + 1 => f{m} n + 2\n\n"
 _CLAIMS = (
     ("(n : Nat) : f{m} (n + 1) + {k} = f{m} n + {k} + 2", "simp only [f{m}] <;> omega"),
-    ("(xs : List Nat) : ({k} :: xs).length = xs.length + 1", "rfl"),
+    ("(xs : List Nat) : (f{m} {k} :: xs).length = xs.length + 1", "rfl"),
     ("(n : Nat) : f{m} n < f{m} (n + 1) + {k}", "simp only [f{m}] <;> omega"),
 )
 
@@ -68,10 +69,15 @@ def many_modules(count: int) -> dict[str, str]:
 
 
 def one_long_file(count: int) -> dict[str, str]:
+    """The numbers in the claims start anew with each function.
+
+    The kernel's work on a claim grows with its numbers, and a longer file should have more
+    theorems, not harder ones.
+    """
     parts = []
-    for k in range(count):
-        m, place = divmod(k, 10)
-        parts += [_FUNCTION.format(m=m)] * (place == 0)
+    for place in range(count):
+        m, k = divmod(place, _THEOREMS_FOR_A_FUNCTION)
+        parts += [_FUNCTION.format(m=m)] * (k == 0)
         parts.append(_theorem(m, k, k % _THEOREMS_FOR_A_HOLE == 0))
     return {"Big.lean": "".join(parts)}
 
