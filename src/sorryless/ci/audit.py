@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -13,7 +14,7 @@ from pydantic import BaseModel
 from sorryless.ci.findings import GateFinding
 from sorryless.errors import InputError, first_line
 from sorryless.lean.connection import WorkerFault
-from sorryless.lean.project import state_folder
+from sorryless.lean.project import BrokenImport, state_folder
 from sorryless.lean.session import Document, Session
 from sorryless.lean.wire import Built, Declaration
 from sorryless.run.results import Progress
@@ -75,6 +76,7 @@ class Auditor:
         workspace.listener(Progress(f"Auditing {len(paths)} modules"))
         try:
             with importing(workspace, [self._modules[p].name for p in paths]) as document:
+                workspace.ask(Session.load, document)  # A clash must not cost a replay.
                 with ThreadPoolExecutor(1) as thread:
                     replay = thread.submit(self._replay, document, paths)
                     found = workspace.ask(lambda s: [self._built(s, p) for p in paths], document)
@@ -131,11 +133,24 @@ class Auditor:
 
 @contextmanager
 def importing(workspace: Workspace, modules: Sequence[str]) -> Iterator[Document]:
-    """A file that only imports the modules."""
-    text = "".join(f"import {name}\n" for name in modules)
+    """A file that only imports the modules.
+
+    For the root of an executable Lake neither builds nor locates anything, so that is done here.
+    """
+    project, named = workspace.project, set(modules)
+    programs = [p for p, m in project.modules.items() if m.is_program and m.name in named]
+    if error := project.build(programs, workspace.deadline):
+        raise BrokenImport(f"an import does not build: {error}")
+    beneath = [name for program in programs for name in workspace.headers[program]]
+    text = "".join(f"import {name}\n" for name in dict.fromkeys([*beneath, *modules]))
     with tempfile.TemporaryDirectory(dir=state_folder(workspace.root)) as folder:
         (path := Path(folder, "Imports.lean")).write_text(text, encoding="utf-8")
-        yield workspace.document(path, text)
+        document = workspace.document(path, text)
+        if programs:
+            built = workspace.root / project.lakefile.olean_folder
+            document = replace(document, search_path=(str(built),))
+            workspace.admit(document)
+        yield document
 
 
 def name_in_baseline(declaration: Declaration) -> str:

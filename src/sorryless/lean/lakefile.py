@@ -67,6 +67,10 @@ class Lakefile(_Table):
         """Where there is no default target, Lake would build nothing."""
         return tuple(self.default_targets or [library.name for library in self.lean_lib])
 
+    @property
+    def olean_folder(self) -> Path:
+        return Path(self.build_dir, self.lean_lib_dir)
+
     def is_root_of(self, targets: Iterable[str], path: Path) -> bool:
         """Whether building the targets builds this module, even if nothing imports it."""
         module = self.module_of(path) or ()
@@ -87,8 +91,12 @@ class Lakefile(_Table):
                     return module
         return None
 
+    def is_program(self, module: tuple[str, ...]) -> bool:
+        """Whether only an executable holds the module. Lake does not resolve imports of those."""
+        return not any(library.holds(module) for library in self.lean_lib)
+
     def olean_of(self, module: tuple[str, ...]) -> Path:
-        return Path(self.build_dir, self.lean_lib_dir, *module[:-1], module[-1] + ".olean")
+        return Path(self.olean_folder, *module[:-1], module[-1] + ".olean")
 
 
 def module_name(parts: tuple[str, ...]) -> str:

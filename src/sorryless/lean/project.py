@@ -68,6 +68,7 @@ def state_folder(root: Path) -> Path:
 class Module:
     name: str
     olean: Path
+    is_program: bool = False
 
 
 class Project:
@@ -97,7 +98,9 @@ class Project:
             return {}
         lakefile = self.lakefile
         return {
-            path: Module(module_name(parts), self.root / lakefile.olean_of(parts))
+            path: Module(
+                module_name(parts), self.root / lakefile.olean_of(parts), lakefile.is_program(parts)
+            )
             for path in lean_files(self.root)
             if (parts := lakefile.module_of(path.relative_to(self.root)))
         }

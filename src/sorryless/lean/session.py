@@ -54,18 +54,21 @@ class Document:
     project_modules: Sequence[str] = ()
     defers_proofs: bool = False
     """Theorems look open until a verdict rests on one, and only then is its proof elaborated."""
+    search_path: tuple[str, ...] = ()
+    """Folders of built modules, for the imports that the setup does not locate."""
 
     @cached_property
     def import_key(self) -> str:
         """Documents with the same key can be served by the same process."""
         loaded = [self.setup.get(part) for part in ("isModule", "importArts", "dynlibs", "plugins")]
-        return hashlib.sha256(json.dumps([self.header.key, loaded]).encode()).hexdigest()
+        key = [self.header.key, loaded, self.search_path]
+        return hashlib.sha256(json.dumps(key).encode()).hexdigest()
 
     @cached_property
     def artifacts(self) -> frozenset[Path]:
         """Where its imports are: for each, Lake's build folder, or else the file's own folder."""
         loaded = [*self.setup["importArts"].values(), self.setup["dynlibs"], self.setup["plugins"]]
-        folders = {_build_folder(file) for file in _files(loaded)}
+        folders = {_build_folder(file) for file in _files(loaded)} | {*self.search_path}
         return frozenset(Path(name) for f in folders for name in (f, os.path.realpath(f)))
 
     def digest(self) -> str:
@@ -158,6 +161,7 @@ class Session:
                 path=str(document.path),
                 text=document.text,
                 setup=document.setup,
+                search_path=document.search_path,
                 import_key=document.import_key,
                 project=document.project_modules,
                 defers_proofs=document.defers_proofs,

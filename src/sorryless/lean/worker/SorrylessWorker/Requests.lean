@@ -72,6 +72,8 @@ unsafe def openDocument : Handler Json := do
     | some (served, env) =>
       if served == key then pure env else throw (IO.userError "this worker serves other imports")
     | none =>
+      let folders ← field (List System.FilePath) "search_path"
+      searchPathRef.modify (· ++ folders)
       Compat.importHeader setup (setup.imports?.getD (HeaderSyntax.imports header))
         (setup.isModule || HeaderSyntax.isModule header)
   modify ({ · with imported := (key, imported) })
