@@ -367,3 +367,30 @@ def test_it_is_green_with_lakes_artifact_cache(project, monkeypatch, tmp_path_fa
     for _ in range(2):  # The second build comes from the cache.
         shutil.rmtree(project.root / ".lake")
         assert project.cli("ci").returncode == 0
+
+
+def test_programs_are_audited_though_each_has_its_own_main(folder):
+    folder.lake_project(A="def two := 2\n")
+    programs = '[[lean_exe]]\nname = "one"\nroot = "Main"\n'
+    programs += '[[lean_exe]]\nname = "tool"\nsrcDir = "scripts"\n'
+    folder.edit("lakefile.toml", '["P"]\n', f'["P"]\n{programs}')
+    folder.write("Main.lean", "import P.A\ndef ready := two == 2\ndef main := IO.println two\n")
+    folder.write("scripts/tool.lean", "module\npublic def main : IO Unit := pure ()\n")
+    claims = '[[claims]]\nentry = "Main"\nnames = ["ready"]\n'
+    folder.write("sorryless.toml", f'ci.build = ["P", "+Main", "+tool"]\n{claims}')
+    assert folder.cli("ci", "init").returncode == 0
+    assert [name for name, _ in load_baseline(folder.root).entries].count("main") == 2
+    result = sorryless.gate(folder.root)
+    assert (red(result), len(result.claims)) == ({}, 1)
+
+    folder.edit("scripts/tool.lean", "public def", "theorem fresh : False := sorry\npublic def")
+    folder.edit("Main.lean", "== 2", "== 3")
+    found = red(sorryless.gate(folder.root))
+    assert found[("hole", "fresh")] == ("scripts/tool.lean", 2) and ("claim", "ready") in found
+
+    # What Lake once built of a file that is no module any more proves nothing.
+    folder.edit("Main.lean", "== 3", "== 2")
+    assert sorryless.gate_claims(folder.root).ok
+    folder.edit("lakefile.toml", 'root = "Main"', 'root = "Other"')
+    folder.edit("sorryless.toml", '"+Main", ', "")
+    assert not sorryless.gate_claims(folder.root).ok
