@@ -99,3 +99,9 @@ def test_private_theorems_and_disproofs_in_a_module_are_confirmed(folder):
     code, result = folder.cli_json("bench", "run", ".")
     found = {r["name"]: r["status"] for r in result["records"] if r["confirmed"]}
     assert (code, found) == (0, {"given": "proved", "hidden": "proved", "wrong": "disproved"})
+
+
+def test_a_suite_without_holes_says_so(folder):
+    folder.write("done/A.lean", "theorem finished : 1 = 1 := rfl\n")
+    done = folder.cli("bench", "run", "done")
+    assert (done.returncode, done.stdout.strip()) == (0, "") and "--sample" in done.stderr

@@ -64,6 +64,9 @@ def run_suite(
                 ]
                 append_records(out, found)
                 records += found
+    if not records:
+        text = "The suite has no hole. --sample N takes N proofs out of a finished project"
+        progress(Progress(text, is_news=True))
     return records
 
 
