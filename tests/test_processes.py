@@ -3,14 +3,16 @@
 import json
 import os
 import signal
+import subprocess
 import threading
 
 import pytest
 from filelock import FileLock
-from support import wait_until
+from support import Folder, commit_all, wait_until
 
 import sorryless
 from sorryless.deadline import Deadline, Stopped
+from sorryless.lean import process
 from sorryless.lean.build import worker_path
 from sorryless.lean.connection import Connection
 from sorryless.lean.pool import Pool
@@ -56,6 +58,33 @@ def test_our_lake_calls_take_turns(folder):
     with FileLock(state_folder(folder.root) / "lake.lock"), pytest.raises(Stopped):
         project.build([folder.root / "P/A.lean"], Deadline(1))
     assert not (folder.root / ".lake").exists()
+
+
+def test_no_child_is_tied_to_the_repository_of_a_git_hook(monkeypatch):
+    listed = subprocess.run(["git", "rev-parse", "--local-env-vars"], capture_output=True)
+    settings = {"GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT"}
+    names = set(listed.stdout.decode().split()) | settings
+    for name in names:
+        monkeypatch.setenv(name, "0")
+    seen = {line.partition("=")[0] for line in process.run(["env"]).stdout.splitlines()}
+    assert "GIT_DIR" in names and names & seen == settings
+
+
+def test_under_a_git_hook_lake_keeps_the_dependency_and_the_index(folder):
+    dependency, project = Folder(folder.root / "dep"), Folder(folder.root / "p")
+    dependency.write("lakefile.toml", 'name = "dep"\n')
+    commit_all(dependency.root)
+    project.lake_project(
+        f'[[require]]\nname = "dep"\ngit = "file://{dependency.root}"\nrev = "HEAD"'
+    )
+    project.write("P/A.lean", "theorem t : True := sorry\n")
+    commit_all(project.root)
+    assert project.tool("lake", "update").returncode == 0
+    kept = project.write(".lake/packages/dep/untracked", "mine")
+    index = project.root / ".git" / "index"
+    before, hook = index.read_bytes(), {"GIT_DIR": str(index.parent), "GIT_INDEX_FILE": str(index)}
+    assert project.cli("list", env=os.environ | hook).returncode == 0
+    assert kept.exists() and index.read_bytes() == before
 
 
 def pool_in(folder, jobs, free_bytes):

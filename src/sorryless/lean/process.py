@@ -20,7 +20,28 @@ _STOP_GRACE_SECONDS = 0.3
 _GUARD = ("/bin/sh", "-c", "trap '' INT TERM; read _; kill -KILL 0")
 
 # Set by `lake env` or `lake exe` for some other toolchain, these would mix it into ours.
-_FOREIGN_VARIABLES = ("LEAN", "LAKE", "LAKE_HOME", "LEAN_GITHASH", "LEAN_SYSROOT")
+_TOOLCHAIN_VARIABLES = ("LEAN", "LAKE", "LAKE_HOME", "LEAN_GITHASH", "LEAN_SYSROOT")
+
+# Git gives these to a hook. They tie every git command to the user's repository, so Lake would
+# take that for a dependency's, delete the dependency and check it out over the user's index.
+_REPOSITORY_VARIABLES = (
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_INTERNAL_SUPER_PREFIX",
+    "GIT_NAMESPACE",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+)
 
 Stream = int | IO[bytes]
 
@@ -42,7 +63,7 @@ class Child:
         inherited = {
             name: value
             for name, value in os.environ.items()
-            if name not in _FOREIGN_VARIABLES and not is_key(name)
+            if name not in _TOOLCHAIN_VARIABLES + _REPOSITORY_VARIABLES and not is_key(name)
         }
         quiet = subprocess.DEVNULL
         self._guard = subprocess.Popen(
