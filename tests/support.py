@@ -12,7 +12,7 @@ import psutil
 
 import sorryless
 from sorryless.lean.toolchain import find_toolchain
-from sorryless.run.workspace import Workspace
+from sorryless.project.workspace import Workspace
 from sorryless.settings import load_settings
 from sorryless.source.text import SourceText
 

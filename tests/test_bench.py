@@ -5,8 +5,8 @@ import xml.etree.ElementTree as ElementTree
 
 from sorryless.bench.confirmation import confirmed
 from sorryless.bench.suite import Sample, with_proofs_removed
-from sorryless.run.results import TargetResult
-from sorryless.run.workspace import Workspace
+from sorryless.project.workspace import Workspace
+from sorryless.results import TargetResult
 from sorryless.settings import Settings
 
 DOUBLE = "def double : Nat → Nat | 0 => 0 | n + 1 => double n + 2\n"

@@ -4,9 +4,9 @@ import pytest
 from support import named, statuses
 
 import sorryless
-from sorryless.run import approaches
+from sorryless.jobs import approaches
+from sorryless.prover.context import Sketch
 from sorryless.source.proposal import Proposal
-from sorryless.strategies.context import Sketch
 
 TEXT = """\
 opaque secret : Nat

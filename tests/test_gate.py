@@ -11,7 +11,7 @@ import pytest
 from support import DATA, Folder, commit_all, git
 
 import sorryless
-from sorryless.ci.baseline import load_baseline
+from sorryless.ci.gate.baseline import load_baseline
 
 A = """\
 def double : Nat → Nat
@@ -284,7 +284,7 @@ def test_every_way_for_a_claim_to_fail(project):
 
 
 def test_a_gate_that_is_not_wired_or_checks_nothing_is_red(project, monkeypatch):
-    monkeypatch.setattr("sorryless.ci.claims.failure_of", lambda *_: None)
+    monkeypatch.setattr("sorryless.ci.gate.claims.failure_of", lambda *_: None)
     assert set(red(sorryless.gate(project.root))) == {("perturb", "even"), ("perturb", "passes")}
     project.write("sorryless.toml", "")
     assert not sorryless.gate_claims(project.root).ok

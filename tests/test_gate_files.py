@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import DATA
 
-from sorryless.ci.baseline import Baseline, Entry, baseline_from
-from sorryless.ci.blueprint import read_blueprint
+from sorryless.ci.gate.baseline import Baseline, Entry, baseline_from
+from sorryless.ci.gate.blueprint import read_blueprint
 from sorryless.ci.policy import policy_from
 from sorryless.errors import InputError
 

@@ -11,13 +11,13 @@ from support import DATA
 
 from sorryless import EnvironmentFault, InputError
 from sorryless.judge.disproof import Disproof
-from sorryless.plan import views
-from sorryless.plan.graph import Graph
-from sorryless.plan.invariants import violations
-from sorryless.plan.ledger import JobState, is_descendant
-from sorryless.plan.nodes import Node, State
-from sorryless.plan.store import Store
 from sorryless.source.proposal import Proposal
+from sorryless.store import views
+from sorryless.store.graph import Graph
+from sorryless.store.invariants import violations
+from sorryless.store.ledger import JobState, is_descendant
+from sorryless.store.nodes import Node, State
+from sorryless.store.store import Store
 
 PROOF, DISPROOF = Proposal(body="trivial"), Disproof("theorem n : ¬False", "id")
 PICK = st.integers(0, 30)

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from support import statuses
 
 import sorryless
-from sorryless.strategies.closers import AMPLE
-from sorryless.strategies.library.arithmetic import arithmetic
-from sorryless.strategies.library.precedents import renamed, renamings
-from sorryless.strategies.polish import Polisher
-from sorryless.strategies.runner import Runner
-from sorryless.strategies.script import Proof, Tactic, lasting_forms
+from sorryless.prover.rules.arithmetic import arithmetic
+from sorryless.prover.rules.closers import AMPLE
+from sorryless.prover.rules.precedents import renamed, renamings
+from sorryless.prover.script.polish import Polisher
+from sorryless.prover.script.proof import Proof, Tactic, lasting_forms
+from sorryless.prover.search.runner import Runner
 
 # No tactic can see into `Knot`, so a proof has to come from the file.
 KNOTS = """\

@@ -13,8 +13,8 @@ from support import commit_all
 
 from sorryless.deadline import Deadline
 from sorryless.errors import InputError
-from sorryless.strategies.model import literature
-from sorryless.strategies.model.literature import Shelf
+from sorryless.prover.model import literature
+from sorryless.prover.model.literature import Shelf
 
 PAGES = {"/page": b"A proof.", "/binary": b"%PDF-1.7", "/long": b"a" * (2 * 2**20 + 1)}
 

@@ -14,10 +14,10 @@ from support import DOUBLE, EVEN, EVEN_PROOF, named, prove_with, statuses, wait_
 
 import sorryless
 from sorryless.deadline import Deadline
-from sorryless.models.assignment import Errand
-from sorryless.models.wallet import CapReached, Caps, Wallet
-from sorryless.plan.account import Spend
-from sorryless.plan.store import Store
+from sorryless.llm.assignment import Errand
+from sorryless.llm.wallet import CapReached, Caps, Wallet
+from sorryless.store.account import Spend
+from sorryless.store.store import Store
 
 MANY = DOUBLE + "".join(f"theorem t{n} : double {n} = 2 * {n} := sorry\n" for n in range(6))
 

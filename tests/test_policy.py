@@ -6,11 +6,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sorryless.jobs.approaches import Approach, Stage, Way, chosen_approaches
+from sorryless.jobs.retry import Next, after_verdict
 from sorryless.judge.verdict import Verdict
-from sorryless.plan.nodes import Attempt, State
-from sorryless.run.approaches import Approach, Stage, Way, chosen_approaches
-from sorryless.run.queue import Next, Waiting, after_verdict, priority
-from sorryless.run.router import MOST_ROUTES, RunSituation, Situation, route, route_run, struggle
+from sorryless.schedule.queue import Waiting, priority
+from sorryless.schedule.router import (
+    MOST_ROUTES,
+    RunSituation,
+    Situation,
+    route,
+    route_run,
+    struggle,
+)
+from sorryless.store.nodes import Attempt, State
 
 USUAL = chosen_approaches((), False, {})
 RESEARCH = chosen_approaches((), True, {})

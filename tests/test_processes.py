@@ -12,13 +12,13 @@ from support import Folder, commit_all, wait_until
 
 import sorryless
 from sorryless.deadline import Deadline, Stopped
-from sorryless.lean import process
 from sorryless.lean.build import worker_path
 from sorryless.lean.connection import Connection
-from sorryless.lean.pool import Pool
-from sorryless.lean.project import Project, state_folder
+from sorryless.lean.lake import Project, state_folder
 from sorryless.lean.session import Document
 from sorryless.lean.toolchain import find_toolchain
+from sorryless.project.pool import Pool
+from sorryless.system import process
 
 SLEEPER = '#eval IO.FS.writeFile "{}" "" *> IO.sleep 600000\n'
 HARD = "theorem hard (a b c : Nat) : (a + 1) ^ 3 + (b + 1) ^ 3 ≠ c ^ 3 := sorry\n"

@@ -13,7 +13,7 @@ from contextlib import suppress
 import pytest
 from support import wait_until
 
-from sorryless.models.agent import COMMANDS
+from sorryless.llm.agent import COMMANDS
 
 pytestmark = pytest.mark.outside
 

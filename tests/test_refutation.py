@@ -6,10 +6,10 @@ import pytest
 from support import named, statuses
 
 import sorryless
+from sorryless.evaluate.rationals import counterexamples
 from sorryless.judge.disproof import Disproof, decide_disproof
 from sorryless.judge.verdict import Judge
 from sorryless.source.site import Site
-from sorryless.testing.rationals import counterexamples
 
 FALSE = """\
 universe u

@@ -19,8 +19,8 @@ from programs import from_conda_forge
 
 import sorryless
 from sorryless.ci.policy import Step, load_policy
-from sorryless.ci.schedule import schedule
-from sorryless.ci.steps import Runner
+from sorryless.ci.steps.runner import Runner
+from sorryless.ci.steps.schedule import schedule
 
 PURE = {"reads": [], "writes": []}
 NASTY = "a 'b' \"c\" $(touch no) `touch no` ${x} ${{ github.token }} \\n * \r\t;é\n\n#"

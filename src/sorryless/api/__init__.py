@@ -39,19 +39,17 @@ if TYPE_CHECKING:
     from sorryless.api.searching import search
     from sorryless.api.serving import tools
     from sorryless.api.sorrydb import sorrydb_answers, sorrydb_records
-    from sorryless.ci.affected import Affected
     from sorryless.ci.findings import ClaimResult, GateFinding, GateResult, Mutant, StepResult
-    from sorryless.ci.schedule import Schedule, StepEdge
+    from sorryless.ci.gate.affected import Affected
+    from sorryless.ci.steps.schedule import Schedule, StepEdge
+    from sorryless.commands.answering import Answer
+    from sorryless.commands.check import Candidate, CheckResult
+    from sorryless.commands.formalize import Formalized, FormalizeResult
+    from sorryless.commands.search import Match
+    from sorryless.commands.status import GraphView, NodeView, Overview
     from sorryless.errors import EnvironmentFault, InputError, SorrylessError
-    from sorryless.models.assignment import Tool
-    from sorryless.plan.ledger import JobRecord, RunRecord
-    from sorryless.plan.nodes import Edge
-    from sorryless.plan.store import Event
-    from sorryless.run.answering import Answer
-    from sorryless.run.checking import Candidate, CheckResult
-    from sorryless.run.formalizing import Formalized, FormalizeResult
-    from sorryless.run.overview import GraphView, NodeView, Overview
-    from sorryless.run.results import (
+    from sorryless.llm.assignment import Tool
+    from sorryless.results import (
         HoleResult,
         Measure,
         Problem,
@@ -59,7 +57,9 @@ if TYPE_CHECKING:
         RunResult,
         TargetResult,
     )
-    from sorryless.run.searching import Match
+    from sorryless.store.ledger import JobRecord, RunRecord
+    from sorryless.store.nodes import Edge
+    from sorryless.store.store import Event
 else:
 
     def __getattr__(name: str) -> object:

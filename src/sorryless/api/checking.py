@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sorryless.api.opening import PathLike, as_names, open_workspace
+from sorryless.commands.check import Candidate, Checking, CheckResult
 from sorryless.errors import InputError
-from sorryless.run.checking import Candidate, Checking, CheckResult
-from sorryless.run.results import Listener
-from sorryless.run.selection import select
+from sorryless.project.selection import select
+from sorryless.results import Listener
 from sorryless.settings import read_text
 
 

@@ -7,15 +7,15 @@ from functools import partial
 from pathlib import Path
 
 from sorryless.api.opening import PathLike
+from sorryless.commands.status import GraphView, Overview, graph_view, overview
 from sorryless.errors import InputError
-from sorryless.lean.project import STATE_FOLDER, lake_root_of
-from sorryless.plan import database
-from sorryless.plan.ledger import JobRecord, JobState, is_descendant
-from sorryless.plan.store import Event, Store
+from sorryless.lean.lake import STATE_FOLDER, lake_root_of
+from sorryless.project.wanted import the_one_called
 from sorryless.report.page.content import page, state_of
 from sorryless.report.page.server import PageServer
-from sorryless.run.overview import GraphView, Overview, graph_view, overview
-from sorryless.run.wanted import the_one_called
+from sorryless.store import database
+from sorryless.store.ledger import JobRecord, JobState, is_descendant
+from sorryless.store.store import Event, Store
 
 
 def status(path: PathLike = ".") -> Overview:

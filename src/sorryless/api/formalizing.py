@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sorryless.api.opening import PathLike, as_names, open_workspace
+from sorryless.commands.formalize import FormalizeResult, Formalizing
+from sorryless.edits import guard
 from sorryless.errors import InputError
-from sorryless.lean.project import lake_root_of
-from sorryless.models.team import Team, roles
-from sorryless.plan.store import Store
-from sorryless.run import guard
-from sorryless.run.formalizing import FormalizeResult, Formalizing
-from sorryless.run.results import Listener, Problem, Progress
+from sorryless.lean.lake import lake_root_of
+from sorryless.llm.team import Team, roles
+from sorryless.results import Listener, Problem, Progress
 from sorryless.settings import read_text
+from sorryless.store.store import Store
 
 _LONGEST_TEXT = 100_000
 

@@ -6,21 +6,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sorryless.api.opening import PathLike, open_workspace
-from sorryless.ci.affected import Affected
-from sorryless.ci.baseline import LOCK_FILE
-from sorryless.ci.declarations import Status
-from sorryless.ci.drift import Derived
 from sorryless.ci.findings import GateFinding, GateResult
-from sorryless.ci.gate import Gate
+from sorryless.ci.gate.affected import Affected
+from sorryless.ci.gate.baseline import LOCK_FILE
+from sorryless.ci.gate.declarations import Status
+from sorryless.ci.gate.gate import Gate
+from sorryless.ci.gate.starting import settings_with_model
+from sorryless.ci.gate.warm import Warming
 from sorryless.ci.policy import load_policy, policy_from
-from sorryless.ci.schedule import Schedule, schedule
-from sorryless.ci.starting import settings_with_model
-from sorryless.ci.warm import Warming
+from sorryless.ci.steps.drift import Derived
+from sorryless.ci.steps.schedule import Schedule, schedule
 from sorryless.errors import InputError
-from sorryless.lean.project import is_lake_root
-from sorryless.run.results import Listener
-from sorryless.run.wanted import the_one_called
-from sorryless.run.workspace import Workspace
+from sorryless.lean.lake import is_lake_root
+from sorryless.project.wanted import the_one_called
+from sorryless.project.workspace import Workspace
+from sorryless.results import Listener
 from sorryless.settings import SETTINGS_FILE
 from sorryless.source.writer import save
 
@@ -70,7 +70,7 @@ def gate(
         result = Gate(workspace, load_policy(workspace.root), since).check()
         if fix is None:
             return result
-        from sorryless.ci.fixing import patch_for
+        from sorryless.ci.gate.fixing import patch_for
 
         Path(fix).write_bytes(patch_for(workspace, result.findings).encode())
         return replace(result, written=(str(fix),))

@@ -8,17 +8,17 @@ from pathlib import Path
 from sorryless.api.opening import PathLike, ignore
 from sorryless.deadline import Deadline
 from sorryless.errors import InputError, SorrylessError
-from sorryless.lean import memory
 from sorryless.lean.build import ensure_worker, worker_path
 from sorryless.lean.connection import Connection
 from sorryless.lean.install import install_lean
-from sorryless.lean.project import Project, lake_root_of
-from sorryless.lean.sandbox import Unconfined, find_sandbox
+from sorryless.lean.lake import Project, lake_root_of
 from sorryless.lean.selftest import wrong_answers
 from sorryless.lean.session import Session
 from sorryless.lean.toolchain import TESTED_VERSION, NoLean, Toolchain, find_toolchain
-from sorryless.run.results import Listener, Progress
+from sorryless.results import Listener, Progress
 from sorryless.settings import Settings, cache_folder, load_settings
+from sorryless.system import memory
+from sorryless.system.sandbox import Unconfined, find_sandbox
 
 _LEAST_FREE_BYTES = 2**30
 
@@ -76,7 +76,7 @@ def _sandbox(settings: Settings, toolchain: Toolchain, root: Path) -> Finding:
     cause = "`confine` is off"
     if settings.confine:
         try:
-            find_sandbox(toolchain, root)
+            find_sandbox(toolchain.root, root)
             return Finding("sandbox", True, "bubblewrap confines the workers")
         except Unconfined as error:
             cause = str(error)

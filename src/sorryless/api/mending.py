@@ -6,12 +6,12 @@ from typing import Literal, Unpack
 
 from sorryless.api.opening import PathLike, as_names
 from sorryless.api.running import Opened, Options, merged, opened
+from sorryless.commands.golf import Golfing
+from sorryless.commands.repair.command import Repairing
 from sorryless.errors import InputError
-from sorryless.run.golfing import Golfing
-from sorryless.run.repairing import Repairing
-from sorryless.run.results import RunResult
-from sorryless.run.survey import names_in
-from sorryless.run.wanted import Wanted
+from sorryless.project.survey import names_in
+from sorryless.project.wanted import Wanted
+from sorryless.results import RunResult
 
 
 def repair(paths: PathLike | Iterable[PathLike] = (), **options: Unpack[Options]) -> RunResult:

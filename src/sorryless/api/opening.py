@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from sorryless.run.results import Listener, Progress
-from sorryless.run.workspace import Workspace
+from sorryless.project.workspace import Workspace
+from sorryless.results import Listener, Progress
 from sorryless.settings import load_settings
 
 PathLike = str | os.PathLike[str]

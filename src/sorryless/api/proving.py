@@ -7,14 +7,14 @@ from typing import cast
 
 from sorryless.api.opening import PathLike, as_names
 from sorryless.api.running import Opened, Options, joined, merged, opened
+from sorryless.commands.prove import Proving
+from sorryless.commands.repair.command import Repairing
 from sorryless.deadline import Deadline
 from sorryless.errors import EnvironmentFault
-from sorryless.lean.project import state_folder
+from sorryless.lean.lake import state_folder
 from sorryless.lean.wire import Declaration
-from sorryless.run.proving import Proving
-from sorryless.run.repairing import Repairing
-from sorryless.run.results import Listener, RunResult
-from sorryless.run.wanted import Wanted
+from sorryless.project.wanted import Wanted
+from sorryless.results import Listener, RunResult
 
 
 def prove(

@@ -9,13 +9,13 @@ from typing import Any, TypedDict
 from sorryless.api.opening import PathLike, as_names, as_paths, open_workspace
 from sorryless.deadline import Deadline
 from sorryless.errors import EnvironmentFault, SorrylessError
-from sorryless.lean.project import state_folder
-from sorryless.plan.account import Account
-from sorryless.plan.store import Store
+from sorryless.lean.lake import state_folder
+from sorryless.project.selection import select
+from sorryless.project.workspace import Workspace
 from sorryless.report.markdown import save_reports
-from sorryless.run.results import Listener, Problem, RunResult
-from sorryless.run.selection import select
-from sorryless.run.workspace import Workspace
+from sorryless.results import Listener, Problem, RunResult
+from sorryless.store.account import Account
+from sorryless.store.store import Store
 
 
 class Options(TypedDict, total=False):

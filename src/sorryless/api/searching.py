@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from sorryless.api.opening import PathLike, open_workspace
+from sorryless.commands.search import Match, search_files
 from sorryless.errors import InputError
-from sorryless.lean.project import lake_root_of
-from sorryless.run.results import Listener
-from sorryless.run.searching import Match, search_files
-from sorryless.run.selection import Selection, select
+from sorryless.lean.lake import lake_root_of
+from sorryless.project.selection import Selection, select
+from sorryless.results import Listener
 
 
 def search(

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sorryless.api.opening import PathLike, ignore
-from sorryless.lean.project import lake_root_of
-from sorryless.models.assignment import Tool
-from sorryless.run.results import Listener
-from sorryless.run.serving import Serving
+from sorryless.commands.tools import Serving
+from sorryless.lean.lake import lake_root_of
+from sorryless.llm.assignment import Tool
+from sorryless.results import Listener
 from sorryless.settings import load_settings
 
 

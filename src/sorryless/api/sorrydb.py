@@ -9,13 +9,13 @@ from typing import Unpack
 from sorryless.api.opening import PathLike
 from sorryless.api.proving import Campaign, surveyed
 from sorryless.api.running import Options
+from sorryless.commands.answering import Answer, fills_alone
+from sorryless.commands.sorrydb import Record, location_of, read_records, records_for
 from sorryless.deadline import Deadline
 from sorryless.errors import EnvironmentFault, InputError
 from sorryless.judge.verdict import Judge
 from sorryless.lean.wire import Declaration
-from sorryless.run.answering import Answer, fills_alone
-from sorryless.run.results import Listener, Problem
-from sorryless.run.sorrydb import Record, location_of, read_records, records_for
+from sorryless.results import Listener, Problem
 from sorryless.source.site import Site
 
 _Place = tuple[Path, int, int]

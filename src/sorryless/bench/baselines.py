@@ -9,10 +9,10 @@ from pathlib import Path
 from sorryless.judge.verdict import Judge
 from sorryless.lean.session import Session
 from sorryless.lean.wire import Declaration, Edit
-from sorryless.run.results import Progress, Status, TargetResult
-from sorryless.run.snapshot import Snapshot
-from sorryless.run.survey import HOLE_WORDS
-from sorryless.run.workspace import Workspace
+from sorryless.project.snapshot import Snapshot
+from sorryless.project.survey import HOLE_WORDS
+from sorryless.project.workspace import Workspace
+from sorryless.results import Progress, Status, TargetResult
 from sorryless.source.proposal import Proposal, edits_for
 from sorryless.source.site import Site
 from sorryless.source.text import SourceText, read_bytes

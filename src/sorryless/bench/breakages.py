@@ -8,17 +8,17 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from sorryless.bench.confirmation import confirmed
+from sorryless.commands.repair.command import Repairing
 from sorryless.deadline import Deadline
 from sorryless.errors import InputError, in_sentence
-from sorryless.lean.project import is_lake_root, state_folder
-from sorryless.plan.store import Store
-from sorryless.run.repairing import Repairing
-from sorryless.run.results import Listener, Progress, TargetResult
-from sorryless.run.shadow import shadow_of
-from sorryless.run.wanted import Wanted
-from sorryless.run.workspace import Workspace
+from sorryless.lean.lake import is_lake_root, state_folder
+from sorryless.project.shadow import shadow_of
+from sorryless.project.wanted import Wanted
+from sorryless.project.workspace import Workspace
+from sorryless.results import Listener, Progress, TargetResult
 from sorryless.settings import load_settings, parsed, read_text
 from sorryless.source.text import SourceText
+from sorryless.store.store import Store
 
 
 class _Edit(BaseModel):

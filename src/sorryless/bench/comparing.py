@@ -10,11 +10,11 @@ from pydantic import TypeAdapter
 
 from sorryless.bench.records import OURS, Record, latest, read_records
 from sorryless.errors import InputError
-from sorryless.lean.project import STATE_FOLDER
-from sorryless.plan import database
-from sorryless.plan.store import Event, Store
-from sorryless.run.approaches import APPROACHES
-from sorryless.run.router import Route, Situation, route
+from sorryless.jobs.approaches import APPROACHES
+from sorryless.lean.lake import STATE_FOLDER
+from sorryless.schedule.router import Route, Situation, route
+from sorryless.store import database
+from sorryless.store.store import Event, Store
 
 _EVENTS = TypeAdapter(list[Event])
 _SITUATION = TypeAdapter(Situation)

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sorryless.judge.demands import forbidden_axioms
-from sorryless.lean import process
-from sorryless.run.results import TargetResult
-from sorryless.run.workspace import Workspace
+from sorryless.project.workspace import Workspace
+from sorryless.results import TargetResult
+from sorryless.system import process
 
 
 def confirmed(workspace: Workspace, targets: Sequence[TargetResult]) -> set[TargetResult]:

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sorryless.bench.stopwatch import Stopwatch, medians
-from sorryless.ci.baseline import LOCK_FILE
-from sorryless.ci.inspection import Inspection
+from sorryless.ci.gate.baseline import LOCK_FILE
+from sorryless.ci.gate.inspection import Inspection
 from sorryless.ci.policy import load_policy
 from sorryless.errors import InputError
-from sorryless.lean.project import is_lake_root, state_folder
-from sorryless.run.results import Listener, Progress
-from sorryless.run.shadow import shadow_of
-from sorryless.run.workspace import Workspace
+from sorryless.lean.lake import is_lake_root, state_folder
+from sorryless.project.shadow import shadow_of
+from sorryless.project.workspace import Workspace
+from sorryless.results import Listener, Progress
 from sorryless.settings import SETTINGS_FILE, load_settings
 
 _CLAIMS = 15

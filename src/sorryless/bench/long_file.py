@@ -10,9 +10,9 @@ from pathlib import Path
 from sorryless.bench.stopwatch import Stopwatch
 from sorryless.errors import EnvironmentFault
 from sorryless.judge.verdict import Judge
-from sorryless.run.results import Listener
-from sorryless.run.snapshot import Snapshot
-from sorryless.run.workspace import Workspace
+from sorryless.project.snapshot import Snapshot
+from sorryless.project.workspace import Workspace
+from sorryless.results import Listener
 from sorryless.settings import load_settings
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site

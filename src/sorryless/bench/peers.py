@@ -23,8 +23,8 @@ from sorryless.bench.long_file import (
 from sorryless.bench.records import OURS
 from sorryless.bench.stopwatch import medians
 from sorryless.errors import EnvironmentFault, InputError
-from sorryless.lean.process import Child
-from sorryless.run.results import Listener, Progress
+from sorryless.results import Listener, Progress
+from sorryless.system.process import Child
 
 # The language server takes about a second for a candidate, so it gets one of each kind.
 _FEW = 10

@@ -10,16 +10,16 @@ from sorryless.bench.baselines import Baselines
 from sorryless.bench.confirmation import confirmed
 from sorryless.bench.records import OURS, Record, append_records
 from sorryless.bench.suite import Sample, Suite, with_its_holes, with_proofs_removed
+from sorryless.commands.prove import Proving
 from sorryless.deadline import Deadline, Stopped
 from sorryless.errors import EnvironmentFault, InputError
-from sorryless.lean.project import lean_files, state_folder
-from sorryless.plan.store import Store
-from sorryless.run.proving import Proving
-from sorryless.run.results import Listener, Progress, TargetResult
-from sorryless.run.shadow import copy_project, place_beside_dependencies, shadow_of
-from sorryless.run.wanted import Wanted
-from sorryless.run.workspace import Workspace
+from sorryless.lean.lake import lean_files, state_folder
+from sorryless.project.shadow import copy_project, place_beside_dependencies, shadow_of
+from sorryless.project.wanted import Wanted
+from sorryless.project.workspace import Workspace
+from sorryless.results import Listener, Progress, TargetResult
 from sorryless.settings import load_settings
+from sorryless.store.store import Store
 
 _BUILD_SECONDS = 1800
 

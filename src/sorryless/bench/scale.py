@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sorryless.bench.stopwatch import Cost, Stopwatch
-from sorryless.lean.project import STATE_FOLDER
+from sorryless.lean.lake import STATE_FOLDER
 from sorryless.lean.toolchain import Toolchain, find_toolchain
-from sorryless.run.results import Listener, Progress
+from sorryless.results import Listener, Progress
 
 _GROWTH = 10
 _THEOREMS_IN_A_MODULE = 3

@@ -10,9 +10,9 @@ from pathlib import Path
 import psutil
 
 from sorryless.errors import EnvironmentFault
-from sorryless.lean import process
-from sorryless.lean.memory import private_bytes
 from sorryless.lean.toolchain import Toolchain
+from sorryless.system import process
+from sorryless.system.memory import private_bytes
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from pathlib import Path
 from random import Random
 
 from sorryless.errors import InputError
-from sorryless.lean.project import is_lake_root, lean_files, state_folder
+from sorryless.lean.lake import is_lake_root, lean_files, state_folder
 from sorryless.lean.wire import Declaration
-from sorryless.run.results import Progress
-from sorryless.run.snapshot import Snapshot
-from sorryless.run.survey import HOLE_WORDS
-from sorryless.run.workspace import Workspace
+from sorryless.project.snapshot import Snapshot
+from sorryless.project.survey import HOLE_WORDS
+from sorryless.project.workspace import Workspace
+from sorryless.results import Progress
 from sorryless.source.text import SourceText, read_bytes
 
 

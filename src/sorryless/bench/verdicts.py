@@ -18,8 +18,8 @@ from sorryless.bench.long_file import (
     theorem,
 )
 from sorryless.bench.stopwatch import medians
-from sorryless.lean import process
-from sorryless.run.results import Listener, Progress
+from sorryless.results import Listener, Progress
+from sorryless.system import process
 
 
 @dataclass(frozen=True)

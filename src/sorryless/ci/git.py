@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sorryless.errors import EnvironmentFault, InputError
-from sorryless.source.git import ask_git
+from sorryless.system.git import ask_git
 
 
 def repository_of(root: Path) -> Path | None:

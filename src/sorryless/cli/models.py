@@ -78,7 +78,7 @@ def mcp(
     from sorryless.mcp.server import serve
 
     if connect:
-        from sorryless.models.bridge import borrowed_tools
+        from sorryless.llm.bridge import borrowed_tools
 
         serve(borrowed_tools(connect))
         return

@@ -1,1 +1,1 @@
-"""Talking to Lean: the toolchain, Lake, and the worker with its pool."""
+"""Talking to Lean: the toolchain, Lake, and typed requests to the worker."""

@@ -9,12 +9,12 @@ from filelock import FileLock, Timeout
 
 from sorryless.deadline import Deadline
 from sorryless.errors import EnvironmentFault
-from sorryless.lean import process
 from sorryless.lean.connection import Connection
 from sorryless.lean.selftest import wrong_answers
 from sorryless.lean.session import Session
 from sorryless.lean.toolchain import TESTED_VERSION, Toolchain
 from sorryless.settings import cache_folder
+from sorryless.system import process
 
 _SOURCES = Path(__file__).parent / "worker"
 

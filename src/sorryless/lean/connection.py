@@ -15,10 +15,10 @@ import psutil
 
 from sorryless.deadline import Deadline
 from sorryless.errors import EnvironmentFault, first_line
-from sorryless.lean import memory
-from sorryless.lean.process import POLL_SECONDS, Child
-from sorryless.lean.sandbox import Sandbox, confined_pid
 from sorryless.lean.toolchain import Toolchain
+from sorryless.system import memory
+from sorryless.system.process import POLL_SECONDS, Child
+from sorryless.system.sandbox import Sandbox, confined_pid
 
 # How long a cancelled request may take to notice. Compiled code never does.
 _CANCEL_GRACE_SECONDS = 1.0

@@ -11,7 +11,7 @@ from pathlib import Path
 import platformdirs
 
 from sorryless.errors import EnvironmentFault, InputError
-from sorryless.lean import process
+from sorryless.system import process
 
 TESTED_VERSION = "4.33.0"
 

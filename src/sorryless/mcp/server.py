@@ -10,7 +10,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from sorryless.errors import SorrylessError
-from sorryless.models.assignment import Tool, run_tool
+from sorryless.llm.assignment import Tool, run_tool
 
 _INSTRUCTIONS = (
     "Fills the sorries of a Lean 4 project. Start with list_holes. Put proofs in with submit, "

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Iterable, Iterator
 
-from sorryless.plan.ledger import JobRecord
-from sorryless.plan.store import Event
-from sorryless.run.overview import GraphView, Overview
+from sorryless.commands.status import GraphView, Overview
+from sorryless.store.ledger import JobRecord
+from sorryless.store.store import Event
 
 _COLOURS = {
     "conjectured": "white",

@@ -5,16 +5,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from sorryless.plan import views
-from sorryless.plan.graph import Graph
-from sorryless.plan.ledger import JobState
-from sorryless.plan.nodes import Node, State
-from sorryless.plan.store import Store
 from sorryless.report.following import spending
 from sorryless.report.marking import block, code, prose
-from sorryless.run.results import RunResult
-from sorryless.run.sketches import assembled, best_sketch
+from sorryless.results import RunResult
+from sorryless.schedule.sketches import assembled, best_sketch
 from sorryless.source.writer import save
+from sorryless.store import views
+from sorryless.store.graph import Graph
+from sorryless.store.ledger import JobState
+from sorryless.store.nodes import Node, State
+from sorryless.store.store import Store
 
 _NOTES = b"## Notes"
 _STOPS = {

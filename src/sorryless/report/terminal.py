@@ -9,11 +9,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from sorryless.commands.check import CheckResult
+from sorryless.commands.formalize import FormalizeResult
+from sorryless.commands.search import Match
 from sorryless.report.following import spending
-from sorryless.run.checking import CheckResult
-from sorryless.run.formalizing import FormalizeResult
-from sorryless.run.results import Listener, Problem, Progress, RunResult, TargetResult
-from sorryless.run.searching import Match
+from sorryless.results import Listener, Problem, Progress, RunResult, TargetResult
 
 _STYLES = {
     "proved": "green",

@@ -8,11 +8,11 @@ from dataclasses import asdict
 from importlib.resources import files
 from typing import Any
 
-from sorryless.plan import views
-from sorryless.plan.account import Spend
-from sorryless.plan.nodes import Node, State
-from sorryless.plan.store import Store
-from sorryless.run.overview import overview
+from sorryless.commands.status import overview
+from sorryless.store import views
+from sorryless.store.account import Spend
+from sorryless.store.nodes import Node, State
+from sorryless.store.store import Store
 
 _MOST_JOBS = 200
 _SETTLED = (State.PROVED, State.CONDITIONAL, State.FALSE)

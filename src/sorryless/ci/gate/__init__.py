@@ -1,0 +1,1 @@
+"""The checks of `sorryless ci`, and the baseline that they compare with."""

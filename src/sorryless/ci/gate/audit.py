@@ -1,0 +1,176 @@
+"""Reading the built modules and replaying them, once for each version of each."""
+
+import hashlib
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from sorryless.ci.findings import GateFinding
+from sorryless.errors import InputError, first_line
+from sorryless.lean.connection import WorkerFault
+from sorryless.lean.lake import BrokenImport, state_folder
+from sorryless.lean.session import Document, Session
+from sorryless.lean.wire import Built, Declaration
+from sorryless.project.survey import HOLE_WORDS
+from sorryless.project.workspace import Workspace
+from sorryless.results import Progress
+from sorryless.settings import cache_folder
+from sorryless.source.text import SourceText
+
+_PARTS = (".olean", ".olean.server", ".olean.private")
+_REPLAYED = re.compile(r"while replaying declaration '(.*)':")
+
+
+class Record(BaseModel):
+    """What is known of one module. `key` covers its artifacts and all beneath them."""
+
+    key: str
+    declarations: list[Built]
+    kernel_error: str | None = None
+
+
+class Auditor:
+    def __init__(self, workspace: Workspace) -> None:
+        self.findings: list[GateFinding] = []
+        self._workspace = workspace
+        self._modules = workspace.project.modules
+        self._keys: dict[Path, str] = {}
+        self._records: dict[Path, Record] = {}
+        # Not in the project, where a change could commit a record of its own making.
+        self._folder = cache_folder() / "audits" / _digest(bytes(workspace.root))
+
+    def audit(self, paths: Sequence[Path]) -> dict[Path, Record]:
+        """`paths` are built, and in import order. One that cannot be read is a finding."""
+        for path in paths:
+            self._keys[path] = self._key(path)
+            with suppress(OSError, ValueError):
+                record = Record.model_validate_json(self._file(path).read_bytes())
+                if record.key == self._keys[path]:
+                    self._records[path] = record
+        self._read([path for path in paths if path not in self._records])
+        records = {path: self._records[path] for path in paths if path in self._records}
+        self.findings += (self._rejected(p, r) for p, r in records.items() if r.kernel_error)
+        return records
+
+    def _key(self, path: Path) -> str:
+        olean = self._modules[path].olean
+        files = [path, *(olean.with_suffix(part) for part in _PARTS), olean.with_suffix(".trace")]
+        beneath = sorted(self._keys.get(other, "") for other in self._workspace.imports[path])
+        own = (_digest(file.read_bytes()) for file in files if file.exists())
+        return _digest(" ".join([self._workspace.binary.parent.name, *beneath, *own]).encode())
+
+    def _file(self, path: Path) -> Path:
+        return self._folder / f"{_digest(bytes(path))}.json"
+
+    def _read(self, paths: list[Path]) -> None:
+        """Together if they can be imported together, which two programs with a `main` cannot."""
+        if not paths:
+            return
+        workspace = self._workspace
+        workspace.listener(Progress(f"Auditing {len(paths)} modules"))
+        try:
+            with importing(workspace, [self._modules[p].name for p in paths]) as document:
+                workspace.ask(Session.load, document)  # A clash must not cost a replay.
+                with ThreadPoolExecutor(1) as thread:
+                    replay = thread.submit(self._replay, document, paths)
+                    found = workspace.ask(lambda s: [self._built(s, p) for p in paths], document)
+                errors = replay.result()
+            for path, declarations in zip(paths, found, strict=True):
+                self._keep(path, [*declarations, *self._examples(path)], errors.get(path))
+        except (WorkerFault, InputError) as error:
+            if len(paths) > 1:
+                self._read(paths[: len(paths) // 2])
+                self._read(paths[len(paths) // 2 :])
+            else:
+                name = workspace.name(paths[0])
+                text = f"{name} cannot be audited: {error}"
+                self.findings.append(GateFinding("build", name, name, 1, text))
+
+    def _built(self, session: Session, path: Path) -> list[Built]:
+        return sorted(session.built(self._modules[path].name), key=lambda d: (d.line, d.name))
+
+    def _replay(self, document: Document, paths: list[Path]) -> dict[Path, str]:
+        """After a module that fails, the rest are replayed on top of it."""
+        workspace, errors = self._workspace, {}
+        while paths:
+            own = {self._modules[path].name for path in paths}
+            imported = dict.fromkeys(n for p in paths for n in workspace.headers[p] if n not in own)
+            oleans = [self._modules[path].olean for path in paths]
+            with closing(Session(workspace.connect)) as session:
+                if (failure := session.replay(document, [*imported], oleans)) is None:
+                    break
+            errors[paths[failure.index]], paths = failure.error, paths[failure.index + 1 :]
+        return errors
+
+    def _examples(self, path: Path) -> Iterator[Built]:
+        """An `example` leaves no constant, so its hole is only in the source."""
+        raw = path.read_bytes()
+        if b"example" in raw and any(word in raw for word in HOLE_WORDS):
+            declarations = self._workspace.snapshot(path, SourceText(raw)).declarations.values()
+            yield from (_example(d) for d in declarations if d.name is None and d.has_holes)
+
+    def _keep(self, path: Path, declarations: list[Built], kernel_error: str | None) -> None:
+        record = Record(key=self._keys[path], declarations=declarations, kernel_error=kernel_error)
+        self._records[path] = record
+        with suppress(OSError):  # It is only a cache, and half a record does not parse.
+            self._folder.mkdir(parents=True, exist_ok=True)
+            self._file(path).write_text(record.model_dump_json(), encoding="utf-8")
+
+    def _rejected(self, path: Path, record: Record) -> GateFinding:
+        file, error = self._workspace.name(path), record.kernel_error or ""
+        constant = ["", *_REPLAYED.findall(error)][-1]
+        owners = [d for d in record.declarations if f"{constant}.".startswith(f"{d.constant}.")]
+        name, line = (owners[-1].name, owners[-1].line) if owners else (file, 1)
+        cause = first_line(_REPLAYED.sub("", error))
+        return GateFinding("kernel", name, file, line, f"the kernel rejects {name}: {cause}")
+
+
+@contextmanager
+def importing(workspace: Workspace, modules: Sequence[str]) -> Iterator[Document]:
+    """A file that only imports the modules.
+
+    For the root of an executable Lake neither builds nor locates anything, so that is done here.
+    """
+    project, named = workspace.project, set(modules)
+    programs = [p for p, m in project.modules.items() if m.is_program and m.name in named]
+    if error := project.build(programs, workspace.deadline):
+        raise BrokenImport(f"an import does not build: {error}")
+    beneath = [name for program in programs for name in workspace.headers[program]]
+    text = "".join(f"import {name}\n" for name in dict.fromkeys([*beneath, *modules]))
+    with tempfile.TemporaryDirectory(dir=state_folder(workspace.root)) as folder:
+        (path := Path(folder, "Imports.lean")).write_text(text, encoding="utf-8")
+        document = workspace.document(path, text)
+        if programs:
+            built = workspace.root / project.lakefile.olean_folder
+            document = replace(document, search_path=(str(built),))
+            workspace.admit(document)
+        yield document
+
+
+def name_in_baseline(declaration: Declaration) -> str:
+    """An `example` is known by what it states, since its line may change."""
+    stated = _digest("".join(declaration.fingerprints.values()).encode())
+    return declaration.name or f"example {stated[:8]}"
+
+
+def _example(declaration: Declaration) -> Built:
+    name = name_in_baseline(declaration)
+    return Built(
+        constant=name,
+        name=name,
+        kind="theorem",
+        is_private=True,
+        line=declaration.line,
+        has_own_hole=True,
+        fingerprints={"own": name},
+    )
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]

@@ -1,0 +1,120 @@
+"""`sorryless.lock`: what the project had when a person last accepted it."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from sorryless.ci.findings import Check, GateFinding
+from sorryless.ci.gate.declarations import Declared, Status
+from sorryless.errors import InputError, in_sentence
+from sorryless.settings import parsed, read_text
+
+LOCK_FILE = "sorryless.lock"
+FORMAT = 1
+
+_HEAD = "# The baseline of `sorryless ci`. Commit it, and change it with `sorryless ci accept`."
+
+# Two programs each have a `main`, and two modules may each have a private lemma of one name.
+_NUMBER = re.compile(r" #\d+$")
+
+_Kind = Literal["theorem", "definition", "private"]
+
+
+class Entry(BaseModel):
+    """`axioms` are those beyond Lean's standard three, which any proof may take up or drop."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    status: Status
+    statement: str
+    kind: _Kind = "theorem"
+    axioms: tuple[str, ...] = ()
+
+    @staticmethod
+    def of(declared: Declared) -> "Entry":
+        is_theorem = declared.built.kind in ("theorem", "axiom")
+        public: _Kind = "theorem" if is_theorem else "definition"
+        return Entry(
+            status=declared.status,
+            statement=declared.statement,
+            kind="private" if declared.built.is_private else public,
+            axioms=declared.axioms,
+        )
+
+
+class _File(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    format: int
+    declarations: dict[str, Entry]
+    known: dict[Check, list[str]] = {}
+    counts: dict[str, int] = {}
+
+
+@dataclass
+class Baseline:
+    entries: list[tuple[str, Entry]] = field(default_factory=list)
+    known: set[tuple[Check, str]] = field(default_factory=set)
+    """Findings that were there already, by their checks and names."""
+    counts: dict[str, int] = field(default_factory=dict)
+    """The lowest count that each step with a ceiling has printed."""
+    text: str = field(default="", compare=False)
+
+    def finding(self, check: Check, name: str, message: str, blocking: bool = True) -> GateFinding:
+        """One that is about the line of the file where `name` stands."""
+        line = self.text.count("\n", 0, max(0, self.text.find(_quoted(name)))) + 1
+        return GateFinding(check, name, LOCK_FILE, line, message, blocking)
+
+    def rendered(self) -> str:
+        return "\n".join(self._lines()) + "\n"
+
+    def _lines(self) -> Iterator[str]:
+        yield from (_HEAD, f"format = {FORMAT}", "", "[declarations]")
+        seen: Counter[str] = Counter()
+        for name, entry in sorted(self.entries, key=lambda pair: (pair[0], repr(pair[1]))):
+            seen[name] += 1
+            key = name if seen[name] == 1 and not _NUMBER.search(name) else f"{name} #{seen[name]}"
+            fields = entry.model_dump(exclude_defaults=True)
+            shown = ", ".join(f"{part} = {_quoted(value)}" for part, value in fields.items())
+            yield f"{_quoted(key)} = {{ {shown} }}"
+        if self.known:
+            yield from ("", "[known]")
+        for check in sorted({check for check, _ in self.known}):
+            names = sorted(name for other, name in self.known if other == check)
+            yield from (f"{check} = [", *(f"  {_quoted(name)}," for name in names), "]")
+        if self.counts:
+            yield from ("", "[counts]")
+        yield from (f"{_quoted(step)} = {count}" for step, count in sorted(self.counts.items()))
+
+
+def load_baseline(root: Path) -> Baseline | None:
+    path = root / LOCK_FILE
+    return baseline_from(read_text(path), str(path)) if path.exists() else None
+
+
+def baseline_from(text: str, origin: str) -> Baseline:
+    table = parsed(text, origin)
+    if isinstance(version := table.get("format"), int) and version > FORMAT:
+        raise InputError(f"{origin} has format {version}, from a newer Sorryless; upgrade")
+    try:
+        file = _File.model_validate(table)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"]))
+        raise InputError(
+            f"{origin}: {place}: {in_sentence(problem['msg'])}; restore it from version control"
+        ) from None
+    entries = [(_NUMBER.sub("", key), entry) for key, entry in file.declarations.items()]
+    known = {(check, name) for check, names in file.known.items() for name in names}
+    return Baseline(entries, known, file.counts, text)
+
+
+def _quoted(value: object) -> str:
+    """JSON's strings are TOML's too, but for one character."""
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -1,0 +1,132 @@
+"""The project's declarations against the baseline: what is worse, and what is no longer needed."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from sorryless.ci.findings import GateFinding
+from sorryless.ci.gate.baseline import Baseline, Entry
+from sorryless.ci.gate.declarations import HOLE, Declared, closure, unnumbered
+from sorryless.judge.demands import forbidden_axioms
+
+ACCEPT = "run `sorryless ci accept`"
+
+_DEBT = {"proved": 0, "conditional": 1, "open": 2}
+
+
+@dataclass(frozen=True)
+class _Pair:
+    name: str
+    old: Entry | None
+    new: Declared | None
+
+
+class Comparison:
+    def __init__(
+        self,
+        baseline: Baseline,
+        declarations: Sequence[Declared],
+        allowed_axioms: Sequence[str],
+        *,
+        is_whole: bool,
+    ) -> None:
+        """Unless `is_whole`, a module is unread, so what is not seen may still be there."""
+        self._baseline = baseline
+        self._allowed = allowed_axioms
+        self._pairs = [p for p in _paired(baseline, declarations) if p.new or is_whole]
+
+    def worse(self) -> list[GateFinding]:
+        # What has a hole of its own is the cause of much else, so it goes first.
+        pairs = sorted(self._pairs, key=lambda p: not (p.new and p.new.built.has_own_hole))
+        return [finding for pair in pairs for finding in self._worse(pair)]
+
+    def stale(self) -> Iterator[GateFinding]:
+        """Progress that is not in the baseline could be lost again without a word."""
+        for pair in self._pairs:
+            if pair.old and pair.new and (gain := _gain(pair.old, pair.new)):
+                yield pair.new.finding("baseline", f"{pair.name} {gain}; {ACCEPT} to keep it so")
+            elif pair.old and not pair.new and pair.old.kind != "theorem":
+                has_debt = pair.old.status != "proved" or bool(pair.old.axioms)
+                text = f"{pair.name} is gone, and its entry is not needed; {ACCEPT}"
+                yield self._baseline.finding("baseline", pair.name, text, has_debt)
+        new = [p.new for p in self._pairs if p.new and not p.old and not any(self._worse(p))]
+        if theorems := [declared for declared in new if Entry.of(declared).kind == "theorem"]:
+            more = f" and {len(theorems) - 1} more are" if len(theorems) > 1 else " is"
+            text = f"{theorems[0].name}{more} not in the baseline, and so not protected; {ACCEPT}"
+            yield theorems[0].finding("baseline", text, blocking=False)
+
+    def tightened(self) -> Iterator[tuple[str, Entry]]:
+        """The entries as they now are, except that none gets worse."""
+        for pair in self._pairs:
+            is_worse = any(finding.blocking for finding in self._worse(pair))
+            if entry := pair.old if is_worse else pair.new and Entry.of(pair.new):
+                yield pair.name, entry
+
+    def _worse(self, pair: _Pair) -> Iterator[GateFinding]:
+        old, new, name = pair.old, pair.new, pair.name
+        if new is None:
+            if old and old.kind == "theorem":
+                yield self._baseline.finding("statement", name, f"{name} is gone")
+            return
+        if _DEBT[new.status] > (_DEBT[old.status] if old else 0):
+            chain = " -> ".join(new.chain(HOLE))
+            if old and old.status == "proved":
+                yield new.finding("regression", f"{name} was proved, and is not: {chain}")
+            else:
+                what = "has a new hole" if new.status == "open" else "is new, and rests on a hole"
+                yield new.finding("hole", f"{name} {what}: {chain}")
+        for axiom in forbidden_axioms(new.rests_on.keys() - {HOLE}, self._allowed):
+            if not old or unnumbered(axiom) not in old.axioms:
+                chain = " -> ".join(new.chain(axiom))
+                yield new.finding("axiom", f"{name} rests on a new axiom: {chain}")
+        if old and old.statement != new.statement:
+            yield from self._restated(old, new)
+
+    def _restated(self, old: Entry, new: Declared) -> Iterator[GateFinding]:
+        """A definition matters only as far as a theorem speaks of it, and a helper not at all."""
+        is_binding = old.kind == "theorem" or (
+            new.built.kind != "theorem" and new in self._spoken_of
+        )
+        if is_binding or old.kind == "definition":
+            beneath = closure(new.reaches, lambda declared: declared.reaches) & self._changed - {
+                new
+            }
+            causes = sorted(d.name for d in beneath if not self._changed & {*d.reaches} - {d})
+            cause = f", through {', '.join(causes)}" if causes else ""
+            yield new.finding("statement", f"what {new.name} says has changed{cause}", is_binding)
+
+    @cached_property
+    def _changed(self) -> set[Declared]:
+        pairs = self._pairs
+        return {p.new for p in pairs if p.old and p.new and p.old.statement != p.new.statement}
+
+    @cached_property
+    def _spoken_of(self) -> set[Declared]:
+        theorems = (p.new for p in self._pairs if p.new and p.old and p.old.kind == "theorem")
+        return closure(theorems, lambda declared: declared.reaches)
+
+
+def _gain(old: Entry, new: Declared) -> str | None:
+    if _DEBT[new.status] < _DEBT[old.status]:
+        return f"is now {new.status}"
+    dropped = sorted(set(old.axioms) - set(new.axioms))
+    return f"no longer rests on {dropped[0]}" if dropped else None
+
+
+def _paired(baseline: Baseline, declarations: Sequence[Declared]) -> Iterator[_Pair]:
+    """By name. Among those of one name, the ones that are unchanged find each other first."""
+    entries = defaultdict(list)
+    for name, entry in baseline.entries:
+        entries[name].append(entry)
+    unmatched = []
+    for declared in declarations:
+        if (entry := Entry.of(declared)) in entries[declared.name]:
+            entries[declared.name].remove(entry)
+            yield _Pair(declared.name, entry, declared)
+        else:
+            unmatched.append(declared)
+    for declared in unmatched:
+        left = entries[declared.name]
+        yield _Pair(declared.name, left.pop(0) if left else None, declared)
+    yield from (_Pair(name, entry, None) for name, left in entries.items() for entry in left)

@@ -1,0 +1,23 @@
+"""`ci --fix`: a repair of broken proofs, and the prover's work on new holes, as a patch."""
+
+from collections.abc import Sequence
+
+from sorryless.ci.findings import GateFinding
+from sorryless.ci.gate.audit import name_in_baseline
+from sorryless.ci.gate.baseline import Baseline, load_baseline
+from sorryless.commands.repair.command import Repairing
+from sorryless.project.wanted import Wanted
+from sorryless.project.workspace import Workspace
+from sorryless.store.store import Store
+
+
+def patch_for(workspace: Workspace, findings: Sequence[GateFinding]) -> str:
+    if not any(finding.check in ("build", "regression", "hole") for finding in findings):
+        return ""
+    entries = (load_baseline(workspace.root) or Baseline()).entries
+    known = {name for name, entry in entries if entry.status == "open"}
+    new_holes = Wanted(only=lambda declaration: name_in_baseline(declaration) not in known)
+    with Store(None) as store:
+        store.ledger.begin_run("sorryless ci --fix", None)
+        files = [*workspace.project.modules]
+        return Repairing(workspace, store).repair(files, Wanted(), new_holes).diff or ""

@@ -1,0 +1,1 @@
+"""`ci perturb`: small changes to definitions, which the claims should notice."""

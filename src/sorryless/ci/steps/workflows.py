@@ -1,0 +1,166 @@
+"""The GitHub workflows that are derived from the model: the shim, and the schedule as jobs."""
+
+import json
+import math
+import os
+import shlex
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from sorryless.ci.policy import DEFAULT_WORKFLOW, Policy, Step
+from sorryless.ci.steps import shell
+from sorryless.ci.steps.schedule import Bind, Schedule, filled, pieces
+
+LOOSENING_LABEL = "sorryless-loosen"
+
+_HEAD = """\
+{notice}
+name: {name}
+on:
+  push:
+  pull_request:
+    types: [opened, reopened, synchronize, labeled, unlabeled]
+permissions:
+  contents: read
+defaults:
+  run:
+    working-directory: {folder}
+jobs:
+"""
+
+_JOB = """\
+  {id}:
+    runs-on: ubuntu-latest
+    timeout-minutes: {minutes}
+{needs}\
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+      - uses: leanprover/lean-action@v1
+        with:
+          auto-config: "false"
+          use-github-cache: "false"
+          use-mathlib-cache: "false"
+          lake-package-directory: {folder}
+      - uses: actions/cache{restore}@v5
+        with:
+          path: {cached}
+          key: {key}${{{{ github.sha }}}}"
+          restore-keys: {key}"
+      - run: pipx install "${{SOURCE:?set ci.install, or the variable SORRYLESS_SOURCE}}"
+        env:
+          SOURCE: {source}
+"""
+
+_GATE = f"""\
+      - run: sorryless ci --format github ${{SINCE:+--since "$SINCE"}}
+        env:
+          SINCE: >-
+            ${{{{ !contains(github.event.pull_request.labels.*.name, '{LOOSENING_LABEL}')
+            && github.event.pull_request.base.sha || '' }}}}
+"""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where the derived files are. The project may be a folder of its repository."""
+
+    root: Path
+    shim: Path
+
+    @staticmethod
+    def of(root: Path, policy: Policy) -> "Layout":
+        shim = root / (policy.options.workflow or DEFAULT_WORKFLOW)
+        return Layout(root, Path(os.path.normpath(shim)))
+
+    @property
+    def folder(self) -> PurePosixPath:
+        return PurePosixPath(os.path.relpath(self.root, self.shim.parent.parent.parent))
+
+    @property
+    def emitted(self) -> dict[str, Path]:
+        steps = self.shim.with_stem(f"{self.shim.stem}-steps")
+        return {"sh": self.root / "sorryless-steps.sh", "github": steps}
+
+
+def shim(policy: Policy, layout: Layout) -> str:
+    """It does not depend on the steps, so it seldom has to be written again."""
+    head = _head(layout.shim.stem, layout)
+    return head + _job("gate", policy.options.timeout, policy, layout) + _GATE
+
+
+def jobs(policy: Policy, plan: Schedule, layout: Layout) -> str:
+    """A job for each step. Outputs and written files go from job to job as artifacts."""
+    text = _head(layout.emitted["github"].stem, layout)
+    text += (
+        _job("warm", policy.options.timeout, policy, layout) + "      - run: sorryless ci warm\n"
+    )
+    for step in policy.steps:
+        before = [f"step-{edge.before}" for edge in plan.edges if edge.after == step.id]
+        seconds = policy.options.timeout + policy.seconds_for(step) * len(step.for_each or "1")
+        text += _job(f"step-{step.id}", seconds, policy, layout, ["warm", *before])
+        text += "".join(_step_actions(policy, plan, step))
+    return text
+
+
+def _head(name: str, layout: Layout) -> str:
+    return _HEAD.format(notice=shell.NOTICE, name=_yaml(name), folder=_yaml(str(layout.folder)))
+
+
+def _job(
+    name: str, seconds: float, policy: Policy, layout: Layout, needs: list[str] | None = None
+) -> str:
+    pins = ", ".join(_expression(str(layout.folder / pin)) for pin in policy.options.pins)
+    hashed = f"${{{{ hashFiles({pins}) }}}}-" if pins else ""
+    key = f"sorryless-${{{{ runner.os }}}}-${{{{ runner.arch }}}}-{hashed}"
+    # A job starts though one before it has failed, and decides as the runner would.
+    gate = "    if: ${{ !cancelled() && needs.warm.result == 'success' }}\n"
+    install = policy.options.install
+    return _JOB.format(
+        id=name,
+        minutes=math.ceil(seconds / 60),
+        needs=f"    needs: {json.dumps(needs)}\n{gate}" if needs else "",
+        folder=_yaml(str(layout.folder)),
+        restore="/restore" if needs else "",
+        cached=_yaml(f"{layout.folder / '.lake'}\n~/.cache/sorryless"),
+        key=json.dumps(key, ensure_ascii=False).removesuffix('"'),
+        source=_yaml(install) if install else "${{ vars.SORRYLESS_SOURCE }}",
+    )
+
+
+def _step_actions(policy: Policy, plan: Schedule, step: Step) -> Iterator[str]:
+    lines = ['state="$RUNNER_TEMP/sorryless"', 'mkdir -p "$state"']
+    for other in plan.ancestors(step.id):
+        yield "      - uses: actions/download-artifact@v5\n        with:\n"
+        yield f"          name: step-{other}\n          path: ${{{{ runner.temp }}}}/sorryless\n"
+        lines.append(f'tar -xf "$state/{other}.tar"')
+    lines += ["sorryless ci warm", shell.PRELUDE, shell.function(policy, plan, step), "set +e"]
+    lines += [f"({shell.function_name(policy.steps, step)})", "set -e", _packing(step)]
+    lines.append(f"holds {step.id}" if step.blocking else ":")
+    yield "      - run: |\n" + textwrap.indent("\n".join(lines) + "\n", " " * 10)
+    yield "      - uses: actions/upload-artifact@v5\n        if: ${{ !cancelled() }}\n"
+    yield f"        with:\n          name: step-{step.id}\n"
+    yield f"          path: ${{{{ runner.temp }}}}/sorryless/{step.id}.*\n"
+
+
+def _packing(step: Step) -> str:
+    """Where what it writes is not plain in advance, the whole tree is handed on."""
+    pairs = [(path, item) for path in step.writes or () for item in step.for_each or [None]]
+    is_bound = any(isinstance(piece, Bind) for pair in pairs for piece in pieces(*pair))
+    paths = [filled(path, item, str) for path, item in pairs]
+    if step.writes is None or is_bound or any(shlex.quote(path) != path for path in paths):
+        paths = ["."]
+    flags = "--exclude=.git --exclude=.lake --ignore-failed-read --files-from=/dev/null"
+    return " ".join([f'tar -cf "$state/{step.id}.tar" {flags} --', *paths])
+
+
+def _yaml(text: str) -> str:
+    """A string in which GitHub finds no expression."""
+    return json.dumps(text.replace("${{", "${{ '${{' }}"), ensure_ascii=False)
+
+
+def _expression(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

@@ -1,0 +1,1 @@
+"""The host, and the whole course of each command."""

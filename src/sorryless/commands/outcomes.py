@@ -1,0 +1,136 @@
+"""The answer for each target, from the plan graph and from what the audit found."""
+
+import difflib
+from collections.abc import Mapping
+from dataclasses import replace
+
+from sorryless.edits.pending import Desk, Target
+from sorryless.errors import first_line
+from sorryless.lean.wire import Declaration
+from sorryless.results import HoleResult, Status, TargetResult
+from sorryless.store.graph import Graph
+from sorryless.store.nodes import Node, State
+
+NOT_REPEATED = "searched before with this budget, and not repeated; raise --theorem-time to go on"
+
+
+def target_results(
+    desk: Desk, graph: Graph, audited: Mapping[Target, Declaration] | None
+) -> tuple[TargetResult, ...]:
+    """With no audit, as in a dry run, `proved` means judged only."""
+    order = {file: index for index, file in enumerate(desk.files.values())}
+    targets = [target for target in desk.targets if not target.is_gone]
+    targets.sort(key=lambda target: (order[target.file], target.declaration.line))
+    return tuple(_result(graph, target, audited) for target in targets)
+
+
+def _result(
+    graph: Graph, target: Target, audited: Mapping[Target, Declaration] | None
+) -> TargetResult:
+    result = _listed(target)
+    node = graph.nodes.get(target.node_id)
+    if node is None or result.status != "open":
+        return result
+    notes = tuple(note for note in node.notes if not note.startswith("a proof was found"))
+    notes += (node.doubt_question,) if node.doubt_question else ()
+    if target.proof and target.is_written:
+        warnings = target.proof.verdict.new_warnings
+        notes += tuple(f"Lean now warns: {first_line(warning)}" for warning in warnings)
+        helpers = tuple(lemma.name for lemma in target.proof.proposal.helpers)
+        result = replace(result, helpers=helpers)
+    if audited and target in audited:
+        support = audited[target].support
+        return _complete(result, support.axioms, [o.name for o in support.waits_on], notes)
+    if target.proof is None:
+        return _without_proof(result, node, target)
+    waits_on = [
+        graph.nodes[other].name if other in graph.nodes else other.removeprefix("?")
+        for other in graph.open_among(node.waits_on)
+    ]
+    if not node.has_proof:  # A sketch that was kept.
+        waits_on = [other.name for other in target.proof.verdict.waits_on]
+    if waits_on and not target.is_written:
+        return _complete(result, target.proof.verdict.axioms, waits_on, (*notes, "not written"))
+    if audited is None and target.is_written:
+        return _complete(result, target.proof.verdict.axioms, waits_on, notes)
+    fate = "written, but the run could not audit it" if target.is_written else "not written"
+    return replace(result, notes=(*result.notes, f"a proof was found and {fate}"))
+
+
+def _listed(target: Target) -> TargetResult:
+    declaration = target.declaration
+    status, notes = _before_search(declaration)
+    return TargetResult(
+        name=declaration.label,
+        file=target.file.name,
+        line=declaration.line,
+        status=status,
+        seconds=round(target.seconds, 2),
+        notes=tuple(notes),
+        changed=target.is_written,
+        holes=tuple(
+            HoleResult(hole.line, hole.column + 1, "\n\n".join(dict.fromkeys(hole.goals)))
+            for hole in declaration.holes
+        ),
+    )
+
+
+def _without_proof(result: TargetResult, node: Node, target: Target) -> TargetResult:
+    if node.disproof:
+        counterexample = node.disproof.counterexample
+        return replace(
+            result, status="disproved", counterexample=counterexample, certificate=node.certificate
+        )
+    notes = [*result.notes, *node.notes, target.lost_proof, node.suspicion, node.doubt_question]
+    if node.is_held:
+        notes.append(node.reason)
+    elif node.state is State.PARKED and node.attempts and not target.seconds:
+        notes.append(NOT_REPEATED)
+    if node.question or node.doubt:
+        notes.append(f"to help, run `sorryless answer {node.name} TEXT`")
+    return replace(result, notes=tuple(filter(None, notes)), stuck_on=node.stuck_on)
+
+
+def _complete(
+    result: TargetResult, axioms: tuple[str, ...], waits_on: list[str], notes: tuple[str, ...]
+) -> TargetResult:
+    return replace(
+        result,
+        status="conditional" if waits_on else "proved",
+        axioms=tuple(sorted(axioms)),
+        waits_on=tuple(sorted(waits_on)),
+        notes=notes,
+    )
+
+
+def _before_search(declaration: Declaration) -> tuple[Status, list[str]]:
+    if declaration.errors:
+        error = declaration.errors[0]
+        kind = "error" if declaration.parses else "syntax error"
+        return "error", [f"{kind} on line {error.line}: {first_line(error.text)}"]
+    if data := [hole for hole in declaration.holes if not hole.is_proof]:
+        return "skipped", [f"the hole on line {data[0].line} is data, not a proof"]
+    if not declaration.holes or not all(hole.is_one_token for hole in declaration.holes):
+        return "open", ["its hole is left by a tactic such as `stop`; write `sorry` there"]
+    return "open", []
+
+
+def diff(desk: Desk) -> str:
+    """What the run changed, or would change, as `git apply` and `patch -p1` take it."""
+    return "".join(
+        unified_diff(desk.workspace.name(path), file.writer.base.raw, file.writer.content)
+        for path, file in desk.files.items()
+    )
+
+
+def unified_diff(name: str, old: bytes, new: bytes) -> str:
+    if old == new:
+        return ""
+    mark = "\t" if " " in name else ""
+    lines = difflib.unified_diff(_lines(old), _lines(new), f"a/{name}{mark}", f"b/{name}{mark}")
+    return "".join(x if x.endswith("\n") else x + "\n\\ No newline at end of file\n" for x in lines)
+
+
+def _lines(raw: bytes) -> list[str]:
+    *whole, last = raw.decode().split("\n")
+    return [line + "\n" for line in whole] + ([last] if last else [])

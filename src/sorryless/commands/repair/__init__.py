@@ -1,0 +1,1 @@
+"""`repair`: quick fixes, then rounds of search at ever wider holes."""

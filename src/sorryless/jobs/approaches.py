@@ -1,0 +1,130 @@
+"""The ways to spend a job on a node: a strategy, with its place in the order and its budget."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+
+from sorryless.errors import InputError
+from sorryless.prover.automation import automation
+from sorryless.prover.context import Strategy
+from sorryless.prover.lemmas.sketching import invention
+from sorryless.prover.refutation import refutation
+from sorryless.prover.rules.borrowing import library
+
+STRATEGIES: dict[str, Strategy] = {
+    "automation": automation,
+    "invention": invention,
+    "library": library,
+    "refutation": refutation,
+}
+
+
+MODEL_STRATEGIES = ("model", "planner")
+"""Their jobs take a worker only for each tool call, so they are no `Strategy`."""
+
+
+class Way(StrEnum):
+    """Where the router can send a node."""
+
+    PROVE = "prove"
+    DECOMPOSE = "decompose"
+    PLAN = "plan"
+    NEGATE = "negate"
+    RESTATE = "restate"
+    ASK = "ask"
+    PARK = "park"
+    DISPROVED = "disproved"
+
+
+class Stage(IntEnum):
+    """Every node has its jobs of one stage before any has those of the next."""
+
+    CHEAP = 0
+    DEEP = 1
+    LAST = 2
+    RESEARCH = 3
+    MODEL = 4
+
+
+@dataclass(frozen=True)
+class Approach:
+    """A cheap approach gets `share` of the budget. The others divide what is left by theirs."""
+
+    name: str
+    strategy: str
+    way: Way
+    stage: Stage
+    share: float
+    may_rest_on_open: bool = False
+    effort: int = 1
+    unless: str | None = None
+    """A strategy that does all that this approach would."""
+    leads: bool = False
+    """It goes first in its stage, since it soon hands back its share where it is of no use."""
+
+    @property
+    def uses_model(self) -> bool:
+        return self.stage is Stage.MODEL
+
+
+CHEAP_MOST_SECONDS = 2.0
+
+# With `--research`, a target's budget is this many times `--theorem-time`.
+RESEARCH_CEILING = 4
+
+PROBE = Approach("probe", "refutation", Way.NEGATE, Stage.CHEAP, 0.03)
+MODEL = Approach("model", "model", Way.PROVE, Stage.MODEL, 5, may_rest_on_open=True)
+
+APPROACHES = (
+    PROBE,
+    Approach("quick", "automation", Way.PROVE, Stage.CHEAP, 0.1),
+    Approach("borrow", "library", Way.PROVE, Stage.DEEP, 150, True, leads=True),
+    Approach("invent", "invention", Way.DECOMPOSE, Stage.DEEP, 14, may_rest_on_open=True),
+    Approach("deep", "automation", Way.PROVE, Stage.DEEP, 6, True, unless="invention"),
+    Approach("hunt", "refutation", Way.NEGATE, Stage.DEEP, 1, effort=2),
+    Approach("patient", "automation", Way.PROVE, Stage.RESEARCH, 8, True, effort=3),
+    Approach("long invent", "invention", Way.DECOMPOSE, Stage.RESEARCH, 16, True, effort=2),
+    Approach("long hunt", "refutation", Way.NEGATE, Stage.RESEARCH, 3, effort=3),
+    Approach("dogged", "automation", Way.PROVE, Stage.RESEARCH, 10, True, effort=10),
+    MODEL,
+    Approach("plan", "planner", Way.PLAN, Stage.MODEL, 6, may_rest_on_open=True),
+    Approach("model again", "model", Way.PROVE, Stage.MODEL, 2, may_rest_on_open=True),
+)
+
+UNCONDITIONAL = Approach("unconditional", "automation", Way.PROVE, Stage.LAST, 1)
+"""For a proof that is left resting on something open, a search for one that does not."""
+
+HINTED = Approach("hinted", "automation", Way.PROVE, Stage.CHEAP, 1, may_rest_on_open=True)
+"""After the user's answer. It has a budget of its own, since the user asked for it."""
+
+
+RESTATED = " (restated)"
+"""Marks an attempt whose lemma turned out false, so that its approach may run once more."""
+
+
+def chosen_approaches(
+    strategies: Sequence[str],
+    research: bool,
+    experience: Mapping[str, tuple[float, float]],
+    staffed: Collection[str] = (),
+) -> tuple[Approach, ...]:
+    """In order: by stage, and among the deep ones by what has worked in this project.
+
+    `staffed` are those of the `MODEL_STRATEGIES` that a model has been named for.
+    """
+    known = (*STRATEGIES, *MODEL_STRATEGIES)
+    for name in strategies:
+        if name not in known:
+            raise InputError(f"no strategy is named {name}; there are {', '.join(known)}")
+        if name in MODEL_STRATEGIES and name not in staffed:
+            raise InputError(f"the strategy {name} needs a model; name one with --model")
+
+    def order(approach: Approach) -> tuple[Stage, bool, float]:
+        tries, wins = experience.get(approach.name, (0, 0))
+        # Until there is a record, the larger share goes first.
+        promise = (wins + approach.share / 4) / (tries + 4)
+        return approach.stage, not approach.leads, -promise if approach.stage is Stage.DEEP else 0
+
+    allowed = strategies or (*STRATEGIES, *staffed)
+    chosen = [a for a in APPROACHES if a.strategy in allowed and a.unless not in allowed]
+    return tuple(sorted((a for a in chosen if research or a.stage != Stage.RESEARCH), key=order))

@@ -1,0 +1,83 @@
+"""The one way to split a goal. A sketch gets through whole, or not at all."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from sorryless.errors import first_line
+from sorryless.judge.disproof import vet
+from sorryless.judge.verdict import Judge, Verdict
+from sorryless.lean.connection import WorkerFault, WorkerRefused
+from sorryless.lean.session import Session
+from sorryless.lean.wire import Declaration
+from sorryless.prover.context import Context, Sketch
+from sorryless.prover.refutation import tested_witness
+from sorryless.source.proposal import Proposal
+from sorryless.source.site import Site, with_holes
+
+MOST_LEMMAS = 24
+_SCREENING_TESTS = 400
+
+
+class Refused(Exception):
+    """Why a sketch was turned away."""
+
+
+@dataclass(frozen=True)
+class Admitted:
+    sketch: Sketch
+    lemmas: tuple[Declaration, ...]
+    verdict: Verdict
+
+
+def admit(context: Context, judge: Judge, sketch: Sketch, ancestors: Collection[str]) -> Admitted:
+    """`ancestors` are the fingerprints of the statement to split and of those above it."""
+    lean, site, count = context.lean, context.site, len(sketch.statements)
+    if not 0 < count <= MOST_LEMMAS:
+        raise Refused(f"a split has from 1 to {MOST_LEMMAS} lemmas, not {count}")
+    if objection := vet(lean, site, list(sketch.statements), judge.timeout):
+        raise Refused(objection)
+    drafts = site.drafted(lean, with_holes(sketch.statements) + site.own_text())
+    lemmas, rest = drafts[:count], drafts[count:]
+    for lemma in (draft.target for draft in lemmas):
+        if lemma.errors:
+            raise Refused(f"{lemma.label} does not elaborate: {first_line(lemma.errors[0].text)}")
+        if len(lemma.holes) != 1:
+            raise Refused(f"{lemma.label} has a hole in its statement")
+        if any(fingerprint in ancestors for fingerprint in lemma.fingerprints.values()):
+            raise Refused(f"{lemma.label} restates what it is meant to prove")
+    parent = next((d for d in rest if d.target.fingerprints == site.target.fingerprints), None)
+    if parent is None:
+        raise Refused("the lemmas change what the statement means")
+    for draft in lemmas:
+        _screen(context, judge, draft)
+    for proof in (sketch.proof, *sketch.other_layouts):
+        verdict = judge.decide(lean, parent, proof)
+        if verdict.is_fault:
+            raise WorkerFault(verdict.reason)
+        if verdict.kind != "rejected":
+            return Admitted(replace(sketch, proof=proof), tuple(d.target for d in lemmas), verdict)
+    raise Refused(f"the sketch is rejected: {first_line(verdict.reason)}")
+
+
+def _screen(context: Context, judge: Judge, lemma: Site) -> None:
+    with context.lean.drafting(lemma.draft):
+        if (goal := context.lean.statement(lemma.target)) is None:
+            return
+    try:
+        formula = context.lean.formula(goal, judge.timeout)
+    except WorkerRefused:
+        return  # It cannot be run. Its own jobs may still refute it.
+    trial = context.tester.test(context.tester.absorb(formula), _SCREENING_TESTS)
+    if trial.counterexample is not None and not trial.is_guess:
+        values = tested_witness(context, formula.clause, trial.counterexample).description
+        raise Refused(f"{lemma.target.label} has a counterexample{f': {values}' if values else ''}")
+
+
+def judge_sketch(judge: Judge, session: Session, site: Site, sketch: Proposal) -> Verdict:
+    """The helpers were vetted on their way in. Here they stand above the target, holes and all."""
+    above = "".join(f"{lemma.text}\n\n" for lemma in sketch.helpers)
+    drafts = site.drafted(session, above + site.own_text())
+    parent = next((d for d in drafts if d.target.fingerprints == site.target.fingerprints), None)
+    if parent is None or any(draft.target.errors for draft in drafts):
+        return Verdict("rejected", "its lemmas no longer elaborate")
+    return judge.decide(session, parent, replace(sketch, helpers=()))

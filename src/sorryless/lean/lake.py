@@ -1,0 +1,145 @@
+"""A Lake project, or a folder of loose files, and our calls to Lake and Lean on it."""
+
+import json
+import os
+import subprocess
+import tempfile
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from sorryless.deadline import Deadline
+from sorryless.errors import EnvironmentFault, InputError
+from sorryless.lean.lakefile import Lakefile, module_name
+from sorryless.lean.session import PLAIN_SETUP
+from sorryless.lean.toolchain import Toolchain
+from sorryless.system import process
+
+LAKEFILES = ("lakefile.lean", "lakefile.toml")
+PINS = ("lean-toolchain", "lake-manifest.json", "lakefile.toml", "lakefile.lean")
+STATE_FOLDER = ".sorryless"
+
+
+class BrokenImport(InputError):
+    pass
+
+
+def is_lake_root(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in LAKEFILES)
+
+
+def lake_root_of(path: Path) -> Path | None:
+    return next((folder for folder in (path, *path.parents) if is_lake_root(folder)), None)
+
+
+def lean_files(folder: Path, *, into_projects: bool = False) -> Iterator[Path]:
+    """The sources under a folder, without hidden folders such as `.lake`."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(
+            name
+            for name in folders
+            if not name.startswith(".") and (into_projects or not is_lake_root(Path(parent, name)))
+        )
+        for name in sorted(names):
+            if name.endswith(".lean") and name not in LAKEFILES and not name.startswith("."):
+                yield Path(parent, name)
+
+
+def state_folder(root: Path) -> Path:
+    """`.sorryless/`, made on first use. It ignores itself in git."""
+    folder = root / STATE_FOLDER
+    try:
+        folder.mkdir(exist_ok=True)
+        ignore = folder / ".gitignore"
+        if not ignore.exists() or not ignore.stat().st_size:
+            ignore.write_text("*\n")
+    except OSError as error:
+        raise EnvironmentFault(f"cannot write to {folder}: {error.strerror}") from None
+    return folder
+
+
+@dataclass(frozen=True)
+class Module:
+    name: str
+    olean: Path
+    is_program: bool = False
+
+
+class Project:
+    def __init__(self, root: Path, toolchain: Toolchain) -> None:
+        self.root = root
+        self.toolchain = toolchain
+        self.uses_lake = is_lake_root(root)
+
+    @cached_property
+    def lakefile(self) -> Lakefile:
+        if not (self.root / "lakefile.lean").exists():
+            with suppress(OSError, ValueError):  # Lake has the better words for what is wrong.
+                text = (self.root / "lakefile.toml").read_text("utf-8")
+                return Lakefile.model_validate(tomllib.loads(text))
+        with tempfile.TemporaryDirectory() as folder:
+            translated = Path(folder, "lakefile.toml")
+            result = self.lake(["translate-config", "toml", translated], Deadline())
+            if result.returncode != 0:
+                cause = process.first_error(result)
+                raise InputError(f"Lake cannot load the project in {self.root}: {cause}")
+            return Lakefile.model_validate(tomllib.loads(translated.read_text("utf-8")))
+
+    @cached_property
+    def modules(self) -> dict[Path, Module]:
+        """The files that Lake can build. Scratch files and scripts are not among them."""
+        if not self.uses_lake:
+            return {}
+        lakefile = self.lakefile
+        return {
+            path: Module(
+                module_name(parts), self.root / lakefile.olean_of(parts), lakefile.is_program(parts)
+            )
+            for path in lean_files(self.root)
+            if (parts := lakefile.module_of(path.relative_to(self.root)))
+        }
+
+    def setup(self, path: Path, deadline: Deadline) -> Mapping[str, Any]:
+        """The options, plugins and imports of a file. Lake builds the imports on the way."""
+        if not self.uses_lake:
+            return PLAIN_SETUP
+        result = self.lake(["setup-file", path], deadline)
+        if result.returncode != 0:
+            raise BrokenImport(f"an import does not build: {process.first_error(result)}")
+        setup: dict[str, Any] = json.loads(result.stdout.strip().rpartition("\n")[2])
+        return setup
+
+    def build(self, paths: Iterable[Path], deadline: Deadline) -> str | None:
+        """Builds modules, each as far as it can be. Returns the first error, if there is one."""
+        targets = [f"./{path.relative_to(self.root)}" for path in paths]
+        if not targets:
+            return None
+        result = self.lake(["build", "--log-level=error", *targets], deadline)
+        return process.first_error(result) if result.returncode != 0 else None
+
+    def run_lean(self, path: Path, setup: Mapping[str, Any], deadline: Deadline) -> str | None:
+        """Checks a file that Lake does not build. Returns the first error, if there is one."""
+        with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
+            json.dump(setup, file)
+            file.flush()
+            argv: list[str | Path] = [self.toolchain.lean, f"--setup={file.name}", path]
+            result = process.run(argv, cwd=self.root, env=self.toolchain.env, deadline=deadline)
+        return process.first_error(result) if result.returncode != 0 else None
+
+    def lake(self, args: list[str | Path], deadline: Deadline) -> subprocess.CompletedProcess[str]:
+        # Lake has no lock of its own, and two builds of one workspace damage each other's files.
+        path = state_folder(self.root) / "lake.lock"
+        while True:
+            try:
+                with FileLock(path, timeout=process.POLL_SECONDS, poll_interval=0.02):
+                    argv = [self.toolchain.lake, *args]
+                    env = self.toolchain.env
+                    return process.run(argv, cwd=self.root, env=env, deadline=deadline)
+            except Timeout:
+                deadline.check()

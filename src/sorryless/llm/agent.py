@@ -1,0 +1,197 @@
+"""A coding agent as a job: a command in a scratch folder, with our tools as its MCP server.
+
+Only what it puts through those tools counts. What it prints is read for its cost alone.
+"""
+
+import json
+import math
+import os
+import re
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from contextlib import closing, suppress
+from pathlib import Path
+
+import psutil
+
+from sorryless.errors import InputError, first_line
+from sorryless.keys import scrubbed
+from sorryless.llm.assignment import Assignment, CutShort, Errand, ModelRefused
+from sorryless.llm.bridge import Lender
+from sorryless.llm.wallet import Wallet
+from sorryless.settings import AgentEntry
+from sorryless.store.account import Spend
+from sorryless.system.process import POLL_SECONDS, Child
+
+_CODEX_SERVER = (
+    "mcp_servers.sorryless={command={server_command},args={server_args},required=true,"
+    'startup_timeout_sec=60,tool_timeout_sec=600,default_tools_approval_mode="approve"}'
+)
+
+# Each reads its prompt from standard input, and is given no tool of its own that can write.
+COMMANDS: Mapping[str, tuple[str, ...]] = {
+    "claude": (
+        *("claude", "--print", "--output-format=json", "--no-session-persistence"),
+        *("--strict-mcp-config", "--mcp-config", "{mcp_config}"),
+        *("--tools", "", "--allowedTools", "mcp__sorryless", "--permission-mode", "dontAsk"),
+        "--max-budget-usd={max_cost}",
+    ),
+    "codex": (
+        *("codex", "exec", "--skip-git-repo-check", "--ephemeral", "--sandbox", "read-only"),
+        *("--config", _CODEX_SERVER, "-"),
+    ),
+}
+
+# One run may spend a quarter of the cap, or less when little is left.
+_ALLOWANCES = (1 / 4, 1 / 8, 1 / 16)
+
+# An agent is not told in advance that it is done, and needs a moment to print what it cost.
+_PARTING_SECONDS = 20
+_OVER = "This job is over. Stop now."
+_LONGEST_OUTPUT = 2**26
+
+
+class Agent:
+    is_agent = True
+
+    def __init__(
+        self,
+        name: str,
+        entry: AgentEntry,
+        wallet: Wallet,
+        seconds: float,
+        confined: Callable[[list[str]], list[str]],
+    ) -> None:
+        self._name = f"agent:{name}"
+        self._command = entry.command or COMMANDS.get(name, ())
+        self._passed = {key: os.environ[key] for key in entry.pass_env if key in os.environ}
+        self._wallet = wallet
+        self._seconds = seconds
+        self._confined = confined
+        if not self._command:
+            raise InputError(
+                f"no agent is named {name}; there are {' and '.join(COMMANDS)}, and any that "
+                f"sorryless.toml gives a command under [agents.{name}]"
+            )
+        if (program := shutil.which(self._command[0])) is None:
+            raise ModelRefused(f"{self._name} cannot be used: {self._command[0]} is not installed")
+        self._program = str(Path(program).absolute())
+        if wallet.caps.usd is not None and "{max_cost}" not in "".join(self._command):
+            raise InputError(f"{self._name} takes no limit in dollars; use --max-calls for it")
+        if wallet.caps.tokens is not None:
+            raise InputError(f"{self._name} takes no limit in tokens; use --max-calls for it")
+
+    def work(self, assignment: Assignment, errand: Errand) -> None:
+        cap = self._wallet.caps.usd
+        sizes = [Spend.of_call(0, None if cap is None else cap * share) for share in _ALLOWANCES]
+        with (
+            self._wallet.reserved(self._name, sizes, errand) as reservation,
+            tempfile.TemporaryDirectory(prefix="sorryless-", ignore_cleanup_errors=True) as name,
+            closing(Lender(Path(name, "tools.socket"), assignment.tools)) as lender,
+        ):
+            folder = Path(name)
+            child = self._start(folder, assignment, reservation.spent.cost)
+            try:
+                self._serve(child, lender, assignment, errand, folder / "output")
+            finally:
+                _end(child)
+                if (cost := _reported_cost(_tail(folder / "output"))) is not None:
+                    reservation.spent = Spend.of_call(0, cost)
+            if child.process.returncode and not lender.calls:
+                said = _tail(folder / "errors").strip() or _tail(folder / "output").strip()
+                cause = first_line(scrubbed(_complaint(said)), 300)
+                status = child.process.returncode
+                raise ModelRefused(f"{self._name} failed with status {status}: {cause}")
+
+    def _start(self, folder: Path, assignment: Assignment, allowance: float | None) -> Child:
+        prompt, config = folder / "prompt.md", folder / "mcp.json"
+        prompt.write_text(f"{assignment.instructions}\n\n{assignment.prompt}\n", encoding="utf-8")
+        arguments = ["-m", "sorryless", "mcp", "--connect", str(folder / "tools.socket")]
+        server = {"command": sys.executable, "args": arguments}
+        config.write_text(json.dumps({"mcpServers": {"sorryless": server}}))
+        values = {
+            "{prompt_file}": str(prompt),
+            "{mcp_config}": str(config),
+            "{server_command}": json.dumps(sys.executable, ensure_ascii=False),
+            "{server_args}": json.dumps(arguments, ensure_ascii=False),
+            "{max_cost}": f"{allowance or 0:.6f}",
+        }
+        words = [w for w in self._command[1:] if allowance is not None or "{max_cost}" not in w]
+        argv = [re.sub(r"\{\w+\}", lambda m: values.get(m[0], m[0]), word) for word in words]
+        with (
+            prompt.open("rb") as stdin,
+            (folder / "output").open("wb") as stdout,
+            (folder / "errors").open("wb") as stderr,
+        ):
+            return Child(
+                self._confined([self._program, *argv]),
+                cwd=folder,
+                env={**self._passed, "PWD": str(folder)},
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+            )
+
+    def _serve(
+        self, child: Child, lender: Lender, assignment: Assignment, errand: Errand, output: Path
+    ) -> None:
+        end = time.monotonic() + self._seconds
+        while child.process.poll() is None and not assignment.is_over():
+            errand.deadline.check()
+            if time.monotonic() > end:
+                raise CutShort(f"{self._name} was stopped after {self._seconds:g} s")
+            if _size(output) + _size(output.with_name("errors")) > _LONGEST_OUTPUT:
+                raise CutShort(f"{self._name} was stopped, as it printed without end")
+            lender.serve(POLL_SECONDS)
+        end = min(end, time.monotonic() + _PARTING_SECONDS)
+        while child.process.poll() is None and time.monotonic() < end:
+            if errand.deadline.reason:
+                return  # What it has achieved is kept.
+            lender.serve(POLL_SECONDS, refusal=_OVER)
+
+
+def _end(child: Child) -> None:
+    """Agents start their tools in sessions of their own, which a signal to the group misses."""
+    strays = []
+    with suppress(psutil.Error):
+        if child.process.poll() is None:
+            strays = psutil.Process(child.process.pid).children(recursive=True)
+    child.stop()
+    for stray in strays:
+        with suppress(psutil.Error):
+            stray.kill()
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0
+
+
+def _tail(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            file.seek(max(0, _size(path) - 2**20))
+            return file.read().decode(errors="replace")
+    except OSError:
+        return ""
+
+
+def _last_record(output: str) -> dict[str, object]:
+    with suppress(ValueError):
+        if isinstance(record := json.loads(output.strip().rpartition("\n")[2]), dict):
+            return record
+    return {}
+
+
+def _reported_cost(output: str) -> float | None:
+    cost = _last_record(output).get("total_cost_usd")
+    return float(cost) if isinstance(cost, int | float) and 0 <= cost < math.inf else None
+
+
+def _complaint(output: str) -> str:
+    return str(_last_record(output).get("result") or output.rpartition("\n")[2] or "no message")

@@ -1,0 +1,84 @@
+"""The packaged prompts, and asking for one reply of a given shape."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, TypeVar
+
+from pydantic import BaseModel
+
+from sorryless.llm.assignment import Assignment, Errand, Mind, Tool, tool
+
+if TYPE_CHECKING:
+    import jinja2
+
+A = TypeVar("A", bound=BaseModel)
+
+_BLOCK = re.compile(r"^[ \t]*(`{3,})[ \t]*(\w*)[^\n`]*\n(.*?)(?:^[ \t]*\1|\1\s*$|\Z)", re.M | re.S)
+
+
+def render(template: str, **values: object) -> str:
+    return _environment().get_template(f"{template}.md.j2").render(values).strip()
+
+
+def fenced(text: str, language: str = "lean") -> str:
+    """A block that the text cannot end, so that all of it stays data."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text.strip(chr(10)).rstrip()}\n{fence}"
+
+
+def last_block(reply: str, languages: Sequence[str]) -> str | None:
+    """Models think aloud first, so the last block is the answer. One that was cut off counts."""
+    blocks = [found[3] for found in _BLOCK.finditer(reply) if found[2].lower() in languages]
+    return blocks[-1].rstrip() if blocks else None
+
+
+def instructions_for(template: str, answer: Tool) -> str:
+    """The template, with the schema of its reply for a model that has no tools."""
+    return f"{render(template)}\n\n{render('reply', tool=answer, schema=json.dumps(answer.schema))}"
+
+
+def read_as(answer: Tool) -> Callable[[str], str]:
+    """Takes a reply that calls no tool as the JSON of a call to this one."""
+
+    def read(reply: str) -> str:
+        text = last_block(reply, ("json",)) or reply
+        try:
+            arguments, _ = json.JSONDecoder().raw_decode(text, text.index("{"))
+        except (ValueError, RecursionError):
+            return f"Call {answer.name}, or reply with its arguments as one JSON object."
+        return answer.run(arguments)
+
+    return read
+
+
+def ask(mind: Mind, template: str, prompt: str, shape: type[A], errand: Errand) -> A | None:
+    """One short call. None if its reply is not of the shape."""
+    answers: list[A] = []
+
+    def keep(answer: A) -> str:
+        answers.append(answer)
+        return "Received. Stop now."
+
+    answer = tool(shape, keep)
+    instructions = instructions_for(template, answer)
+    assignment = Assignment(
+        instructions, prompt, [answer], read_as(answer), lambda: bool(answers), 1, reply_tokens=2048
+    )
+    mind.work(assignment, errand)
+    return answers[0] if answers else None
+
+
+@cache
+def _environment() -> "jinja2.Environment":
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("sorryless.llm", "prompts"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["fenced"] = fenced
+    return environment

@@ -1,0 +1,101 @@
+"""The caps. The most that a call can cost is reserved before it is made, so none is overshot."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from sorryless.llm.assignment import Errand
+from sorryless.store.account import Account, Spend
+from sorryless.store.store import Store
+from sorryless.system.process import POLL_SECONDS
+
+# Of each cap, this much is kept for the hand-off report; of the calls, one if there are enough.
+_RESERVE_SHARE = 0.05
+_CALLS_THAT_SPARE_ONE = 10
+
+
+class CapReached(Exception):
+    """Says which cap leaves no room for the call."""
+
+
+@dataclass(frozen=True)
+class Caps:
+    usd: float | None = None
+    calls: int | None = None
+    tokens: int | None = None
+
+    def broken_by(self, total: Spend, *, is_last: bool) -> str | None:
+        share = 1 if is_last else 1 - _RESERVE_SHARE
+        if self.usd is not None and total.usd > share * self.usd:
+            return f"--max-cost {self.usd:g}"
+        if self.tokens is not None and total.tokens > share * self.tokens:
+            return f"--max-tokens {self.tokens}"
+        if self.calls is not None:
+            spare = not is_last and self.calls >= _CALLS_THAT_SPARE_ONE
+            if total.calls > self.calls - spare:
+                return f"--max-calls {self.calls}"
+        return None
+
+
+@dataclass
+class Reservation:
+    """`spent` is charged when the call ends. Until the caller knows better, it is the most."""
+
+    choice: int
+    spent: Spend
+
+
+class Wallet:
+    def __init__(self, store: Store, caps: Caps, others: Sequence[Account]) -> None:
+        """`others` are those of the other projects in the same command, which share the caps."""
+        self.caps = caps
+        self._store = store
+        self._others = others
+        self._in_flight = 0
+        self._settled = threading.Condition()
+
+    @contextmanager
+    def reserved(self, model: str, sizes: Sequence[Spend], errand: Errand) -> Iterator[Reservation]:
+        """`sizes` are the worst cases of a call, from the one wanted to the smallest of any use."""
+        with self._settled:
+            while (found := self._reserve(model, sizes, errand)) is None:
+                self._settled.wait(POLL_SECONDS)
+                errand.deadline.check()
+            self._in_flight += 1
+        call, reservation = found
+        try:
+            yield reservation
+        finally:
+            with self._settled:
+                self._in_flight -= 1
+                self._settled.notify_all()
+                self._settle(call, model, reservation.spent, errand)
+
+    def _reserve(
+        self, model: str, sizes: Sequence[Spend], errand: Errand
+    ) -> tuple[int, Reservation] | None:
+        """Calls in flight will cost less than they hold, so waiting beats a shorter reply."""
+        account = self._store.account
+        with self._store.database.transaction():
+            total = sum((other.total() for other in self._others), account.total())
+            for choice, size in enumerate(sizes):
+                cap = self.caps.broken_by(total + size, is_last=errand.is_last)
+                if cap is None:
+                    call = account.reserve(self._store.ledger.run, errand.node, model, size)
+                    return call, Reservation(choice, size)
+                if self._in_flight:
+                    return None
+        raise CapReached(f"{cap} leaves no room for another call, after {described(total)}")
+
+    def _settle(self, call: int, model: str, spent: Spend, errand: Errand) -> None:
+        with self._store.database.transaction():
+            self._store.account.settle(call, spent)
+            if spent.calls:
+                text = f"{model}: {described(spent)}"
+                self._store.log("call", errand.node, text, tokens=spent.tokens, usd=spent.cost)
+
+
+def described(spend: Spend) -> str:
+    cost = "an unknown cost" if spend.cost is None else f"${spend.cost:.4f}"
+    return f"{spend.calls} call{'s' * (spend.calls != 1)}, {spend.tokens} tokens and {cost}"

@@ -1,0 +1,1 @@
+"""A project as a run sees it: its files and buffers, its modules, and the pool of workers."""

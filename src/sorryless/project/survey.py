@@ -1,0 +1,127 @@
+"""The first look at the selected files: which have holes, and which cannot be worked on."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sorryless.deadline import Stopped
+from sorryless.errors import InputError, first_line
+from sorryless.lean.connection import WorkerFault
+from sorryless.lean.lake import BrokenImport
+from sorryless.project.snapshot import Snapshot
+from sorryless.project.workspace import Workspace
+from sorryless.results import Problem, Progress
+from sorryless.source.text import SourceText, read_bytes
+
+# A built module without these words is not elaborated, unless its constants show a hole.
+HOLE_WORDS = (b"sorry", b"admit")
+
+
+@dataclass
+class Survey:
+    snapshots: dict[Path, Snapshot] = field(default_factory=dict)
+    """In import order."""
+    problems: list[Problem] = field(default_factory=list)
+    other_names: set[str] = field(default_factory=set)
+    """What is declared in the modules that did not need to be elaborated."""
+    blocked: list[Path] = field(default_factory=list)
+    """The files that may have holes, and have an import that does not build."""
+
+
+def survey(
+    workspace: Workspace,
+    files: Sequence[Path],
+    *,
+    texts: Mapping[Path, SourceText],
+    suspects: Collection[Path],
+) -> Survey:
+    """`texts` stand in for what is on disk. `suspects` are read even if they show no hole."""
+    found = Survey()
+    sources = {}
+    for path in files:
+        try:
+            sources[path] = texts.get(path) or SourceText(read_bytes(path))
+        except InputError as error:
+            found.problems.append(Problem(workspace.name(path), str(error)))
+    try:
+        paths = _worth_elaborating(workspace, sources, {*suspects, *texts}, found)
+    except Stopped:
+        paths = list(sources)
+
+    def look(path: Path) -> Snapshot | Problem:
+        name = workspace.name(path)
+        workspace.listener(Progress(f"Reading {name}"))
+        try:
+            return workspace.snapshot(path, sources[path])
+        except InputError as error:
+            if isinstance(error, BrokenImport):
+                found.blocked.append(path)
+            return Problem(name, str(error))
+        except WorkerFault as fault:
+            return Problem(name, f"cannot be elaborated: {fault}", exit_code=3)
+        except Stopped:
+            return Problem(name, "the run stopped before this file was read", exit_code=1)
+
+    for path, result in zip(paths, workspace.in_parallel(look, paths), strict=True):
+        if isinstance(result, Problem):
+            found.problems.append(result)
+        else:
+            found.snapshots[path] = result
+            found.problems += _errors_outside_targets(workspace.name(path), result)
+    return found
+
+
+def names_in(workspace: Workspace, files: Sequence[Path]) -> set[str] | None:
+    """What the files declare. None if one of them cannot be read."""
+    built, names = workspace.build(files), set[str]()
+    try:
+        for path in files:
+            if scan := path in built and workspace.scan(path):
+                names.update(scan.digests)
+            if not scan or b"example" in path.read_bytes():
+                snapshot = workspace.quick_snapshot(path, SourceText(read_bytes(path)))
+                names.update(declaration.label for declaration in snapshot.declarations.values())
+    except (InputError, WorkerFault):
+        return None
+    return names
+
+
+def _worth_elaborating(
+    workspace: Workspace, sources: dict[Path, SourceText], suspects: set[Path], found: Survey
+) -> list[Path]:
+    modules = workspace.project.modules
+    if not modules:
+        return list(sources)
+    quiet = {
+        path
+        for path, source in sources.items()
+        if path in modules
+        and path not in suspects
+        and not any(word in source.raw for word in HOLE_WORDS)
+    }
+    # One build lets Lake use every core; asking for each file's imports in turn would not.
+    workspace.listener(Progress("Building the project"))
+    imported = {module for path in sources for module in workspace.imports.get(path, ())}
+    built = workspace.build(quiet | imported)
+    skipped = {path for path in quiet if not workspace.imports[path] <= built}
+    for path in quiet & built:
+        if (scan := workspace.scan(path)) and not scan.has_hole:
+            skipped.add(path)
+            found.other_names.update(scan.digests)
+    found.problems += [
+        Problem(workspace.name(path), "an import does not build", exit_code=0)
+        for path in sorted(skipped - built)
+    ]
+    rank = {path: index for index, path in enumerate(workspace.import_order)}
+    return sorted((p for p in sources if p not in skipped), key=lambda p: rank.get(p, len(rank)))
+
+
+def _errors_outside_targets(name: str, snapshot: Snapshot) -> list[Problem]:
+    """A syntax error can hide a hole, so it is bad input. Other errors are only worth a word."""
+    broken = [d for d in snapshot.declarations.values() if d.errors and not d.has_holes]
+    worst = min(broken, key=lambda declaration: declaration.parses, default=None)
+    if worst is None:
+        return []
+    error = worst.errors[0]
+    kind, exit_code = ("error", 0) if worst.parses else ("syntax error", 2)
+    return [Problem(name, f"{kind}: {first_line(error.text)}", error.line, exit_code)]

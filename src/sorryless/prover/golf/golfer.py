@@ -1,0 +1,121 @@
+"""A descent on one proof: each edit that the judge accepts, and that is a gain, is kept."""
+
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Literal
+
+from sorryless.judge.verdict import Judge, Verdict
+from sorryless.lean.connection import WorkerFault
+from sorryless.prover.context import Context
+from sorryless.prover.golf.shortcuts import Shortcuts
+from sorryless.prover.golf.trims import rewordings, trims
+from sorryless.prover.search.runner import GoalsLost, OutOfTime
+from sorryless.source.body import Body, whole
+
+Aim = Literal["length", "speed"]
+
+# A shorter proof may take this many times the heartbeats, and this many more.
+_SLOWER, _SLACK = 1.5, 500
+
+# A cheaper proof must save more than noise, and may have this many times the tokens, and more.
+_CHEAPER, _LONGER, _ROOM = 0.9, 2, 30
+
+_HEARTBEATS_PER_SECOND = 2000
+_FOR_TRIMS = 0.45
+_MOST_STARTS = 4
+
+
+@dataclass(frozen=True)
+class Version:
+    text: str
+    tokens: int
+    verdict: Verdict
+
+    @property
+    def heartbeats(self) -> int:
+        return self.verdict.heartbeats
+
+
+class Golfer:
+    def __init__(self, context: Context, judge: Judge, aim: Aim) -> None:
+        self.versions: list[Version] = []
+        """The author's, and then each gain. It stays empty if the judge would refuse the first."""
+        self._context = context
+        self._judge = replace(judge, lint=False)
+        self._aim = aim
+        self._warnings: set[str] = set()
+        self._tried: set[Hashable] = set()
+
+    def run(self) -> None:
+        """However it ends, `versions` holds what was gained."""
+        site = self._context.site
+        with suppress(OutOfTime, WorkerFault):
+            body: Body | None = Body(self._context.lean, site, site.body())
+            # That has made the equations that the proof needs, so no version is charged for them.
+            if body is None or (first := self._decide(self._judge, body.text)).kind != "accepted":
+                return
+            self.versions.append(Version(body.text, len(body.tokens) - 1, first))
+            self._warnings = self._warnings_of(body.text)
+            timeout = min(self._judge.timeout, 1 + self._most_heartbeats / _HEARTBEATS_PER_SECOND)
+            self._judge = replace(self._judge, timeout=timeout)
+            shortcuts = Shortcuts(self._context, self._most_heartbeats, self._tried)
+            for _ in range(_MOST_STARTS):
+                with suppress(GoalsLost):
+                    while body:
+                        body = self._gain(body, self._candidates(body, shortcuts))
+
+    @property
+    def _most_heartbeats(self) -> int:
+        first = self.versions[0].heartbeats
+        return first if self._aim == "speed" else int(_SLOWER * first) + _SLACK
+
+    def _candidates(self, body: Body, shortcuts: Shortcuts) -> Iterator[str]:
+        """What may take most away comes first, but must leave time for the small, sure gains."""
+        is_for_length = self._aim == "length"
+        reserve = _FOR_TRIMS * self._context.budget.seconds
+        return chain(
+            shortcuts.one_liners(body, is_for_length, reserve),
+            () if is_for_length else shortcuts.squeezed(body),
+            rewordings(body, self._tried),
+            trims(body, self._tried),
+            shortcuts.one_liners(body, is_for_length, 0),
+            shortcuts.searched(body),
+        )
+
+    def _gain(self, body: Body, candidates: Iterator[str]) -> Body | None:
+        last = self.versions[-1]
+        most = self._most_heartbeats if self._aim == "length" else _CHEAPER * last.heartbeats
+        for text in candidates:
+            if self._context.budget.remaining <= 0:
+                return None
+            verdict = self._decide(self._judge, text)
+            is_sound = verdict.kind == "accepted" and {*verdict.axioms} <= self._axioms
+            if not is_sound or verdict.heartbeats > most:
+                continue
+            new = body.variant(text)
+            version = Version(text, len(new.tokens) - 1, verdict)
+            keeps_comments = [*new.comments.values()] == [*body.comments.values()]
+            if keeps_comments and self._fits(version) and self._warnings_of(text) <= self._warnings:
+                self.versions.append(version)
+                return new
+        return None
+
+    @property
+    def _axioms(self) -> set[str]:
+        return set(self.versions[0].verdict.axioms)
+
+    def _fits(self, new: Version) -> bool:
+        first, last = self.versions[0], self.versions[-1]
+        if self._aim == "speed":
+            return new.tokens <= _LONGER * first.tokens + _ROOM
+        return new.tokens < last.tokens and len(new.text) <= len(first.text)
+
+    def _warnings_of(self, text: str) -> set[str]:
+        """Linters cost as much as a short proof, so they see only what is about to be kept."""
+        verdict = self._decide(replace(self._judge, lint=True), text)
+        return {verdict.reason} if verdict.kind == "rejected" else set(verdict.new_warnings)
+
+    def _decide(self, judge: Judge, text: str) -> Verdict:
+        return judge.decide(self._context.lean, self._context.site, whole(text))

@@ -1,0 +1,170 @@
+"""From a model's text to proposals and statements. Lean parses it, and none of it runs here."""
+
+import itertools
+import re
+import textwrap
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sorryless.errors import first_line
+from sorryless.judge.demands import plain_text
+from sorryless.judge.disproof import vet
+from sorryless.judge.verdict import MAX_CANDIDATE_BYTES
+from sorryless.lean.wire import Command, Outline
+from sorryless.prover.context import Context, Sketch
+from sorryless.prover.model.fitting import fill_readings, readings
+from sorryless.prover.model.task import LOOKUP_SECONDS, scope_of
+from sorryless.prover.model.workbench import Unusable
+from sorryless.source.proposal import DoesNotFit, Lemma, Proposal, edits_for
+
+SCRATCH_NAME = "sorryless_goal"
+
+# A reply that is a whole file has these around its proof. The real file has its own.
+_SETTING = {"open", "namespace", "section", "end", "set_option", "variable", "universe"}
+_QUERIES = {"#check", "#eval", "#print", "#reduce"}
+
+_THEOREM = re.compile(r"^\s*(private |protected )?(theorem|lemma|example)\b", re.MULTILINE)
+
+
+def read_proof(
+    context: Context, proof: str, helpers: str = "", fills: Sequence[str] = ()
+) -> Proposal:
+    """`proof` is a bare proof, or a whole theorem with helpers. The result may be elaborated."""
+    proof, helpers = normalised(proof), normalised(helpers)
+    lemmas = [_helper(helpers, command) for command in commands_in(context, helpers)]
+    if _THEOREM.search(proof) or any(c.body for c in _outline(context, proof).commands):
+        proof, above = _from_file(context, proof)
+        lemmas += above
+    names = _free_names(context, [lemma.name for lemma in lemmas])
+    lemmas = [Lemma(_renamed(lemma.text, names)) for lemma in lemmas]
+    if fills:
+        found = fill_readings(context.site, [_renamed(normalised(fill), names) for fill in fills])
+    else:
+        found = readings(context.site, _renamed(proof, names))
+    return _first_that_parses(context, [replace(p, helpers=tuple(lemmas)) for p in found])
+
+
+def read_sketch(
+    context: Context, lemmas: Sequence[str], proof: str, fills: Sequence[str] = ()
+) -> Sketch:
+    stated = [read_statement(context, text) for text in lemmas]
+    names = _free_names(context, [lemma.name for lemma in stated])
+    sketch = read_proof(context, _renamed(proof, names), fills=[_renamed(f, names) for f in fills])
+    # The door has the lemmas above the proof already, should the proof state them again.
+    own = {names.get(_last(lemma.name), _last(lemma.name)) for lemma in stated}
+    helpers = tuple(helper for helper in sketch.helpers if _last(helper.name) not in own)
+    statements = tuple(_renamed(lemma.text, names) for lemma in stated)
+    return Sketch(statements, replace(sketch, helpers=helpers))
+
+
+def read_statement(context: Context, text: str) -> Lemma:
+    """A theorem up to its `:=`, from that, from a whole theorem, or from a proposition."""
+    text = normalised(text).strip()
+    if not _THEOREM.search(text):
+        text = f"theorem {SCRATCH_NAME} :\n{textwrap.indent(text, '    ')}"
+    if _outline(context, text).error:
+        text = text.removesuffix("by").rstrip().removesuffix(":=") + "\n  := sorry"
+    match commands_in(context, text):
+        case [Command(name=str(), body=body) as command] if body:
+            return _helper(text, command, body.start)
+    raise Unusable(f"This is not one theorem with a name: {first_line(text)}")
+
+
+def require_plain(context: Context, term: str) -> None:
+    """The judge's rule on syntax, for a term that a tool is about to elaborate."""
+    statement = f"theorem {SCRATCH_NAME} : (\n{textwrap.indent(normalised(term), '  ')}\n  )"
+    if objection := vet(context.lean, context.site, [statement], LOOKUP_SECONDS):
+        raise Unusable(f"Refused: {objection}")
+
+
+def normalised(text: str) -> str:
+    if len(text) > MAX_CANDIDATE_BYTES:
+        raise Unusable(f"It is longer than {MAX_CANDIDATE_BYTES} bytes.")
+    text = textwrap.dedent(text.replace("\r\n", "\n").replace("\r", "\n"))
+    # `lemma` is Mathlib's word, and models use it everywhere.
+    return re.sub(r"(?m)^((?:private )?)lemma ", r"\1theorem ", text)
+
+
+def _outline(context: Context, text: str) -> Outline:
+    with context.lean.drafting(context.site.draft):
+        return context.lean.outline(context.site.target.command, text, LOOKUP_SECONDS)
+
+
+def commands_in(context: Context, text: str) -> Sequence[Command]:
+    outline = _outline(context, text)
+    if error := outline.error:
+        line = text.split("\n")[error.line - 1].strip()
+        raise Unusable(f"Syntax error at `{line}`: {error.text}")
+    return outline.commands
+
+
+def _from_file(context: Context, text: str) -> tuple[str, list[Lemma]]:
+    """The proof of the target, and whatever else the text adds to the file."""
+    commands = [c for c in commands_in(context, text) if c.keyword not in _SETTING | _QUERIES]
+    stated = [command for command in commands if command.body]
+    named = [c for c in stated if c.name and _last(c.name) == _last(context.site.target.label)]
+    main = next(reversed(named or stated), None)
+    if main is None or main.body is None:
+        raise Unusable("There is no proof in it.")
+    goal = scope_of(context)
+
+    def is_new(command: Command) -> bool:
+        return not (command.name and context.lean.show(goal, command.name, LOOKUP_SECONDS))
+
+    helpers = [_helper(text, c) for c in commands if c is not main and is_new(c)]
+    proof = part_of(text, main.body.start, main.body.stop)
+    return f"fun\n  {proof}" if proof.startswith("|") else proof, helpers
+
+
+def _helper(text: str, command: Command, stop: int | None = None) -> Lemma:
+    """It is made private, so that its name cannot clash with one in another module."""
+    modifiers = part_of(text, command.span.start, command.keyword_start)
+    is_marked = command.keyword != "theorem" or re.search(r"(private|protected)\s+$", modifiers)
+    rest = part_of(text, command.keyword_start, stop or command.span.stop).rstrip()
+    return Lemma(modifiers + ("" if is_marked else "private ") + rest, command.name or "")
+
+
+def _free_names(context: Context, names: Sequence[str]) -> dict[str, str]:
+    """Jobs are judged apart, so a name that another job of this file has used must give way."""
+    found = {}
+    for name in filter(None, map(_last, names)):
+        candidates = itertools.chain([name], (f"{name}_{n}" for n in itertools.count(2)))
+        key = f"{context.site.target.label} {name}"
+        found[name] = context.notebook.name(key, candidates, lambda _: True)
+    return found
+
+
+def _renamed(text: str, names: dict[str, str]) -> str:
+    return re.sub(r"[\w'!?]+", lambda word: names.get(word[0], word[0]), text)
+
+
+def _first_that_parses(context: Context, proposals: list[Proposal]) -> Proposal:
+    site, objections = context.site, []
+    for proposal in proposals:
+        try:
+            edits = edits_for(site.source, site.target, proposal)
+        except DoesNotFit as misfit:
+            raise Unusable(f"Rejected: {misfit}") from None
+        with context.lean.drafting(site.draft):
+            reading = context.lean.read(site.target.command, edits, LOOKUP_SECONDS)
+        if (objection := plain_text(reading)) is None:
+            named = zip(proposal.helpers, reading.helpers, strict=True)
+            return replace(proposal, helpers=tuple(replace(h, name=r.name) for h, r in named))
+        objections.append(f"Rejected: {objection}")
+        if reading.parse_error is None:
+            raise Unusable(objections[-1])
+    holes = len(site.target.holes)
+    raise Unusable(
+        objections[0]
+        if objections
+        else f"The theorem has {holes} holes. Keep all of its text around them, or give `fills`."
+    )
+
+
+def part_of(text: str, start: int, stop: int) -> str:
+    """Between two of Lean's offsets."""
+    return text.encode()[start:stop].decode()
+
+
+def _last(name: str) -> str:
+    return name.rpartition(".")[2]

@@ -1,0 +1,65 @@
+"""The part of a prompt that depends on the sources alone, and so is the same for each attempt."""
+
+from dataclasses import dataclass
+
+from sorryless.lean.wire import Goal
+from sorryless.prover.context import Context
+
+LOOKUP_SECONDS = 20
+
+_ABOVE_CHARACTERS = 4000
+_MOST_DEFINITIONS = 40
+_MOST_PREMISES = 20
+
+
+@dataclass(frozen=True)
+class Task:
+    statement: str
+    above: str
+    goals: tuple[str, ...]
+    definitions: tuple[str, ...]
+    premises: tuple[str, ...]
+
+
+def task_of(context: Context) -> Task:
+    lean, site = context.lean, context.site
+    goal = scope_of(context)
+    with lean.drafting(site.draft):
+        reached = sorted(lean.basis(site.target))
+        # A constructor is shown with its type.
+        parts = {c.name for c in lean.describe(goal, reached) if c.kind == "constructor"}
+        names = [name for name in reached if name not in parts][:_MOST_DEFINITIONS]
+        shown = [text for name in names for text in lean.show(goal, name, LOOKUP_SECONDS)]
+        premises = context.premises(goal, dict.fromkeys(lean.inspect(goal).symbols, 1.0))
+        statements = lean.signatures([premise.name for premise in premises[:_MOST_PREMISES]])
+    return Task(
+        statement=site.own_text(),
+        above=_above(context),
+        goals=tuple("\n\n".join(dict.fromkeys(hole.goals)) for hole in site.target.holes),
+        definitions=tuple(shown),
+        premises=tuple(statements),
+    )
+
+
+def scope_of(context: Context) -> Goal:
+    """A goal at which names mean what they do just above the declaration."""
+    lean, site = context.lean, context.site
+    with lean.drafting(site.draft):
+        if goal := lean.statement(site.target):
+            return goal
+    (stand_in,) = site.drafted(lean, "example : True := trivial")
+    with lean.drafting(stand_in.draft):
+        goal = lean.statement(stand_in.target)
+    assert goal is not None
+    return goal
+
+
+def _above(context: Context) -> str:
+    """The imports, and the whole lines nearest to the declaration."""
+    text = context.site.source.between(0, context.site.target.span.start).strip()
+    if len(text) <= _ABOVE_CHARACTERS:
+        return text
+    document = context.lean.document
+    imports = dict.fromkeys(document.header.imports if document else ())
+    nearest = text[-_ABOVE_CHARACTERS:].partition("\n")[2]
+    return "".join(f"import {name}\n" for name in imports if name != "Init") + f"-- …\n{nearest}"

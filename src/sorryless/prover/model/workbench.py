@@ -1,0 +1,63 @@
+"""What a model's job is given. It holds no worker while it waits for a reply."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Protocol
+
+from sorryless.judge.verdict import Verdict
+from sorryless.prover.context import Context, Sketch
+from sorryless.source.proposal import Proposal
+from sorryless.source.site import Site
+
+
+class Unusable(Exception):
+    """What is wrong with a model's text, in words for the model."""
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """What the plan knows about a node. It follows the part of a prompt that never changes."""
+
+    stuck_on: str | None = None
+    hint: str | None = None
+    attempts: tuple[str, ...] = ()
+    proved: tuple[str, ...] = ()
+    dead_ends: tuple[str, ...] = ()
+    frontier: tuple[str, ...] = ()
+    lessons: tuple[str, ...] = ()
+
+
+class ToolContext(Context, Protocol):
+    """A worker for the length of one tool call. No saved goal outlasts it."""
+
+    def decide(self, proposal: Proposal) -> Verdict:
+        """Asks the judge. A proof that is not rejected ends the job."""
+
+    def split(self, sketch: Sketch) -> None:
+        """Takes the sketch to the door, which ends the job, or else raises `Unusable`."""
+
+    def close(self, site: Site, seconds: float) -> Proposal | None:
+        """Like `solve`, but the proof may rest on all that the job's own may."""
+
+    def falsify(self, site: Site) -> str | None:
+        """How a drafted statement fails, if a test finds that it does."""
+
+    def lookup(self, query: str) -> list[str]:
+        """The statements of the theorems in scope that match."""
+
+    def keep_note(self, text: str) -> None: ...
+
+
+class Workbench(Protocol):
+    """Safe to share between threads."""
+
+    @property
+    def is_over(self) -> bool:
+        """The node is proved or split, or its seconds are spent."""
+
+    def working(self) -> AbstractContextManager[ToolContext]: ...
+
+    def log(self, kind: str, text: str, **data: object) -> None: ...
+
+    def remark(self, note: str) -> None:
+        """Adds a note to the target's result."""

@@ -1,0 +1,164 @@
+"""The finished proofs above a hole, as hints for its own.
+
+Neighbours in a file are often proved alike, by the same lemmas or by their twins: where
+`min_le_left` cites `inf_le_left`, `min_le_right` is likely to want `inf_le_right`.
+"""
+
+import re
+import textwrap
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from sorryless.lean.connection import WorkerRefused
+from sorryless.lean.wire import Goal, GoalView, Syntax
+from sorryless.premises.index import Entry
+from sorryless.premises.names import WORD, likeness, name_words, overlap
+from sorryless.prover.context import Context
+from sorryless.prover.script.proof import words
+from sorryless.source.body import has_kind
+
+_MOST = 10
+_NEAREST = 200
+_FADING = 0.8
+_LONGEST_STEP = 160
+_LONGEST_SCRIPT = 1200
+
+# A proof with one of these has a hole or an axiom, and the judge would refuse a copy of it.
+_UNFINISHED = {"sorry", "admit", "stop", "native_decide", "bv_decide"}
+
+_PART = re.compile(r"[^_.]+")
+_NAME = re.compile(r"[^\W\d][\w'.?!]*(?<!\.)")
+
+
+@dataclass(frozen=True)
+class Precedent:
+    """Each part comes in the target's words first, and then in the author's."""
+
+    scripts: tuple[str, ...]
+    openings: tuple[str, ...]
+    """Its inductions and case splits, without their cases."""
+    steps: tuple[str, ...]
+    cited: tuple[str, ...]
+    """The constants that it names."""
+
+
+def precedents(context: Context, goal: Goal, view: GoalView) -> list[Precedent]:
+    """Of the theorems most like the target, the likest first."""
+    name = context.site.target.name or ""
+    alike = _by_likeness(context.above()[-_NEAREST:], name, set(view.symbols))
+    found = (_precedent(context, goal, entry, name) for entry in alike[:_MOST])
+    return [precedent for precedent in found if precedent]
+
+
+def renamings(old: str, new: str) -> list[dict[str, str]]:
+    """The words that turn one name into another: one way, and both ways as a duality does."""
+    before, after = name_words(old), name_words(new)
+    changes = SequenceMatcher(None, before, after).get_opcodes()
+    spans = [(before[a:b], after[c:d]) for kind, a, b, c, d in changes if kind == "replace"]
+    if len(before) == len(after):
+        spans = [(before, after)]
+    forth = {x: y for xs, ys in spans for x, y in zip(xs, ys, strict=False) if x != y}
+    parts = [_PART.findall(name.rpartition(".")[2]) for name in (old, new)]
+    if len(parts[0]) == len(parts[1]):  # `mapM` to `map` is no change of one word for another.
+        pairs = zip(*parts, strict=True)
+        forth |= {x: y for x, y in pairs if len(name_words(x)) != len(name_words(y))}
+    return [forth, {y: x for x, y in forth.items()} | forth] if forth else []
+
+
+def renamed(name: str, renaming: Mapping[str, str]) -> str:
+    def swap(match: re.Match[str]) -> str:
+        word = renaming.get(match[0].lower(), match[0])
+        return word[0].upper() + word[1:] if match[0][0].isupper() else word
+
+    return _PART.sub(lambda part: renaming.get(part[0]) or WORD.sub(swap, part[0]), name)
+
+
+def _by_likeness(entries: list[Entry], name: str, symbols: set[str]) -> list[Entry]:
+    scores = {
+        entry.command: overlap(symbols, entry.symbols)
+        + likeness(name, entry.name)
+        + _FADING**distance * 0.7
+        for distance, entry in enumerate(reversed(entries))
+    }
+    first = {entry.command: entry for entry in reversed(entries)}
+    return sorted(first.values(), key=lambda entry: -scores[entry.command])
+
+
+def _precedent(context: Context, goal: Goal, entry: Entry, target: str) -> Precedent | None:
+    lean, source = context.lean, context.site.source
+
+    def text(node: Syntax) -> str:
+        lead = " " * len(source.line_before(node.span.start))
+        return textwrap.dedent(lead + source.between(node.span.start, node.span.stop))
+
+    try:
+        with lean.drafting(context.site.draft):
+            nodes = lean.syntax(entry.command).walk()
+    except WorkerRefused:
+        return None
+    body = next((n for n in nodes if has_kind(n, "declValSimple", "declValEqns")), None)
+    if body is None or _UNFINISHED & words(text(body)):
+        return None
+    scripts = [s for s in [_script(body, text)] if 0 < len(s) < _LONGEST_SCRIPT]
+    steps = [text(node) for node in _steps(body)]
+    steps = [" ".join(s.split()) for s in steps if len(s) < _LONGEST_STEP and "--" not in s]
+
+    splits = (n for n in body.walk() if has_kind(n, "induction", "cases", "funInduction"))
+    openings = [" ".join(re.split(r"\swith\b", text(node))[0].split()) for node in splits][:2]
+
+    names = list(dict.fromkeys(_NAME.findall(text(body))))
+    twins = [{name: renamed(name, r) for name in names} for r in renamings(entry.name, target)]
+    spellings = {name for twin in twins for name in twin.values()}.union(names)
+    meanings = lean.meanings(goal, sorted({s for name in spellings for s in _stems(name)}))
+
+    def constant(name: str) -> str | None:
+        return next((meanings[s].constant for s in _stems(name) if s in meanings), None)
+
+    # What follows a dot cannot be looked up, so there the twin is taken on trust.
+    twins = [
+        {
+            old: new
+            for old, new in twin.items()
+            if constant(new) or ("." in old and not constant(old))
+        }
+        for twin in twins
+    ]
+
+    def variants(texts: list[str]) -> tuple[str, ...]:
+        changed = (_respelt(text, twin) for twin in [*twins, {}] for text in texts)
+        return tuple(dict.fromkeys(changed))
+
+    cited = filter(None, map(constant, variants(names)))
+    return Precedent(
+        variants(scripts), variants(openings), variants(steps), (*dict.fromkeys(cited),)
+    )
+
+
+def _respelt(text: str, spellings: Mapping[str, str]) -> str:
+    return _NAME.sub(lambda match: spellings.get(match[0], match[0]), text)
+
+
+def _stems(name: str) -> list[str]:
+    """`a.b.symm` may be the constant `a.b` and one of its fields."""
+    parts = name.split(".")
+    return [".".join(parts[:count]) for count in range(len(parts), 0, -1)][:3]
+
+
+def _script(body: Syntax, text: Callable[[Syntax], str]) -> str:
+    if not has_kind(body, "declValSimple"):
+        return ""
+    term = body.parts[1]
+    if has_kind(term, "byTactic"):
+        return text(term.parts[-1])
+    return "exact " + textwrap.indent(text(term), "  ").lstrip()
+
+
+def _steps(body: Syntax) -> Iterator[Syntax]:
+    """The tactics that stand on their own or beside a `<;>`, and have no blocks inside."""
+    for node in body.walk():
+        is_sequence = has_kind(node, "tacticSeq1Indented")
+        parts = node.parts[0].parts if is_sequence else node.parts
+        if is_sequence or has_kind(node, "«tactic_<;>_»"):
+            simple = (p for p in parts if not any(has_kind(n, "tacticSeq") for n in p.walk()))
+            yield from (part for part in simple if part.kind)

@@ -1,0 +1,1 @@
+"""From a proof tree to the text of a fill."""

@@ -1,0 +1,106 @@
+"""From proofs of a target's goals to fills for its holes."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from sorryless.lean.connection import WorkerFault
+from sorryless.lean.wire import Goal, Hole
+from sorryless.prover.context import Context
+from sorryless.prover.rules.closers import PATIENT
+from sorryless.prover.script.polish import Polisher
+from sorryless.prover.script.proof import Proof, Tactic
+from sorryless.prover.search.runner import GoalsLost, OutOfTime, Runner
+from sorryless.prover.search.search import Search
+from sorryless.prover.search.theory import Theory
+from sorryless.source.layout import case_by_case, layouts
+from sorryless.source.proposal import Proposal
+
+T = TypeVar("T")
+Solved = tuple[Proof, Theory]
+
+_MOST_RESTARTS = 3
+
+# Polishing may overrun the budget by a little, since a found proof that is left untidy is worth
+# less to the user than the moment that it would save.
+_POLISH_OVERRUN_SECONDS = 0.5
+
+
+def restarting(context: Context, attempt: Callable[[Runner], list[T]]) -> list[T]:
+    """Starts over when the worker is lost, and remembers which tactics failed."""
+    target = context.site.target
+    failures = context.notebook.failures[target.command, target.label]
+    runner = Runner(context.lean, context.budget, context.effort, failures)
+    for _ in range(_MOST_RESTARTS + 1):
+        runner.reserve = 0.0
+        try:
+            return attempt(runner)
+        except GoalsLost:
+            continue
+        except OutOfTime:
+            return []
+    raise WorkerFault("Lean keeps exiting")
+
+
+def search_with(context: Context, search: Search, run: Callable[[], Proof | None]) -> Solved | None:
+    """Runs a search, and records where it is stuck if it fails or runs out of time."""
+    try:
+        return (proof, search.theory) if (proof := run()) else None
+    finally:
+        if goal := search.stuck_goal():
+            context.stuck(goal.text)
+
+
+def fill_holes(
+    context: Context, runner: Runner, solve: Callable[[Goal], Solved | None]
+) -> list[Proposal]:
+    """One proof in several layouts, the neatest first. Empty unless every hole has a proof."""
+    site = context.site
+    found: list[list[Solved]] = []
+    for hole in site.target.holes:
+        found.append([])
+        with context.lean.drafting(site.draft):
+            goals = context.lean.goals(site.target, hole)
+        # A tactic that backtracks can run into the same hole with the same goal twice.
+        for goal in {goal.text: goal for goal in goals}.values():
+            if (solved := solve(goal)) is None:
+                return []
+            found[-1].append(solved)
+    context.budget.extend()
+    runner.reserve = -_POLISH_OVERRUN_SECONDS
+    holes = zip(site.target.holes, found, strict=True)
+    choices = [_lay_out(context, runner, hole, proofs) for hole, proofs in holes]
+    return [
+        Proposal(fills=tuple(fills[min(rank, len(fills) - 1)] for fills in choices))
+        for rank in range(max(map(len, choices), default=0))
+    ]
+
+
+def _lay_out(context: Context, runner: Runner, hole: Hole, found: list[Solved]) -> list[str]:
+    proofs, scripts = [], []
+    for proof, theory in found:
+        polisher = Polisher(runner, theory)
+        proofs.append(polisher.polish(proof))
+        scripts.append(polisher.script(proofs[-1]))
+    if len(proofs) == 1:
+        return layouts(context.site.source, hole, scripts[0])
+    for script in _common_scripts(proofs, scripts):
+        try:
+            if all(runner.run(p.goal, "\n".join(script), PATIENT).closes for p in proofs):
+                return layouts(context.site.source, hole, script)
+        except OutOfTime:
+            break
+    return [case_by_case(context.site.source, hole, scripts)]
+
+
+def _common_scripts(proofs: list[Proof], scripts: list[list[str]]) -> Iterator[list[str]]:
+    """Scripts that may close every goal of a hole under `<;>`."""
+    yield from sorted(scripts, key=len)
+    lemmas = dict.fromkeys(
+        lemma
+        for proof in proofs
+        for step in proof.walk()
+        for tactic in (step.tactic, *step.then)
+        for lemma in tactic.lemmas
+    )
+    for head in ("simp_all", "grind"):
+        yield [str(Tactic(head, tuple(lemmas)))]

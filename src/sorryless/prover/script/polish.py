@@ -1,0 +1,224 @@
+"""Turning the proof that search found into one that a maintainer would merge.
+
+Every change is tried on the saved goal and kept only if the proof still goes through, so
+stopping half-way loses nothing but polish.
+"""
+
+import itertools
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from sorryless.lean.wire import Constant, Goal, Outcome
+from sorryless.prover.rules.closers import NORMAL, PATIENT
+from sorryless.prover.script.proof import STYLES, Proof, Tactic, render, without, words
+from sorryless.prover.search.runner import OutOfTime, Runner
+from sorryless.prover.search.theory import Theory
+
+_LEMMA_TAKERS = ("simp_all", "grind", "solve_by_elim")
+
+# Mathlib's linter for a `simp` in mid-proof, and the tactics that it allows after one.
+_FLEXIBLE_LINTERS = ("linter.flexible", "linter.mathlibStandardSet")
+_ROBUST = r"(simp|grind|omega|aesop|n?linarith|ring|norm_num|rfl|constructor)"
+
+# So many steps beyond one for each case make a proof long enough to look for a shorter one.
+_WORTH_COLLAPSING = 3
+
+
+class Polisher:
+    def __init__(self, runner: Runner, theory: Theory) -> None:
+        self._runner = runner
+        self._theory = theory
+        self._premises: dict[str, Constant] = {p.written: p for p in theory.premises}
+
+    def polish(self, proof: Proof) -> Proof:
+        proof = self._collapsed(proof)
+        # Unused lemmas go first: they draw warnings, and may rest on open theorems.
+        for change in (self._drop_lemmas, self._merge, self._simplest, self._drop_generalizing):
+            proof = self._everywhere(proof, change)
+        return self._everywhere(proof, self._squeezed) if self._forbids_flexible() else proof
+
+    def script(self, proof: Proof) -> list[str]:
+        """The neatest text of the proof that Lean accepts."""
+        if not proof.children:
+            return render(proof, STYLES[0])
+        for style in STYLES[:-1]:
+            # The saved goal's own hypotheses have their names already.
+            unnamed = replace(proof, goal=proof.goal.model_copy(update={"names": ()}))
+            try:
+                if self._closes(proof.goal, "\n".join(render(unnamed, style)), PATIENT * 10):
+                    return render(proof, style)
+            except OutOfTime:
+                break
+        return render(proof, STYLES[-1])
+
+    def _collapsed(self, proof: Proof) -> Proof:
+        """`grind` can often do all that follows the first step that makes cases."""
+        if len(proof.children) == 1:
+            return replace(proof, children=(self._collapsed(proof.children[0]),))
+        below = list(proof.walk())[1:]
+        if len(below) < len(proof.children) + _WORTH_COLLAPSING or any(map(_is_induction, below)):
+            return proof
+        lemmas = tuple(dict.fromkeys(lemma for step in below for lemma in step.tactic.lemmas))
+        try:
+            ending = self._theory.vetted(Tactic("grind", lemmas))
+            return self._check(replace(proof, then=(ending,), children=())) or proof
+        except OutOfTime:
+            return proof
+
+    def _everywhere(self, proof: Proof, change: Callable[[Proof], Proof]) -> Proof:
+        children = tuple(self._everywhere(child, change) for child in proof.children)
+        proof = replace(proof, children=children)
+        try:
+            return change(proof)
+        except OutOfTime:
+            return proof
+
+    def _drop_lemmas(self, proof: Proof) -> Proof:
+        """Those that played no part go at once. The doubtful ones are then tried one by one."""
+        last = _last(proof)
+        kept, is_exact = self._played_a_part(last, proof.outcome)
+        lean = self._with_last(proof, replace(last, lemmas=kept)) if kept != last.lemmas else proof
+        proof = lean or proof
+        doubtful = sorted(_last(proof).lemmas, key=self._is_open)
+        if lean and is_exact:
+            doubtful = list(filter(self._is_open, doubtful))
+        for lemma in reversed(doubtful):
+            try:
+                proof = self._with_last(proof, without(_last(proof), lemma)) or proof
+            except OutOfTime:
+                break
+        return proof
+
+    def _played_a_part(self, tactic: Tactic, outcome: Outcome) -> tuple[tuple[str, ...], bool]:
+        """The lemmas that may have, and whether all of those did."""
+        if tactic.head.startswith("simp") and len(outcome.used_arguments) == len(tactic.lemmas):
+            return tuple(itertools.compress(tactic.lemmas, outcome.used_arguments)), True
+        is_grind = tactic.head == "grind"
+
+        def may_be_used(lemma: str) -> bool:
+            if lemma in self._premises:
+                return self._premises[lemma].name in outcome.used
+            # `grind` leaves a definition's equations in its proof, where others leave no trace.
+            return not is_grind or any(f".{lemma}." in f".{name}" for name in outcome.used)
+
+        return tuple(filter(may_be_used, tactic.lemmas)), is_grind
+
+    def _is_open(self, lemma: str) -> bool:
+        return lemma in self._premises and bool(self._premises[lemma].waits_on)
+
+    def _merge(self, proof: Proof) -> Proof:
+        """One line for a step whose goals all fall to the same tactic, or no step at all."""
+        if not proof.children or any(child.children for child in proof.children):
+            return proof
+        names = {name for child in proof.children for name in child.goal.names}
+        for then in _shared_endings(proof):
+            if names & words(" ".join(map(str, then))):
+                continue
+            if len(proof.children) == 1:
+                lemmas = tuple(dict.fromkeys(proof.tactic.lemmas + then[-1].lemmas))
+                if then[-1].head in _LEMMA_TAKERS and not proof.tactic.generalizing:
+                    then = (*then[:-1], replace(then[-1], lemmas=lemmas))
+                merged = self._check(replace(proof, tactic=then[0], then=then[1:], children=()))
+            else:
+                merged = self._check(replace(proof, then=then, children=()))
+            if merged:
+                return self._drop_lemmas(merged)
+        return proof
+
+    def _simplest(self, proof: Proof) -> Proof:
+        """`simp` in place of `simp_all` says that the hypotheses play no part."""
+        last = _last(proof)
+        # An induction is not made for its hypothesis to go unused.
+        ends_induction = not proof.children and (
+            _is_induction(proof) or any(name.startswith("ih") for name in proof.goal.names)
+        )
+        if last.head == "simp_all" and not last.tail and not ends_induction:
+            simpler = self._with_last(proof, replace(last, head="simp"))
+            return self._drop_lemmas(simpler) if simpler else proof
+        if last.head == "simp only" and last.tail:
+            return self._with_last(proof, replace(last, tail="")) or proof
+        return proof
+
+    def _forbids_flexible(self) -> bool:
+        document = self._runner.lean.document
+        options = document.setup["options"] if document else {}
+        return any(options.get(lead + name) for name in _FLEXIBLE_LINTERS for lead in ("", "weak."))
+
+    def _squeezed(self, proof: Proof) -> Proof:
+        """`simp only`, where a later step relies on the exact form that `simp` leaves."""
+        later = [*proof.then, *(t for p in list(proof.walk())[1:] for t in (p.tactic, *p.then))]
+        is_robust = all(re.match(_ROBUST, tactic.head) for tactic in later)
+        if is_robust or not re.match(r"simp(_all)?\b(?! only)", proof.tactic.head):
+            return proof
+        asking = re.sub(r"^\w+", r"\g<0>?", str(proof.tactic))
+        for text in self._runner.suggestions(proof.goal, asking, _allowance(proof)):
+            if squeezed := self._check(replace(proof, tactic=Tactic(" ".join(text.split())))):
+                return squeezed
+        return proof
+
+    def _drop_generalizing(self, proof: Proof) -> Proof:
+        if len(proof.tactic.generalizing) > 1:  # Most often none is needed, and one run shows it.
+            plain = replace(proof, tactic=replace(proof.tactic, generalizing=()))
+            if replay := replayed(self._runner, plain, proof.goal):
+                return replay
+        for name in proof.tactic.generalizing:
+            smaller = replace(proof, tactic=without(proof.tactic, name))
+            try:
+                proof = replayed(self._runner, smaller, proof.goal) or proof
+            except OutOfTime:
+                break
+        return proof
+
+    def _with_last(self, proof: Proof, tactic: Tactic) -> Proof | None:
+        if proof.then:
+            return self._check(replace(proof, then=(*proof.then[:-1], tactic)))
+        return self._check(replace(proof, tactic=tactic))
+
+    def _check(self, proof: Proof) -> Proof | None:
+        """The proof, if its changed line leaves just the goals that its children prove."""
+        outcome = self._runner.run(proof.goal, proof.line, _allowance(proof))
+        left = [(goal.text, goal.names) for goal in outcome.goals]
+        if outcome.failure or left != [(c.goal.text, c.goal.names) for c in proof.children]:
+            return None
+        return replace(proof, outcome=outcome)
+
+    def _closes(self, goal: Goal, script: str, heartbeats: int) -> bool:
+        return self._runner.run(goal, script, heartbeats).closes
+
+
+def replayed(runner: Runner, proof: Proof, goal: Goal) -> Proof | None:
+    """The same tactics on another goal."""
+    outcome = runner.run(goal, proof.line, _allowance(proof))
+    if outcome.failure or len(outcome.goals) != len(proof.children):
+        return None
+    children = []
+    for child, subgoal in zip(proof.children, outcome.goals, strict=True):
+        if (again := replayed(runner, child, subgoal)) is None:
+            return None
+        children.append(again)
+    return replace(proof, goal=goal, outcome=outcome, children=tuple(children))
+
+
+def _is_induction(proof: Proof) -> bool:
+    return "induction " in proof.line
+
+
+def _last(proof: Proof) -> Tactic:
+    return proof.then[-1] if proof.then else proof.tactic
+
+
+def _allowance(proof: Proof) -> int:
+    """A shorter proof is no gain if it is much slower."""
+    return 2 * proof.outcome.heartbeats + NORMAL * max(1, len(proof.outcome.goals))
+
+
+def _shared_endings(proof: Proof) -> Iterator[tuple[Tactic, ...]]:
+    """Ways to finish every goal of a step alike, made from how each was finished."""
+    endings = [(child.tactic, *child.then) for child in proof.children]
+    lemmas = tuple(dict.fromkeys(lemma for ending in endings for lemma in ending[-1].lemmas))
+    # The longest ending is that of the hardest case, and so the likeliest to do for all.
+    by_strength = sorted(endings, key=lambda ending: (len(ending), ending[-1].head == "grind"))
+    for ending in list(dict.fromkeys(by_strength[::-1]))[:2]:
+        takes_lemmas = ending[-1].head in _LEMMA_TAKERS
+        yield (*ending[:-1], replace(ending[-1], lemmas=lemmas)) if takes_lemmas else ending

@@ -1,0 +1,97 @@
+"""Running tactics within a budget, without paying twice for the same answer."""
+
+from collections import Counter
+
+from sorryless.lean.connection import WorkerFault, WorkerTimeout
+from sorryless.lean.session import Session
+from sorryless.lean.wire import Goal, GoalView, Outcome
+from sorryless.prover.context import Budget
+from sorryless.prover.search.notebook import Outcomes
+
+FAILED = Outcome(failure="failed")
+
+# Heartbeats end nearly every tactic; the clock is for the kernel, which ignores them.
+_HEARTBEATS_PER_SECOND = 4000
+_LEAST_TIMEOUT = 1.0
+
+# A worker that dies once may have been killed from outside, through no fault of the tactic.
+_MOST_CRASHES = 2
+
+
+class OutOfTime(Exception):
+    """The job's budget is spent."""
+
+
+class GoalsLost(Exception):
+    """The worker had to be restarted, and search must start over."""
+
+
+class Runner:
+    def __init__(self, lean: Session, budget: Budget, effort: int, failures: Outcomes) -> None:
+        """`failures` are those of earlier jobs on the same declaration, and it is added to."""
+        self._effort = effort
+        self._failures = failures
+        self.lean = lean
+        self.budget = budget
+        self.reserve = 0.0
+        """Seconds of the budget that the current phase must leave."""
+        self._outcomes = dict(failures)
+        self._crashes: Counter[str] = Counter()
+        self._views: dict[str, GoalView] = {}
+
+    def run(self, goal: Goal, tactic: str, heartbeats: int) -> Outcome:
+        key, heartbeats = (goal.text, tactic), heartbeats * self._effort
+        if self._crashes[tactic] >= _MOST_CRASHES:
+            return FAILED
+        if known := self._outcomes.get(key):
+            allowed, outcome = known
+            if outcome.failure != "exhausted" or heartbeats <= allowed:
+                return outcome
+        timeout = self._timeout(heartbeats)
+        try:
+            outcome = self.lean.tactic(goal, tactic, heartbeats, timeout)
+            if outcome.failure:
+                self._failures[key] = heartbeats, outcome
+        except WorkerFault as fault:
+            if not self.lean.is_warm:
+                self._crashes[tactic] += _MOST_CRASHES if isinstance(fault, WorkerTimeout) else 1
+                self._require_goals()
+            outcome = FAILED
+        self._outcomes[key] = heartbeats, outcome
+        return outcome
+
+    def suggestions(self, goal: Goal, tactic: str, heartbeats: int) -> list[str]:
+        """What a tactic such as `exact?` offers to write in its place."""
+        if (goal.text, tactic) in self._outcomes:
+            return []
+        self._outcomes[goal.text, tactic] = heartbeats, FAILED
+        try:
+            return self.lean.suggest(goal, tactic, heartbeats, self._timeout(heartbeats))
+        except WorkerFault:
+            self._require_goals()
+            return []
+
+    def view(self, goal: Goal) -> GoalView:
+        if goal.text not in self._views:
+            self._views[goal.text] = self.lean.inspect(goal)
+        return self._views[goal.text]
+
+    def remaining(self) -> float:
+        """Seconds for the current phase. Raises `OutOfTime` if there are none."""
+        remaining = self.budget.remaining - self.reserve
+        if remaining <= 0:
+            raise OutOfTime
+        return remaining
+
+    def _timeout(self, heartbeats: int) -> float:
+        remaining = self.remaining()
+        return min(
+            remaining + _LEAST_TIMEOUT / 4, _LEAST_TIMEOUT + heartbeats / _HEARTBEATS_PER_SECOND
+        )
+
+    def _require_goals(self) -> None:
+        if not self.lean.is_warm:
+            self._outcomes = {
+                key: known for key, known in self._outcomes.items() if known[1].failure
+            }
+            raise GoalsLost

@@ -1,0 +1,288 @@
+"""What is known about the constants around a goal: its definitions and its premises."""
+
+import copy
+from collections.abc import Collection, Container, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from sorryless.lean.wire import Constant, Goal, GoalView, Use
+from sorryless.prover.context import Context
+from sorryless.prover.script.proof import Tactic
+from sorryless.prover.search.runner import Runner
+
+_UNFOLDING_DEPTH = 4
+_MOST_DEFINITIONS = 14
+_PROJECT_PREMISES = 12
+_LIBRARY_PREMISES = 12
+_CONNECTIVES = {"Eq", "Not", "And", "Or", "Iff", "Exists"}
+_CASE_FUNCTIONS = ("Bool.to", "Option.", "Ordering.", "Except.", "Sum.")
+
+# Tactics that only some imports provide, each with the symbols that make it worth a try.
+_ORDER = ("LE.le", "LT.lt", "GE.ge", "GT.gt")
+_ARITHMETIC = ("HAdd.hAdd", "HSub.hSub", "HMul.hMul", "HDiv.hDiv", "HPow.hPow", "Neg.neg")
+OPTIONAL_TACTICS: dict[str, tuple[str, ...]] = {
+    "ring": _ARITHMETIC,
+    "linarith": _ORDER + _ARITHMETIC,
+    "positivity": (*_ORDER, "Ne"),
+    "norm_num": (*_ARITHMETIC, "OfNat.ofNat"),
+    "abel": ("HAdd.hAdd", "HSub.hSub"),
+    "group": ("Inv.inv",),
+    "field_simp": ("HDiv.hDiv", "Inv.inv"),
+    "field_simp <;> ring": ("HDiv.hDiv", "Inv.inv"),
+    "gcongr": _ORDER,
+    "tauto": ("Or", "And", "Iff", "Not"),
+    "fun_prop": ("Continuous", "Measurable", "Differentiable"),
+    "nlinarith": ("HMul.hMul", "HPow.hPow"),
+    "aesop": (),
+}
+
+
+@dataclass(frozen=True)
+class Invented:
+    """A proved lemma of ours. It is of use where all its `triggers` are, or may come to be."""
+
+    constant: Constant
+    triggers: frozenset[str]
+    replaces: str | None = None
+    """A definition that need not be unfolded any more."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    premise: Constant
+    ways: frozenset[Use]
+
+
+class Theory:
+    """Premises are retrieved once, for the hole's own goal, and serve every goal under it."""
+
+    def __init__(
+        self, context: Context, runner: Runner, goal: Goal, invented: Sequence[Invented] = ()
+    ) -> None:
+        """`invented` may grow while the search goes on."""
+        self.context = context
+        self.tactics = context.lean.known(goal, list(OPTIONAL_TACTICS))
+        self._runner = runner
+        self._goal = goal
+        self._invented = invented
+        self._constants: dict[str, Constant | None] = {}
+        self._fits_grind = context.notebook.fits_grind
+        self._retrieved: dict[frozenset[tuple[str, float]], Sequence[Constant]] = {}
+        self._seen: dict[str, Constant] = {}
+        self._current: tuple[int, Sequence[Constant]] | None = None
+
+    def about(self, goal: Goal) -> "Theory":
+        """The theory of another goal in the same scope, with what is known of its constants."""
+        other = copy.copy(self)
+        other._goal, other._current = goal, None
+        return other
+
+    @property
+    def project(self) -> list[Constant]:
+        return [p for p in self._premises() if p.in_project][:_PROJECT_PREMISES]
+
+    @property
+    def library(self) -> list[Constant]:
+        return [p for p in self._premises() if not p.in_project][:_LIBRARY_PREMISES]
+
+    @property
+    def replaced(self) -> set[str]:
+        """As written, the definitions that lemmas stand in for."""
+        names = (lemma.replaces for lemma in self._invented if lemma.replaces)
+        return set(self.names(self.constants(names)))
+
+    @property
+    def premises(self) -> list[Constant]:
+        """Every theorem that has been offered to a tactic."""
+        return [*self._seen.values(), *(lemma.constant for lemma in self._invented)]
+
+    def fits(self, goal: Goal, cited: Sequence[str]) -> list[Fit]:
+        """The theorems that can be applied to this very goal, or rewrite it."""
+        ways = self.context.fits(goal, dict.fromkeys(self._runner.view(goal).symbols, 1.0), cited)
+        return [Fit(premise, ways[premise.name]) for premise in self._usable(ways)]
+
+    def consequences(self, view: GoalView) -> list[str]:
+        """Terms such as `h.trans`. They fix unknowns that no rewriting would find."""
+        facts = [h for h in view.hypotheses if h.is_proof and h.type.kind == "constant"]
+        if not (heads := {fact.type.name for fact in facts} - _CONNECTIVES):
+            return []
+        names = self.context.members(heads, dict.fromkeys(view.symbols, 1.0))
+        parts = (premise.name.rpartition(".") for premise in self._usable(names))
+        return [f"{h.name}.{last}" for head, _, last in parts for h in facts if h.type.name == head]
+
+    def cited(self, names: Sequence[str]) -> list[Constant]:
+        """Those of the constants that a tactic may be given."""
+        return self._usable(names) + [c for c in self.constants(names) if c.kind == "definition"]
+
+    def _usable(self, names: Collection[str]) -> list[Constant]:
+        if new := [name for name in names if name not in self._seen]:
+            self._seen.update((p.name, p) for p in self.context.usable(self._goal, new))
+        return [self._seen[name] for name in names if name in self._seen]
+
+    def lemmas(self, view: GoalView) -> list[Constant]:
+        """The invented lemmas that bear on the goal, in the order in which they were proved."""
+        if not self._invented:
+            return []
+        present = {*view.symbols, *(name for c in self.definitions(view) for name in c.calls)}
+        for _ in range(2):
+            found = [lemma for lemma in self._invented if lemma.triggers <= present]
+            present.update(name for lemma in found for name in lemma.constant.calls)
+        replaced = {lemma.replaces for lemma in found}
+        found = [lemma for lemma in found if lemma.replaces or not lemma.triggers & replaced]
+        return [lemma.constant for lemma in found]
+
+    def _premises(self) -> Sequence[Constant]:
+        """They are retrieved again only when a definition turns out to be a library's."""
+        replaced = {lemma.replaces: lemma.constant for lemma in self._invented if lemma.replaces}
+        if self._current is None or self._current[0] != len(replaced):
+            view = self._runner.view(self._goal)
+            weights = dict.fromkeys(view.symbols, 1.0)
+            for definition in self.definitions(view):
+                hidden = self.constants(definition.calls)
+                weights = {c.name: 0.5 if c.in_project else 0.2 for c in hidden} | weights
+            for name in replaced.keys() & weights.keys():
+                weights |= dict.fromkeys(replaced[name].calls, weights[name])
+            if (key := frozenset(weights.items())) not in self._retrieved:
+                self._retrieved[key] = self.context.premises(self._goal, weights)
+                self._seen.update((premise.name, premise) for premise in self._retrieved[key])
+            self._current = len(replaced), self._retrieved[key]
+        return self._current[1]
+
+    def constants(self, names: Iterable[str]) -> list[Constant]:
+        wanted = list(dict.fromkeys(names))
+        if new := [name for name in wanted if name not in self._constants]:
+            found = {c.name: c for c in self._runner.lean.describe(self._goal, new)}
+            self._constants |= {name: found.get(name) for name in new}
+        return [constant for name in wanted if (constant := self._constants[name])]
+
+    def constant(self, name: str | None) -> Constant | None:
+        return next(iter(self.constants([name] if name else [])), None)
+
+    def definitions(
+        self, view: GoalView, depth: int = _UNFOLDING_DEPTH, opaque: Container[str] = ()
+    ) -> list[Constant]:
+        """The project's definitions that the goal reaches, nearest first."""
+        found: dict[str, Constant] = {}
+        rules = self.predicates(view) if depth > 1 else []
+        names: Iterable[str] = [*view.symbols, *(name for rule in rules for name in rule.calls)]
+        replaced = {lemma.replaces for lemma in self._invented}
+        for _ in range(depth):
+            layer = [c for c in self.constants(names) if _is_own(c) and c.name not in opaque]
+            layer = [constant for constant in layer if constant.name not in replaced]
+            names = [name for c in layer if c.name not in found for name in c.calls]
+            found |= {constant.name: constant for constant in layer}
+        return list(found.values())[:_MOST_DEFINITIONS]
+
+    def library_definitions(self, view: GoalView) -> list[Constant]:
+        """Core's functions that only tell a few cases apart. `grind` unfolds none unasked."""
+        found = (c for c in self.constants(view.symbols) if c.kind == "definition")
+        return [c for c in found if not c.in_project and c.name.startswith(_CASE_FUNCTIONS)]
+
+    def kits(self, view: GoalView) -> list[list[Constant]]:
+        """Sets of definitions and premises to hand to a tactic, the likeliest first.
+
+        Unfolding a definition hides the very terms that a lemma about it speaks of, so the first
+        kits stop at the definitions that have lemmas, and only the last unfolds everything.
+        """
+        everything = self.definitions(view)
+        direct = self.definitions(view, depth=1)
+        known = {name for premise in self._about(view, everything) for name in premise.calls}
+        # One that does not simplify is as likely to send `grind` round in circles.
+        lemmas = [lemma for lemma in self.lemmas(view) if lemma.is_rewrite]
+        shallow = {c.name for c in everything if not c.is_recursive}
+        known |= {name for lemma in lemmas for name in lemma.calls} & shallow
+        known -= {c.name for c in direct if not c.is_recursive and self._is_ready(c, view)}
+        beneath = known - {c.name for c in direct}
+        unless_recursive = known - {c.name for c in direct if c.is_recursive}
+        kits = []
+        # Where there is a recursion to unfold, the rest is better left to its lemmas.
+        order = -1 if any(definition.is_recursive for definition in direct) else 1
+        for opaque in (*(beneath, unless_recursive)[::order], ()):
+            definitions = self.definitions(view, opaque=opaque)
+            kit = definitions + self._about(view, definitions) + lemmas
+            if kit not in kits:
+                kits.append(kit)
+        return kits
+
+    def _is_ready(self, definition: Constant, view: GoalView) -> bool:
+        """Whether the goal calls it on constructors, so that it would unfold to one case."""
+        parts = (view.target, *(hypothesis.type for hypothesis in view.hypotheses))
+        calls = (term for part in parts for term in part.walk() if term.name == definition.name)
+        heads = (arg for call in calls for arg in call.args_at(definition.matched[:1]))
+        return any(
+            constant.kind == "constructor"
+            for constant in self.constants(head.name for head in heads if head.kind == "constant")
+        )
+
+    def _about(self, view: GoalView, unfolded: list[Constant]) -> list[Constant]:
+        """The project's premises that mention little that will not be in the goal."""
+        present = {*view.symbols, *(name for c in unfolded for name in c.calls)}
+
+        def fits(premise: Constant) -> bool:
+            own = {c.name for c in self.constants(premise.calls) if _is_notion(c)}
+            return 2 * len(own - present) < max(len(own), 1)
+
+        return list(filter(fits, self.project))
+
+    def is_blocked(self, view: GoalView) -> bool:
+        """Whether the goal is about a recursion that cannot start, with no fact to help."""
+        if any(h.is_proof for h in view.hypotheses):
+            return False
+        recursive = {c.name: c for c in self.definitions(view, depth=1) if c.is_recursive}
+        return any(
+            arg.kind == "local"
+            for term in view.target.walk()
+            if term.name in recursive
+            for arg in term.args_at(recursive[term.name].matched or recursive[term.name].varying)
+        )
+
+    def library_cost(self, view: GoalView) -> float:
+        """A library knows nothing of the project's definitions, so it helps most without them."""
+        if not self.definitions(view, depth=1):
+            return 0.6
+        return 1.0 if self.is_about_library(view) else 1.6
+
+    def is_about_library(self, view: GoalView) -> bool:
+        """Whether the target has a library's recursion in it, and nothing of the project's."""
+        found = self.constants(t.name for t in view.target.walk() if t.kind == "constant")
+        is_own = any(constant.in_project for constant in found)
+        return not is_own and any(c.is_recursive and c.kind == "definition" for c in found)
+
+    def functions(self, premise: Constant) -> set[str]:
+        """What a theorem speaks of, types and relations aside."""
+        constants = self.constants(premise.calls)
+        return {c.name for c in constants if c.kind != "inductive" and not c.is_predicate}
+
+    def predicates(self, view: GoalView) -> list[Constant]:
+        """The project's inductive predicates in the goal."""
+        constants = self.constants(view.symbols)
+        return [c for c in constants if c.in_project and c.kind == "inductive" and c.is_predicate]
+
+    def names(self, constants: Iterable[Constant]) -> tuple[str, ...]:
+        return tuple(constant.written for constant in constants)
+
+    def for_simp(self, constants: Iterable[Constant]) -> tuple[str, ...]:
+        return tuple(constant.written for constant in constants if constant.is_rewrite)
+
+    def vetted(self, tactic: Tactic) -> Tactic:
+        """One lemma in which `grind` finds no pattern fails the whole call, so it is left out."""
+        if tactic.head != "grind":
+            return tactic
+        definitions = (c for c in self._constants.values() if c and c.kind == "definition")
+        self._fits_grind |= {c.written: True for c in definitions if c.calls}
+        if new := [name for name in tactic.lemmas if name not in self._fits_grind]:
+            all_fit = self._grind_takes(new)
+            self._fits_grind |= {name: all_fit or self._grind_takes([name]) for name in new}
+        return replace(tactic, lemmas=tuple(filter(self._fits_grind.get, tactic.lemmas)))
+
+    def _grind_takes(self, names: list[str]) -> bool:
+        probe = f"have : True := by grind only [{', '.join(names)}]"
+        return self._runner.run(self._goal, probe, 5000).failure != "failed"
+
+
+def _is_own(constant: Constant) -> bool:
+    return constant.in_project and constant.kind == "definition"
+
+
+def _is_notion(constant: Constant) -> bool:
+    """A function or predicate of the project's, as opposed to a type or a constructor."""
+    return _is_own(constant) or (constant.in_project and constant.is_predicate)

@@ -1,0 +1,39 @@
+"""Noticing a theorem that is true only because its hypotheses cannot all hold."""
+
+from sorryless.evaluate.formulas import App
+from sorryless.lean.connection import WorkerRefused, WorkerTimeout
+from sorryless.prover.context import Context
+
+NOTE = "its hypotheses are contradictory, so it says nothing"
+
+_TESTS = 200
+_HEARTBEATS = 1000
+_SECONDS = 5
+_CONTRADICTIONS = ("contradiction", "omega", "simp_all", "grind", "linarith")
+
+
+def is_vacuous(context: Context) -> bool:
+    lean, site = context.lean, context.site
+    with lean.drafting(site.draft):
+        goal = lean.statement(site.target)
+    if goal is None or "proof" not in lean.binders(goal).values():
+        return False
+    try:
+        clause = context.tester.absorb(lean.formula(goal, _SECONDS))
+        conclusion = clause.conclusion
+        if (
+            isinstance(conclusion, App)
+            and context.tester.symbols[conclusion.symbol].name == "False"
+        ):
+            return False  # That its hypotheses clash is just what it sets out to say.
+        if context.tester.test(clause, _TESTS).passed:
+            return False
+    except (WorkerRefused, WorkerTimeout):
+        pass
+    try:
+        return any(
+            lean.tactic(goal, f"intros; exfalso; {tactic}", _HEARTBEATS, _SECONDS).closes
+            for tactic in _CONTRADICTIONS
+        )
+    except WorkerTimeout:
+        return False

@@ -1,1 +1,0 @@
-"""A run: finding the targets, scheduling jobs, writing proofs and auditing the result."""

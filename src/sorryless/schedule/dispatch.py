@@ -1,0 +1,249 @@
+"""Choosing the next job: the router is asked about each open node, and the queue picks one."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from sorryless.edits.pending import Desk, Target
+from sorryless.jobs.approaches import HINTED, RESTATED, Approach, Stage, Way
+from sorryless.jobs.context import Footing
+from sorryless.jobs.executor import Executor
+from sorryless.jobs.job import Job
+from sorryless.project.snapshot import Snapshot
+from sorryless.prover.search.notebook import Notebook
+from sorryless.schedule.briefing import briefing_for
+from sorryless.schedule.queue import Waiting, priority
+from sorryless.schedule.reconcile import Tracker
+from sorryless.schedule.router import Route, Situation, route, struggle, upgrades
+from sorryless.schedule.sketches import assembled, statements_above
+from sorryless.source.proposal import Proposal
+from sorryless.store import views
+from sorryless.store.graph import Graph
+from sorryless.store.nodes import Node, Split, State
+from sorryless.store.store import Store
+
+# Ranking every node for every job would take time in the square of their number. So the best
+# few targets are kept in view, and all are ranked again only when those have had their turn.
+_SHORTLIST = 64
+
+_Rank = tuple[int, ...]
+_CLASS = 7  # The places in a rank that do not depend on where the workers are.
+
+
+@dataclass(frozen=True)
+class Task:
+    """A node with what is to be done about it. `split` is one whose lemmas are all proved."""
+
+    node: Node
+    target: Target
+    situation: Situation
+    route: Route
+    given: Proposal | None = None
+    split: Split | None = None
+
+    @property
+    def label(self) -> str:
+        if self.given:
+            return "assemble" if self.split else "recheck"
+        return self.route.approach.name if self.route.approach else self.route.way
+
+    @property
+    def needs_worker(self) -> bool:
+        return bool(self.given or self.route.approach)
+
+    @property
+    def uses_model(self) -> bool:
+        return self.route.approach is not None and self.route.approach.uses_model
+
+
+class Dispatcher:
+    def __init__(
+        self, desk: Desk, store: Store, tracker: Tracker, approaches: tuple[Approach, ...]
+    ) -> None:
+        self._desk = desk
+        self._store = store
+        self._tracker = tracker
+        self._approaches = approaches
+        self._parked_before = {n.id for n in store.graph.nodes.values() if n.reason and n.attempts}
+        self._notebooks: dict[str, tuple[Snapshot, Notebook]] = {}
+        self._shortlist: list[str] = []
+        self._next_class: _Rank | None = None
+        """That of the best task outside the shortlist, if there is one."""
+        workspace = desk.workspace
+        has_model = any(approach.uses_model for approach in approaches)
+        self.model_jobs = has_model * (workspace.settings.model_jobs or workspace.pool.jobs)
+        self.most_seconds: float | None = None
+        """Set when the router has been asked about the whole run."""
+        self.ended: set[str] = set()
+        """Nodes that the router has finished with, though they are not parked."""
+        self.faults: Counter[str] = Counter()
+        self.untested: set[str] = set()
+        """Nodes on which refutation keeps ending in a fault."""
+
+    def next_task(self, running: Collection[Task], executor: Executor) -> Task | None:
+        """Jobs that wait on a model have places of their own, so they keep no worker idle."""
+        with_model = sum(task.uses_model for task in running)
+        has_room = {
+            True: with_model < self.model_jobs,
+            False: len(running) - with_model < executor.slots,
+        }
+        if not any(has_room.values()):
+            return None
+        if self._next_class is not None:
+            ranked = self._ranked(self._shortlist, running, executor)
+            best = next(((rank, t) for rank, t in ranked if has_room[t.uses_model]), None)
+            if best and best[0][:_CLASS] <= self._next_class:
+                return best[1]
+        ranked = self._ranked(self._tracker.targets, running, executor)
+        ranked = [(rank, task) for rank, task in ranked if has_room[task.uses_model]]
+        owners = (task.target.node_id for task in (*running, *(t for _, t in ranked[:_SHORTLIST])))
+        self._shortlist = list(dict.fromkeys(owners))
+        self._next_class = next((rank[:_CLASS] for rank, _ in ranked[_SHORTLIST:]), None)
+        return ranked[0][1] if ranked else None
+
+    def reconsider(self, node_id: str) -> None:
+        self.ended.discard(node_id)
+        self._next_class = None
+
+    def _ranked(
+        self, owners: Iterable[str], running: Collection[Task], executor: Executor
+    ) -> list[tuple[_Rank, Task]]:
+        graph, busy_files = self._store.graph, {task.target.file for task in running}
+        is_warm, workspace = cache(executor.is_warm_for), self._desk.workspace
+        are_many = len(self._desk.files) > workspace.pool.most_open and not workspace.settings.time
+
+        def rank(task: Task) -> _Rank:
+            approach, holes = task.route.approach, task.target.declaration.holes
+            waiting = Waiting(
+                stage=approach.stage if approach else Stage.CHEAP,
+                is_broken=task.node.is_regressed,
+                is_on_frontier=views.is_on_frontier(graph, task.node) or task.split is not None,
+                was_parked=task.node.id in self._parked_before,
+                faults=self.faults[task.node.id],
+                failures=struggle(task.situation).failures,
+                size=sum(len(goal) for hole in holes for goal in hole.goals),
+                is_crowded=task.target.file in busy_files,
+                is_warm=is_warm(task.target.file.snapshot.document),
+                is_one_of_many=are_many,
+            )
+            # A false lemma is restated before its parent can be parked.
+            first = task.needs_worker, task.node.state is not State.FALSE
+            return *first, *priority(waiting), task.node.owner is None
+
+        tasks = (task for owner in owners for task in self._tasks(graph, owner, running))
+        return sorted(((rank(task), task) for task in tasks), key=lambda pair: pair[0])
+
+    def job_for(self, task: Task) -> Job:
+        graph, approach = self._store.graph, task.route.approach
+        return Job(
+            snapshot=task.target.file.snapshot,
+            target=task.target.declaration,
+            footing=self._footing(bool(approach and approach.may_rest_on_open)),
+            notebook=self._notebook(task),
+            lemmas=statements_above(graph, task.node),
+            ancestors=frozenset(
+                node.fingerprint for _, node in views.ancestors(graph, task.node.id)
+            ),
+            approach=approach,
+            given=task.given,
+            hint=task.node.answer,
+            seconds=task.route.seconds,
+            most_seconds=max(task.route.seconds, task.situation.remaining),
+            node=task.node.id,
+            briefing=briefing_for(self._store, task.node) if task.uses_model else None,
+            upgrades=upgrades(task.situation, task.route),
+        )
+
+    def spent(self, owner: str) -> float:
+        """Lemmas draw on their target's seconds, so splitting never resets a budget."""
+        return sum(node.spent for node in self._store.graph.family(owner))
+
+    def _notebook(self, task: Task) -> Notebook:
+        """After the user's edit a lemma may be another, so the notebook starts afresh."""
+        name, snapshot = task.node.file, task.target.file.snapshot
+        if name not in self._notebooks or self._notebooks[name][0] is not snapshot:
+            nodes = [node for node in self._store.graph.nodes.values() if node.file == name]
+            taken = [node.name for node in nodes if node.owner]
+            taken += [h.name for node in nodes if node.proof for h in node.proof.helpers]
+            self._notebooks[name] = snapshot, Notebook(n.rpartition(".")[2] for n in taken)
+        return self._notebooks[name][1]
+
+    def _is_searchable(self, owner: str) -> bool:
+        target = self._tracker.targets.get(owner)
+        return target is not None and target.can_be_searched and owner in self._store.graph.nodes
+
+    def _tasks(self, graph: Graph, owner: str, running: Collection[Task]) -> Iterator[Task]:
+        """For one target and the lemmas under it."""
+        if not self._is_searchable(owner) or graph.nodes[owner].state is State.PROVED:
+            return
+        target, family = self._tracker.targets[owner], graph.family(owner)
+        own = {task.node.id: task.route.seconds for task in running if task.target is target}
+        left = self._tracker.budget - self.spent(owner) - sum(own.values())
+        idle = [node for node in family if node.id not in own and node.id not in self.ended]
+        blocked = {node.id for node in family if views.is_blocked(graph, node)}
+        sharers = sum(n.state is State.STATED and n.id not in blocked for n in idle if n.owner)
+        # Proofs in hand are judged before a lemma beside them can be parked, and end their split.
+        is_checked = any(n.state is State.STATED and n.proof for n in family[1:])
+        for node in idle:
+            # A lemma gets an even share, and one is kept back in case the split fails.
+            shares = 1 + sharers if node.owner else 1
+            situation = self._situation(graph, node, left / shares)
+            judge_only = Route(Way.PROVE, "there is a proof to judge")
+            if node.state is State.STATED and node.proof:
+                yield Task(node, target, situation, judge_only, node.proof)
+            elif node.id in blocked and not _has_new_answer(node):
+                for split in graph.splits_of(node.id):
+                    if views.is_complete(graph, split):
+                        yield Task(
+                            node, target, situation, judge_only, assembled(graph, split), split
+                        )
+            elif node.owner and is_checked:
+                continue
+            elif self._is_routable(graph, node):
+                yield Task(node, target, situation, route(situation))
+
+    def _is_routable(self, graph: Graph, node: Node) -> bool:
+        if node.state is not State.CONDITIONAL:
+            return node.state in (State.STATED, State.FALSE)
+        # A conditional proof waits until all that it rests on has had its chance.
+        avoidable = [other for other in graph.open_among(node.waits_on) if other not in node.needs]
+        is_pending = any(
+            self._is_searchable(other)
+            and other not in self.ended
+            and graph.nodes[other].state in (State.STATED, State.CONDITIONAL)
+            for other in avoidable
+        )
+        return bool(avoidable) and not is_pending and node.owner is None
+
+    def _situation(self, graph: Graph, node: Node, remaining: float) -> Situation:
+        parent = next(views.ancestors(graph, node.id), None)
+        barred = {Way.NEGATE: node.id in self.untested, Way.PLAN: node.owner is not None}
+        return Situation(
+            approaches=tuple(a for a in self._approaches if not barred.get(a.way)),
+            budget=self._tracker.budget,
+            remaining=remaining,
+            state=node.state,
+            attempts=node.attempts,
+            is_helper=node.owner is not None,
+            can_restate=parent is not None
+            and parent[1].state is State.STATED
+            and _is_first_go(parent[1]),
+            suspicion=node.suspicion,
+            has_answer=node.answer is not None,
+            most_seconds=self.most_seconds,
+        )
+
+    def _footing(self, may_rest_on_open: bool) -> Footing:
+        settled, banned = self._tracker.settled_and_banned()
+        return Footing(may_rest_on_open, settled, banned, self._desk.judge.allowed_axioms)
+
+
+def _has_new_answer(node: Node) -> bool:
+    return node.answer is not None and all(a.approach != HINTED.name for a in node.attempts)
+
+
+def _is_first_go(parent: Node) -> bool:
+    """Whether the approach that split it last has yet to be restated."""
+    splits = [attempt.approach for attempt in parent.attempts if attempt.ending == "split"]
+    return bool(splits) and splits[-1].removesuffix(RESTATED) + RESTATED not in splits

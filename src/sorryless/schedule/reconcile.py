@@ -1,0 +1,224 @@
+"""Keeping the plan graph true to the sources, which outrank it."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from sorryless.edits.pending import Desk, OpenFile, Target
+from sorryless.jobs.approaches import RESEARCH_CEILING
+from sorryless.lean.lake import PINS
+from sorryless.lean.wire import Declaration, Dependency
+from sorryless.project.snapshot import Snapshot
+from sorryless.project.workspace import Workspace
+from sorryless.source.site import Site
+from sorryless.store.graph import Graph
+from sorryless.store.nodes import Node, State
+from sorryless.store.store import Store
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:32]
+
+
+class Closures:
+    """For each file, a digest of its text and of everything in the project beneath it."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._texts: dict[Path, str] = {}
+
+    def of(self, paths: Iterable[Path]) -> dict[Path, str]:
+        workspace = self._workspace
+        pins = [self._text(workspace.root / name) for name in PINS]
+        found: dict[Path, str] = {}
+        for path in workspace.import_order:
+            beneath = sorted(found.get(other, "") for other in workspace.imports[path])
+            found[path] = _digest(self._text(path), beneath, pins)
+        # What a file outside the libraries imports is not known here, so everything counts.
+        everything = _digest(sorted(found.values()), pins)
+        return {path: found.get(path) or _digest(self._text(path), everything) for path in paths}
+
+    def set_text(self, path: Path, raw: bytes) -> None:
+        self._texts[path] = hashlib.sha256(raw).hexdigest()
+
+    def _text(self, path: Path) -> str:
+        if path not in self._texts:
+            try:
+                self.set_text(path, path.read_bytes())
+            except OSError:
+                return ""
+        return self._texts[path]
+
+
+class Tracker:
+    def __init__(self, workspace: Workspace, store: Store, files: Iterable[Path]) -> None:
+        self._workspace = workspace
+        self._store = store
+        self._files = list(files)
+        self._closures = Closures(workspace)
+        self._stored = store.memory.digests()
+        self._reconciled: dict[OpenFile, Snapshot] = {}
+        self._digested: dict[OpenFile, object] = {}
+        self.targets: dict[str, Target] = {}
+        """By node, as of the last `sync`."""
+        self._holed: dict[str, str] = {}
+        """For each constant with a hole, its node."""
+        self._broken: set[str] = set()
+        settings = workspace.settings
+        self.budget = settings.theorem_time * (RESEARCH_CEILING if settings.research else 1)
+        terms: list[object] = [settings.strategy, settings.allow_axiom, settings.research]
+        if settings.model:
+            models = settings.model, settings.light_model, settings.planner_model
+            terms += [models, settings.base_url, settings.turns, settings.source]
+        self._terms = _digest(workspace.binary.parent.name, *terms)
+        self._changed = {
+            path
+            for path, digest in self._closures.of(self._files).items()
+            if self._stored.get(workspace.name(path)) != digest
+        }
+
+    def to_look_at(self) -> set[Path]:
+        """Files that may have no hole, but whose nodes must be checked against them."""
+        with_nodes = {node.file for node in self._store.graph.nodes.values()}
+        return {path for path in self._changed if self._workspace.name(path) in with_nodes}
+
+    def node(self, target: Target) -> Node:
+        return self._store.graph.nodes[target.node_id]
+
+    def ids_of(self, dependencies: Iterable[Dependency]) -> list[str]:
+        """A declaration that is not in the run gets an id that is in no graph."""
+        ids = (self._holed.get(other.constant, f"?{other.name}") for other in dependencies)
+        return list(dict.fromkeys(ids))
+
+    def settled_and_banned(self) -> tuple[frozenset[str], frozenset[str]]:
+        """The constants that have been proved, and those that are broken, false or suspect."""
+        nodes = self._store.graph.nodes
+        known = [(constant, nodes[own]) for constant, own in self._holed.items() if own in nodes]
+        banned = {c for c, node in known if node.state is State.FALSE or node.suspicion}
+        settled = {c for c, node in known if node.state is State.PROVED}
+        return frozenset(settled - self._broken), frozenset(banned | self._broken)
+
+    def sync(self, desk: Desk) -> None:
+        """Takes in each file that is new to us or that the user has edited, and lost proofs."""
+        stale = [f for f in desk.files.values() if self._reconciled.get(f) is not f.snapshot]
+        # Lean is asked first, so that the store is never locked while it works.
+        stated = {file: self._fingerprints(file) for file in stale}
+        if stale:
+            self._index(desk)
+        with self._store.change() as graph:
+            old = defaultdict(list)
+            for node in graph.nodes.values() if stale or not self._reconciled else ():
+                old[node.file].append(node)
+            for name in () if self._reconciled else old:
+                for node in () if (self._workspace.root / name).exists() else old[name]:
+                    self._forget(graph, node, "its file is gone")
+            for file in stale:
+                self._reconcile(graph, file, stated[file], old[file.name])
+            self._reconciled |= {file: file.snapshot for file in stale}
+            for target in desk.targets:
+                if target.lost_proof and not target.is_gone:
+                    graph.downgrade(target.node_id, target.lost_proof, keep_proof=False)
+                    graph.note(target.node_id, notes=(target.lost_proof,))
+                target.lost_proof = None
+            self._keep_digests(desk)
+
+    def _index(self, desk: Desk) -> None:
+        self.targets = {target.node_id: target for target in desk.targets}
+        self._holed, self._broken = {}, set()
+        for file in desk.files.values():
+            for key, declaration in file.snapshot.declarations.items():
+                if declaration.has_holes:
+                    self._holed |= dict.fromkeys(declaration.constants, file.node_id(key))
+                if declaration.errors:
+                    self._broken.update(declaration.constants)
+
+    def _has_changed(self, file: OpenFile) -> bool:
+        return file in self._reconciled or file.writer.path in self._changed
+
+    def _fingerprints(self, file: OpenFile) -> dict[str, str]:
+        nodes, found = self._store.graph.nodes, {}
+        for key, declaration in file.snapshot.declarations.items():
+            node = nodes.get(file.node_id(key))
+            if node and not self._has_changed(file):
+                found[key] = node.fingerprint
+            elif node or declaration.has_holes:
+                basis = self._workspace.basis(file.snapshot, declaration)
+                found[key] = _digest(
+                    sorted(declaration.fingerprints.items()), sorted(basis.items())
+                )
+        return found
+
+    def _reconcile(
+        self, graph: Graph, file: OpenFile, stated: dict[str, str], earlier: list[Node]
+    ) -> None:
+        present = {file.node_id(key) for key in stated}
+        for node in earlier:
+            if node.id not in present:
+                self._forget(graph, node, "it is gone from the sources")
+        for key, fingerprint in stated.items():
+            declaration, own = file.snapshot.declarations[key], file.node_id(key)
+            old = graph.nodes.get(own)
+            if old and old.fingerprint != fingerprint:
+                self._forget(graph, old, "its statement, or a definition beneath it, has changed")
+            elif old and not declaration.has_holes:
+                self._reconcile_filled(graph, old, declaration)
+            if not declaration.has_holes:
+                continue
+            if own not in graph.nodes:
+                state = State.CONJECTURED if declaration.errors else State.STATED
+                proof = old.proof if old else None
+                graph.add(Node(own, "", file.name, 0, fingerprint, state, proof=proof))
+            needs = tuple(self.ids_of(declaration.support.waits_on))
+            source = Site(file.snapshot.source, declaration).own_text()
+            graph.note(
+                own, name=declaration.label, line=declaration.line, needs=needs, source=source
+            )
+            self._reconcile_open(graph, file, key, declaration)
+
+    def _reconcile_filled(self, graph: Graph, node: Node, found: Declaration) -> None:
+        graph.note(node.id, line=found.line)
+        waits_on = self.ids_of(found.support.waits_on)
+        if found.errors:
+            graph.downgrade(node.id, "its proof no longer builds")
+            graph.note(node.id, is_regressed=True)
+        elif node.has_proof and node.proof and (waits_on or node.state is State.PROVED):
+            graph.accept(node.id, node.proof, waits_on)
+        else:
+            self._forget(graph, node, "it was proved outside Sorryless")
+
+    def _reconcile_open(self, graph: Graph, file: OpenFile, key: str, found: Declaration) -> None:
+        node = graph.nodes[file.node_id(key)]
+        if node.has_proof or (node.state is State.CONJECTURED and not found.errors):
+            is_ours = key in file.writer.patches or file in self._reconciled
+            is_regressed = node.state is State.PROVED and not is_ours
+            graph.downgrade(node.id, "its proof is gone" if is_regressed else "to be judged again")
+            graph.note(node.id, is_regressed=is_regressed)
+        is_new_problem = self._has_changed(file) or node.terms != self._terms
+        if is_new_problem or self.budget > node.budget:
+            for own in graph.family(node.id):
+                graph.note(own.id, attempts=(), suspicion=None, doubt=None, notes=())
+            graph.note(node.id, terms=self._terms, budget=self.budget)
+            graph.reopen(node.id)
+        elif node.is_held:
+            graph.reopen(node.id)
+
+    def _forget(self, graph: Graph, node: Node, reason: str) -> None:
+        if node.owner is None:
+            self._store.log("reconcile", node.id, reason)
+            graph.remove(node.id)
+
+    def _keep_digests(self, desk: Desk) -> None:
+        versions = {file: (file.snapshot, file.writer.patches) for file in desk.files.values()}
+        edited = [file for file in versions if self._digested.get(file) != versions[file]]
+        if self._digested and not edited:
+            return
+        for file in edited:
+            self._closures.set_text(file.writer.path, file.writer.content)
+        unread = self.to_look_at() - desk.files.keys()
+        for path, digest in self._closures.of(p for p in self._files if p not in unread).items():
+            if self._stored.get(name := self._workspace.name(path)) != digest:
+                self._store.memory.keep_digest(name, digest)
+                self._stored[name] = digest
+        self._digested |= versions

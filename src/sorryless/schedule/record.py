@@ -1,0 +1,164 @@
+"""Putting the result of a job, or a decision of the router, into the graph and the journal."""
+
+from dataclasses import replace
+from itertools import zip_longest
+
+from sorryless.edits.pending import Judged
+from sorryless.jobs.approaches import RESTATED, Way
+from sorryless.jobs.job import Job, JobResult
+from sorryless.judge.verdict import Verdict
+from sorryless.schedule.dispatch import Task
+from sorryless.schedule.reconcile import Tracker
+from sorryless.schedule.router import struggle
+from sorryless.store import views
+from sorryless.store.graph import Graph
+from sorryless.store.nodes import Attempt, Node, State
+from sorryless.store.store import Store
+
+
+class Recorder:
+    """Each method runs inside one `Store.change`."""
+
+    def __init__(self, store: Store, tracker: Tracker) -> None:
+        self._store = store
+        self._tracker = tracker
+
+    def routed(self, task: Task) -> None:
+        route = task.route
+        text = f"{task.label}: {route.reason}"
+        if task.given:  # Judging a proof that is in hand is no decision of the router's.
+            self._store.log("recheck", task.node.id, text)
+            return
+        self._store.log("route", task.node.id, text, situation=task.situation, route=route)
+
+    def decided(self, graph: Graph, task: Task) -> None:
+        """A route that needs no worker."""
+        node, route = task.node, task.route
+        if route.is_out_of_budget and node.state is State.STATED:
+            self.packet(
+                node.id,
+                tried=[f"{a.approach}: {a.ending} in {a.seconds:.1f} s" for a in node.attempts],
+                evidence={"stuck_on": node.stuck_on, **vars(struggle(task.situation))},
+                options=["park", "a larger --theorem-time", "--research", "sorryless answer"],
+                choice=f"park: {route.reason}",
+            )
+        if route.way is Way.RESTATE:
+            _, parent = next(views.ancestors(graph, node.id))
+            # The strategy that stated it gets a second go; its first is still paid for.
+            last = [attempt for attempt in parent.attempts if attempt.ending == "split"][-1]
+            renamed = [
+                replace(a, approach=a.approach + RESTATED) if a is last else a
+                for a in parent.attempts
+            ]
+            graph.note(parent.id, attempts=tuple(renamed))
+        graph.park(node.id, route.reason)
+        if route.way is Way.ASK:
+            question = f"{route.reason}. Is that as you meant it? A proof or a lemma's name helps."
+            graph.note(node.id, question=question[0].upper() + question[1:])
+
+    def packet(self, node_id: str, *, choice: str, **contents: object) -> None:
+        """A decision packet: what was tried, the evidence, the options and the choice."""
+        self._store.log("decision", node_id, choice, choice=choice, **contents)
+
+    def finished(
+        self,
+        graph: Graph,
+        task: Task,
+        job: Job,
+        job_id: str,
+        result: JobResult,
+        certificate: str | None,
+    ) -> None:
+        node = graph.nodes[task.node.id]
+        for verdict in result.verdicts:
+            self._store.log("verdict", node.id, f"{verdict.kind}: {verdict.reason}", job=job_id)
+        for refusal in result.refusals:
+            self._store.log("refusal", node.id, refusal, job=job_id)
+        self._store.log("spend", node.id, f"{result.seconds:.2f} s", seconds=result.seconds)
+        graph.note(node.id, notes=tuple(dict.fromkeys((*node.notes, *result.notes))))
+        if result.doubt is not None:
+            graph.note(node.id, doubt=result.doubt or None)
+        if result.cap:
+            graph.park(node.id, result.cap, is_held=True)
+            return
+        if approach := result.approach or job.approach:
+            self._attempted(graph, node, approach.name, job_id, result)
+        if result.proof:
+            self._proved(graph, task, job, result)
+        elif result.disproof:
+            graph.refute(node.id, result.disproof, certificate)
+        elif task.split:
+            graph.drop_split(task.split.id, f"its assembled proof is rejected: {result.error}")
+        elif task.given:
+            graph.downgrade(node.id, "its stored proof no longer holds", keep_proof=False)
+        elif node.state is State.STATED:
+            self._split(graph, node, job_id, result)
+
+    def _attempted(
+        self, graph: Graph, node: Node, approach: str, job: str, result: JobResult
+    ) -> None:
+        attempt = Attempt(
+            approach,
+            result.seconds,
+            result.ending,
+            len(result.verdicts),
+            result.error,
+            result.stuck_on,
+        )
+        self._store.log(
+            "attempt", node.id, f"{approach}: {attempt.ending}", job=job, attempt=attempt
+        )
+        self._store.memory.learn(approach, attempt.ending in ("proved", "disproved"))
+        suspicion = result.suspicion or node.suspicion
+        graph.note(node.id, attempts=(*node.attempts, attempt), suspicion=suspicion)
+
+    def _proved(self, graph: Graph, task: Task, job: Job, result: JobResult) -> None:
+        assert result.proof is not None
+        (proposal, verdict), node = result.proof, task.node
+        waits_on = self._waits_on(graph, node, verdict)
+        graph.note(node.id, text=result.text if node.owner else "", suspicion=None)
+        if task.split:
+            graph.win(task.split.id, proposal, waits_on)
+        else:
+            graph.accept(node.id, proposal, waits_on)
+        if node.owner is None:
+            task.target.proof = Judged(proposal, verdict, job.snapshot)
+        if node.state is State.CONDITIONAL and graph.nodes[node.id].state is State.CONDITIONAL:
+            # The search for an unconditional proof found no better, and is not to be repeated.
+            attempts = graph.nodes[node.id].attempts
+            graph.note(node.id, attempts=(*attempts[:-1], replace(attempts[-1], ending="failed")))
+
+    def _waits_on(self, graph: Graph, node: Node, verdict: Verdict) -> list[str]:
+        lemmas = {
+            graph.nodes[lemma].name: lemma
+            for split, _ in views.ancestors(graph, node.id)
+            for lemma in split.lemmas
+        }
+        others = [other for other in verdict.waits_on if other.name not in lemmas]
+        own = [lemmas[other.name] for other in verdict.waits_on if other.name in lemmas]
+        return own + self._tracker.ids_of(others)
+
+    def _split(self, graph: Graph, node: Node, job_id: str, result: JobResult) -> None:
+        # A lemma that an earlier split has proved need not be paid for again.
+        kin = graph.family(node.owner or node.id)[1:]
+        proved = {lemma.fingerprint: lemma.proof for lemma in kin if lemma.has_proof}
+        for admitted in result.splits:
+            sketch = admitted.sketch
+            lemmas = [
+                Node(
+                    id="",
+                    name=lemma.label,
+                    file=node.file,
+                    line=node.line,
+                    fingerprint="".join(lemma.fingerprints.values()),
+                    statement=statement,
+                    proof=proof or proved.get("".join(lemma.fingerprints.values())),
+                )
+                for lemma, statement, proof in zip_longest(
+                    admitted.lemmas, sketch.statements, sketch.proofs
+                )
+            ]
+            split = graph.split(node.id, lemmas, sketch.proof, job_id)
+            self._store.log(
+                "split", node.id, "into " + ", ".join(n.name for n in lemmas), split=split
+            )

@@ -1,0 +1,186 @@
+"""Runs and their jobs, and the messages that other processes leave for them."""
+
+import fcntl
+import json
+import os
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import IO, Literal
+
+from sorryless.errors import InputError
+from sorryless.store.database import Database
+
+
+class JobState(StrEnum):
+    RUNNING = "running"
+    FINISHED = "finished"
+    CONSUMED = "consumed"
+    FAULTED = "faulted"
+    STOPPED = "stopped"
+    LOST = "lost"
+
+
+_LEGAL = {
+    JobState.RUNNING: {JobState.FINISHED, JobState.FAULTED, JobState.STOPPED, JobState.LOST},
+    JobState.FINISHED: {JobState.CONSUMED, JobState.LOST},
+}
+
+
+@dataclass(frozen=True)
+class JobRecord:
+    """`id` gives the lineage: `7.2` is the second job on the lemmas that job `7` stated."""
+
+    id: str
+    run: int
+    node: str
+    name: str
+    approach: str
+    state: JobState
+    budget: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """`stop` is None while the run is live, and `killed` if it ended without saying."""
+
+    id: int
+    command: str
+    pid: int
+    started: float
+    ended: float | None
+    stop: str | None
+
+
+@dataclass(frozen=True)
+class Message:
+    """An answer about the node `subject`, or a stop for the job `subject` of the run `text`."""
+
+    id: int
+    kind: Literal["answer", "stop"]
+    subject: str
+    text: str
+
+
+def is_descendant(job: str, ancestor: str) -> bool:
+    return f"{job}.".startswith(f"{ancestor}.")
+
+
+class Ledger:
+    def __init__(self, database: Database) -> None:
+        self.run: int | None = None
+        """The run that this process has begun."""
+        self._database = database
+        self._held: IO[str] | None = None
+
+    def begin_run(self, command: str, files: Collection[str] | None) -> None:
+        """`files` is None for a whole project. Runs on other loose files may share the store."""
+        with self._database.transaction():
+            for other in self._database.execute("SELECT * FROM runs WHERE stop IS NULL"):
+                run, their_command, pid, listed = other[:4]
+                theirs = json.loads(listed)
+                if not self._is_live(run):
+                    self._close(run, "killed", JobState.LOST)
+                elif files is None or theirs is None or set(theirs) & set(files):
+                    raise InputError(
+                        f"`{their_command}` is already running here, as process {pid}; "
+                        "wait for it, or follow it with `sorryless status`"
+                    )
+            listed = json.dumps(None if files is None else sorted(files))
+            insert = "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, NULL, NULL) RETURNING id"
+            ((self.run,),) = self._database.execute(
+                insert, command, os.getpid(), listed, time.time()
+            )
+            if path := self._lock_path(self.run):
+                # The system drops this lock when we die, so it cannot go stale as a pid can.
+                self._held = path.open("w")
+                fcntl.flock(self._held, fcntl.LOCK_EX)
+
+    def end_run(self, stop: str) -> None:
+        with self._database.transaction():
+            self._close(self.run, stop, JobState.STOPPED)
+
+    @property
+    def is_open(self) -> bool:
+        select = "SELECT 1 FROM runs WHERE id = ? AND stop IS NULL"
+        return bool(self._database.execute(select, self.run))
+
+    def release(self) -> None:
+        if self._held:
+            Path(self._held.name).unlink(missing_ok=True)
+            self._held.close()
+            self._held = None
+
+    def runs(self) -> list[RunRecord]:
+        rows = self._database.execute("SELECT id, command, pid, started, ended, stop FROM runs")
+        return [
+            RunRecord(
+                run, command, pid, start, end, stop or (None if self._is_live(run) else "killed")
+            )
+            for run, command, pid, start, end, stop in rows
+        ]
+
+    def start(self, parent: str | None, node: str, name: str, approach: str, budget: float) -> str:
+        with self._database.transaction():
+            ((count,),) = self._database.execute(
+                "SELECT count(*) FROM jobs WHERE parent IS ?", parent
+            )
+            job = f"{parent}.{count + 1}" if parent else str(count + 1)
+            values = job, self.run, parent, node, name, approach, JobState.RUNNING, budget
+            self._database.execute("INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)", *values)
+        return job
+
+    def move(self, job: str, state: JobState, seconds: float | None = None) -> None:
+        """A result is consumed once, because no transition leaves `consumed`."""
+        with self._database.transaction():
+            ((old,),) = self._database.execute("SELECT state FROM jobs WHERE id = ?", job)
+            if state not in _LEGAL.get(old, ()):
+                raise ValueError(f"job {job} cannot go from {old} to {state}")
+            update = "UPDATE jobs SET state = ?, seconds = coalesce(?, seconds) WHERE id = ?"
+            self._database.execute(update, state, seconds, job)
+
+    def jobs(self) -> list[JobRecord]:
+        """A job whose run was killed shows as lost even before the next run records that."""
+        killed = {run.id for run in self.runs() if run.stop == "killed"}
+
+        def shown(run: int, state: str) -> JobState:
+            return JobState.LOST if run in killed and state in _LEGAL else JobState(state)
+
+        rows = self._database.execute("SELECT * FROM jobs ORDER BY rowid")
+        return [
+            JobRecord(job, run, node, name, approach, shown(run, state), budget, seconds)
+            for job, run, _, node, name, approach, state, budget, seconds in rows
+        ]
+
+    def send(self, kind: Literal["answer", "stop"], subject: str, text: str) -> None:
+        self._database.execute("INSERT INTO messages VALUES (NULL, ?, ?, ?)", kind, subject, text)
+
+    def messages(self) -> list[Message]:
+        return [Message(*row) for row in self._database.execute("SELECT * FROM messages")]
+
+    def dismiss(self, message: Message) -> None:
+        self._database.execute("DELETE FROM messages WHERE id = ?", message.id)
+
+    def _close(self, run: int | None, stop: str, unfinished: JobState) -> None:
+        execute = self._database.execute
+        execute("UPDATE runs SET ended = ?, stop = ? WHERE id = ?", time.time(), stop, run)
+        execute("UPDATE jobs SET state = ? WHERE run = ? AND state = 'running'", unfinished, run)
+        execute("DELETE FROM messages WHERE kind = 'stop' AND text = ?", str(run))
+        if run != self.run and (path := self._lock_path(run)):
+            path.unlink(missing_ok=True)
+
+    def _is_live(self, run: int) -> bool:
+        if (path := self._lock_path(run)) is None:
+            return run == self.run
+        try:
+            with path.open() as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
+
+    def _lock_path(self, run: int | None) -> Path | None:
+        return self._database.folder / f"run-{run}.lock" if self._database.folder else None

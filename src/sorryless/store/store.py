@@ -1,0 +1,111 @@
+"""The one store: graph, jobs, budget and journal, changed together or not at all."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_json
+
+from sorryless.store.account import Account
+from sorryless.store.database import Database
+from sorryless.store.graph import Graph
+from sorryless.store.invariants import violations
+from sorryless.store.ledger import Ledger
+from sorryless.store.memory import Memory
+from sorryless.store.nodes import Node, Split
+
+_NODE = TypeAdapter(Node)
+_SPLIT = TypeAdapter(Split)
+
+
+@dataclass(frozen=True)
+class Event:
+    """A line of the journal. `node` is empty for one about the whole run."""
+
+    seq: int
+    time: float
+    run: int | None
+    kind: str
+    node: str
+    text: str
+    data: dict[str, Any]
+
+
+class Store:
+    def __init__(self, folder: Path | None) -> None:
+        self.database = Database(folder)
+        self.ledger = Ledger(self.database)
+        self.account = Account(self.database)
+        self.memory = Memory(self.database)
+        try:
+            self.reload()
+        except BaseException:
+            self.database.close()
+            raise
+
+    def __enter__(self) -> "Store":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.ledger.release()
+        self.database.close()
+
+    def reload(self) -> None:
+        with self.database.transaction(writes=False):
+            nodes = self.database.execute("SELECT data FROM nodes ORDER BY rowid")
+            splits = self.database.execute("SELECT data FROM splits ORDER BY rowid")
+        try:
+            self.graph = Graph(
+                (_NODE.validate_json(data) for (data,) in nodes),
+                (_SPLIT.validate_json(data) for (data,) in splits),
+            )
+        except ValidationError:
+            raise self.database.damaged("a node cannot be read") from None
+        if found := violations(self.graph):
+            raise self.database.damaged(found[0])
+
+    @contextmanager
+    def change(self) -> Iterator[Graph]:
+        """One transaction. If it fails, the graph in memory is as it was too."""
+        graph = self.graph
+        before = dict(graph.nodes), dict(graph.splits)
+        try:
+            with self.database.transaction():
+                yield graph
+                self._save("nodes", graph.nodes, graph.touched_nodes)
+                self._save("splits", graph.splits, graph.touched_splits)
+        except BaseException:
+            graph.nodes, graph.splits = before
+            raise
+        finally:
+            graph.touched_nodes.clear()
+            graph.touched_splits.clear()
+
+    def log(self, kind: str, node: str, text: str, /, **data: object) -> None:
+        values = time.time(), self.ledger.run, kind, node, text, to_json(data).decode()
+        self.database.execute("INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?, ?)", *values)
+
+    def events(self, *, run: int | None = None) -> list[Event]:
+        rows = self.database.execute("SELECT * FROM journal WHERE ? IS NULL OR run = ?", run, run)
+        return [Event(s, t, r, kind, n, text, json.loads(d)) for s, t, r, kind, n, text, d in rows]
+
+    def last_verdicts(self) -> dict[str, float]:
+        """For each node that the judge has had before it, when that last was."""
+        select = "SELECT node, max(time) FROM journal WHERE kind = 'verdict' GROUP BY node"
+        return dict(self.database.execute(select))
+
+    def _save(self, table: str, items: dict[str, Any], touched: set[str]) -> None:
+        for key in touched - items.keys():
+            self.database.execute(f"DELETE FROM {table} WHERE id = ?", key)
+        # New rows go in the graph's own order, which is the order of the sources.
+        for key in (key for key in items if key in touched) if touched else ():
+            self.database.execute(
+                f"INSERT INTO {table} VALUES (?, ?) ON CONFLICT DO UPDATE SET data = excluded.data",
+                key,
+                to_json(items[key]).decode(),
+            )

@@ -1,0 +1,1 @@
+"""All that differs by operating system: processes, pipes, memory, the sandbox and git."""
