@@ -1,7 +1,6 @@
 """The `Context` that strategies get: a leased worker, a meter, and the premises they may use."""
 
 import copy
-import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,8 +8,8 @@ from functools import partial
 from heapq import nlargest
 from itertools import chain, zip_longest
 
-from sorryless.deadline import Deadline
 from sorryless.evaluate.tester import Tester
+from sorryless.jobs.budget import Meter
 from sorryless.judge.demands import forbidden_axioms
 from sorryless.lean.connection import WorkerRefused
 from sorryless.lean.session import Draft, Session
@@ -23,6 +22,7 @@ from sorryless.project.workspace import Workspace
 from sorryless.prover.automation import automation
 from sorryless.prover.script.proof import words
 from sorryless.prover.search.notebook import Notebook
+from sorryless.prover.trace import Trace
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
 
@@ -49,35 +49,6 @@ class Footing:
     allowed_axioms: tuple[str, ...]
 
 
-class Meter:
-    """Counts the CPU time of this thread and its worker."""
-
-    def __init__(self, session: Session, seconds: float, most: float, deadline: Deadline) -> None:
-        self.seconds = seconds
-        self._most = most
-        self._session = session
-        self._deadline = deadline
-        self._start = self._clock()
-
-    @property
-    def spent(self) -> float:
-        return self._clock() - self._start
-
-    @property
-    def remaining(self) -> float:
-        self._deadline.check()
-        return self.seconds - self.spent
-
-    def extend(self) -> None:
-        self.seconds = max(self.seconds, self._most)
-
-    def part(self, seconds: float) -> "Meter":
-        return Meter(self._session, min(seconds, self.remaining), self.remaining, self._deadline)
-
-    def _clock(self) -> float:
-        return time.thread_time() + self._session.cpu_seconds()
-
-
 class JobContext:
     def __init__(
         self, session: Session, index: Index, site: Site, footing: Footing, notebook: Notebook
@@ -86,6 +57,7 @@ class JobContext:
         self.lean = session
         self.site = site
         self.notebook = notebook
+        self.trace: Trace = {}
         self.effort = 1
         self.hint: str | None = None
         self.stuck_on: str | None = None

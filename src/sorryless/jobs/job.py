@@ -9,7 +9,8 @@ from pathlib import Path
 from sorryless.deadline import Deadline
 from sorryless.errors import first_line
 from sorryless.jobs.approaches import STRATEGIES, Approach
-from sorryless.jobs.context import Footing, JobContext, Meter
+from sorryless.jobs.budget import Meter
+from sorryless.jobs.context import Footing, JobContext
 from sorryless.jobs.retry import Next, after_verdict
 from sorryless.jobs.split import Admitted, Refused, admit
 from sorryless.judge.disproof import Disproof, decide_disproof
@@ -23,6 +24,7 @@ from sorryless.prover import vacuity
 from sorryless.prover.context import Offer, Refutation, Sketch, Suspicion, Untestable
 from sorryless.prover.model.workbench import Briefing
 from sorryless.prover.search.notebook import Notebook
+from sorryless.prover.trace import Trace
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site, with_holes
 from sorryless.store.nodes import Ending
@@ -73,6 +75,7 @@ class JobResult:
     notes: list[str] = field(default_factory=list)
     approach: Approach | None = None
     """The one that was run, if advice may have changed it."""
+    trace: Trace = field(default_factory=dict)
     doubt: str | None = None
     cap: str | None = None
     """The cap that cut a model's job short. It is then no attempt."""
@@ -110,6 +113,7 @@ def run_job(
     work.result.seconds = context.budget.spent
     work.result.is_exhausted = work.result.seconds >= _EXHAUSTED * job.seconds
     work.result.stuck_on = context.stuck_on
+    work.result.trace = context.trace
     return work.result
 
 
@@ -125,8 +129,7 @@ def _claims(claimed: JobResult, context: JobContext) -> Iterator[Offer]:
     if claimed.proof:
         yield claimed.proof[0]
     if claimed.disproof:
-        with context.lean.drafting(context.site.draft):
-            goal = context.lean.statement(context.site.target)
+        goal = context.site.statement(context.lean)
         yield from [Refutation(goal, claimed.disproof)] if goal else ()
     yield from (admitted.sketch for admitted in claimed.splits)
 

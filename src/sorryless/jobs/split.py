@@ -60,9 +60,8 @@ def admit(context: Context, judge: Judge, sketch: Sketch, ancestors: Collection[
 
 
 def _screen(context: Context, judge: Judge, lemma: Site) -> None:
-    with context.lean.drafting(lemma.draft):
-        if (goal := context.lean.statement(lemma.target)) is None:
-            return
+    if (goal := lemma.statement(context.lean)) is None:
+        return
     try:
         formula = context.lean.formula(goal, judge.timeout)
     except WorkerRefused:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sorryless.deadline import Deadline
-from sorryless.jobs.context import JobContext, Meter
+from sorryless.jobs.budget import Meter
+from sorryless.jobs.context import JobContext
 from sorryless.jobs.job import Job, JobResult, Work
 from sorryless.jobs.split import Refused
 from sorryless.judge.verdict import Judge, Verdict
@@ -113,9 +114,8 @@ class BenchContext(JobContext):
         return f"it is false for {values}" if values else "its negation is proved"
 
     def lookup(self, query: str) -> list[str]:
-        with self.lean.drafting(self.site.draft):
-            entries = find(self.lean, self._scope, self.above(), query)[:_MOST_MATCHES]
-            return self.lean.signatures([entry.name for entry in entries])
+        entries = find(self.lean, self._scope, self.above(), query, self.site.draft)[:_MOST_MATCHES]
+        return self.lean.signatures([entry.name for entry in entries], self.site.draft)
 
     def keep_note(self, text: str) -> None:
         self._bench.store.memory.keep_lesson(self._bench.job.node, text)

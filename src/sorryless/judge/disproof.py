@@ -27,8 +27,7 @@ def vet(session: Session, site: Site, statements: list[str], timeout: float) -> 
     """The first demand, for statements that are about to be elaborated in a draft."""
     proposal = Proposal(body="sorry", helpers=(Lemma(with_holes(statements)),))
     edits = edits_for(site.source, site.target, proposal)[:1]
-    with session.drafting(site.draft):
-        reading = session.read(site.target.command, edits, timeout)
+    reading = session.read(site.target.command, edits, timeout, site.draft)
     if not reading.parse_error and len(reading.helpers) != len(statements):
         return "each statement must be one theorem"
     return demands.plain_text(reading)

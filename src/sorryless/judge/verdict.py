@@ -50,11 +50,10 @@ class Judge:
             return Verdict("rejected", f"its brackets are nested more than {MAX_NESTING} deep")
         session.load()  # A file that cannot be loaded is not the candidate's fault.
         try:
-            with session.drafting(site.draft):
-                reading = session.read(target.command, edits, self.timeout)
-                if objection := demands.plain_text(reading):
-                    return Verdict("rejected", objection)
-                evidence = session.examine(target, edits, self.timeout, self.lint)
+            reading = session.read(target.command, edits, self.timeout, site.draft)
+            if objection := demands.plain_text(reading):
+                return Verdict("rejected", objection)
+            evidence = session.examine(target, edits, self.timeout, self.lint, site.draft)
         except WorkerFault as fault:
             return Verdict("rejected", f"no verdict: {fault}", is_fault=True)
 

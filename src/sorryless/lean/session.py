@@ -117,7 +117,6 @@ class Session:
         self._indexed: Connection | None = None
         self._loaded: Document | None = None
         self._uncharged_seconds = 0.0
-        self._draft: Draft | None = None
         self._drafted: Draft | None = None
         self.deadline: Deadline | None = None
         """Ends the waits of the job in hand, in place of the run's deadline."""
@@ -168,34 +167,25 @@ class Session:
             )
         self._loaded, self._drafted = document, None
 
-    @contextmanager
-    def drafting(self, draft: Draft | None) -> Iterator[None]:
-        """Within the block, requests are about the draft. Saved goals stay good after it."""
-        outer, self._draft = self._draft, draft
-        try:
-            yield
-        finally:
-            self._draft = outer
-
     def header(self, text: str) -> wire.Header:
         return wire.Header.model_validate(self._live().call("header", text=text))
 
     def scan(self, olean: Path) -> wire.Scan:
         return wire.Scan.model_validate(self._live().call("scan", olean=str(olean)))
 
-    def survey(self) -> list[wire.Declaration]:
+    def survey(self, draft: Draft | None = None) -> list[wire.Declaration]:
         """The document's declarations, or those that the draft adds to it."""
-        first = self._draft.command if self._draft else 0
-        return _DECLARATIONS.validate_python(self._ask("survey", first=first))
+        first = draft.command if draft else 0
+        return _DECLARATIONS.validate_python(self._ask("survey", first=first, draft=draft))
 
-    def basis(self, target: wire.Declaration) -> dict[str, str]:
+    def basis(self, target: wire.Declaration, draft: Draft | None = None) -> dict[str, str]:
         """The fingerprints of the project's definitions that the statement reaches."""
-        reply = self._ask("basis", command=target.command)
+        reply = self._ask("basis", command=target.command, draft=draft)
         return wire.Fingerprinted.model_validate({"fingerprints": reply}).fingerprints
 
-    def statement(self, target: wire.Declaration) -> wire.Goal | None:
+    def statement(self, target: wire.Declaration, draft: Draft | None = None) -> wire.Goal | None:
         """The whole statement as a goal. None if it is not a proposition."""
-        reply = self._ask("statement", command=target.command, member=target.member)
+        reply = self._ask("statement", command=target.command, member=target.member, draft=draft)
         return None if reply is None else wire.Goal.model_validate(reply)
 
     def negation(self, goal: wire.Goal) -> wire.Negation:
@@ -238,29 +228,42 @@ class Session:
         """The message with which a tactic fails."""
         return str(self._ask("complaint", timeout, goal=goal.id, tactic=tactic))
 
-    def read(self, command: int, edits: Sequence[wire.Edit], timeout: float) -> wire.Reading:
-        reply = self._ask("read", timeout, command=command, edits=[vars(edit) for edit in edits])
+    def read(
+        self, command: int, edits: Sequence[wire.Edit], timeout: float, draft: Draft | None = None
+    ) -> wire.Reading:
+        reply = self._ask(
+            "read", timeout, command=command, edits=[vars(edit) for edit in edits], draft=draft
+        )
         return wire.Reading.model_validate(reply)
 
     def examine(
-        self, target: wire.Declaration, edits: Sequence[wire.Edit], timeout: float, lint: bool
+        self,
+        target: wire.Declaration,
+        edits: Sequence[wire.Edit],
+        timeout: float,
+        lint: bool,
+        draft: Draft | None = None,
     ) -> wire.Evidence:
         place = {"command": target.command, "member": target.member}
-        reply = self._ask("examine", timeout, edits=[vars(e) for e in edits], lint=lint, **place)
+        reply = self._ask(
+            "examine", timeout, edits=[vars(e) for e in edits], lint=lint, draft=draft, **place
+        )
         return wire.Evidence.model_validate(reply)
 
-    def outline(self, command: int, text: str, timeout: float) -> wire.Outline:
+    def outline(
+        self, command: int, text: str, timeout: float, draft: Draft | None = None
+    ) -> wire.Outline:
         """Parses the text as if it stood in the place of this command."""
         return wire.Outline.model_validate(
-            self._ask("outline", timeout, command=command, text=text)
+            self._ask("outline", timeout, command=command, text=text, draft=draft)
         )
 
     def commands(self) -> wire.Outline:
         return wire.Outline.model_validate(self._ask("commands"))
 
-    def syntax(self, command: int) -> wire.Syntax:
+    def syntax(self, command: int, draft: Draft | None = None) -> wire.Syntax:
         try:
-            return wire.Syntax.model_validate(self._ask("syntax", command=command))
+            return wire.Syntax.model_validate(self._ask("syntax", command=command, draft=draft))
         except ValidationError:
             raise WorkerRefused("its syntax is nested more than 250 deep") from None
 
@@ -276,13 +279,17 @@ class Session:
         reply = self._live().call("replay", setup=document.setup, names=imports, oleans=files)
         return None if reply is None else wire.Rejection.model_validate(reply)
 
-    def claim(self, name: str, timeout: float, *, run: bool = True) -> wire.Claim:
-        return wire.Claim.model_validate(self._ask("claim", timeout, name=name, run=run))
+    def claim(
+        self, name: str, timeout: float, *, run: bool = True, draft: Draft | None = None
+    ) -> wire.Claim:
+        return wire.Claim.model_validate(
+            self._ask("claim", timeout, name=name, run=run, draft=draft)
+        )
 
-    def failures(self) -> list[wire.Failure | None]:
+    def failures(self, draft: Draft | None = None) -> list[wire.Failure | None]:
         """For each error in what `survey` covers, its place. None if it is in no tactic."""
-        first = self._draft.command if self._draft else 0
-        return _FAILURES.validate_python(self._ask("failures", first=first))
+        first = draft.command if draft else 0
+        return _FAILURES.validate_python(self._ask("failures", first=first, draft=draft))
 
     def show(self, goal: wire.Goal, name: str, timeout: float) -> list[str]:
         """Each declaration that the name may mean at the goal, as text."""
@@ -297,8 +304,12 @@ class Session:
         """The value of a closed term."""
         return str(self._ask("evaluate", timeout, goal=goal.id, term=term))
 
-    def goals(self, target: wire.Declaration, hole: wire.Hole) -> list[wire.Goal]:
-        return _GOALS.validate_python(self._ask("hole", command=target.command, hole=hole.index))
+    def goals(
+        self, target: wire.Declaration, hole: wire.Hole, draft: Draft | None = None
+    ) -> list[wire.Goal]:
+        return _GOALS.validate_python(
+            self._ask("hole", command=target.command, hole=hole.index, draft=draft)
+        )
 
     def tactic(self, goal: wire.Goal, tactic: str, heartbeats: int, timeout: float) -> wire.Outcome:
         reply = self._ask("tactic", timeout, goal=goal.id, tactic=tactic, heartbeats=heartbeats)
@@ -350,21 +361,25 @@ class Session:
     def imported_theorems(self, module: str) -> list[wire.Theorem]:
         return _THEOREMS.validate_python(self._ask("imported_theorems", module=module))
 
-    def own_theorems(self) -> list[wire.Theorem]:
+    def own_theorems(self, draft: Draft | None = None) -> list[wire.Theorem]:
         """Those of the document, or those that the draft adds to it."""
-        first = self._draft.command if self._draft else 0
-        return _THEOREMS.validate_python(self._ask("own_theorems", first=first))
+        first = draft.command if draft else 0
+        return _THEOREMS.validate_python(self._ask("own_theorems", first=first, draft=draft))
 
-    def signatures(self, names: Sequence[str]) -> list[str]:
-        return _STRINGS.validate_python(self._ask("signatures", names=names))
+    def signatures(self, names: Sequence[str], draft: Draft | None = None) -> list[str]:
+        return _STRINGS.validate_python(self._ask("signatures", names=names, draft=draft))
 
-    def match(self, pattern: str, names: Sequence[str], timeout: float) -> wire.Matches:
-        reply = self._ask("match", timeout, pattern=pattern, names=names)
+    def match(
+        self, pattern: str, names: Sequence[str], timeout: float, draft: Draft | None = None
+    ) -> wire.Matches:
+        reply = self._ask("match", timeout, pattern=pattern, names=names, draft=draft)
         return wire.Matches.model_validate(reply)
 
-    def _ask(self, op: str, timeout: float = math.inf, **fields: object) -> object:
+    def _ask(
+        self, op: str, timeout: float = math.inf, *, draft: Draft | None = None, **fields: object
+    ) -> object:
+        """With a `draft` the request is about that. Saved goals stay good when it is replaced."""
         self.load()
-        draft = self._draft if "goal" not in fields else None
         if draft and draft is not self._drafted:
             self._drafted = None
             self._live().call("draft", _DRAFT_SECONDS, command=draft.command, text=draft.text)

@@ -74,12 +74,10 @@ class Index:
         document = session.document
         assert document is not None
         if document not in self._own:
-            with session.drafting(None):
-                self._own[document] = _own_entries(session)
+            self._own[document] = _own_entries(session, None)
         own = self._own[document]
         if draft:
-            with session.drafting(draft):
-                own = [*(e for e in own if e.command < draft.command), *_own_entries(session)]
+            own = [*(e for e in own if e.command < draft.command), *_own_entries(session, draft)]
         return [entry for entry in own if entry.command < command]
 
     def close(self) -> None:
@@ -154,10 +152,10 @@ class Index:
         return int(module_id)
 
 
-def _own_entries(session: Session) -> list[Entry]:
+def _own_entries(session: Session, draft: Draft | None) -> list[Entry]:
     return [
         Entry(theorem.name, "", frozenset(theorem.symbols), theorem.doc, True, theorem.command)
-        for theorem in session.own_theorems()
+        for theorem in session.own_theorems(draft)
         if theorem.command is not None
     ]
 

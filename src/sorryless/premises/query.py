@@ -4,17 +4,19 @@ import re
 
 from sorryless.errors import InputError
 from sorryless.lean.connection import WorkerRefused
-from sorryless.lean.session import Session
+from sorryless.lean.session import Draft, Session
 from sorryless.premises.index import Entry, Scope
 
 _MATCH_SECONDS = 120
 
 
-def find(session: Session, scope: Scope, own: list[Entry], query: str) -> list[Entry]:
+def find(
+    session: Session, scope: Scope, own: list[Entry], query: str, draft: Draft | None = None
+) -> list[Entry]:
     """The project's theorems first, then the simplest. `own` are those of the open file."""
     if is_words(query):
         return _by_words(scope, own, query.lower().split())
-    return _by_shape(session, scope, own, query)
+    return _by_shape(session, scope, own, query, draft)
 
 
 def is_words(query: str) -> bool:
@@ -33,9 +35,11 @@ def _by_words(scope: Scope, own: list[Entry], words: list[str]) -> list[Entry]:
     return sorted(found + scope.containing(words), key=order)
 
 
-def _by_shape(session: Session, scope: Scope, own: list[Entry], pattern: str) -> list[Entry]:
+def _by_shape(
+    session: Session, scope: Scope, own: list[Entry], pattern: str, draft: Draft | None
+) -> list[Entry]:
     try:
-        symbols = set(session.match(pattern, [], _MATCH_SECONDS).symbols)
+        symbols = set(session.match(pattern, [], _MATCH_SECONDS, draft).symbols)
     except WorkerRefused as error:
         raise InputError(f"the query is neither words nor a Lean term: {error}") from None
     if not symbols:
@@ -43,7 +47,9 @@ def _by_shape(session: Session, scope: Scope, own: list[Entry], pattern: str) ->
     counts = scope.frequencies(symbols)
     rarest = min(symbols, key=lambda symbol: (counts[symbol], symbol))
     entries = [e for e in own + scope.mentioning([rarest]) if symbols <= e.symbols]
-    names = set(session.match(pattern, [entry.name for entry in entries], _MATCH_SECONDS).names)
+    names = set(
+        session.match(pattern, [entry.name for entry in entries], _MATCH_SECONDS, draft).names
+    )
     return sorted(
         (entry for entry in entries if entry.name in names),
         key=lambda entry: (not entry.in_project, len(entry.symbols), len(entry.name)),

@@ -35,9 +35,8 @@ class Witness:
 
 def refutation(context: Context) -> Iterator[Offer]:
     lean, site = context.lean, context.site
-    with lean.drafting(site.draft):
-        statement = lean.statement(site.target)
-        inner = [(goal, h) for h in site.target.holes for goal in lean.goals(site.target, h)]
+    statement = site.statement(lean)
+    inner = [(goal, h) for h in site.target.holes for goal in site.goals(lean, h)]
     goals: list[tuple[wire.Goal, wire.Hole | None]] = [(statement, None)] if statement else []
     has_tested, seen = False, set()
     for goal, hole in [*goals, *inner]:
@@ -187,8 +186,7 @@ def _disproofs(
 
 def _elaborates(context: Context, negation: Site, term: str) -> bool:
     """Lean can search for seconds to give a numeral a wrong type, and a verdict would let it."""
-    with context.lean.drafting(negation.draft):
-        goal = context.lean.statement(negation.target)
+    goal = negation.statement(context.lean)
     return bool(goal and context.lean.tactic(goal, f"exact {term}", AMPLE, _EXPORT_SECONDS).closes)
 
 

@@ -14,8 +14,7 @@ _CONTRADICTIONS = ("contradiction", "omega", "simp_all", "grind", "linarith")
 
 def is_vacuous(context: Context) -> bool:
     lean, site = context.lean, context.site
-    with lean.drafting(site.draft):
-        goal = lean.statement(site.target)
+    goal = site.statement(lean)
     if goal is None or "proof" not in lean.binders(goal).values():
         return False
     try:

@@ -75,6 +75,9 @@ class Recorder:
         for refusal in result.refusals:
             self._store.log("refusal", node.id, refusal, job=job_id)
         self._store.log("spend", node.id, f"{result.seconds:.2f} s", seconds=result.seconds)
+        if result.trace:
+            text = f"{len(result.trace)} rules were tried"
+            self._store.log("rules", node.id, text, rules=result.trace, ending=result.ending)
         graph.note(node.id, notes=tuple(dict.fromkeys((*node.notes, *result.notes))))
         if result.doubt is not None:
             graph.note(node.id, doubt=result.doubt or None)

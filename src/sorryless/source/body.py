@@ -54,8 +54,7 @@ class Body:
     @cached_property
     def nodes(self) -> list[Syntax]:
         """Outermost first."""
-        with self._lean.drafting(self.site.draft):
-            tree = self._lean.syntax(self.site.target.command)
+        tree = self._lean.syntax(self.site.target.command, self.site.draft)
         stop = self.start + len(self.text.encode())
         return [n for n in tree.walk() if self.start <= n.span.start < n.span.stop <= stop]
 

@@ -73,8 +73,7 @@ class Drafted:
         draft = self
         # A hole closes one goal, so it takes some rounds to find how many are wanted.
         for _ in range(_MOST_ROUNDS):
-            with self._lean.drafting(draft.sites[0].draft):
-                failures = self._lean.failures()
+            failures = self._lean.failures(draft.sites[0].draft)
             if not failures:
                 return draft
             splices: list[Splice] = []

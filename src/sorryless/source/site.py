@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sorryless.lean.session import Draft, Session
-from sorryless.lean.wire import Declaration
+from sorryless.lean.wire import Declaration, Goal, Hole
 from sorryless.source.proposal import Proposal, edits_for
 from sorryless.source.text import SourceText, apply_splices
 
 
 @dataclass(frozen=True)
 class Site:
+    """A declaration, with the text that it stands in. With a `draft`, that is not the file's."""
+
     source: SourceText
     target: Declaration
     draft: Draft | None = None
@@ -21,8 +23,14 @@ class Site:
         lead = "\n" if self.source.line_before(start) else ""
         source = SourceText((self.source.between(0, start) + lead + text + "\n").encode())
         draft = Draft(self.draft.command if self.draft else self.target.command, source.text)
-        with session.drafting(draft):
-            return [Site(source, d, draft) for d in session.survey() if d.span.start >= start]
+        return [Site(source, d, draft) for d in session.survey(draft) if d.span.start >= start]
+
+    def statement(self, session: Session) -> Goal | None:
+        """The whole statement as a goal. None if it is not a proposition."""
+        return session.statement(self.target, self.draft)
+
+    def goals(self, session: Session, hole: Hole) -> list[Goal]:
+        return session.goals(self.target, hole, self.draft)
 
     def own_text(self) -> str:
         """The target's command, at its own column, so that its fills still line up."""

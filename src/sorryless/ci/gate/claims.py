@@ -25,10 +25,12 @@ class Claimed:
     """The claims that did not go red as they should when planted false, with what came instead."""
 
 
-def failure_of(session: Session, name: str, allowed: Sequence[str], timeout: float) -> str | None:
+def failure_of(
+    session: Session, name: str, allowed: Sequence[str], timeout: float, draft: Draft | None = None
+) -> str | None:
     """Why the claim fails, at the end of the open file."""
     try:
-        claim = session.claim(name, timeout)
+        claim = session.claim(name, timeout, draft=draft)
     except WorkerFault as fault:
         return f"it crashes: {fault}"
     if claim.support is None or claim.kind == "other":
@@ -75,8 +77,8 @@ def _unwired(
             expected[name], text = FALSE, f"{text}def {twin} : Bool := Bool.not {name}\n"
         else:
             expected[name], text = HOLE, f"{text}theorem {twin} : ¬ type_of% @{name} := sorry\n"
-    with lean.drafting(Draft(0, text)):
-        for number, name in enumerate(names):
-            failure = failure_of(lean, f"{_PLANTED}_{number}", allowed, timeout)
-            if not (failure or "").startswith(expected[name]):
-                yield name, failure or "it passes"
+    draft = Draft(0, text)
+    for number, name in enumerate(names):
+        failure = failure_of(lean, f"{_PLANTED}_{number}", allowed, timeout, draft)
+        if not (failure or "").startswith(expected[name]):
+            yield name, failure or "it passes"

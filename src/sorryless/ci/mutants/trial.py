@@ -75,8 +75,7 @@ class Trial:
         with self._workspace.working(snapshot.document, self._workspace.deadline) as lean:
             try:
                 drafts = site.drafted(lean, f"{site.own_text()}\n\n{twin}\n\n{claim}")
-                with lean.drafting(drafts[-1].draft):
-                    goal = lean.statement(drafts[-1].target)
+                goal = drafts[-1].statement(lean)
                 if goal is None or any(draft.target.errors for draft in drafts):
                     return False
                 tester = Tester()

@@ -90,8 +90,7 @@ class Shortcuts:
             ):
                 holed = body.variant(body.edited([Splice(span.start, span.stop, b"sorry")]))
                 if not holed.errors and len(holes := holed.site.target.holes) == 1:
-                    with self._lean.drafting(holed.site.draft):
-                        goals = self._lean.goals(holed.site.target, holes[0])
+                    goals = holed.site.goals(self._lean, holes[0])
                     yield _Ending(steps, span, holed, holes[0], goals)
 
     def _is_new(self, *key: str) -> bool:

@@ -26,8 +26,7 @@ def invention(context: Context) -> Iterator[Offer]:
 
 def _offers(context: Context, runner: Runner) -> list[Offer]:
     lean, site = context.lean, context.site
-    with lean.drafting(site.draft):
-        scope = lean.statement(site.target) or lean.goals(site.target, site.target.holes[0])[0]
+    scope = site.statement(lean) or site.goals(lean, site.target.holes[0])[0]
     inventor = Inventor(context, runner, scope)
     runner.reserve = min(_FINISHING_SHARE * context.budget.seconds, _FINISHING_SECONDS)
 

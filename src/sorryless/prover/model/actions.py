@@ -108,8 +108,7 @@ class TryTactics(Action):
         if not holes:
             raise Unusable("There is no `sorry` to try them at.")
         site, hole = holes[0]
-        with context.lean.drafting(site.draft):
-            goal = context.lean.goals(site.target, hole)[0]
+        goal = site.goals(context.lean, hole)[0]
         lines = [f"The goal:\n{_shown(goal)}"]
         for tactic in self.tactics:
             lines.append(f"`{tactic}` {_outcome(context, goal, textwrap.dedent(tactic).strip())}")

@@ -31,8 +31,7 @@ def mended(context: ToolContext, draft: Drafted) -> Mended | None:
     splices: list[Splice] = []
     left: list[str] = []
     for site, hole in holed.holes:
-        with context.lean.drafting(site.draft):
-            goals = context.lean.goals(site.target, hole)
+        goals = site.goals(context.lean, hole)
         if false := [goal for goal in goals if context.looks_false(goal)]:
             left += (f"-- Tests suggest that this is false.\n{goal.text}" for goal in false)
         elif splice := _closed(context, holed, site, hole):

@@ -86,8 +86,9 @@ def normalised(text: str) -> str:
 
 
 def _outline(context: Context, text: str) -> Outline:
-    with context.lean.drafting(context.site.draft):
-        return context.lean.outline(context.site.target.command, text, LOOKUP_SECONDS)
+    return context.lean.outline(
+        context.site.target.command, text, LOOKUP_SECONDS, context.site.draft
+    )
 
 
 def commands_in(context: Context, text: str) -> Sequence[Command]:
@@ -145,8 +146,7 @@ def _first_that_parses(context: Context, proposals: list[Proposal]) -> Proposal:
             edits = edits_for(site.source, site.target, proposal)
         except DoesNotFit as misfit:
             raise Unusable(f"Rejected: {misfit}") from None
-        with context.lean.drafting(site.draft):
-            reading = context.lean.read(site.target.command, edits, LOOKUP_SECONDS)
+        reading = context.lean.read(site.target.command, edits, LOOKUP_SECONDS, site.draft)
         if (objection := plain_text(reading)) is None:
             named = zip(proposal.helpers, reading.helpers, strict=True)
             return replace(proposal, helpers=tuple(replace(h, name=r.name) for h, r in named))

@@ -24,14 +24,15 @@ class Task:
 def task_of(context: Context) -> Task:
     lean, site = context.lean, context.site
     goal = scope_of(context)
-    with lean.drafting(site.draft):
-        reached = sorted(lean.basis(site.target))
-        # A constructor is shown with its type.
-        parts = {c.name for c in lean.describe(goal, reached) if c.kind == "constructor"}
-        names = [name for name in reached if name not in parts][:_MOST_DEFINITIONS]
-        shown = [text for name in names for text in lean.show(goal, name, LOOKUP_SECONDS)]
-        premises = context.premises(goal, dict.fromkeys(lean.inspect(goal).symbols, 1.0))
-        statements = lean.signatures([premise.name for premise in premises[:_MOST_PREMISES]])
+    reached = sorted(lean.basis(site.target, site.draft))
+    # A constructor is shown with its type.
+    parts = {c.name for c in lean.describe(goal, reached) if c.kind == "constructor"}
+    names = [name for name in reached if name not in parts][:_MOST_DEFINITIONS]
+    shown = [text for name in names for text in lean.show(goal, name, LOOKUP_SECONDS)]
+    premises = context.premises(goal, dict.fromkeys(lean.inspect(goal).symbols, 1.0))
+    statements = lean.signatures(
+        [premise.name for premise in premises[:_MOST_PREMISES]], site.draft
+    )
     return Task(
         statement=site.own_text(),
         above=_above(context),
@@ -44,12 +45,10 @@ def task_of(context: Context) -> Task:
 def scope_of(context: Context) -> Goal:
     """A goal at which names mean what they do just above the declaration."""
     lean, site = context.lean, context.site
-    with lean.drafting(site.draft):
-        if goal := lean.statement(site.target):
-            return goal
+    if goal := site.statement(lean):
+        return goal
     (stand_in,) = site.drafted(lean, "example : True := trivial")
-    with lean.drafting(stand_in.draft):
-        goal = lean.statement(stand_in.target)
+    goal = stand_in.statement(lean)
     assert goal is not None
     return goal
 

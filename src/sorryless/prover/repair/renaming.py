@@ -15,7 +15,7 @@ class Renaming:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._lean = context.lean
-        self._goal = context.lean.statement(context.site.target)
+        self._goal = context.site.statement(context.lean)
 
     def deprecated(self, body: Body) -> list[Splice]:
         """Each deprecated name, replaced by the one that its deprecation gives."""

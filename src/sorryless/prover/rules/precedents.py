@@ -93,8 +93,7 @@ def _precedent(context: Context, goal: Goal, entry: Entry, target: str) -> Prece
         return textwrap.dedent(lead + source.between(node.span.start, node.span.stop))
 
     try:
-        with lean.drafting(context.site.draft):
-            nodes = lean.syntax(entry.command).walk()
+        nodes = lean.syntax(entry.command, context.site.draft).walk()
     except WorkerRefused:
         return None
     body = next((n for n in nodes if has_kind(n, "declValSimple", "declValEqns")), None)

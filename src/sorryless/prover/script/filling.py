@@ -58,8 +58,7 @@ def fill_holes(
     found: list[list[Solved]] = []
     for hole in site.target.holes:
         found.append([])
-        with context.lean.drafting(site.draft):
-            goals = context.lean.goals(site.target, hole)
+        goals = site.goals(context.lean, hole)
         # A tactic that backtracks can run into the same hole with the same goal twice.
         for goal in {goal.text: goal for goal in goals}.values():
             if (solved := solve(goal)) is None:

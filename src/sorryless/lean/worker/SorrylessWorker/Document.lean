@@ -137,6 +137,34 @@ def Document.draft (document : Document) (index : Nat) (text : String) (token : 
     steps := document.steps.take index, final := step.before }
   shared.extend (Compat.parserAt (Span.of step.command).start) token
 
+/-- How many of the first commands are the same in another text. The parser looks ahead into the
+command that follows, so the last one before the change is parsed again to be sure. -/
+def Document.sharedWith (document : Document) (input : Parser.InputContext) : Nat := Id.run do
+  let (old, new) := (document.input.inputString.toUTF8, input.inputString.toUTF8)
+  let mut same := 0
+  while same < old.size && same < new.size && old[same]! == new[same]! do same := same + 1
+  let steps := document.steps.takeWhile fun step =>
+    step.next ≤ same && step.parseErrors.isEmpty && !Parser.isTerminalCommand step.command
+  let some last := steps.back? | return 0
+  let (command, next, errors) := Parser.parseCommand input (Compat.parserContext last.before)
+    (Compat.parserAt (Span.of last.command).start) {}
+  let isSame := command.structEq last.command && next.pos.byteIdx == last.next && !errors.hasErrors
+  return if isSame then steps.size else steps.size - 1
+
+/-- The document with a new text that has the same imports. Only the commands from number `kept`
+on are elaborated. -/
+def Document.revise (document : Document) (input : Parser.InputContext) (kept : Nat)
+    (token : IO.CancelToken) : IO Document := do
+  let (header, afterHeader, _) ← Parser.parseHeader input
+  let steps := document.steps.take kept
+  let deferred := document.deferred.foldl (init := {}) fun found name index =>
+    if index < kept then NameMap.insert found name index else found
+  let shared := { document with
+    input, steps, deferred, headerStop := (Span.of header).stop
+    final := (← document.step kept).before
+    caughtUp := ← IO.mkRef ((← document.caughtUp.get).filter fun index _ => index < kept) }
+  shared.extend (steps.back?.elim afterHeader (Compat.parserAt ·.next)) token
+
 def isInProject (project : NameSet) (env : Environment) (name : Name) : Bool :=
   match env.getModuleIdxFor? name with
   | some index => project.contains env.allImportedModuleNames[index.toNat]!

@@ -86,6 +86,16 @@ unsafe def openDocument : Handler Json := do
   modify ({ · with document })
   return .null
 
+/-- Answers with the number of commands that did not have to be elaborated again. -/
+def reviseDocument : Handler Json := do
+  let old ← document
+  let input := Compat.input (← field String "text") old.input.fileName
+  let kept := old.sharedWith input
+  let document ← old.revise input kept (← token)
+  if ← (← token).isSet then throw (IO.userError "interrupted")
+  modify fun worker => { imported := worker.imported, document }
+  return toJson kept
+
 def holeGoals : Handler Json := do
   let step ← (← document).step (← field Nat "command")
   let some hole := step.holes[← field Nat "hole"]? | throw (IO.userError "no such hole")
@@ -161,6 +171,8 @@ unsafe def handle : Handler Json := do
   | "header" => header
   | "scan" => scanModule (← field String "olean")
   | "open" => openDocument
+  | "revise" => reviseDocument
+  | "echo" => field Json "value"
   | "draft" => openDraft
   | "survey" => (← document).survey (← field Nat "first") (← token)
   | "basis" => (← (← document).step (← field Nat "command")).basis (← document).project (← token)
