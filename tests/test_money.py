@@ -14,8 +14,8 @@ from support import DOUBLE, EVEN, EVEN_PROOF, named, prove_with, statuses, wait_
 
 import sorryless
 from sorryless.deadline import Deadline
-from sorryless.llm.assignment import Errand
-from sorryless.llm.wallet import CapReached, Caps, Wallet
+from sorryless.llm.assignment import Caller
+from sorryless.llm.caps import CapReached, Caps, SpendLimiter
 from sorryless.store.account import Spend
 from sorryless.store.store import Store
 
@@ -155,11 +155,11 @@ def test_what_cannot_work_is_said_before_any_search(folder, options, error, caus
 @given(st.lists(st.tuples(st.floats(0.01, 1), st.floats(0, 1)), max_size=30), st.floats(0, 5))
 def test_no_order_of_calls_takes_the_account_past_its_cap(calls, cap):
     with Store(None) as store:
-        wallet = Wallet(store, Caps(usd=cap), ())
+        limiter = SpendLimiter(store, Caps(usd=cap), ())
 
         def spend(most, share):
             sizes = [Spend.of_call(1, most), Spend.of_call(1, most / 2)]
-            with suppress(CapReached), wallet.reserved("m", sizes, Errand("", Deadline())) as held:
+            with suppress(CapReached), limiter.reserved("m", sizes, Caller("", Deadline())) as held:
                 assert store.account.total().usd <= cap
                 held.spent = Spend.of_call(1, held.spent.usd * share)
                 return held.spent.usd

@@ -9,7 +9,7 @@ from sorryless.commands.formalize import FormalizeResult, Formalizing
 from sorryless.edits import guard
 from sorryless.errors import InputError
 from sorryless.lean.lake import lake_root_of
-from sorryless.llm.team import Team, roles
+from sorryless.llm.roles import Assistants, roles
 from sorryless.results import Listener, Problem, Progress
 from sorryless.settings import read_text
 from sorryless.store.store import Store
@@ -47,11 +47,13 @@ def formalize(
     with open_workspace(root, progress, **flags, **caps) as workspace, Store(None) as store:
         if not (names := roles(workspace.settings, agent_does_all=True)):
             raise InputError("formalize needs a model; name one with --model")
-        with Team(names, workspace.settings, store, workspace.confined) as team:
-            watch = guard.Guard(root, ()) if team.has_agent and not workspace.sandbox else None
+        with Assistants(names, workspace.settings, store, workspace.confined) as assistants:
+            watch = (
+                guard.Guard(root, ()) if assistants.has_agent and not workspace.sandbox else None
+            )
             if watch:
                 workspace.listener(Progress(guard.WARNING, is_news=True))
-            formalizing = Formalizing(workspace, store, team)
+            formalizing = Formalizing(workspace, store, assistants)
             try:
                 failure = formalizing.write(text, modules, path)
                 if watch and not failure:

@@ -78,9 +78,9 @@ def mcp(
     from sorryless.mcp.server import serve
 
     if connect:
-        from sorryless.llm.bridge import borrowed_tools
+        from sorryless.llm.bridge import tools_at
 
-        serve(borrowed_tools(connect))
+        serve(tools_at(connect))
         return
     from sorryless import api
 

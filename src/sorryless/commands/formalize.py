@@ -12,9 +12,9 @@ from sorryless.jobs.tool_session import JobBench
 from sorryless.judge.verdict import Judge
 from sorryless.lean.lake import state_folder
 from sorryless.lean.wire import Declaration
-from sorryless.llm.assignment import CutShort, Errand
-from sorryless.llm.team import Role, Team
-from sorryless.llm.wallet import CapReached
+from sorryless.llm.assignment import Caller, CutShort
+from sorryless.llm.caps import CapReached
+from sorryless.llm.roles import Assistants, Role
 from sorryless.project.snapshot import Snapshot
 from sorryless.project.workspace import Workspace
 from sorryless.prover import vacuity
@@ -59,12 +59,12 @@ class FormalizeResult:
 
 
 class Formalizing:
-    def __init__(self, workspace: Workspace, store: Store, team: Team) -> None:
+    def __init__(self, workspace: Workspace, store: Store, assistants: Assistants) -> None:
         self._workspace = workspace
         self._store = store
-        self._mind = team.minds[Role.PROVER]
-        self._consulting = Consulting(workspace, store, team)
-        self._errand = Errand("", workspace.deadline)
+        self._assistant = assistants.by_role[Role.PROVER]
+        self._consulting = Consulting(workspace, store, assistants)
+        self._caller = Caller("", workspace.deadline)
 
     def write(self, text: str, imports: list[str], out: Path) -> str | None:
         """Returns why nothing was written, if nothing was."""
@@ -79,7 +79,7 @@ class Formalizing:
             formalizer = Formalizer(self._bench(snapshot, place), text)
             workspace.listener(Progress("Asking the model"))
             try:
-                formalizer.write(self._mind, header, workspace.settings.turns, self._errand)
+                formalizer.write(self._assistant, header, workspace.settings.turns, self._caller)
             except (CapReached, CutShort) as error:
                 return str(error)
         if formalizer.text is None:
@@ -102,7 +102,7 @@ class Formalizing:
                 found["false"] = context.falsify(context.site)
                 found["vacuous"] = vacuity.NOTE if vacuity.is_vacuous(context) else None
             task = task_of(context)
-        doubt = self._consulting.audit(task, self._errand)
+        doubt = self._consulting.audit(task, self._caller)
         found["suspect"] = (
             doubt and f"a reviewing model doubts that it says what it should: {doubt}"
         )

@@ -1,4 +1,4 @@
-"""`golf`: each finished theorem gets a golfer, and the gains are written and audited."""
+"""`golf`: each finished theorem gets a descent, and the gains are written and audited."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -17,7 +17,7 @@ from sorryless.lean.wire import Declaration
 from sorryless.project.survey import survey
 from sorryless.project.wanted import Wanted
 from sorryless.project.workspace import Workspace
-from sorryless.prover.golf.golfer import Aim, Golfer, Version
+from sorryless.prover.golf.descent import Aim, GolfDescent, ProofVersion
 from sorryless.results import Measure, Problem, Progress, RunResult, TargetResult
 from sorryless.source.body import whole
 from sorryless.source.site import Site
@@ -38,7 +38,7 @@ class Golfing:
         self._dry_run = dry_run
         judge = Judge(workspace.settings.allow_axiom, workspace.settings.timeout)
         self._desk = Desk(workspace, judge, self._is_target, dry_run=dry_run)
-        self._versions: dict[Target, list[Version]] = {}
+        self._versions: dict[Target, list[ProofVersion]] = {}
 
     def golf(self, files: Sequence[Path]) -> RunResult:
         workspace, desk, deadline = self._workspace, self._desk, self._workspace.deadline
@@ -85,14 +85,14 @@ class Golfing:
         working = workspace.working(snapshot.document, workspace.deadline)
         with suppress(Stopped, WorkerFault), working as lean:
             context = metered_context(workspace, lean, Site(snapshot.source, target.declaration), 1)
-            golfer = Golfer(context, self._desk.judge, self._aim)
-            self._versions[target] = golfer.versions
+            descent = GolfDescent(context, self._desk.judge, self._aim)
+            self._versions[target] = descent.versions
             try:
-                golfer.run()
+                descent.run()
             finally:
                 target.seconds = context.budget.spent
 
-    def _chosen(self, targets: list[Target]) -> dict[Target, Version]:
+    def _chosen(self, targets: list[Target]) -> dict[Target, ProofVersion]:
         """While they would be too slow, the gain that is dearest in heartbeats is given up."""
         left = {target: [*self._versions[target]] for target in targets}
         most = _SLOWER * sum(versions[0].heartbeats for versions in left.values()) + _SLACK
@@ -112,7 +112,7 @@ class Golfing:
         self._desk.write(*targets)
 
     def _result(
-        self, target: Target, new: Version | None, audited: dict[Target, Declaration] | None
+        self, target: Target, new: ProofVersion | None, audited: dict[Target, Declaration] | None
     ) -> TargetResult:
         declaration = target.declaration
         name, axioms = target.file.name, declaration.support.axioms
@@ -122,7 +122,7 @@ class Golfing:
             return result
         before = after = Measure(versions[0].tokens, declaration.heartbeats)
         if new and target.is_written:
-            # A golfer's worker is warm, so where no audit has counted, its difference is used.
+            # A descent's worker is warm, so where no audit has counted, its difference is used.
             guess = max(0, declaration.heartbeats + new.heartbeats - versions[0].heartbeats)
             found = (audited or {}).get(target)
             after = Measure(new.tokens, found.heartbeats if found else guess)
@@ -131,7 +131,7 @@ class Golfing:
         return replace(result, before=before, after=after, notes=notes)
 
 
-def _price(old: Version, new: Version) -> float:
+def _price(old: ProofVersion, new: ProofVersion) -> float:
     return (new.heartbeats - old.heartbeats) / max(1, old.tokens - new.tokens)
 
 

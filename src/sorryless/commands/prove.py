@@ -15,7 +15,7 @@ from sorryless.jobs.approaches import chosen_approaches
 from sorryless.jobs.cluster import Cluster, cluster_at
 from sorryless.judge.verdict import Judge
 from sorryless.lean.wire import Declaration
-from sorryless.llm.team import Role, Team, roles
+from sorryless.llm.roles import Assistants, Role, roles
 from sorryless.project.survey import survey
 from sorryless.project.wanted import Wanted
 from sorryless.project.workspace import Workspace
@@ -73,10 +73,12 @@ class Proving:
         if not any(approach.uses_model for approach in self._approaches):
             yield
             return
-        with Team(roles(settings), settings, self.store, workspace.confined, others) as team:
-            if team.has_agent and workspace.sandbox is None:
+        with Assistants(
+            roles(settings), settings, self.store, workspace.confined, others
+        ) as assistants:
+            if assistants.has_agent and workspace.sandbox is None:
                 workspace.listener(Progress(guard.WARNING, is_news=True))
-            self._consulting = Consulting(workspace, self.store, team)
+            self._consulting = Consulting(workspace, self.store, assistants)
             yield
 
     def read(self, files: Sequence[Path]) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from sorryless.errors import first_line
-from sorryless.lean.wire import Declaration, Evidence, Reading
+from sorryless.lean.wire import CandidateSyntax, Declaration, Evidence
 
 STANDARD_AXIOMS = ("propext", "Classical.choice", "Quot.sound")
 
@@ -32,7 +32,7 @@ class Case:
     allowed_axioms: tuple[str, ...]
 
 
-def plain_text(reading: Reading) -> str | None:
+def plain_text(reading: CandidateSyntax) -> str | None:
     """Decided on syntax alone, before any of the text runs."""
     if reading.parse_error is not None:
         return f"it does not parse as a proof alone: {first_line(reading.parse_error)}"

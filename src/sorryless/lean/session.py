@@ -230,11 +230,11 @@ class Session:
 
     def read(
         self, command: int, edits: Sequence[wire.Edit], timeout: float, draft: Draft | None = None
-    ) -> wire.Reading:
+    ) -> wire.CandidateSyntax:
         reply = self._ask(
             "read", timeout, command=command, edits=[vars(edit) for edit in edits], draft=draft
         )
-        return wire.Reading.model_validate(reply)
+        return wire.CandidateSyntax.model_validate(reply)
 
     def examine(
         self,

@@ -122,7 +122,7 @@ class Helper(Wire):
     name_is_used: bool
 
 
-class Reading(Wire):
+class CandidateSyntax(Wire):
     """What a candidate's text is made of, found without running it."""
 
     parse_error: str | None = None

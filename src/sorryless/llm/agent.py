@@ -19,9 +19,9 @@ import psutil
 
 from sorryless.errors import InputError, first_line
 from sorryless.keys import scrubbed
-from sorryless.llm.assignment import Assignment, CutShort, Errand, ModelRefused
-from sorryless.llm.bridge import Lender
-from sorryless.llm.wallet import Wallet
+from sorryless.llm.assignment import Assignment, Caller, CutShort, ModelRefused
+from sorryless.llm.bridge import ToolSocket
+from sorryless.llm.caps import SpendLimiter
 from sorryless.settings import AgentEntry
 from sorryless.store.account import Spend
 from sorryless.system.process import POLL_SECONDS, Child
@@ -61,14 +61,14 @@ class Agent:
         self,
         name: str,
         entry: AgentEntry,
-        wallet: Wallet,
+        limiter: SpendLimiter,
         seconds: float,
         confined: Callable[[list[str]], list[str]],
     ) -> None:
         self._name = f"agent:{name}"
         self._command = entry.command or COMMANDS.get(name, ())
         self._passed = {key: os.environ[key] for key in entry.pass_env if key in os.environ}
-        self._wallet = wallet
+        self._limiter = limiter
         self._seconds = seconds
         self._confined = confined
         if not self._command:
@@ -79,28 +79,28 @@ class Agent:
         if (program := shutil.which(self._command[0])) is None:
             raise ModelRefused(f"{self._name} cannot be used: {self._command[0]} is not installed")
         self._program = str(Path(program).absolute())
-        if wallet.caps.usd is not None and "{max_cost}" not in "".join(self._command):
+        if limiter.caps.usd is not None and "{max_cost}" not in "".join(self._command):
             raise InputError(f"{self._name} takes no limit in dollars; use --max-calls for it")
-        if wallet.caps.tokens is not None:
+        if limiter.caps.tokens is not None:
             raise InputError(f"{self._name} takes no limit in tokens; use --max-calls for it")
 
-    def work(self, assignment: Assignment, errand: Errand) -> None:
-        cap = self._wallet.caps.usd
+    def work(self, assignment: Assignment, caller: Caller) -> None:
+        cap = self._limiter.caps.usd
         sizes = [Spend.of_call(0, None if cap is None else cap * share) for share in _ALLOWANCES]
         with (
-            self._wallet.reserved(self._name, sizes, errand) as reservation,
+            self._limiter.reserved(self._name, sizes, caller) as reservation,
             tempfile.TemporaryDirectory(prefix="sorryless-", ignore_cleanup_errors=True) as name,
-            closing(Lender(Path(name, "tools.socket"), assignment.tools)) as lender,
+            closing(ToolSocket(Path(name, "tools.socket"), assignment.tools)) as tool_socket,
         ):
             folder = Path(name)
             child = self._start(folder, assignment, reservation.spent.cost)
             try:
-                self._serve(child, lender, assignment, errand, folder / "output")
+                self._serve(child, tool_socket, assignment, caller, folder / "output")
             finally:
                 _end(child)
                 if (cost := _reported_cost(_tail(folder / "output"))) is not None:
                     reservation.spent = Spend.of_call(0, cost)
-            if child.process.returncode and not lender.calls:
+            if child.process.returncode and not tool_socket.calls:
                 said = _tail(folder / "errors").strip() or _tail(folder / "output").strip()
                 cause = first_line(scrubbed(_complaint(said)), 300)
                 status = child.process.returncode
@@ -136,21 +136,26 @@ class Agent:
             )
 
     def _serve(
-        self, child: Child, lender: Lender, assignment: Assignment, errand: Errand, output: Path
+        self,
+        child: Child,
+        tool_socket: ToolSocket,
+        assignment: Assignment,
+        caller: Caller,
+        output: Path,
     ) -> None:
         end = time.monotonic() + self._seconds
         while child.process.poll() is None and not assignment.is_over():
-            errand.deadline.check()
+            caller.deadline.check()
             if time.monotonic() > end:
                 raise CutShort(f"{self._name} was stopped after {self._seconds:g} s")
             if _size(output) + _size(output.with_name("errors")) > _LONGEST_OUTPUT:
                 raise CutShort(f"{self._name} was stopped, as it printed without end")
-            lender.serve(POLL_SECONDS)
+            tool_socket.serve(POLL_SECONDS)
         end = min(end, time.monotonic() + _PARTING_SECONDS)
         while child.process.poll() is None and time.monotonic() < end:
-            if errand.deadline.reason:
+            if caller.deadline.reason:
                 return  # What it has achieved is kept.
-            lender.serve(POLL_SECONDS, refusal=_OVER)
+            tool_socket.serve(POLL_SECONDS, refusal=_OVER)
 
 
 def _end(child: Child) -> None:

@@ -80,7 +80,7 @@ class Assignment:
 
 
 @dataclass(frozen=True)
-class Errand:
+class Caller:
     """Whom an assignment is for. The hand-off report alone `is_last`, and may spend the reserve."""
 
     node: str
@@ -88,11 +88,11 @@ class Errand:
     is_last: bool = False
 
 
-class Mind(Protocol):
+class Assistant(Protocol):
     """A model or an agent. Safe to share between threads."""
 
     @property
     def is_agent(self) -> bool: ...
 
-    def work(self, assignment: Assignment, errand: Errand) -> None:
+    def work(self, assignment: Assignment, caller: Caller) -> None:
         """Raises `CapReached`, `CutShort`, `Stopped`, `ModelRefused` or `ModelUnavailable`."""

@@ -20,7 +20,7 @@ _LONGEST_REQUEST = 2**22
 _PATIENCE_SECONDS = 10
 
 
-class Lender:
+class ToolSocket:
     def __init__(self, path: Path, tools: Sequence[Tool]) -> None:
         self.calls = 0
         self._tools = tools
@@ -52,7 +52,7 @@ class Lender:
                 connection.sendall(json.dumps(reply).encode() + b"\n")
 
 
-def borrowed_tools(path: Path) -> list[Tool]:
+def tools_at(path: Path) -> list[Tool]:
     return [
         Tool(name, description, schema, partial(_call, path, name))
         for name, description, schema in _exchange(path, {})

@@ -11,7 +11,7 @@ from pydantic_ai.messages import (
 )
 
 from sorryless.keys import scrubbed
-from sorryless.llm.assignment import Assignment, Errand, run_tool
+from sorryless.llm.assignment import Assignment, Caller, run_tool
 from sorryless.llm.provider import Provider
 
 
@@ -22,7 +22,7 @@ class Chat:
         self._provider = provider
         self._reply_tokens = reply_tokens
 
-    def work(self, assignment: Assignment, errand: Errand) -> None:
+    def work(self, assignment: Assignment, caller: Caller) -> None:
         """History is only ever added to, so each request starts with the bytes of the last."""
         limit = min(assignment.reply_tokens or self._reply_tokens, self._reply_tokens)
         history: list[ModelMessage] = []
@@ -33,7 +33,7 @@ class Chat:
             if turn and (remark := assignment.aside()):
                 parts.append(UserPromptPart(remark))
             history.append(ModelRequest(parts, instructions=assignment.instructions))
-            reply = self._provider.ask(history, assignment.tools, limit, errand)
+            reply = self._provider.ask(history, assignment.tools, limit, caller)
             history.append(reply)
             parts = _answers(assignment, reply)
             if assignment.is_over():

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from pydantic import BaseModel
 
-from sorryless.llm.assignment import Assignment, Errand, Mind, Tool, tool
+from sorryless.llm.assignment import Assignment, Assistant, Caller, Tool, tool
 
 if TYPE_CHECKING:
     import jinja2
@@ -53,7 +53,9 @@ def read_as(answer: Tool) -> Callable[[str], str]:
     return read
 
 
-def ask(mind: Mind, template: str, prompt: str, shape: type[A], errand: Errand) -> A | None:
+def ask(
+    assistant: Assistant, template: str, prompt: str, shape: type[A], caller: Caller
+) -> A | None:
     """One short call. None if its reply is not of the shape."""
     answers: list[A] = []
 
@@ -66,7 +68,7 @@ def ask(mind: Mind, template: str, prompt: str, shape: type[A], errand: Errand) 
     assignment = Assignment(
         instructions, prompt, [answer], read_as(answer), lambda: bool(answers), 1, reply_tokens=2048
     )
-    mind.work(assignment, errand)
+    assistant.work(assignment, caller)
     return answers[0] if answers else None
 
 

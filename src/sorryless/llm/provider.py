@@ -19,9 +19,9 @@ from pydantic_core import to_json
 from sorryless.deadline import Deadline
 from sorryless.errors import InputError, first_line
 from sorryless.keys import SERVER_KEY, scrubbed
-from sorryless.llm.assignment import CutShort, Errand, ModelRefused, ModelUnavailable, Tool
+from sorryless.llm.assignment import Caller, CutShort, ModelRefused, ModelUnavailable, Tool
+from sorryless.llm.caps import SpendLimiter
 from sorryless.llm.prices import find_price, highest
-from sorryless.llm.wallet import Wallet
 from sorryless.settings import ModelEntry
 from sorryless.store.account import Spend
 from sorryless.system.process import POLL_SECONDS
@@ -44,31 +44,31 @@ _REFUSALS = (
 
 class Provider:
     def __init__(
-        self, name: str, entry: ModelEntry, wallet: Wallet, loop: asyncio.AbstractEventLoop
+        self, name: str, entry: ModelEntry, limiter: SpendLimiter, loop: asyncio.AbstractEventLoop
     ) -> None:
         """Requests run on `loop`, which is another thread's."""
         self._name = name
         self._model = _on_server(name, entry.base_url) if entry.base_url else _named(name)
-        self._wallet = wallet
+        self._limiter = limiter
         self._loop = loop
         self._is_own_server = entry.base_url is not None
         self.takes_tools = entry.tools
         self._has_replied = False
         provider = None if entry.base_url else self._model.system
         self._price = find_price(self._model.model_name, entry, provider, entry.base_url or "")
-        if self._price is None and wallet.caps.usd is not None:
+        if self._price is None and limiter.caps.usd is not None:
             raise InputError(
                 f"--max-cost cannot be kept, as the price of {name} is unknown; give input_price "
                 f'and output_price under [models."{name}"] in sorryless.toml, or use --max-tokens'
             )
 
     def ask(
-        self, history: list[ModelMessage], tools: Sequence[Tool], reply_tokens: int, errand: Errand
+        self, history: list[ModelMessage], tools: Sequence[Tool], reply_tokens: int, caller: Caller
     ) -> ModelResponse:
         for tries in range(_MOST_TRIES):
             offered = tools if self.takes_tools else ()
             try:
-                return self._paid_for(history, offered, reply_tokens, errand)
+                return self._paid_for(history, offered, reply_tokens, caller)
             except _REFUSALS as error:
                 raise ModelRefused(self._explained("is refused", error)) from None
             except (exceptions.ModelContextWindowExceededError, exceptions.ContentFilterError) as e:
@@ -85,11 +85,11 @@ class Provider:
             except exceptions.AgentRunError as error:
                 failure = self._explained(f"gave no reply in {_MOST_TRIES} tries", error)
                 if tries + 1 < _MOST_TRIES:
-                    _pause(getattr(error, "retry_after", None), tries, errand.deadline)
+                    _pause(getattr(error, "retry_after", None), tries, caller.deadline)
         raise ModelUnavailable(failure)
 
     def _paid_for(
-        self, history: list[ModelMessage], tools: Sequence[Tool], reply_tokens: int, errand: Errand
+        self, history: list[ModelMessage], tools: Sequence[Tool], reply_tokens: int, caller: Caller
     ) -> ModelResponse:
         definitions = [
             ToolDefinition(name=t.name, description=t.description, parameters_json_schema=t.schema)
@@ -103,9 +103,9 @@ class Provider:
             Spend.of_call(prompt + limit, self._price and highest(self._price, prompt, limit))
             for limit in limits
         ]
-        with self._wallet.reserved(self._name, sizes, errand) as reservation:
+        with self._limiter.reserved(self._name, sizes, caller) as reservation:
             try:
-                reply = self._request(history, definitions, limits[reservation.choice], errand)
+                reply = self._request(history, definitions, limits[reservation.choice], caller)
             except exceptions.ModelAPIError as error:
                 if not _may_be_billed(error):
                     reservation.spent = Spend()
@@ -119,7 +119,7 @@ class Provider:
         return reply
 
     def _request(
-        self, history: list[ModelMessage], tools: list[ToolDefinition], limit: int, errand: Errand
+        self, history: list[ModelMessage], tools: list[ToolDefinition], limit: int, caller: Caller
     ) -> ModelResponse:
         # The SDKs' own retries would be calls that nothing was reserved for.
         settings = ModelSettings(
@@ -138,7 +138,7 @@ class Provider:
         future = asyncio.run_coroutine_threadsafe(request, self._loop)
         try:
             while not concurrent.futures.wait([future], POLL_SECONDS).done:
-                errand.deadline.check()
+                caller.deadline.check()
             return future.result()
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             # That is how the SDKs take JSON of the wrong shape.

@@ -69,7 +69,7 @@ class Scheduler:
         self._exhausted: list[str] = []
         self._has_news = False
         self._next_writing = 0.0
-        has_agent = consulting is not None and consulting.team.has_agent
+        has_agent = consulting is not None and consulting.assistants.has_agent
         self._needs_guard = has_agent and self._workspace.sandbox is None
 
     def has_work(self) -> bool:

@@ -8,10 +8,10 @@ from sorryless.jobs.job import Job, JobResult, reporting_bugs
 from sorryless.jobs.tool_session import JobBench
 from sorryless.judge.verdict import Judge
 from sorryless.lean.lake import STATE_FOLDER
-from sorryless.llm.assignment import CutShort, Errand
+from sorryless.llm.assignment import Caller, CutShort
+from sorryless.llm.caps import CapReached
 from sorryless.llm.prompting import render
-from sorryless.llm.team import Role, Team
-from sorryless.llm.wallet import CapReached
+from sorryless.llm.roles import Assistants, Role
 from sorryless.project.workspace import Workspace
 from sorryless.prover.model import advice
 from sorryless.prover.model.literature import Shelf
@@ -27,12 +27,12 @@ _MOST_HANDED_OFF = 5
 
 
 class Consulting:
-    def __init__(self, workspace: Workspace, store: Store, team: Team) -> None:
-        self.team = team
+    def __init__(self, workspace: Workspace, store: Store, assistants: Assistants) -> None:
+        self.assistants = assistants
         self._workspace = workspace
         self._store = store
         self._settings = workspace.settings
-        self._reviewer = team.minds.get(Role.REVIEWER)
+        self._reviewer = assistants.by_role.get(Role.REVIEWER)
         clones = workspace.root / STATE_FOLDER / "sources"
         self._shelf = Shelf(workspace.settings.source, workspace.root, clones)
 
@@ -41,7 +41,7 @@ class Consulting:
         bench = JobBench(self._workspace, self._store, judge, job, deadline)
         try:
             with reporting_bugs(bench.result):
-                self._work(bench, Errand(job.node, deadline))
+                self._work(bench, Caller(job.node, deadline))
         except CapReached as cap:
             bench.result.cap = str(cap)
         except CutShort as cut:
@@ -49,16 +49,16 @@ class Consulting:
             bench.remark(str(cut))
         return bench.result
 
-    def audit(self, task: Task, errand: Errand) -> str | None:
+    def audit(self, task: Task, caller: Caller) -> str | None:
         """A reviewer's doubt, which is empty if it has none. It is asked once for each version."""
         if self._reviewer is None or not self._settings.audit or "/--" not in task.statement:
             return None
         version = hashlib.sha256(repr((task.statement, task.definitions)).encode()).hexdigest()
         if (doubt := self._store.memory.audit(version)) is None:
-            if (doubt := advice.audit(self._reviewer, task, errand)) is None:
+            if (doubt := advice.audit(self._reviewer, task, caller)) is None:
                 return None
             self._store.memory.keep_audit(version, doubt)
-            self._store.log("audit", errand.node, doubt or "it says what its doc comment says")
+            self._store.log("audit", caller.node, doubt or "it says what its doc comment says")
         return doubt
 
     def hand_off(self, left: list[Node], deadline: Deadline) -> str | None:
@@ -67,30 +67,30 @@ class Consulting:
         if not (left and spent.calls and reviewer) or reviewer.is_agent:
             return None
         leftovers = [(n.name, briefing_for(self._store, n)) for n in left[:_MOST_HANDED_OFF]]
-        return advice.hand_off(reviewer, leftovers, Errand("", deadline, is_last=True))
+        return advice.hand_off(reviewer, leftovers, Caller("", deadline, is_last=True))
 
-    def _work(self, bench: JobBench, errand: Errand) -> None:
-        job, minds, settings = bench.job, self.team.minds, self._settings
+    def _work(self, bench: JobBench, caller: Caller) -> None:
+        job, by_role, settings = bench.job, self.assistants.by_role, self._settings
         with bench.working() as context:
             task = task_of(context)
         prompt = render("task", task=task, briefing=job.briefing)
         if not job.lemmas and not job.hint:
-            bench.result.doubt = self.audit(task, errand)
-        approach = bench.result.approach = self._approach(bench, prompt, errand)
+            bench.result.doubt = self.audit(task, caller)
+        approach = bench.result.approach = self._approach(bench, prompt, caller)
         if approach.way is Way.PLAN:
-            Planner(bench, minds[Role.PLANNER], prompt, errand).plan(self._shelf)
+            Planner(bench, by_role[Role.PLANNER], prompt, caller).plan(self._shelf)
             return
         prover = Prover(bench)
-        mind = minds[Role.LIGHT if job.lemmas and approach is MODEL else Role.PROVER]
-        nudger = advice.Nudger(self._reviewer, settings.nudge, bench, prover, task, errand)
-        prover.attempt(mind, prompt, settings.turns, nudger, errand)
+        assistant = by_role[Role.LIGHT if job.lemmas and approach is MODEL else Role.PROVER]
+        nudger = advice.Nudger(self._reviewer, settings.nudge, bench, prover, task, caller)
+        prover.attempt(assistant, prompt, settings.turns, nudger, caller)
 
-    def _approach(self, bench: JobBench, prompt: str, errand: Errand) -> Approach:
+    def _approach(self, bench: JobBench, prompt: str, caller: Caller) -> Approach:
         job = bench.job
         assert job.approach is not None
         if not (job.upgrades and self._settings.route_advice and self._reviewer):
             return job.approach
-        suggestion = advice.suggested_way(self._reviewer, prompt, errand)
+        suggestion = advice.suggested_way(self._reviewer, prompt, caller)
         approach = upgraded(job.approach, job.upgrades, suggestion)
         outcome = "stands" if approach is job.approach else f"is upgraded to {approach.name}"
         bench.log("advice", f"the router's choice {outcome}")

@@ -19,7 +19,7 @@ from sorryless.project.shadow import with_proofs
 from sorryless.project.snapshot import Snapshot
 from sorryless.project.workspace import Workspace
 from sorryless.prover.repair.holing import fact_holing, narrow_holings, whole_holing
-from sorryless.prover.repair.mends import mended
+from sorryless.prover.repair.small_edits import with_small_edits
 from sorryless.results import Problem, Progress
 from sorryless.source.body import Body, whole
 from sorryless.source.proposal import Proposal
@@ -134,7 +134,7 @@ class Triage:
         # In a definition an edit could change the data, and only its proofs are ours to touch.
         if patient.is_wanted and (patient.last or target.is_theorem):
             context = metered_context(shadow, lean, site, MENDING_SHARE)
-            better = mended(context, body)
+            better = with_small_edits(context, body)
             patient.seconds = context.budget.spent
             if not better.errors and self._cures(lean, site, patient, whole(better.text)):
                 return

@@ -6,9 +6,9 @@ from pydantic import BaseModel, Field
 
 from sorryless.errors import first_line
 from sorryless.keys import scrubbed
-from sorryless.llm.assignment import CutShort, Errand, Mind, ModelUnavailable
+from sorryless.llm.assignment import Assistant, Caller, CutShort, ModelUnavailable
+from sorryless.llm.caps import CapReached
 from sorryless.llm.prompting import ask, render
-from sorryless.llm.wallet import CapReached
 from sorryless.prover.model.prover import Prover
 from sorryless.prover.model.task import Task
 from sorryless.prover.model.workbench import Briefing, Workbench
@@ -48,21 +48,23 @@ class HandOver(BaseModel):
     text: str
 
 
-def suggested_way(reviewer: Mind, prompt: str, errand: Errand) -> str | None:
-    answer = _asked(reviewer, "route", prompt, SuggestRoute, errand)
+def suggested_way(reviewer: Assistant, prompt: str, caller: Caller) -> str | None:
+    answer = _asked(reviewer, "route", prompt, SuggestRoute, caller)
     return answer.way if answer else None
 
 
-def audit(reviewer: Mind, task: Task, errand: Errand) -> str | None:
+def audit(reviewer: Assistant, task: Task, caller: Caller) -> str | None:
     """The reviewer's doubt: empty if it has none, and None if it gave no answer."""
-    answer = _asked(reviewer, "audit", render("audited", task=task), ReportFidelity, errand)
+    answer = _asked(reviewer, "audit", render("audited", task=task), ReportFidelity, caller)
     if answer is None or answer.is_faithful:
         return "" if answer else None
     return _short(answer.difference, _LONGEST_ADVICE) or "it gave no reason"
 
 
-def hand_off(reviewer: Mind, leftovers: list[tuple[str, Briefing]], errand: Errand) -> str | None:
-    answer = _asked(reviewer, "handoff", render("leftovers", leftovers=leftovers), HandOver, errand)
+def hand_off(
+    reviewer: Assistant, leftovers: list[tuple[str, Briefing]], caller: Caller
+) -> str | None:
+    answer = _asked(reviewer, "handoff", render("leftovers", leftovers=leftovers), HandOver, caller)
     return scrubbed(answer.text)[:_LONGEST_HANDOFF].strip() if answer else None
 
 
@@ -71,19 +73,19 @@ class Nudger:
 
     def __init__(
         self,
-        reviewer: Mind | None,
+        reviewer: Assistant | None,
         mode: Literal["off", "log", "live"],
         bench: Workbench,
         prover: Prover,
         task: Task,
-        errand: Errand,
+        caller: Caller,
     ) -> None:
         self._reviewer = reviewer if mode != "off" else None
         self._is_live = mode == "live"
         self._bench = bench
         self._prover = prover
         self._task = task
-        self._errand = errand
+        self._caller = caller
         self._turns = 0
 
     def __call__(self) -> str | None:
@@ -94,7 +96,7 @@ class Nudger:
         steps = [step[:_LONGEST_STEP] for step in self._prover.steps[-_STEPS_SHOWN:]]
         task = render("audited", task=self._task)
         prompt = render("struggle", task=task, signal=signal, steps=steps)
-        if (answer := _asked(reviewer, "nudge", prompt, GiveNudge, self._errand)) is None:
+        if (answer := _asked(reviewer, "nudge", prompt, GiveNudge, self._caller)) is None:
             return None
         advice = _short(answer.advice, _LONGEST_ADVICE)
         self._bench.log("nudge", advice)
@@ -111,10 +113,12 @@ class Nudger:
         return None
 
 
-def _asked(reviewer: Mind, template: str, prompt: str, shape: type[A], errand: Errand) -> A | None:
+def _asked(
+    reviewer: Assistant, template: str, prompt: str, shape: type[A], caller: Caller
+) -> A | None:
     """A refused key is not caught, as the user must hear of it."""
     try:
-        return ask(reviewer, template, prompt, shape, errand)
+        return ask(reviewer, template, prompt, shape, caller)
     except (CapReached, CutShort, ModelUnavailable):
         return None
 

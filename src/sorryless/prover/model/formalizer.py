@@ -8,7 +8,7 @@ from sorryless.errors import first_line
 from sorryless.judge.demands import plain_text
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.wire import Declaration, Edit
-from sorryless.llm.assignment import Assignment, Errand, Mind, tool
+from sorryless.llm.assignment import Assignment, Assistant, Caller, tool
 from sorryless.llm.prompting import fenced, instructions_for, read_as, render
 from sorryless.prover.model.actions import Action, SearchLemmas, ShowDeclaration, perform
 from sorryless.prover.model.reading import commands_in, normalised, part_of
@@ -38,7 +38,7 @@ class Formalizer:
         self._bench = bench
         self._source = source
 
-    def write(self, mind: Mind, header: str, turns: int, errand: Errand) -> None:
+    def write(self, assistant: Assistant, header: str, turns: int, caller: Caller) -> None:
         answer = tool(WriteFile, self._take)
         lookups: list[type[Action]] = [SearchLemmas, ShowDeclaration]
         assignment = Assignment(
@@ -49,7 +49,7 @@ class Formalizer:
             lambda: self.text is not None,
             turns,
         )
-        mind.work(assignment, errand)
+        assistant.work(assignment, caller)
 
     def _take(self, file: WriteFile) -> str:
         source = " ".join(self._source.split())

@@ -10,15 +10,15 @@ from pydantic import BaseModel, Field
 from sorryless.errors import first_line
 from sorryless.llm.assignment import (
     Assignment,
+    Assistant,
+    Caller,
     CutShort,
-    Errand,
-    Mind,
     ModelUnavailable,
     Tool,
     tool,
 )
+from sorryless.llm.caps import CapReached
 from sorryless.llm.prompting import fenced, instructions_for, read_as, render
-from sorryless.llm.wallet import CapReached
 from sorryless.prover.model.actions import (
     Action,
     Evaluate,
@@ -74,11 +74,11 @@ class Lane:
 
 
 class Planner:
-    def __init__(self, bench: Workbench, mind: Mind, prompt: str, errand: Errand) -> None:
+    def __init__(self, bench: Workbench, assistant: Assistant, prompt: str, caller: Caller) -> None:
         self._bench = bench
-        self._mind = mind
+        self._assistant = assistant
         self._prompt = prompt
-        self._errand = errand
+        self._caller = caller
 
     def plan(self, shelf: Shelf) -> None:
         jobs: dict[str, Callable[[Lane], None]] = {
@@ -98,7 +98,7 @@ class Planner:
             lambda: self._bench.is_over,
             _SYNTHESIS_TURNS,
         )
-        self._mind.work(assignment, self._errand)
+        self._assistant.work(assignment, self._caller)
 
     def _take(self, plan: ProposePlan) -> str:
         if (count := sum(len(direction.lemmas) for direction in plan.directions)) > _MOST_LEMMAS:
@@ -124,7 +124,7 @@ class Planner:
         self._gather(lane, tools, self._prompt)
 
     def _in_sources(self, shelf: Shelf, lane: Lane) -> None:
-        reading = shelf.read(self._errand.deadline)
+        reading = shelf.read(self._caller.deadline)
         lane.failure = "; ".join(reading.failures)
         if texts := reading.texts:
             tools = [
@@ -152,7 +152,7 @@ class Planner:
             lambda: "This is your last turn, so report now." if next(turns) == 1 else None,
             _LANE_REPLY_TOKENS,
         )
-        self._mind.work(assignment, self._errand)
+        self._assistant.work(assignment, self._caller)
 
 
 def _page(texts: dict[str, str], wanted: ReadSource) -> str:

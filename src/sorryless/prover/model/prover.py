@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sorryless.llm.assignment import Assignment, Errand, Mind, tool
+from sorryless.llm.assignment import Assignment, Assistant, Caller, tool
 from sorryless.llm.prompting import fenced, last_block, render
 from sorryless.prover.model.actions import PROVER_ACTIONS, Action, CheckProof, Submit, perform
 from sorryless.prover.model.task import Task
@@ -40,9 +40,14 @@ class Prover:
         self._bench = bench
 
     def attempt(
-        self, mind: Mind, prompt: str, turns: int, aside: Callable[[], str | None], errand: Errand
+        self,
+        assistant: Assistant,
+        prompt: str,
+        turns: int,
+        aside: Callable[[], str | None],
+        caller: Caller,
     ) -> None:
-        actions = PROVER_ACTIONS + (_FOR_AGENTS if mind.is_agent else ())
+        actions = PROVER_ACTIONS + (_FOR_AGENTS if assistant.is_agent else ())
         tools = [tool(action, self._perform) for action in actions]
         assignment = Assignment(
             render("prover"),
@@ -54,7 +59,7 @@ class Prover:
             aside,
             examples=[_example(*pair) for pair in _EXAMPLES],
         )
-        mind.work(assignment, errand)
+        assistant.work(assignment, caller)
 
     def _read(self, reply: str) -> str:
         """Models that are tuned for proving call no tools."""

@@ -28,7 +28,7 @@ _MOST_STARTS = 4
 
 
 @dataclass(frozen=True)
-class Version:
+class ProofVersion:
     text: str
     tokens: int
     verdict: Verdict
@@ -38,9 +38,9 @@ class Version:
         return self.verdict.heartbeats
 
 
-class Golfer:
+class GolfDescent:
     def __init__(self, context: Context, judge: Judge, aim: Aim) -> None:
-        self.versions: list[Version] = []
+        self.versions: list[ProofVersion] = []
         """The author's, and then each gain. It stays empty if the judge would refuse the first."""
         self._context = context
         self._judge = replace(judge, lint=False)
@@ -56,7 +56,7 @@ class Golfer:
             # That has made the equations that the proof needs, so no version is charged for them.
             if body is None or (first := self._decide(self._judge, body.text)).kind != "accepted":
                 return
-            self.versions.append(Version(body.text, len(body.tokens) - 1, first))
+            self.versions.append(ProofVersion(body.text, len(body.tokens) - 1, first))
             self._warnings = self._warnings_of(body.text)
             timeout = min(self._judge.timeout, 1 + self._most_heartbeats / _HEARTBEATS_PER_SECOND)
             self._judge = replace(self._judge, timeout=timeout)
@@ -95,7 +95,7 @@ class Golfer:
             if not is_sound or verdict.heartbeats > most:
                 continue
             new = body.variant(text)
-            version = Version(text, len(new.tokens) - 1, verdict)
+            version = ProofVersion(text, len(new.tokens) - 1, verdict)
             keeps_comments = [*new.comments.values()] == [*body.comments.values()]
             if keeps_comments and self._fits(version) and self._warnings_of(text) <= self._warnings:
                 self.versions.append(version)
@@ -106,7 +106,7 @@ class Golfer:
     def _axioms(self) -> set[str]:
         return set(self.versions[0].verdict.axioms)
 
-    def _fits(self, new: Version) -> bool:
+    def _fits(self, new: ProofVersion) -> bool:
         first, last = self.versions[0], self.versions[-1]
         if self._aim == "speed":
             return new.tokens <= _LONGER * first.tokens + _ROOM

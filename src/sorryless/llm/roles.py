@@ -8,8 +8,8 @@ from enum import StrEnum
 
 from sorryless.errors import InputError
 from sorryless.llm.agent import Agent
-from sorryless.llm.assignment import Mind
-from sorryless.llm.wallet import Caps, Wallet
+from sorryless.llm.assignment import Assistant
+from sorryless.llm.caps import Caps, SpendLimiter
 from sorryless.settings import AgentEntry, ModelEntry, Settings
 from sorryless.store.account import Account
 from sorryless.store.store import Store
@@ -40,7 +40,7 @@ def roles(settings: Settings, *, agent_does_all: bool = False) -> dict[Role, str
     return dict.fromkeys(defaults, settings.model) | {r: name for r, name in named.items() if name}
 
 
-class Team:
+class Assistants:
     """Raises at once if a key is missing or a cap could not be kept. It calls nothing to check."""
 
     def __init__(
@@ -52,21 +52,21 @@ class Team:
         others: Sequence[Account] = (),
     ) -> None:
         caps = Caps(settings.max_cost, settings.max_calls, settings.max_tokens)
-        self._wallet = Wallet(store, caps, others)
+        self._limiter = SpendLimiter(store, caps, others)
         self._settings = settings
         self._confined = confined
         self._loop = asyncio.new_event_loop()
         try:
-            minds = {name: self._mind(name) for name in dict.fromkeys(names.values())}
+            by_name = {name: self._assistant(name) for name in dict.fromkeys(names.values())}
         except BaseException:
             self._loop.close()
             raise
-        self.minds = {role: minds[name] for role, name in names.items()}
-        self.has_agent = any(mind.is_agent for mind in minds.values())
+        self.by_role = {role: by_name[name] for role, name in names.items()}
+        self.has_agent = any(assistant.is_agent for assistant in by_name.values())
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
 
-    def __enter__(self) -> "Team":
+    def __enter__(self) -> "Assistants":
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -76,12 +76,12 @@ class Team:
             self._loop.run_until_complete(asyncio.wait(cancelled, timeout=1))
         self._loop.close()
 
-    def _mind(self, name: str) -> Mind:
+    def _assistant(self, name: str) -> Assistant:
         settings = self._settings
         if name.startswith(_AGENT):
             short = name.removeprefix(_AGENT)
             entry = settings.agents.get(short, AgentEntry())
-            return Agent(short, entry, self._wallet, settings.agent_time, self._confined)
+            return Agent(short, entry, self._limiter, settings.agent_time, self._confined)
         # It takes seconds to load, and would otherwise ask the network for its latest version.
         os.environ.setdefault("PYDANTIC_AI_NO_VERSION_CHECK", "1")
         from sorryless.llm.chat import Chat
@@ -89,4 +89,4 @@ class Team:
 
         model = settings.models.get(name, ModelEntry())
         model = model.model_copy(update={"base_url": model.base_url or settings.base_url})
-        return Chat(Provider(name, model, self._wallet, self._loop), settings.reply_tokens)
+        return Chat(Provider(name, model, self._limiter, self._loop), settings.reply_tokens)

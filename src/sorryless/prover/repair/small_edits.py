@@ -18,7 +18,7 @@ _MOST_TRIES = 40
 Change = list[Splice]
 
 
-def mended(context: Context, body: Body) -> Body:
+def with_small_edits(context: Context, body: Body) -> Body:
     """The best version that the budget finds. It may still have errors."""
     with suppress(WorkerFault):  # An edit made Lean hang or crash, and search still has its turn.
         renaming = Renaming(context)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from sorryless.llm.assignment import Errand
+from sorryless.llm.assignment import Caller
 from sorryless.store.account import Account, Spend
 from sorryless.store.store import Store
 from sorryless.system.process import POLL_SECONDS
@@ -46,7 +46,7 @@ class Reservation:
     spent: Spend
 
 
-class Wallet:
+class SpendLimiter:
     def __init__(self, store: Store, caps: Caps, others: Sequence[Account]) -> None:
         """`others` are those of the other projects in the same command, which share the caps."""
         self.caps = caps
@@ -56,12 +56,12 @@ class Wallet:
         self._settled = threading.Condition()
 
     @contextmanager
-    def reserved(self, model: str, sizes: Sequence[Spend], errand: Errand) -> Iterator[Reservation]:
+    def reserved(self, model: str, sizes: Sequence[Spend], caller: Caller) -> Iterator[Reservation]:
         """`sizes` are the worst cases of a call, from the one wanted to the smallest of any use."""
         with self._settled:
-            while (found := self._reserve(model, sizes, errand)) is None:
+            while (found := self._reserve(model, sizes, caller)) is None:
                 self._settled.wait(POLL_SECONDS)
-                errand.deadline.check()
+                caller.deadline.check()
             self._in_flight += 1
         call, reservation = found
         try:
@@ -70,30 +70,30 @@ class Wallet:
             with self._settled:
                 self._in_flight -= 1
                 self._settled.notify_all()
-                self._settle(call, model, reservation.spent, errand)
+                self._settle(call, model, reservation.spent, caller)
 
     def _reserve(
-        self, model: str, sizes: Sequence[Spend], errand: Errand
+        self, model: str, sizes: Sequence[Spend], caller: Caller
     ) -> tuple[int, Reservation] | None:
         """Calls in flight will cost less than they hold, so waiting beats a shorter reply."""
         account = self._store.account
         with self._store.database.transaction():
             total = sum((other.total() for other in self._others), account.total())
             for choice, size in enumerate(sizes):
-                cap = self.caps.broken_by(total + size, is_last=errand.is_last)
+                cap = self.caps.broken_by(total + size, is_last=caller.is_last)
                 if cap is None:
-                    call = account.reserve(self._store.ledger.run, errand.node, model, size)
+                    call = account.reserve(self._store.ledger.run, caller.node, model, size)
                     return call, Reservation(choice, size)
                 if self._in_flight:
                     return None
         raise CapReached(f"{cap} leaves no room for another call, after {described(total)}")
 
-    def _settle(self, call: int, model: str, spent: Spend, errand: Errand) -> None:
+    def _settle(self, call: int, model: str, spent: Spend, caller: Caller) -> None:
         with self._store.database.transaction():
             self._store.account.settle(call, spent)
             if spent.calls:
                 text = f"{model}: {described(spent)}"
-                self._store.log("call", errand.node, text, tokens=spent.tokens, usd=spent.cost)
+                self._store.log("call", caller.node, text, tokens=spent.tokens, usd=spent.cost)
 
 
 def described(spend: Spend) -> str:
