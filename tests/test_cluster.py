@@ -11,7 +11,7 @@ from distributed import Client, LocalCluster
 from support import DOUBLE, statuses, wait_until
 
 import sorryless
-from sorryless.jobs import remote as outpost
+from sorryless.execute import remote as outpost
 
 BASE = DOUBLE + "theorem even (n : Nat) : double n = 2 * n := by\n  sorry\n"
 MORE = "import P.Base\n" + "".join(

@@ -4,7 +4,7 @@ import pytest
 from support import named, statuses
 
 import sorryless
-from sorryless.jobs import approaches
+from sorryless.execute import approaches
 from sorryless.prover.context import Sketch
 from sorryless.source.proposal import Proposal
 

@@ -7,7 +7,7 @@ from scripted import Status, call, in_both_protocols, lean
 from support import DOUBLE, named, prove_with, statuses
 
 import sorryless
-from sorryless.jobs import approaches
+from sorryless.execute import approaches
 
 # Only a plan can name this witness, and search can prove the lemmas about it.
 TEXT = DOUBLE + "theorem goal : ∃ n, double n = 2468 ∧ 1000 < n := by\n  sorry\n"

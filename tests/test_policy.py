@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sorryless.jobs.approaches import Approach, Stage, Way, chosen_approaches
-from sorryless.jobs.retry import Next, after_verdict
+from sorryless.execute.approaches import Approach, Stage, Way, chosen_approaches
+from sorryless.execute.retry import Next, after_verdict
 from sorryless.judge.verdict import Verdict
 from sorryless.schedule.queue import Waiting, priority
 from sorryless.schedule.router import (

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from sorryless.bench.records import OURS, Record, latest, read_records
 from sorryless.errors import InputError
-from sorryless.jobs.approaches import APPROACHES
+from sorryless.execute.approaches import APPROACHES
 from sorryless.lean.lake import STATE_FOLDER
 from sorryless.schedule.router import Route, Situation, route
 from sorryless.store import database

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Literal
 
 from sorryless.errors import InputError
-from sorryless.jobs.context import Footing
-from sorryless.jobs.job import Job
-from sorryless.jobs.tool_session import JobBench
+from sorryless.execute.context import Footing
+from sorryless.execute.job import Job
+from sorryless.execute.tool_session import JobBench
 from sorryless.judge.verdict import Judge
 from sorryless.lean.lake import state_folder
 from sorryless.lean.wire import Declaration

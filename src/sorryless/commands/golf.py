@@ -10,7 +10,7 @@ from sorryless.deadline import Deadline, Stopped
 from sorryless.edits.commit import Closing
 from sorryless.edits.pending import Desk, Judged, Target
 from sorryless.errors import InputError
-from sorryless.jobs.context import metered_context
+from sorryless.execute.context import metered_context
 from sorryless.judge.verdict import Judge
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.wire import Declaration

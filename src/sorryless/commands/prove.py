@@ -11,8 +11,8 @@ from sorryless.edits import guard
 from sorryless.edits.commit import Closing
 from sorryless.edits.pending import Desk, Target
 from sorryless.errors import EnvironmentFault, InputError
-from sorryless.jobs.approaches import chosen_approaches
-from sorryless.jobs.cluster import Cluster, cluster_at
+from sorryless.execute.approaches import chosen_approaches
+from sorryless.execute.cluster import Cluster, cluster_at
 from sorryless.judge.verdict import Judge
 from sorryless.lean.wire import Declaration
 from sorryless.llm.roles import Assistants, Role, roles

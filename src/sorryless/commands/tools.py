@@ -12,9 +12,9 @@ from pydantic import BaseModel, Field, create_model
 from sorryless.commands.check import write_and_audit
 from sorryless.edits.pending import Judged
 from sorryless.errors import InputError
-from sorryless.jobs.context import Footing
-from sorryless.jobs.job import Job
-from sorryless.jobs.tool_session import JobBench
+from sorryless.execute.context import Footing
+from sorryless.execute.job import Job
+from sorryless.execute.tool_session import JobBench
 from sorryless.judge.verdict import Judge
 from sorryless.lean.lake import PINS, is_lake_root, lean_files, state_folder
 from sorryless.lean.wire import Declaration

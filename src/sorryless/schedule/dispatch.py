@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cache
 
 from sorryless.edits.pending import Desk, Target
-from sorryless.jobs.approaches import HINTED, RESTATED, Approach, Stage, Way
-from sorryless.jobs.context import Footing
-from sorryless.jobs.executor import Executor
-from sorryless.jobs.job import Job
+from sorryless.execute.approaches import HINTED, RESTATED, Approach, Stage, Way
+from sorryless.execute.context import Footing
+from sorryless.execute.executor import Executor
+from sorryless.execute.job import Job
 from sorryless.project.snapshot import Snapshot
 from sorryless.prover.search.notebook import Notebook
 from sorryless.schedule.briefing import briefing_for

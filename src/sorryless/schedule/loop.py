@@ -10,11 +10,11 @@ from pathlib import Path
 from sorryless.deadline import Deadline, Stopped
 from sorryless.edits.guard import Guard
 from sorryless.edits.pending import Desk
-from sorryless.jobs.approaches import HINTED, MODEL, Approach, Stage, Way
-from sorryless.jobs.certificate import save_certificate
-from sorryless.jobs.executor import Executor, LocalExecutor
-from sorryless.jobs.job import Job, JobResult
-from sorryless.jobs.retry import MOST_FAULTS
+from sorryless.execute.approaches import HINTED, MODEL, Approach, Stage, Way
+from sorryless.execute.certificate import save_certificate
+from sorryless.execute.executor import Executor, LocalExecutor
+from sorryless.execute.job import Job, JobResult
+from sorryless.execute.retry import MOST_FAULTS
 from sorryless.lean.connection import WorkerFault
 from sorryless.results import Progress
 from sorryless.schedule.dispatch import Dispatcher, Task

@@ -3,9 +3,9 @@
 import hashlib
 
 from sorryless.deadline import Deadline
-from sorryless.jobs.approaches import MODEL, Approach, Way
-from sorryless.jobs.job import Job, JobResult, reporting_bugs
-from sorryless.jobs.tool_session import JobBench
+from sorryless.execute.approaches import MODEL, Approach, Way
+from sorryless.execute.job import Job, JobResult, reporting_bugs
+from sorryless.execute.tool_session import JobBench
 from sorryless.judge.verdict import Judge
 from sorryless.lean.lake import STATE_FOLDER
 from sorryless.llm.assignment import Caller, CutShort

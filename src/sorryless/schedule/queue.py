@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sorryless.jobs.approaches import Stage
+from sorryless.execute.approaches import Stage
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sorryless.edits.pending import Desk, OpenFile, Target
-from sorryless.jobs.approaches import RESEARCH_CEILING
+from sorryless.execute.approaches import RESEARCH_CEILING
 from sorryless.lean.lake import PINS
 from sorryless.lean.wire import Declaration, Dependency
 from sorryless.project.snapshot import Snapshot

@@ -4,8 +4,8 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from sorryless.edits.pending import Judged
-from sorryless.jobs.approaches import RESTATED, Way
-from sorryless.jobs.job import Job, JobResult
+from sorryless.execute.approaches import RESTATED, Way
+from sorryless.execute.job import Job, JobResult
 from sorryless.judge.verdict import Verdict
 from sorryless.schedule.dispatch import Task
 from sorryless.schedule.reconcile import Tracker

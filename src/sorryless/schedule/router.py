@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sorryless.jobs.approaches import (
+from sorryless.execute.approaches import (
     CHEAP_MOST_SECONDS,
     HINTED,
     MODEL,

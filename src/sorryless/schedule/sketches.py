@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from sorryless.edits.pending import Desk, Judged, Target
-from sorryless.jobs.split import judge_sketch
+from sorryless.execute.split import judge_sketch
 from sorryless.source.proposal import Lemma, Proposal, with_new_helpers
 from sorryless.source.site import Site, with_holes
 from sorryless.store import views

@@ -10,9 +10,9 @@ from sorryless.ci.gate.claims import FALSE, failure_of
 from sorryless.ci.gate.declarations import Declared, closure
 from sorryless.commands.prove import Proving
 from sorryless.evaluate.tester import Tester
-from sorryless.jobs.approaches import PROBE
-from sorryless.jobs.context import Footing
-from sorryless.jobs.job import Job, run_job
+from sorryless.execute.approaches import PROBE
+from sorryless.execute.context import Footing
+from sorryless.execute.job import Job, run_job
 from sorryless.judge.verdict import Judge
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.wire import Declaration

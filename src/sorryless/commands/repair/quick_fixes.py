@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from sorryless.errors import InputError
-from sorryless.jobs.context import metered_context
+from sorryless.execute.context import metered_context
 from sorryless.judge.verdict import Judge
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.session import Session

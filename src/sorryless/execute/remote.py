@@ -10,8 +10,8 @@ from pathlib import Path
 
 from sorryless.deadline import Deadline
 from sorryless.errors import InputError
-from sorryless.jobs.executor import LocalExecutor
-from sorryless.jobs.job import Job, JobResult
+from sorryless.execute.executor import LocalExecutor
+from sorryless.execute.job import Job, JobResult
 from sorryless.judge.verdict import Judge
 from sorryless.lean.lake import PINS, STATE_FOLDER
 from sorryless.project.snapshot import Snapshot

@@ -9,7 +9,7 @@ from heapq import nlargest
 from itertools import chain, zip_longest
 
 from sorryless.evaluate.tester import Tester
-from sorryless.jobs.budget import Meter
+from sorryless.execute.budget import Meter
 from sorryless.judge.demands import forbidden_axioms
 from sorryless.lean.connection import WorkerRefused
 from sorryless.lean.session import Draft, Session

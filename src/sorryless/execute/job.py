@@ -8,11 +8,11 @@ from pathlib import Path
 
 from sorryless.deadline import Deadline
 from sorryless.errors import first_line
-from sorryless.jobs.approaches import STRATEGIES, Approach
-from sorryless.jobs.budget import Meter
-from sorryless.jobs.context import Footing, JobContext
-from sorryless.jobs.retry import Next, after_verdict
-from sorryless.jobs.split import Admitted, Refused, admit
+from sorryless.execute.approaches import STRATEGIES, Approach
+from sorryless.execute.budget import Meter
+from sorryless.execute.context import Footing, JobContext
+from sorryless.execute.retry import Next, after_verdict
+from sorryless.execute.split import Admitted, Refused, admit
 from sorryless.judge.disproof import Disproof, decide_disproof
 from sorryless.judge.verdict import Judge, Verdict
 from sorryless.lean.connection import WorkerFault, WorkerRefused

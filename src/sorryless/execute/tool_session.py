@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sorryless.deadline import Deadline
-from sorryless.jobs.budget import Meter
-from sorryless.jobs.context import JobContext
-from sorryless.jobs.job import Job, JobResult, Work
-from sorryless.jobs.split import Refused
+from sorryless.execute.budget import Meter
+from sorryless.execute.context import JobContext
+from sorryless.execute.job import Job, JobResult, Work
+from sorryless.execute.split import Refused
 from sorryless.judge.verdict import Judge, Verdict
 from sorryless.lean.session import Session
 from sorryless.premises.query import find

@@ -11,10 +11,10 @@ from typing import Any
 
 from sorryless.deadline import Deadline
 from sorryless.errors import EnvironmentFault, InputError, first_line
-from sorryless.jobs import remote as outpost
-from sorryless.jobs.executor import LocalExecutor
-from sorryless.jobs.job import Job, JobResult
-from sorryless.jobs.remote import Charter
+from sorryless.execute import remote as outpost
+from sorryless.execute.executor import LocalExecutor
+from sorryless.execute.job import Job, JobResult
+from sorryless.execute.remote import Charter
 from sorryless.judge.verdict import Judge
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.lake import state_folder

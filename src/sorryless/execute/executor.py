@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from sorryless.deadline import Deadline
-from sorryless.jobs.job import Job, JobResult, run_job
+from sorryless.execute.job import Job, JobResult, run_job
 from sorryless.judge.verdict import Judge
 from sorryless.lean.session import Document
 from sorryless.project.workspace import Workspace
