@@ -14,8 +14,8 @@ import sorryless
 from sorryless.deadline import Deadline, Stopped
 from sorryless.lean.build import worker_path
 from sorryless.lean.connection import Connection
+from sorryless.lean.document import Document
 from sorryless.lean.lake import Project, state_folder
-from sorryless.lean.session import Document
 from sorryless.lean.toolchain import find_toolchain
 from sorryless.project.pool import Pool
 from sorryless.system import process

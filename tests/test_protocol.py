@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from sorryless.deadline import Deadline
 from sorryless.lean.build import worker_path
 from sorryless.lean.connection import Connection, WorkerRefused
-from sorryless.lean.session import Document, Session
+from sorryless.lean.document import Document
+from sorryless.lean.session import Session
 from sorryless.lean.toolchain import find_toolchain
 from sorryless.source.text import SourceText
 

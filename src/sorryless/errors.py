@@ -1,4 +1,9 @@
-"""The two ways a command can fail, each with the contract's exit code."""
+"""The ways in which a command can fail, each with the contract's exit code."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 
 class SorrylessError(Exception):
@@ -15,6 +20,25 @@ class InputError(SorrylessError):
 
 class EnvironmentFault(SorrylessError):
     """The machine failed us: no Lean, a worker that does not build, a full disk."""
+
+
+class Bug(EnvironmentFault):
+    """An exception in our own code. It is never evidence about a proof."""
+
+
+@contextmanager
+def catching_bugs(*expected: type[Exception]) -> Iterator[None]:
+    """Raises `Bug` for any exception that is not one of our errors, the system's or `expected`."""
+    try:
+        yield
+    except (SorrylessError, OSError, *expected):
+        raise
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        where = f"{Path(place.filename).name}:{place.lineno}"
+        bug = Bug(f"a bug in Sorryless: {first_line(repr(error))} at {where}")
+        bug.add_note("".join(traceback.format_exception(error)))  # A cause is not pickled.
+        raise bug from None
 
 
 def first_line(text: str, limit: int = 200) -> str:

@@ -1,4 +1,4 @@
-"""What a run tells its caller. The fields are those of the JSON output."""
+"""What each command tells its caller. The fields are those of the JSON output."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from typing import Literal
 
 Status = Literal["proved", "conditional", "disproved", "open", "error", "skipped"]
 Stop = Literal["done", "time", "cost", "interrupted", "fault"]
+Standing = Literal["stated", "false", "vacuous", "suspect", "unaudited"]
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,13 @@ class Problem:
     message: str
     line: int | None = None
     exit_code: int = 2
+    is_bug: bool = False
+    """It is a fault in Sorryless itself, which ended one job."""
+
+    @staticmethod
+    def of_bug(file: str, line: int, name: str, bug: str) -> "Problem":
+        """The rest of the run has gone on, so the exit code is left to the targets."""
+        return Problem(file, f"{name}: {bug}", line, exit_code=0, is_bug=True)
 
     def __str__(self) -> str:
         return f"{self.file}{f':{self.line}' if self.line else ''}: {self.message}"
@@ -65,6 +73,8 @@ class Problem:
 
 @dataclass(frozen=True)
 class RunResult:
+    """What `prove`, `repair`, `golf`, `refute` and `list_targets` return."""
+
     targets: tuple[TargetResult, ...] = ()
     problems: tuple[Problem, ...] = ()
     stop: Stop = "done"
@@ -86,6 +96,84 @@ class RunResult:
 
 
 @dataclass(frozen=True)
+class Candidate:
+    """`proof` is all that follows `:=`. `helpers` are theorems to go above the declaration."""
+
+    theorem: str
+    proof: str
+    helpers: str = ""
+    id: object = None
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """`fault` marks a rejection for a crash or a time-out, which says nothing about the proof."""
+
+    id: object
+    verdict: Literal["accepted", "conditional", "rejected"]
+    reason: str
+    axioms: tuple[str, ...] = ()
+    waits_on: tuple[str, ...] = ()
+    fault: bool = False
+    applied: bool = False
+
+
+@dataclass(frozen=True)
+class Formalized:
+    """One declaration. `suspect` and `unaudited` are about a model's opinion, never a verdict."""
+
+    name: str
+    line: int
+    status: Standing
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class FormalizeResult:
+    """`file` is None if nothing was written, and `problems` then says why."""
+
+    file: str | None
+    declarations: tuple[Formalized, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    cost_usd: float | None = None
+    calls: int = 0
+    tokens: int = 0
+
+    @property
+    def exit_code(self) -> int:
+        return int(self.file is None or any(d.status != "stated" for d in self.declarations))
+
+
+@dataclass(frozen=True)
+class Match:
+    """A theorem that `search` has found."""
+
+    name: str
+    module: str
+    statement: str
+    doc: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`proof` takes the place of the record's hole. Without one, `feedback` says why."""
+
+    sorry: dict[str, object]
+    proof: str | None = None
+    proof_verified: bool = False
+    feedback: str | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that `doctor` looked at. If it is not `ok`, `detail` says how to mend it."""
+
+    subject: str
+    ok: bool
+    detail: str
+
+
+@dataclass(frozen=True)
 class Progress:
     """A step of a run, for display. `is_news` marks one that is worth a lasting line."""
 
@@ -96,3 +184,7 @@ class Progress:
 
 
 Listener = Callable[[Progress], None]
+
+
+def ignore(_: Progress) -> None:
+    """The listener of a caller who wants no progress."""

@@ -66,12 +66,14 @@ class Settings(BaseModel):
     timeout: Seconds = 30
     jobs: Count | None = None
     max_memory: Count | None = None
+    job_memory: Count = 2048
     strategy: Words = ()
     allow_axiom: Words = ()
     unconditional: bool = False
     keep_sketches: bool = False
     research: bool = False
     confine: bool = True
+    stop_on_bug: bool = False
     cluster: str | None = None
 
     model: str | None = None

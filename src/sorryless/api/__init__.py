@@ -2,147 +2,46 @@
 
 import ast
 import importlib
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sorryless.api.checking import check, check_batch, read_candidates
-    from sorryless.api.following import (
-        answer,
-        graph,
-        jobs,
-        log,
-        report_html,
-        status,
-        stop_job,
-        watch,
-    )
-    from sorryless.api.formalizing import formalize
-    from sorryless.api.gating import (
-        Emitted,
-        Warmed,
-        Why,
-        gate,
-        gate_accept,
-        gate_affected,
-        gate_claims,
-        gate_emit,
-        gate_init,
-        gate_plan,
-        gate_warm,
-        gate_why,
-    )
-    from sorryless.api.machine import Finding, doctor, setup
-    from sorryless.api.mending import golf, repair
-    from sorryless.api.proving import list_targets, prove, refute
-    from sorryless.api.searching import search
-    from sorryless.api.serving import tools
-    from sorryless.api.sorrydb import sorrydb_answers, sorrydb_records
-    from sorryless.ci.findings import ClaimResult, GateFinding, GateResult, Mutant, StepResult
-    from sorryless.ci.gate.affected import Affected
-    from sorryless.ci.steps.schedule import Schedule, StepEdge
-    from sorryless.commands.answering import Answer
-    from sorryless.commands.check import Candidate, CheckResult
-    from sorryless.commands.formalize import Formalized, FormalizeResult
-    from sorryless.commands.search import Match
-    from sorryless.commands.status import GraphView, NodeView, Overview
-    from sorryless.errors import EnvironmentFault, InputError, SorrylessError
-    from sorryless.llm.assignment import Tool
-    from sorryless.results import (
-        HoleResult,
-        Measure,
-        Problem,
-        Progress,
-        RunResult,
-        TargetResult,
-    )
-    from sorryless.store.ledger import JobRecord, RunRecord
-    from sorryless.store.nodes import Edge
-    from sorryless.store.store import Event
+    from sorryless.api.gating import Emitted as Emitted, Warmed as Warmed, Why as Why, gate as gate, gate_accept as gate_accept, gate_affected as gate_affected, gate_claims as gate_claims, gate_emit as gate_emit, gate_init as gate_init, gate_plan as gate_plan, gate_warm as gate_warm, gate_why as gate_why
+    from sorryless.api.page import report_html as report_html, watch as watch
+    from sorryless.ci.findings import ClaimResult as ClaimResult, GateFinding as GateFinding, GateResult as GateResult, Mutant as Mutant, StepResult as StepResult
+    from sorryless.ci.gate.affected import Affected as Affected
+    from sorryless.ci.steps.schedule import Schedule as Schedule, StepEdge as StepEdge
+    from sorryless.commands.check import check as check, check_batch as check_batch, read_candidates as read_candidates
+    from sorryless.commands.formalize import formalize as formalize
+    from sorryless.commands.golf import golf as golf
+    from sorryless.commands.host import keep_warm as keep_warm
+    from sorryless.commands.machine import doctor as doctor, setup as setup
+    from sorryless.commands.prove import list_targets as list_targets, prove as prove, refute as refute
+    from sorryless.commands.repair.command import repair as repair
+    from sorryless.commands.search import search as search
+    from sorryless.commands.sorrydb.command import sorrydb_answers as sorrydb_answers, sorrydb_records as sorrydb_records
+    from sorryless.commands.status import answer as answer, graph as graph, jobs as jobs, log as log, status as status, stop_job as stop_job
+    from sorryless.commands.tools import tools as tools
+    from sorryless.errors import EnvironmentFault as EnvironmentFault, InputError as InputError, SorrylessError as SorrylessError
+    from sorryless.llm.assignment import Tool as Tool
+    from sorryless.results import Answer as Answer, Candidate as Candidate, CheckResult as CheckResult, Finding as Finding, Formalized as Formalized, FormalizeResult as FormalizeResult, HoleResult as HoleResult, Match as Match, Measure as Measure, Problem as Problem, Progress as Progress, RunResult as RunResult, TargetResult as TargetResult
+    from sorryless.store.ledger import JobRecord as JobRecord, RunRecord as RunRecord
+    from sorryless.store.nodes import Edge as Edge
+    from sorryless.store.overview import GraphView as GraphView, NodeView as NodeView, Overview as Overview
+    from sorryless.store.store import Event as Event
 else:
+    # The imports above are the one list of what is public, and of where each name is.
+    _HOMES = {
+        alias.asname: node.module
+        for node in ast.walk(ast.parse(Path(__file__).read_bytes()))
+        if isinstance(node, ast.ImportFrom)
+        for alias in node.names
+        if alias.asname
+    }
+    __all__ = sorted(_HOMES)
 
     def __getattr__(name: str) -> object:
         """Each name is loaded on first use, so that the gate does not wait for the prover."""
-        if name not in __all__:
+        if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(_homes()[name]), name)
-
-
-@cache
-def _homes() -> dict[str, str]:
-    """The module of each name, by the imports above."""
-    nodes = ast.walk(ast.parse(Path(__file__).read_bytes()))
-    imports = (node for node in nodes if isinstance(node, ast.ImportFrom))
-    return {alias.name: node.module or "" for node in imports for alias in node.names}
-
-
-__all__ = [
-    "Affected",
-    "Answer",
-    "Candidate",
-    "CheckResult",
-    "ClaimResult",
-    "Edge",
-    "Emitted",
-    "EnvironmentFault",
-    "Event",
-    "Finding",
-    "FormalizeResult",
-    "Formalized",
-    "GateFinding",
-    "GateResult",
-    "GraphView",
-    "HoleResult",
-    "InputError",
-    "JobRecord",
-    "Match",
-    "Measure",
-    "Mutant",
-    "NodeView",
-    "Overview",
-    "Problem",
-    "Progress",
-    "RunRecord",
-    "RunResult",
-    "Schedule",
-    "SorrylessError",
-    "StepEdge",
-    "StepResult",
-    "TargetResult",
-    "Tool",
-    "Warmed",
-    "Why",
-    "answer",
-    "check",
-    "check_batch",
-    "doctor",
-    "formalize",
-    "gate",
-    "gate_accept",
-    "gate_affected",
-    "gate_claims",
-    "gate_emit",
-    "gate_init",
-    "gate_plan",
-    "gate_warm",
-    "gate_why",
-    "golf",
-    "graph",
-    "jobs",
-    "list_targets",
-    "log",
-    "prove",
-    "read_candidates",
-    "refute",
-    "repair",
-    "report_html",
-    "search",
-    "setup",
-    "sorrydb_answers",
-    "sorrydb_records",
-    "status",
-    "stop_job",
-    "tools",
-    "watch",
-]
+        return getattr(importlib.import_module(_HOMES[name]), name)

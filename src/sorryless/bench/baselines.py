@@ -34,10 +34,10 @@ class Baselines:
     def __init__(self, workspace: Workspace, files: Sequence[Path], tactics: Sequence[str]) -> None:
         self._workspace = workspace
         self._tactics = tactics
-        workspace.build({module for path in files for module in workspace.imports.get(path, ())})
+        workspace.build(workspace.graph.imported_by(files))
         holed = [path for path in files if any(word in read_bytes(path) for word in HOLE_WORDS)]
         self._files = workspace.in_parallel(self._tried, holed)
-        workspace.refresh()
+        workspace.host.pool.drain()
 
     @contextmanager
     def written(self, tactic: str) -> Iterator[list[TargetResult]]:
@@ -51,7 +51,7 @@ class Baselines:
 
     def _tried(self, path: Path) -> _File:
         workspace = self._workspace
-        snapshot = workspace.snapshot(path, SourceText(read_bytes(path)))
+        snapshot = workspace.snapshot(path)
         file = _File(snapshot, {tactic: [] for tactic in self._tactics})
         for target in (d for d in snapshot.declarations.values() if d.has_holes):
             for tactic, results in file.results.items():

@@ -8,7 +8,8 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from sorryless.bench.confirmation import confirmed
-from sorryless.commands.repair.command import Repairing
+from sorryless.commands.repair.command import repair_files
+from sorryless.bench.copies import copy_of, run_on
 from sorryless.deadline import Deadline
 from sorryless.errors import InputError, in_sentence
 from sorryless.lean.lake import is_lake_root, state_folder
@@ -53,8 +54,8 @@ class Outcome:
 
     def __str__(self) -> str:
         told = f"{self.broken - len(self.left)} of {self.broken} proofs, {self.seconds:.0f} s"
-        told += f"; left: {', '.join(self.left)}" * bool(self.left)
-        told += f"; TOUCHED: {', '.join(self.touched)}" * bool(self.touched)
+        for label, names in (("left", self.left), ("TOUCHED", self.touched)):
+            told += f"; {label}: {', '.join(names)}" if names else ""
         return f"{'repaired' if self.is_repaired else 'FAILED':8}  {self.name} ({told})"
 
 
@@ -64,11 +65,11 @@ def measure_repair(
     if not is_lake_root(root := project.resolve()):
         raise InputError(f"{project}: not a Lake project")
     breakages, outcomes = _read(file), []
-    with Workspace(root, load_settings(root, flags), progress) as own, shadow_of(own) as healthy:
+    with copy_of(root, load_settings(root, flags), progress) as healthy:
         if error := healthy.project.build(healthy.project.modules, healthy.deadline):
             raise InputError(f"{project} does not build as it is: {error}")
         for breakage in breakages:
-            with shadow_of(healthy) as copy:
+            with copy_of(healthy.root, healthy.settings, progress) as copy:
                 outcomes.append(_outcome(copy, breakage))
             progress(Progress(str(outcomes[-1]), is_news=True))
     return outcomes
@@ -93,11 +94,10 @@ def _outcome(copy: Workspace, breakage: _Breakage) -> Outcome:
             raise InputError(f"{breakage.name}: {edit.file} is no module with that text just once")
         path.write_bytes(path.read_bytes().replace(edit.old.encode(), edit.new.encode()))
     before, started = {path: path.read_bytes() for path in paths}, time.monotonic()
-    with Store(state_folder(copy.root)) as store:
-        store.ledger.begin_run("sorryless bench", None)
-        targets = Repairing(copy, store).repair(paths, Wanted()).targets
+    with run_on(copy, paths) as run:
+        targets = repair_files(run, Wanted()).targets
     seconds = round(time.monotonic() - started, 1)
-    copy.refresh(Deadline())
+    copy.catch_up()
     builds = copy.project.build(paths, copy.deadline) is None
     proved = [target for target in targets if target.status == "proved"]
     borne_out = confirmed(copy, proved) if builds else set(proved)

@@ -20,7 +20,7 @@ def confirmed(workspace: Workspace, targets: Sequence[TargetResult]) -> set[Targ
             by_file[workspace.root / (target.certificate or target.file)].append(target)
     # Lean checks each file itself below, so Lake need only build what the files import.
     files = {workspace.root / found[0].file for found in by_file.values()}
-    workspace.build({module for path in files for module in workspace.imports.get(path, ())})
+    workspace.build(workspace.graph.imported_by(files))
     checked = workspace.in_parallel(lambda path: _check(workspace, path, by_file[path]), by_file)
     return {target for found in checked for target in found}
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+from sorryless.bench.copies import copy_of
 from sorryless.bench.stopwatch import Stopwatch, medians
 from sorryless.ci.gate.baseline import LOCK_FILE
 from sorryless.ci.gate.inspection import Inspection
@@ -46,11 +47,11 @@ def measure_gate(project: Path, runs: int, lean: Path | None, progress: Listener
     if not is_lake_root(root := project.resolve()):
         raise InputError(f"{project}: not a Lake project")
     settings = load_settings(root, {"lean": lean})
-    with Workspace(root, settings, progress) as original, shadow_of(original) as copy:
+    with copy_of(root, settings, progress) as copy:
         for name in (SETTINGS_FILE, LOCK_FILE):
             (copy.root / name).unlink(missing_ok=True)
         entry, names = _entry_and_claims(copy)
-        copy.refresh()
+        copy.host.pool.drain()
         imports = state_folder(copy.root) / "Imports.lean"
         imports.write_text(f"import {entry}\n", encoding="utf-8")
         clock = Stopwatch(copy.root, copy.project.toolchain)
@@ -75,8 +76,8 @@ def _entry_and_claims(workspace: Workspace) -> tuple[str, list[str]]:
     """The module that imports most of the project, and theorems from all over what it imports."""
     declarations = Inspection(workspace, load_policy(workspace.root)).declarations
     modules = workspace.project.modules
-    entry = max(modules, key=lambda path: len(workspace.upstream([path])))
-    files = set(map(workspace.name, workspace.upstream([entry])))
+    entry = max(modules, key=lambda path: len(workspace.graph.upstream([path])))
+    files = set(map(workspace.name, workspace.graph.upstream([entry])))
     names = [
         d.name
         for d in declarations

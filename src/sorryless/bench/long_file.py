@@ -10,6 +10,7 @@ from pathlib import Path
 from sorryless.bench.stopwatch import Stopwatch
 from sorryless.errors import EnvironmentFault
 from sorryless.judge.verdict import Judge
+from sorryless.project.host import Host
 from sorryless.project.snapshot import Snapshot
 from sorryless.project.workspace import Workspace
 from sorryless.results import Listener
@@ -71,7 +72,7 @@ class LongFile:
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        return self.workspace.snapshot(self.path, SourceText(self.path.read_bytes()))
+        return self.workspace.snapshot(self.path)
 
     def first_verdict(self) -> float:
         """Seconds on the clock for the whole command."""
@@ -80,7 +81,7 @@ class LongFile:
     def verdicts(self, proofs: Sequence[str]) -> float:
         """CPU seconds for them all, Python and Lean together, on a warm worker."""
         site = Site(self.snapshot.source, self.snapshot.declarations["target"])
-        with self.workspace.pool.lease(self.snapshot.document) as session:
+        with self.workspace.lease(self.snapshot.document) as session:
             start = time.process_time() + session.cpu_seconds()
             for proof in proofs:
                 verdict = Judge().decide(session, site, Proposal(body=proof))
@@ -95,6 +96,7 @@ def long_file(lean: Path | None, progress: Listener) -> Iterator[LongFile]:
         root = Path(folder).resolve()
         (root / "lakefile.toml").write_text('name = "bench"\n[[lean_lib]]\nname = "Targets"\n')
         (root / "Targets.lean").write_text(earlier() + theorem("target", 1, "sorry"), "utf-8")
-        with Workspace(root, load_settings(root, {"lean": lean}), progress) as workspace:
+        with Host() as host:
+            workspace = host.workspace(root, load_settings(root, {"lean": lean}), progress)
             workspace.build(workspace.project.modules)
             yield LongFile(workspace)

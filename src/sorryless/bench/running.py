@@ -10,7 +10,8 @@ from sorryless.bench.baselines import Baselines
 from sorryless.bench.confirmation import confirmed
 from sorryless.bench.records import OURS, Record, append_records
 from sorryless.bench.suite import Sample, Suite, with_its_holes, with_proofs_removed
-from sorryless.commands.prove import Proving
+from sorryless.commands.holes import HoleSearch
+from sorryless.bench.copies import copy_of, run_on
 from sorryless.deadline import Deadline, Stopped
 from sorryless.errors import EnvironmentFault, InputError
 from sorryless.lean.lake import lean_files, state_folder
@@ -39,31 +40,27 @@ def run_suite(
         raise InputError(f"{out}: cannot append results there")
     source, run = source.resolve(), time.strftime("%Y%m%d-%H%M%S")
     settings, records = load_settings(source, flags), []
-    with place_beside_dependencies(source) as frozen:
-        copy_project(source, frozen)
-        with Workspace(frozen, settings, progress) as workspace:
-            suite = with_proofs_removed(workspace, sample) if sample else with_its_holes(frozen)
-            label, journal = (run, source.name, suite.digest()), f"{out.stem}-{run}.journal.json"
-            workspace.refresh()
-            for prover, targets, borne_out in _runs(
-                workspace, suite, provers, out.with_name(journal)
-            ):
-                found = [
-                    Record(
-                        *label,
-                        prover=prover,
-                        theorem_time=settings.theorem_time,
-                        file=suite.origins[target.file],
-                        name=target.name,
-                        status=target.status,
-                        seconds=target.seconds,
-                        confirmed=target in borne_out,
-                        helpers=len(target.helpers),
-                    )
-                    for target in targets
-                ]
-                append_records(out, found)
-                records += found
+    with copy_of(source, settings, progress) as frozen:
+        suite = with_proofs_removed(frozen, sample) if sample else with_its_holes(frozen.root)
+        label, journal = (run, source.name, suite.digest()), f"{out.stem}-{run}.journal.json"
+        frozen.host.pool.drain()
+        for prover, targets, borne_out in _runs(frozen, suite, provers, out.with_name(journal)):
+            found = [
+                Record(
+                    *label,
+                    prover=prover,
+                    theorem_time=settings.theorem_time,
+                    file=suite.origins[target.file],
+                    name=target.name,
+                    status=target.status,
+                    seconds=target.seconds,
+                    confirmed=target in borne_out,
+                    helpers=len(target.helpers),
+                )
+                for target in targets
+            ]
+            append_records(out, found)
+            records += found
     if not records:
         text = "The suite has no hole. --sample N takes N proofs out of a finished project"
         progress(Progress(text, is_news=True))
@@ -76,11 +73,12 @@ def _runs(
     """For each prover, its results and those of them that plain Lean confirms."""
     if OURS in provers:
         frozen.listener(Progress(f"Running {OURS}", is_news=True))
-        with shadow_of(frozen, lean_files(frozen.root)) as copy:
+        with copy_of(frozen.root, frozen.settings, frozen.listener) as copy:
             targets = _proved(copy, suite, journal)
             yield OURS, targets, _confirmed_in_time(copy, targets)
     if tactics := [prover for prover in provers if prover != OURS]:
         frozen.listener(Progress(f"Running {', '.join(tactics)}", is_news=True))
+        frozen.catch_up()
         baselines = Baselines(frozen, [frozen.root / name for name in suite.origins], tactics)
         for tactic in tactics:
             with baselines.written(tactic) as targets:
@@ -90,9 +88,9 @@ def _runs(
 def _confirmed_in_time(workspace: Workspace, targets: list[TargetResult]) -> set[TargetResult]:
     """A baseline's tactic may hang in a plain build, though it ended in the worker."""
     seconds = _BUILD_SECONDS + 2 * workspace.settings.theorem_time * len(targets)
-    workspace.refresh(Deadline(seconds))
+    workspace.host.pool.drain()
     try:
-        return confirmed(workspace, targets)
+        return confirmed(workspace.until(Deadline(seconds)), targets)
     except Stopped:
         text = f"Plain Lean did not finish in {seconds:g} s, so nothing is confirmed"
         workspace.listener(Progress(text, is_news=True))
@@ -100,14 +98,11 @@ def _confirmed_in_time(workspace: Workspace, targets: list[TargetResult]) -> set
 
 
 def _proved(workspace: Workspace, suite: Suite, journal: Path) -> list[TargetResult]:
-    files = [workspace.root / name for name in suite.origins]
-    with Store(state_folder(workspace.root)) as store:
-        proving = Proving(workspace, store, Wanted())
-        store.ledger.begin_run("sorryless bench", None)
-        proving.read(files)
-        result = proving.prove(store.database.folder)
-        events = [asdict(event) for event in store.events()]
-    workspace.memory = None
+    with run_on(workspace, (workspace.root / name for name in suite.origins)) as run:
+        search = HoleSearch(run, Wanted())
+        search.read()
+        result = search.search(run.store.database.folder)
+        events = [asdict(event) for event in run.store.events()]
     journal.write_text(json.dumps({"schema": 1, "events": events}))
     if faults := [problem for problem in result.problems if problem.exit_code]:
         raise (InputError if faults[0].exit_code == 2 else EnvironmentFault)(str(faults[0]))

@@ -84,18 +84,13 @@ def with_proofs_removed(workspace: Workspace, sample: Sample) -> Suite:
 
 
 def _reached(workspace: Workspace, sample: Sample) -> set[Path]:
-    if not sample.imports:
-        return set()
-    scratch = state_folder(workspace.root) / "Imports.lean"
-    scratch.write_text("".join(f"import {name}\n" for name in sample.imports), encoding="utf-8")
-    names = workspace.project.setup(scratch, workspace.deadline)["importArts"]
-    return {path for path, module in workspace.project.modules.items() if module.name in names}
+    return workspace.graph.upstream(workspace.graph.named(sample.imports))
 
 
 def _problem(snapshot: Snapshot, stop: int, imports: tuple[str, ...]) -> str:
     header = snapshot.document.header
     lead = "\npublic import " if header.is_module else "\nimport "
-    added = "".join(lead + name for name in imports) + "\n" * bool(imports)
+    added = "".join(lead + name for name in imports) + ("\n" if imports else "")
     text = (
         snapshot.source.between(0, header.stop) + added + snapshot.source.between(header.stop, stop)
     )

@@ -113,7 +113,7 @@ class _Bench:
         readings = []
         for _ in range(10 if checks else 0):
             self._file.verdicts([PROOFS[n % CANDIDATES] for n in range(checks // 10)])
-            with self._workspace.pool.lease(self._file.snapshot.document) as session:
+            with self._workspace.lease(self._file.snapshot.document) as session:
                 readings.append(session.private_bytes() // 2**20)
         return tuple(readings)
 

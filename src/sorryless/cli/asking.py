@@ -8,7 +8,8 @@ import typer
 from typer import Argument, Exit, Option
 
 from sorryless.cli import sorrydb
-from sorryless.cli.options import AllowAxiom, Jobs, Json, Lean, Paths
+from sorryless.cli.options import Json, Paths, command, watched
+from sorryless.options import Basics, Judging, Reading
 from sorryless.errors import InputError
 
 app = typer.Typer()
@@ -20,12 +21,11 @@ class ListFormat(StrEnum):
     SORRYDB = "sorrydb"
 
 
-@app.command("list")
+@command(app, "list")
 def list_targets(
+    options: Reading,
     paths: Paths = None,
     form: Annotated[ListFormat, Option("--format", help="How to print them.")] = ListFormat.TEXT,
-    jobs: Jobs = None,
-    lean: Lean = None,
     json: Json = False,
 ) -> None:
     """Show every hole and its goal, without searching."""
@@ -33,10 +33,9 @@ def list_targets(
     from sorryless.report import json_output, terminal
 
     if form is ListFormat.SORRYDB:
-        sorrydb.list_records(paths or [], jobs, lean)
+        sorrydb.list_records(paths or [], options)
     json = json or form is ListFormat.JSON
-    with terminal.live_progress() as progress:
-        result = api.list_targets(paths or (), jobs=jobs, lean=lean, progress=progress)
+    result = watched(api.list_targets, paths or (), **options)
     if json:
         print(json_output.document(result))
     else:
@@ -46,8 +45,9 @@ def list_targets(
     raise Exit(result.exit_code if result.exit_code > 1 else 0)
 
 
-@app.command()
+@command(app)
 def check(
+    options: Judging,
     file: Annotated[Path, Argument(help="The .lean file that has the declaration.")],
     theorem: Annotated[str | None, Argument(help="A theorem, or a definition.")] = None,
     proof: Annotated[str | None, Option(metavar="TEXT", help="All that follows `:=`.")] = None,
@@ -56,11 +56,6 @@ def check(
     batch: Annotated[
         Path | None, Option(metavar="FILE", help="JSON Lines of {id, theorem, proof, helpers?}.")
     ] = None,
-    timeout: Annotated[
-        float | None, Option(metavar="S", help="Seconds for each candidate. The default is 30.")
-    ] = None,
-    allow_axiom: AllowAxiom = None,
-    lean: Lean = None,
     json: Json = False,
 ) -> None:
     """Judge a proof, or a batch of them, as `prove` judges its own."""
@@ -72,31 +67,14 @@ def check(
             raise InputError("--batch goes without THEOREM, --proof, --helpers and --apply")
         candidates, verdicts = api.read_candidates(batch), set()
         with terminal.live_progress() as progress:
-            for result in api.check_batch(
-                file,
-                candidates,
-                timeout=timeout,
-                allow_axioms=allow_axiom or (),
-                lean=lean,
-                progress=progress,
-            ):
+            options["progress"] = progress
+            for result in api.check_batch(file, candidates, **options):
                 print(json_output.line(result), flush=True)
                 verdicts.add(result.verdict)
         raise Exit(0 if verdicts <= {"accepted"} else 1)
     if theorem is None or proof is None:
         raise InputError("give THEOREM and --proof, or --batch")
-    with terminal.live_progress() as progress:
-        result = api.check(
-            file,
-            theorem,
-            proof,
-            helpers=helpers,
-            apply=apply,
-            timeout=timeout,
-            allow_axioms=allow_axiom or (),
-            lean=lean,
-            progress=progress,
-        )
+    result = watched(api.check, file, theorem, proof, helpers=helpers, apply=apply, **options)
     if json:
         print(json_output.line(result))
     else:
@@ -104,8 +82,9 @@ def check(
     raise Exit(0 if result.verdict == "accepted" else 1)
 
 
-@app.command()
+@command(app)
 def search(
+    options: Basics,
     query: Annotated[
         list[str], Argument(help="Words of a name or doc comment, or a pattern: '_ ++ [] = _'.")
     ],
@@ -114,15 +93,13 @@ def search(
         Option("--in", metavar="PATH", help="Search what this project, folder or file can use."),
     ] = None,
     limit: Annotated[int, Option(metavar="N", help="How many theorems to show.")] = 20,
-    lean: Lean = None,
     json: Json = False,
 ) -> None:
     """Find theorems in the project and its imports."""
     from sorryless import api
     from sorryless.report import json_output, terminal
 
-    with terminal.live_progress() as progress:
-        matches = api.search(" ".join(query), scope, limit=limit, lean=lean, progress=progress)
+    matches = watched(api.search, " ".join(query), scope, limit=limit, **options)
     if json:
         print(json_output.document(matches=matches))
     else:

@@ -53,7 +53,7 @@ def run(
     from sorryless.bench.suite import Sample
     from sorryless.report import json_output, terminal
 
-    provers = [records.OURS] * (not baselines_only) + (baseline or [])
+    provers = ([] if baselines_only else [records.OURS]) + (baseline or [])
     if not provers:
         raise InputError("--baselines-only needs a --baseline")
     if (within or imports) and not sample:

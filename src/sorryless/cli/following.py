@@ -112,7 +112,7 @@ def report(
 ) -> None:
     """Print the last run's report, or write a page about the plan."""
     from sorryless import api
-    from sorryless.api.following import state_folder_around
+    from sorryless.commands.status import state_folder_around
     from sorryless.source.writer import save
 
     if path.suffix == ".html" and not out:  # As in `report --html plan.html`.

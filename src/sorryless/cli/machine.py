@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Exit
 
-from sorryless.cli.options import Json, Lean
+from sorryless.cli.options import Json, Lean, watched
 
 app = typer.Typer()
 
@@ -15,10 +15,8 @@ app = typer.Typer()
 def setup(lean: Lean = None) -> None:
     """Install Lean if none is found, and build the worker."""
     from sorryless import api
-    from sorryless.report import terminal
 
-    with terminal.live_progress() as progress:
-        root = api.setup(lean=lean, progress=progress)
+    root = watched(api.setup, lean=lean)
     print(f"Ready, with the Lean in {root}")
 
 

@@ -6,22 +6,15 @@ from typing import Annotated
 import typer
 from typer import Argument, Exit, Option
 
-from sorryless.cli.options import (
-    BaseUrl,
-    Json,
-    Lean,
-    MaxCalls,
-    MaxCost,
-    MaxTokens,
-    Model,
-    ReviewerModel,
-)
+from sorryless.cli.options import Json, Lean, command, watched
+from sorryless.options import Models
 
 app = typer.Typer()
 
 
-@app.command()
+@command(app)
 def formalize(
+    options: Models,
     source: Annotated[Path, Argument(help="A text, Markdown or TeX file.")],
     out: Annotated[
         Path | None, Option(metavar="FILE", help="The new .lean file. The default is beside it.")
@@ -29,33 +22,13 @@ def formalize(
     imports: Annotated[
         list[str] | None, Option("--import", metavar="MODULE", help="A module for it to import.")
     ] = None,
-    model: Model = None,
-    base_url: BaseUrl = None,
-    reviewer_model: ReviewerModel = None,
-    max_cost: MaxCost = None,
-    max_calls: MaxCalls = None,
-    max_tokens: MaxTokens = None,
-    lean: Lean = None,
     json: Json = False,
 ) -> None:
     """Have a model state a text in Lean. The statements are then audited and tested."""
     from sorryless import api
     from sorryless.report import json_output, terminal
 
-    with terminal.live_progress() as progress:
-        result = api.formalize(
-            source,
-            out,
-            imports=imports or (),
-            model=model,
-            base_url=base_url,
-            reviewer_model=reviewer_model,
-            max_cost=max_cost,
-            max_calls=max_calls,
-            max_tokens=max_tokens,
-            lean=lean,
-            progress=progress,
-        )
+    result = watched(api.formalize, source, out, imports=imports or (), **options)
     if json:
         print(json_output.document(result))
     else:

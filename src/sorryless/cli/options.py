@@ -1,9 +1,16 @@
 """The arguments and flags that several commands share."""
 
+import functools
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
-from typer import Argument, Option
+from typer import Argument, Option, Typer
+
+from sorryless.options import FLAGS, flags_of
+
+R = TypeVar("R")
 
 Paths = Annotated[
     list[Path] | None,
@@ -13,30 +20,48 @@ Paths = Annotated[
         show_default=False,
     ),
 ]
-Lean = Annotated[Path | None, Option(metavar="DIR", help="The root of the Lean toolchain to use.")]
-Jobs = Annotated[
-    int | None, Option(metavar="N", help="Workers at once. The default is one for each core.")
-]
-AllowAxiom = Annotated[
-    list[str] | None,
-    Option(metavar="GLOB", help="Allow these axioms besides Lean's three standard ones."),
-]
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
-Theorems = Annotated[
-    list[str] | None, Option(metavar="NAME", help="Work on this declaration only.")
-]
-Time = Annotated[float | None, Option(metavar="S", help="Seconds for the whole run.")]
-TheoremTime = Annotated[
-    float | None, Option(metavar="S", help="CPU seconds for each target. The default is 30.")
-]
-Model = Annotated[
-    str | None,
-    Option(metavar="NAME", help="provider:name, agent:NAME, or a model of the --base-url server."),
-]
-BaseUrl = Annotated[
-    str | None, Option(metavar="URL", help="A Chat Completions server, such as one on localhost.")
-]
-ReviewerModel = Annotated[str | None, Option(metavar="NAME", help="The model to audit and advise.")]
-MaxCost = Annotated[float | None, Option(metavar="USD", help="Never spend more than this.")]
-MaxCalls = Annotated[int | None, Option(metavar="N", help="Never make more calls to models.")]
-MaxTokens = Annotated[int | None, Option(metavar="N", help="Never use more tokens, in and out.")]
+
+
+def _option(keyword: str) -> Any:
+    flag = FLAGS[keyword]
+    name = "--" + (flag.name or keyword).replace("_", "-")
+    return Option(name, metavar=flag.metavar, help=flag.help, show_default=False)
+
+
+Lean = Annotated[Path | None, _option("lean")]
+Jobs = Annotated[int | None, _option("jobs")]
+TheoremTime = Annotated[float | None, _option("theorem_time")]
+
+
+def command(app: Typer, name: str | None = None) -> Callable[[Callable[..., None]], None]:
+    """Adds a command whose first parameter is a dictionary of options, each of which is a flag."""
+
+    def add(function: Callable[..., None]) -> None:
+        first, *own = inspect.signature(function).parameters.values()
+        flags = flags_of(first.annotation)
+
+        @functools.wraps(function)
+        def run(**given: Any) -> None:
+            # A switch that is off was not given, and leaves its setting as it is.
+            options = {key: value for key in flags if (value := given.pop(key)) is not False}
+            function(options, **given)
+
+        shared = [
+            first.replace(name=key, default=False if flag.kind is bool else None, annotation=Annotated[flag.kind | None, _option(key)])
+            for key, flag in flags.items()
+        ]
+        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own[:-1], *shared, own[-1])]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        vars(run)["__signature__"] = inspect.Signature(parameters)
+        app.command(name)(run)
+
+    return add
+
+
+def watched(function: Callable[..., R], *arguments: object, **options: object) -> R:
+    """Calls a function of the API, and shows its progress meanwhile."""
+    from sorryless.report import terminal
+
+    with terminal.live_progress() as progress:
+        return function(*arguments, **options, progress=progress)

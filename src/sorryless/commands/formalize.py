@@ -1,87 +1,111 @@
 """`formalize`: a model writes statements for a text, and each is audited and probed."""
 
-import tempfile
-from dataclasses import dataclass
+import re
+from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Unpack
 
+from sorryless.commands.host import open_workspace
+from sorryless.edits import guard
 from sorryless.errors import InputError
-from sorryless.execute.context import Footing
 from sorryless.execute.job import Job
-from sorryless.execute.tool_session import JobBench
-from sorryless.judge.verdict import Judge
-from sorryless.lean.lake import state_folder
+from sorryless.execute.tool_session import ToolSession
+from sorryless.lean.lake import lake_root_of
 from sorryless.lean.wire import Declaration
 from sorryless.llm.assignment import Caller, CutShort
 from sorryless.llm.caps import CapReached
-from sorryless.llm.roles import Assistants, Role
+from sorryless.llm.roles import Assistants, Role, roles
+from sorryless.options import Models, Names, PathLike, as_names, with_keywords
 from sorryless.project.snapshot import Snapshot
 from sorryless.project.workspace import Workspace
 from sorryless.prover import vacuity
 from sorryless.prover.model.formalizer import Formalizer
 from sorryless.prover.model.task import task_of
-from sorryless.prover.search.notebook import Notebook
-from sorryless.results import Problem, Progress
-from sorryless.schedule.model_job import Consulting
+from sorryless.prover.model.workbench import ToolContext, Unusable
+from sorryless.results import Formalized, FormalizeResult, Problem, Progress, Standing
+from sorryless.schedule.model_job import ModelJobs
+from sorryless.settings import read_text
+from sorryless.source.site import Site
 from sorryless.source.text import SourceText
 from sorryless.source.writer import create
 from sorryless.store.store import Store
 
-Standing = Literal["stated", "false", "vacuous", "suspect", "unaudited"]
-
+_LONGEST_TEXT = 100_000
 _PLACE_HOLDER = "example : True := sorry\n"
 
 
-@dataclass(frozen=True)
-class Formalized:
-    """One declaration. `suspect` and `unaudited` are about a model's opinion, never a verdict."""
+@with_keywords
+def formalize(
+    source: PathLike, out: PathLike | None = None, *, imports: Names = (), **options: Unpack[Models]
+) -> FormalizeResult:
+    """Writes definitions and statements for a text, Markdown or TeX file into a new Lean file.
 
-    name: str
-    line: int
-    status: Standing
-    notes: tuple[str, ...] = ()
+    `out` is by default beside `source`. The project around it gives the imports and settings.
+    """
+    text, modules = _text(Path(source)), as_names(imports)
+    path = Path(out or Path(source).with_suffix(".lean")).resolve()
+    if path.suffix != ".lean" or path.exists():
+        raise InputError(f"{path}: expected a .lean file that does not exist yet; give --out")
+    if bad := [name for name in modules if not re.fullmatch(r"[\w.'«» -]+", name)]:
+        raise InputError(f"--import {bad[0]!r}: not the name of a module")
+    root = lake_root_of(path) or next(folder for folder in path.parents if folder.is_dir())
+    with open_workspace(root, options) as workspace, Store(None) as store:
+        if not (names := roles(workspace.settings, agent_does_all=True)):
+            raise InputError("formalize needs a model; name one with --model")
+        with Assistants(names, workspace.settings, store, workspace.host.confined) as assistants:
+            is_unconfined = assistants.has_agent and not workspace.host.sandbox
+            if watch := guard.Guard(root, ()) if is_unconfined else None:
+                workspace.listener(Progress(guard.WARNING, is_news=True))
+            new_file = _NewFile(workspace, store, assistants, path)
+            try:
+                failure = new_file.write(text, modules)
+                if watch and not failure:
+                    watch.expect(path, path.read_bytes())
+                declarations = () if failure else new_file.examine()
+            finally:
+                problems = watch.restore() if watch else []
+        spent = store.account.total()
+    problems += [Problem(str(source), failure, exit_code=1)] if failure else []
+    file = None if failure else str(path)
+    return FormalizeResult(
+        file, declarations, tuple(problems), spent.cost, spent.calls, spent.tokens
+    )
 
 
-@dataclass(frozen=True)
-class FormalizeResult:
-    """`file` is None if nothing was written, and `problems` then says why."""
-
-    file: str | None
-    declarations: tuple[Formalized, ...] = ()
-    problems: tuple[Problem, ...] = ()
-    cost_usd: float | None = None
-    calls: int = 0
-    tokens: int = 0
-
-    @property
-    def exit_code(self) -> int:
-        return int(self.file is None or any(d.status != "stated" for d in self.declarations))
+def _text(path: Path) -> str:
+    text = read_text(path, is_needed=True)
+    if not text.strip():
+        raise InputError(f"{path}: it is empty")
+    if len(text) > _LONGEST_TEXT:
+        raise InputError(f"{path}: longer than {_LONGEST_TEXT} characters; give it in parts")
+    return text
 
 
-class Formalizing:
-    def __init__(self, workspace: Workspace, store: Store, assistants: Assistants) -> None:
+class _NewFile:
+    """The file that a model is to write, which is never one that is there already."""
+
+    def __init__(self, workspace: Workspace, store: Store, assistants: Assistants, path: Path) -> None:
         self._workspace = workspace
         self._store = store
+        self._path = path
         self._assistant = assistants.by_role[Role.PROVER]
-        self._consulting = Consulting(workspace, store, assistants)
+        self._models = ModelJobs(workspace, store, assistants)
         self._caller = Caller("", workspace.deadline)
 
-    def write(self, text: str, imports: list[str], out: Path) -> str | None:
+    def write(self, text: str, imports: tuple[str, ...]) -> str | None:
         """Returns why nothing was written, if nothing was."""
-        workspace = self._workspace
+        workspace, out = self._workspace, self._path
         # With `autoImplicit`, a misspelt name would become a variable, and the claim another.
         header = "".join(f"import {name}\n" for name in imports)
         header = f"{header}\nset_option autoImplicit false\n\n".lstrip()
-        with tempfile.TemporaryDirectory(dir=state_folder(workspace.root)) as folder:
-            (scratch := Path(folder, out.name)).write_text(header + _PLACE_HOLDER, "utf-8")
-            snapshot = workspace.snapshot(scratch, SourceText(scratch.read_bytes()))
-            (place,) = snapshot.declarations.values()
-            formalizer = Formalizer(self._bench(snapshot, place), text)
-            workspace.listener(Progress("Asking the model"))
-            try:
-                formalizer.write(self._assistant, header, workspace.settings.turns, self._caller)
-            except (CapReached, CutShort) as error:
-                return str(error)
+        snapshot = workspace.snapshot(out, SourceText((header + _PLACE_HOLDER).encode()))
+        (place,) = snapshot.declarations.values()
+        formalizer = Formalizer(self._bench(snapshot, place), text)
+        workspace.listener(Progress("Asking the model"))
+        try:
+            formalizer.write(self._assistant, header, workspace.settings.turns, self._caller)
+        except (CapReached, CutShort) as error:
+            return str(error)
         if formalizer.text is None:
             return f"no version elaborated; the last fault was: {formalizer.last_fault}"
         try:
@@ -90,19 +114,17 @@ class Formalizing:
             raise InputError(f"{out} has appeared meanwhile, and is left as it is") from None
         return None
 
-    def examine(self, out: Path) -> tuple[Formalized, ...]:
-        snapshot = self._workspace.snapshot(out, SourceText(out.read_bytes()))
+    def examine(self) -> tuple[Formalized, ...]:
+        snapshot = self._workspace.snapshot(self._path)
         return tuple(self._examined(snapshot, d) for d in snapshot.declarations.values())
 
     def _examined(self, snapshot: Snapshot, declaration: Declaration) -> Formalized:
         self._workspace.listener(Progress(f"Auditing {declaration.label}"))
-        found: dict[Standing, str | None] = {}
-        with self._bench(snapshot, declaration).working() as context:
-            if declaration.is_theorem:
-                found["false"] = context.falsify(context.site)
-                found["vacuous"] = vacuity.NOTE if vacuity.is_vacuous(context) else None
-            task = task_of(context)
-        doubt = self._consulting.audit(task, self._caller)
+        bench, found = self._bench(snapshot, declaration), dict[Standing, str | None]()
+        if declaration.is_theorem:
+            with suppress(Unusable):  # The tests were stopped at their limit.
+                found = bench.run(_probed)
+        doubt = self._models.audit(bench.run(task_of), self._caller)
         found["suspect"] = (
             doubt and f"a reviewing model doubts that it says what it should: {doubt}"
         )
@@ -112,9 +134,12 @@ class Formalizing:
         notes = tuple(filter(None, found.values()))
         return Formalized(declaration.label, declaration.line, status, notes)
 
-    def _bench(self, snapshot: Snapshot, target: Declaration) -> JobBench:
-        settings = self._workspace.settings
-        footing = Footing(False, frozenset(), frozenset(), settings.allow_axiom)
-        job = Job(snapshot, target, footing, Notebook(), seconds=settings.theorem_time)
-        judge = Judge(settings.allow_axiom, settings.timeout)
-        return JobBench(self._workspace, self._store, judge, job, self._workspace.deadline)
+    def _bench(self, snapshot: Snapshot, target: Declaration) -> ToolSession:
+        workspace, site = self._workspace, Site(snapshot.source, target)
+        job = Job.alone(site, workspace.judge, workspace.settings.theorem_time, may_rest_on_open=False)
+        return ToolSession(workspace, self._store, snapshot.document, job)
+
+
+def _probed(context: ToolContext) -> dict[Standing, str | None]:
+    falsity = context.falsify(context.site)
+    return {"false": falsity, "vacuous": vacuity.NOTE if vacuity.is_vacuous(context) else None}

@@ -1,134 +1,140 @@
-"""`golf`: each finished theorem gets a descent, and the gains are written and audited."""
+"""`golf`: a job shortens each finished proof, and the gains are committed together."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Unpack
 
-from sorryless.commands.outcomes import diff
-from sorryless.deadline import Deadline, Stopped
-from sorryless.edits.commit import Closing
-from sorryless.edits.pending import Desk, Judged, Target
+from sorryless.commands.outcomes import NOT_AUDITED, diff, in_file_order
+from sorryless.commands.run import Run, audit_to_the_end, merged, runs_of, wanted_in
+from sorryless.deadline import Stopped
+from sorryless.edits.commit import Audited, Commit
+from sorryless.edits.pending import Judged, PendingEdits, Target
 from sorryless.errors import InputError
-from sorryless.execute.context import metered_context
+from sorryless.execute.job import Job
+from sorryless.execute.inside import Allowance, JobSession
+from sorryless.execute.process import Execution
 from sorryless.judge.verdict import Judge
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.wire import Declaration
+from sorryless.options import Options, Paths, with_keywords
 from sorryless.project.survey import survey
 from sorryless.project.wanted import Wanted
-from sorryless.project.workspace import Workspace
 from sorryless.prover.golf.descent import Aim, GolfDescent, ProofVersion
-from sorryless.results import Measure, Problem, Progress, RunResult, TargetResult
+from sorryless.results import Measure, Problem, Progress, RunResult, Stop, TargetResult
 from sorryless.source.body import whole
 from sorryless.source.site import Site
-from sorryless.source.writer import require_writable
 
 # All the proofs together may take this many times their heartbeats, and this many more.
 _SLOWER, _SLACK = 1.15, 300
-
 # Of `--time`, this much is kept for the closing audit.
 _CLOSING_SHARE = 0.25
 
+Versions = dict[Target, list[ProofVersion]]
+"""For each proof, the author's and then each gain."""
 
-class Golfing:
-    def __init__(self, workspace: Workspace, wanted: Wanted, aim: Aim, *, dry_run: bool) -> None:
-        self._workspace = workspace
-        self._wanted = wanted
-        self._aim = aim
-        self._dry_run = dry_run
-        judge = Judge(workspace.settings.allow_axiom, workspace.settings.timeout)
-        self._desk = Desk(workspace, judge, self._is_target, dry_run=dry_run)
-        self._versions: dict[Target, list[ProofVersion]] = {}
 
-    def golf(self, files: Sequence[Path]) -> RunResult:
-        workspace, desk, deadline = self._workspace, self._desk, self._workspace.deadline
-        problems, closing = self._read(files), None
-        targets = [*desk.targets]
-        with suppress(Stopped):
-            closing = None if self._dry_run else Closing(desk)
-        has_limit = workspace.settings.time is not None
-        with deadline.reserving(_CLOSING_SHARE * deadline.remaining if has_limit else 0):
-            workspace.in_parallel(self._play, _by_turns(targets, workspace.pool.jobs))
-            stop = deadline.reason or "done"
-        workspace.refresh(Deadline())
-        chosen = self._chosen([target for target in targets if self._versions.get(target)])
-        for target, version in chosen.items():
-            target.proof = Judged(whole(version.text), version.verdict, target.file.snapshot)
-        self._write(list(chosen))
-        audited = closing.close() if closing and chosen else None
-        results = tuple(self._result(t, chosen.get(t), audited) for t in targets if not t.is_gone)
-        shown = diff(desk) if self._dry_run else None
-        return RunResult(results, (*problems, *desk.problems), stop, diff=shown)
+@with_keywords
+def golf(paths: Paths = (), *, aim: Aim = "length", **options: Unpack[Options]) -> RunResult:
+    """Makes finished proofs shorter, or cheaper in heartbeats. It takes `prove`'s options."""
+    if aim not in ("length", "speed"):
+        raise InputError(f"golf is for length or for speed, not for {aim}")
+    with runs_of("golf", paths, options) as runs:
+        wanted = wanted_in(runs, options)
+        return merged(runs, [run.guarded(partial(_golfed, run, wanted, aim)) for run in runs])
 
-    def _is_target(self, declaration: Declaration) -> bool:
-        is_open = declaration.errors or declaration.has_holes or declaration.support.waits_on
-        is_named = self._wanted.is_named(declaration)
-        return is_named and declaration.is_theorem and declaration.body is not None and not is_open
 
-    def _read(self, files: Sequence[Path]) -> list[Problem]:
-        workspace = self._workspace
-        files = [path for path in files if self._wanted.may_be_in(path)]
-        found = survey(workspace, files, texts={}, suspects=files)
-        for path, snapshot in found.snapshots.items():
-            try:
-                if not self._dry_run and any(map(self._is_target, snapshot.declarations.values())):
-                    require_writable(path)
-                self._desk.add(path, snapshot)
-            except InputError as error:
-                found.problems.append(Problem(workspace.name(path), str(error)))
-        return found.problems
+def _golfed(run: Run, wanted: Wanted, aim: Aim) -> RunResult:
+    pending = _finished_proofs(run, wanted)
+    versions, stop = _shortened(pending, aim)
+    pending.lift_deadline()
+    chosen = _chosen(versions)
+    for target, version in chosen.items():
+        target.proof = Judged(whole(version.text), version.verdict, target.file.snapshot, target.site.body())
+    commit = Commit(pending, run.store)
+    commit.write(*chosen)
+    audited: Audited | None = None
+    if not run.is_dry:
+        audited, stop = audit_to_the_end(commit, stop, pending.problems)
+    results = (_result(t, versions.get(t, []), chosen.get(t), audited) for t in in_file_order(pending))
+    shown = diff(pending) if run.is_dry else None
+    return RunResult(tuple(results), tuple(pending.problems), stop, diff=shown)
 
-    def _play(self, target: Target) -> None:
-        workspace, snapshot = self._workspace, target.file.snapshot
-        text = f"Golfing {target.declaration.label}"
-        workspace.listener(Progress(text, len(self._versions), len(self._desk.targets)))
-        working = workspace.working(snapshot.document, workspace.deadline)
-        with suppress(Stopped, WorkerFault), working as lean:
-            context = metered_context(workspace, lean, Site(snapshot.source, target.declaration), 1)
-            descent = GolfDescent(context, self._desk.judge, self._aim)
-            self._versions[target] = descent.versions
-            try:
-                descent.run()
-            finally:
-                target.seconds = context.budget.spent
 
-    def _chosen(self, targets: list[Target]) -> dict[Target, ProofVersion]:
-        """While they would be too slow, the gain that is dearest in heartbeats is given up."""
-        left = {target: [*self._versions[target]] for target in targets}
-        most = _SLOWER * sum(versions[0].heartbeats for versions in left.values()) + _SLACK
-        while sum(versions[-1].heartbeats for versions in left.values()) > most:
-            steps = ((_price(v[n], v[-1]), n, v) for v in left.values() for n in range(len(v) - 1))
-            _, last, versions = max(steps, key=lambda step: step[0])
-            del versions[last + 1 :]
-        return {target: versions[-1] for target, versions in left.items() if len(versions) > 1}
+def _finished_proofs(run: Run, wanted: Wanted) -> PendingEdits:
+    def is_target(_path: Path, _key: str, found: Declaration) -> bool:
+        is_open = found.errors or found.has_holes or found.support.waits_on
+        return wanted.is_named(found) and found.is_theorem and found.body is not None and not is_open
 
-    def _write(self, targets: list[Target]) -> None:
-        """A proof that the user has touched since is theirs."""
-        self._desk.catch_up(dict.fromkeys(target.file for target in targets))
-        for target in targets:
-            body = Site(target.file.snapshot.source, target.declaration).body()
-            if body != self._versions[target][0].text:
-                target.proof, target.lost_proof = None, "it was edited during the run"
-        self._desk.write(*targets)
+    pending = PendingEdits(run.workspace, is_target, dry_run=run.is_dry)
+    files = [path for path in run.files if wanted.may_be_in(path)]
+    surveyed = survey(run.workspace, files, suspects=files)
+    pending.problems += surveyed.problems
+    for path, snapshot in surveyed.snapshots.items():
+        pending.add(path, snapshot)
+    return pending
 
-    def _result(
-        self, target: Target, new: ProofVersion | None, audited: dict[Target, Declaration] | None
-    ) -> TargetResult:
+
+def _shortened(pending: PendingEdits, aim: Aim) -> tuple[Versions, Stop]:
+    workspace, deadline, found = pending.workspace, pending.workspace.deadline, Versions()
+
+    def shorten(target: Target) -> None:
         declaration = target.declaration
-        name, axioms = target.file.name, declaration.support.axioms
-        result = TargetResult(declaration.label, name, declaration.line, "proved")
-        result = replace(result, seconds=round(target.seconds, 2), axioms=tuple(sorted(axioms)))
-        if not (versions := self._versions.get(target)):
-            return result
-        before = after = Measure(versions[0].tokens, declaration.heartbeats)
-        if new and target.is_written:
-            # A descent's worker is warm, so where no audit has counted, its difference is used.
-            guess = max(0, declaration.heartbeats + new.heartbeats - versions[0].heartbeats)
-            found = (audited or {}).get(target)
-            after = Measure(new.tokens, found.heartbeats if found else guess)
-            result = replace(result, changed=True, axioms=new.verdict.axioms)
-        notes = (target.lost_proof,) if target.lost_proof else ()
-        return replace(result, before=before, after=after, notes=notes)
+        workspace.listener(Progress(f"Golfing {declaration.label}", len(found), len(pending.targets)))
+        task = partial(_descent, target.site, workspace.judge, aim)
+        allowance = Allowance.on(declaration, workspace.settings.theorem_time)
+        job = Execution(workspace, target.file.snapshot.document, task, allowance)
+        with suppress(Stopped, WorkerFault):
+            job.wait()
+        found[target], target.seconds = job.value or [], job.seconds
+        if job.bug:
+            bug = Problem.of_bug(target.file.name, declaration.line, declaration.label, job.bug)
+            pending.problems.append(bug)
+
+    has_limit = workspace.settings.time is not None
+    with deadline.reserving(_CLOSING_SHARE * deadline.remaining if has_limit else 0):
+        workspace.in_parallel(shorten, _by_turns(pending.targets, workspace.host.pool.jobs))
+        return found, deadline.reason or "done"
+
+
+def _descent(site: Site, judge: Judge, aim: Aim, session: JobSession) -> Iterator[list[ProofVersion]]:
+    descent = GolfDescent(session.context(Job.alone(site, judge)), judge, aim)
+    for _ in descent.run():
+        yield descent.versions
+
+
+def _chosen(found: Versions) -> dict[Target, ProofVersion]:
+    """While they would be too slow, the gain that is dearest in heartbeats is given up."""
+    left = {target: [*versions] for target, versions in found.items() if versions}
+    most = _SLOWER * sum(versions[0].heartbeats for versions in left.values()) + _SLACK
+    while sum(versions[-1].heartbeats for versions in left.values()) > most:
+        steps = ((_price(v[n], v[-1]), n, v) for v in left.values() for n in range(len(v) - 1))
+        _, last, versions = max(steps, key=lambda step: step[0])
+        del versions[last + 1 :]
+    return {target: versions[-1] for target, versions in left.items() if len(versions) > 1}
+
+
+def _result(
+    target: Target, versions: list[ProofVersion], new: ProofVersion | None, audited: Audited | None
+) -> TargetResult:
+    old = target.declaration
+    axioms = tuple(sorted(old.support.axioms))
+    result = TargetResult(old.label, target.file.name, old.line, "proved", round(target.seconds, 2), axioms)
+    if not versions:
+        return result
+    before = after = Measure(versions[0].tokens, old.heartbeats)
+    notes = (target.lost_proof,) if target.lost_proof else ()
+    if new and target.is_written:
+        # A job's worker is warm, so where no audit has counted, its difference is used.
+        guess = max(0, old.heartbeats + new.heartbeats - versions[0].heartbeats)
+        found = audited.get(target) if audited else None
+        after = Measure(new.tokens, found.heartbeats if found else guess)
+        result = replace(result, changed=True, axioms=new.verdict.axioms)
+        if audited is not None and found is None:
+            result, notes = replace(result, status="open"), (NOT_AUDITED,)
+    return replace(result, before=before, after=after, notes=notes)
 
 
 def _price(old: ProofVersion, new: ProofVersion) -> float:

@@ -1,10 +1,11 @@
 """The answer for each target, from the plan graph and from what the audit found."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Collection
 from dataclasses import replace
 
-from sorryless.edits.pending import Desk, Target
+from sorryless.edits.pending import PendingEdits, Target
+from sorryless.edits.commit import Audited
 from sorryless.errors import first_line
 from sorryless.lean.wire import Declaration
 from sorryless.results import HoleResult, Status, TargetResult
@@ -12,35 +13,52 @@ from sorryless.store.graph import Graph
 from sorryless.store.nodes import Node, State
 
 NOT_REPEATED = "searched before with this budget, and not repeated; raise --theorem-time to go on"
+CHANGED = "it was disproved, but it or a definition beneath it has been edited since"
+NOT_AUDITED = "a proof was found and written, but the run could not audit it"
+
+
+def in_file_order(pending: PendingEdits) -> list[Target]:
+    order = {file: index for index, file in enumerate(pending.files.values())}
+    targets = (target for target in pending.targets if not target.is_gone)
+    return sorted(targets, key=lambda target: (order[target.file], target.declaration.line))
 
 
 def target_results(
-    desk: Desk, graph: Graph, audited: Mapping[Target, Declaration] | None
-) -> tuple[TargetResult, ...]:
+    pending: PendingEdits, graph: Graph, audited: Audited | None, changed: Collection[str]
+) -> list[TargetResult]:
     """With no audit, as in a dry run, `proved` means judged only."""
-    order = {file: index for index, file in enumerate(desk.files.values())}
-    targets = [target for target in desk.targets if not target.is_gone]
-    targets.sort(key=lambda target: (order[target.file], target.declaration.line))
-    return tuple(_result(graph, target, audited) for target in targets)
+    results = {target: _result(graph, target, audited) for target in in_file_order(pending)}
+    return [
+        replace(result, notes=(*result.notes, CHANGED))
+        if target.node_id in changed and result.status == "open"
+        else result
+        for target, result in results.items()
+    ]
+
+
+def as_audited(result: TargetResult, target: Target, found: Declaration) -> TargetResult:
+    """For a proof that stays written."""
+    helpers = target.proof.proposal.helpers if target.proof else ()
+    result = replace(result, changed=True, helpers=tuple(lemma.name for lemma in helpers))
+    waits_on = [other.name for other in found.support.waits_on]
+    return _complete(result, found.support.axioms, waits_on, result.notes)
 
 
 def _result(
-    graph: Graph, target: Target, audited: Mapping[Target, Declaration] | None
+    graph: Graph, target: Target, audited: Audited | None
 ) -> TargetResult:
-    result = _listed(target)
+    result = listed(target)
     node = graph.nodes.get(target.node_id)
     if node is None or result.status != "open":
         return result
-    notes = tuple(note for note in node.notes if not note.startswith("a proof was found"))
-    notes += (node.doubt_question,) if node.doubt_question else ()
+    notes = (*node.notes, node.doubt_question) if node.doubt_question else node.notes
     if target.proof and target.is_written:
         warnings = target.proof.verdict.new_warnings
         notes += tuple(f"Lean now warns: {first_line(warning)}" for warning in warnings)
         helpers = tuple(lemma.name for lemma in target.proof.proposal.helpers)
         result = replace(result, helpers=helpers)
     if audited and target in audited:
-        support = audited[target].support
-        return _complete(result, support.axioms, [o.name for o in support.waits_on], notes)
+        return as_audited(replace(result, notes=notes), target, audited[target])
     if target.proof is None:
         return _without_proof(result, node, target)
     waits_on = [
@@ -51,13 +69,13 @@ def _result(
         waits_on = [other.name for other in target.proof.verdict.waits_on]
     if waits_on and not target.is_written:
         return _complete(result, target.proof.verdict.axioms, waits_on, (*notes, "not written"))
-    if audited is None and target.is_written:
+    if audited is None and target.is_written and not target.file.is_lost:
         return _complete(result, target.proof.verdict.axioms, waits_on, notes)
-    fate = "written, but the run could not audit it" if target.is_written else "not written"
-    return replace(result, notes=(*result.notes, f"a proof was found and {fate}"))
+    fate = NOT_AUDITED if target.is_written else "a proof was found and not written"
+    return replace(result, notes=(*result.notes, fate))
 
 
-def _listed(target: Target) -> TargetResult:
+def listed(target: Target) -> TargetResult:
     declaration = target.declaration
     status, notes = _before_search(declaration)
     return TargetResult(
@@ -76,12 +94,12 @@ def _listed(target: Target) -> TargetResult:
 
 
 def _without_proof(result: TargetResult, node: Node, target: Target) -> TargetResult:
-    if node.disproof:
+    if node.disproof and not target.file.is_lost:
         counterexample = node.disproof.counterexample
         return replace(
             result, status="disproved", counterexample=counterexample, certificate=node.certificate
         )
-    notes = [*result.notes, *node.notes, target.lost_proof, node.suspicion, node.doubt_question]
+    notes = [*result.notes, *node.notes, target.lost_proof or node.lost_proof, node.suspicion, node.doubt_question]
     if node.is_held:
         notes.append(node.reason)
     elif node.state is State.PARKED and node.attempts and not target.seconds:
@@ -115,11 +133,11 @@ def _before_search(declaration: Declaration) -> tuple[Status, list[str]]:
     return "open", []
 
 
-def diff(desk: Desk) -> str:
+def diff(pending: PendingEdits) -> str:
     """What the run changed, or would change, as `git apply` and `patch -p1` take it."""
     return "".join(
-        unified_diff(desk.workspace.name(path), file.writer.base.raw, file.writer.content)
-        for path, file in desk.files.items()
+        unified_diff(file.name, file.writer.base.raw, file.writer.content)
+        for file in pending.files.values()
     )
 
 

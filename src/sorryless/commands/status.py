@@ -1,89 +1,91 @@
-"""The store as other processes and reports see it. The fields are those of the JSON output."""
+"""Following and steering a run from outside it. None of this starts Lean."""
 
-from collections import Counter
-from dataclasses import dataclass
+from pathlib import Path
 
-from sorryless.store import views
-from sorryless.store.account import Spend
-from sorryless.store.graph import Graph
-from sorryless.store.ledger import JobRecord, JobState, RunRecord
-from sorryless.store.nodes import Edge, Node, State
-from sorryless.store.store import Store
-
-
-@dataclass(frozen=True)
-class NodeView:
-    """`owner` is the target that a lemma of ours serves, and `statement` is that lemma's source."""
-
-    id: str
-    name: str
-    file: str
-    line: int
-    state: str
-    reason: str
-    is_on_frontier: bool
-    attempts: int
-    seconds: float
-    owner: str | None
-    statement: str
-    stuck_on: str | None
-    counterexample: str | None
-    question: str | None
+from sorryless.errors import InputError
+from sorryless.lean.lake import STATE_FOLDER, lake_root_of
+from sorryless.options import PathLike
+from sorryless.project.wanted import the_one_called
+from sorryless.store import database
+from sorryless.store.ledger import JobRecord, JobState, is_descendant
+from sorryless.store.overview import GraphView, Overview, graph_view, overview
+from sorryless.store.store import Event, Store
 
 
-@dataclass(frozen=True)
-class GraphView:
-    nodes: tuple[NodeView, ...] = ()
-    edges: tuple[Edge, ...] = ()
+def status(path: PathLike = ".") -> Overview:
+    """The live or the last run in the project around `path`, and the state of every node."""
+    with store_around(path) as store:
+        return overview(store)
 
 
-@dataclass(frozen=True)
-class Overview:
-    """`run` is the live run, or else the last. `counts` are of the user's own declarations."""
-
-    run: RunRecord | None
-    counts: dict[str, int]
-    running: tuple[JobRecord, ...]
-    nodes: tuple[NodeView, ...]
-    calls: int = 0
-    cost_usd: float | None = None
-    """What that run's calls to models have cost, or hold in reserve. None if that is unknown."""
+def graph(path: PathLike = ".") -> GraphView:
+    with store_around(path) as store:
+        return graph_view(store.graph)
 
 
-def graph_view(graph: Graph) -> GraphView:
-    frontier = {node.id for node in views.frontier(graph)}
-    nodes = tuple(_node_view(node, node.id in frontier) for node in graph.nodes.values())
-    return GraphView(nodes, tuple(views.edges(graph)))
+def log(
+    path: PathLike = ".", *, theorem: str | None = None, limit: int | None = None
+) -> list[Event]:
+    """The journal, oldest first: all of it, or what concerns one theorem and its lemmas."""
+    with store_around(path) as store:
+        events = store.events()
+        if theorem is not None:
+            own = _node_id(store, theorem)
+            events = [event for event in events if f"{event.node}/".startswith(f"{own}/")]
+    return events[-limit:] if limit else events
 
 
-def overview(store: Store) -> Overview:
-    counts = Counter(node.state for node in store.graph.nodes.values() if node.owner is None)
-    run = max(store.ledger.runs(), key=lambda run: (run.stop is None, run.id), default=None)
-    spent = store.account.of_run(run.id) if run else Spend()
-    return Overview(
-        run=run,
-        calls=spent.calls,
-        cost_usd=spent.cost if spent.calls else None,
-        counts={state.value: counts[state] for state in State},
-        running=tuple(job for job in store.ledger.jobs() if job.state is JobState.RUNNING),
-        nodes=graph_view(store.graph).nodes,
-    )
+def jobs(path: PathLike = ".") -> list[JobRecord]:
+    """The jobs of the live or the last run."""
+    with store_around(path) as store:
+        run = overview(store).run
+        return [job for job in store.ledger.jobs() if run and job.run == run.id]
 
 
-def _node_view(node: Node, is_on_frontier: bool) -> NodeView:
-    return NodeView(
-        id=node.id,
-        name=node.name,
-        file=node.file,
-        line=node.line,
-        state=node.state.value,
-        reason=node.reason,
-        is_on_frontier=is_on_frontier,
-        attempts=len(node.attempts),
-        seconds=round(node.spent, 2),
-        owner=node.owner,
-        statement=node.statement,
-        stuck_on=None if node.has_proof else node.stuck_on,
-        counterexample=node.disproof.counterexample if node.disproof else None,
-        question=node.question or (None if node.has_proof else node.doubt_question),
-    )
+def stop_job(job: str, path: PathLike = ".") -> list[JobRecord]:
+    """Asks the live run to stop a job with its descendants, and returns those that are running."""
+    with store_around(path) as store:
+        family = [other for other in store.ledger.jobs() if is_descendant(other.id, job)]
+        if not family:
+            raise InputError(f"there is no job {job}; `sorryless jobs` lists them")
+        running = [other for other in family if other.state is JobState.RUNNING]
+        for run in {other.run for other in running}:
+            store.ledger.send("stop", job, str(run))
+        return running
+
+
+def answer(name: str, text: str, path: PathLike = ".") -> None:
+    """Leaves a proof, or names of lemmas, for the live run or the next to try on a theorem."""
+    if not text.strip():
+        raise InputError("the answer is empty")
+    with store_around(path) as store:
+        node = store.graph.nodes[_node_id(store, name)]
+        if node.has_proof or node.disproof:
+            raise InputError(f"{node.name} is {node.state} already")
+        store.ledger.send("answer", node.id, text.encode(errors="replace").decode())
+
+
+def _node_id(store: Store, name: str) -> str:
+    """Where two files have the name, `FILE:NAME` tells them apart."""
+    targets = [node for node in store.graph.nodes.values() if node.owner is None]
+    if any(node.id == name for node in targets):
+        return name
+    label = the_one_called(name, {node.name for node in targets})
+    first, *others = (node.id for node in targets if node.name == label)
+    if others:
+        raise InputError(f"{name} could be {' or '.join([first, *others])}; give one of those")
+    return first
+
+
+def store_around(path: PathLike) -> Store:
+    """Where no run has been made, an empty one that leaves nothing behind."""
+    return Store(state_folder_around(path))
+
+
+def state_folder_around(path: PathLike) -> Path | None:
+    if not Path(path).exists():
+        raise InputError(f"{path}: no such file or folder")
+    place = Path(path).resolve()
+    roots = [root] if (root := lake_root_of(place)) else [place, *place.parents]
+    folders = (root / STATE_FOLDER for root in roots)
+    return next((folder for folder in folders if (folder / database.FILE).exists()), None)

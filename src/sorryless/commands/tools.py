@@ -12,9 +12,22 @@ from pydantic import BaseModel, Field, create_model
 from sorryless.commands.check import write_and_audit
 from sorryless.edits.pending import Judged
 from sorryless.errors import InputError
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Unpack
+from sorryless.commands.check import commit_one
+from sorryless.commands.host import current_host, finish_audits, workspace_on
+from sorryless.deadline import Deadline
+from sorryless.lean.document import Stamp, stamp_of
+from sorryless.lean.lake import lake_root_of
+from sorryless.options import Basics, PathLike, with_keywords
+from sorryless.project.host import Host
+from sorryless.project.snapshot import is_called
+from sorryless.project.wanted import Wanted
+from sorryless.source.site import Site
 from sorryless.execute.context import Footing
 from sorryless.execute.job import Job
-from sorryless.execute.tool_session import JobBench
+from sorryless.execute.tool_session import ToolSession
 from sorryless.judge.verdict import Judge
 from sorryless.lean.lake import PINS, is_lake_root, lean_files, state_folder
 from sorryless.lean.wire import Declaration
@@ -55,32 +68,34 @@ class ListHoles(BaseModel):
     page: int = Field(1, ge=1)
 
 
-class Serving:
-    """Calls take turns. Each sees the files as they are on disk when it starts."""
+@with_keywords
+@contextmanager
+def tools(path: PathLike | None = None, **options: Unpack[Basics]) -> Iterator[list[Tool]]:
+    """The tools that `sorryless mcp` serves, on a project, folder or file. Lean starts on use."""
+    place = Path(path) if path is not None else lake_root_of(Path.cwd()) or Path.cwd()
+    with current_host() as host, Store(state_folder(_selection(place).root)) as store:
+        server = _ToolServer(host, store, place, options)
+        try:
+            yield server.tools()
+        finally:
+            server.deadline.interrupt()
 
-    def __init__(
-        self, path: Path, settings: Callable[[Path], Settings], listener: Listener
-    ) -> None:
+
+class _ToolServer:
+    """Answers calls in turn. Each sees the files as they are when it starts."""
+
+    def __init__(self, host: Host, store: Store, path: Path, options: Basics) -> None:
+        self.deadline = Deadline()
+        self._host = host
+        self._store = store
         self._path = path
-        self._root = self._selection().root
-        self._settings = settings
-        self._listener = listener
-        self._store = Store(state_folder(self._root))
-        self._surveys = Store(None)
-        self._open = ExitStack()
+        self._root = _selection(path).root
+        self._options = options
         self._lock = threading.Lock()
-        self._stamps: object = None
-        self._workspace: Workspace
-        self._snapshots: dict[Path, Snapshot] = {}
-        self._problems: list[Problem] = []
-
-    def __enter__(self) -> "Serving":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        with self._store, self._surveys, self._open:
-            if self._stamps is not None:
-                self._workspace.deadline.interrupt()
+        self._stamps: dict[Path, Stamp] = {}
+        self._files: tuple[Path, ...] = ()
+        self._surveyed: dict[Path, tuple[Snapshot | None, list[Problem]]] = {}
+        """The files that have been read since they, or any of their imports, last changed."""
 
     def tools(self) -> list[Tool]:
         actions: tuple[type[Action], ...] = (*PROVER_ACTIONS, Submit)
@@ -89,10 +104,11 @@ class Serving:
 
     def _list(self, wanted: ListHoles) -> str:
         with self._lock:
-            self._catch_up()
+            workspace = self._begin()
             found = [
-                _listed(self._workspace.name(path), declaration)
-                for path, declaration in self._declarations(wanted.file)
+                _listed(workspace.name(snapshot.document.path), declaration)
+                for snapshot in self._snapshots(workspace, self._named(wanted.file))
+                for declaration in snapshot.declarations.values()
                 if declaration.has_holes
             ]
             lines = found[(wanted.page - 1) * _HOLES_TO_A_PAGE :][:_HOLES_TO_A_PAGE]
@@ -100,82 +116,88 @@ class Serving:
             lines.append(f"Declarations with holes: {len(found)}. Page {wanted.page} of {pages}.")
             if lessons := self._store.memory.lessons("", _MOST_LESSONS):
                 lines.append("Notes from earlier:\n" + fenced("\n".join(lessons), "text"))
-            return "\n\n".join([*lines, *map(str, self._problems)])
+            return "\n\n".join([*lines, *self._problems()])
 
     def _perform(self, kind: type[Action], arguments: Any) -> str:
         with self._lock:
-            self._catch_up()
-            workspace, settings = self._workspace, self._workspace.settings
-            path, target = self._find(arguments.theorem, arguments.file)
-            if issubclass(kind, CheckProof | StateLemmas) and not target.holes:
-                raise InputError(f"{target.label} has no hole")
-            judge = Judge(settings.allow_axiom, settings.timeout, lint=True)
-            job = Job(
-                self._snapshots[path],
-                target,
-                Footing(True, frozenset(), frozenset(), settings.allow_axiom),
-                Notebook(),
-                node=f"{workspace.name(path)}:{target.label}",
-                seconds=settings.theorem_time,
-            )
-            bench = JobBench(workspace, self._store, judge, job, workspace.deadline)
+            workspace = self._begin()
+            snapshot, key = self._find(workspace, arguments.theorem, arguments.file)
+            path, site = snapshot.document.path, Site(snapshot.source, snapshot.declarations[key])
+            if issubclass(kind, CheckProof | StateLemmas) and not site.target.holes:
+                raise InputError(f"{site.target.label} has no hole")
+            job = Job.alone(site, workspace.judge, workspace.settings.theorem_time)
+            node = f"{workspace.name(path)}:{site.target.label}"
+            bench = ToolSession(workspace, self._store, snapshot.document, job, node)
             answer = perform(bench, kind.model_validate(arguments.model_dump()))
             if not (bench.result.proof or bench.result.splits):
                 return answer
             if kind is not Submit or bench.result.proof is None:
                 return f"{answer}\n{_AFTERWARDS[kind]}"
             require_writable(path)
-            judged = Judged(*bench.result.proof, job.snapshot)
-            written = write_and_audit(workspace, judge, target, judged)
-            if written.kind == "rejected":
+            judged = Judged(*bench.result.proof, snapshot, site.body())
+            if (written := commit_one(workspace, self._store, key, judged)).kind == "rejected":
                 return f"Not written: {written.reason}"
             return "\n".join([answer, "It is written, built and audited.", *bench.result.notes])
 
-    def _find(self, theorem: str, file: str) -> tuple[Path, Declaration]:
-        declarations = self._declarations(file)
+    def _begin(self) -> Workspace:
+        """Forgets what was read of each file that has changed, and of those that import it."""
+        workspace = workspace_on(self._host, self._root, self._options).until(self.deadline)
+        finish_audits(workspace)
+        self._files, files = _selection(self._path).files, workspace.files
+        old, self._stamps = self._stamps, files.stamps() | {p: stamp_of(p) for p in self._files}
+        changed = files.changes(old, self._stamps)
+        stale = workspace.graph.downstream(changed)
+        for path in list(self._surveyed):
+            # What a file outside the libraries imports is not in the graph.
+            may_import = changed and workspace.project.uses_lake and path not in workspace.graph.imports
+            if path in stale or may_import or not changed.isdisjoint(files.pins):
+                del self._surveyed[path]
+        return workspace
+
+    def _snapshots(self, workspace: Workspace, files: Sequence[Path]) -> list[Snapshot]:
+        """Of those of the files that may have holes."""
+        if unread := [path for path in files if path not in self._surveyed]:
+            found = survey(workspace, unread)
+            for path in unread:
+                problems = [p for p in found.problems if p.file == workspace.name(path)]
+                self._surveyed[path] = found.snapshots.get(path), problems
+        rank = {path: index for index, path in enumerate(workspace.graph.order)}
+        ordered = sorted(files, key=lambda path: rank.get(path, len(rank)))
+        return [snapshot for path in ordered if (snapshot := self._surveyed[path][0])]
+
+    def _find(self, workspace: Workspace, theorem: str, file: str) -> tuple[Snapshot, str]:
+        """The files that show the name are read first, as the others are seldom needed."""
+        files = self._named(file)
+        for some in ([path for path in files if Wanted([theorem]).may_be_in(path)], files):
+            places = [(s, key, d.label) for s in self._snapshots(workspace, some) for key, d in s.declarations.items()]
+            if any(is_called(label, theorem) for *_, label in places):
+                break
         try:
-            label = the_one_called(theorem, {d.label for _, d in declarations})
+            name = the_one_called(theorem, {label for *_, label in places})
         except InputError as error:
-            raise InputError("\n".join([str(error), *map(str, self._problems)])) from None
-        found = {path: d for path, d in reversed(declarations) if d.label == label}
+            raise InputError("\n".join([str(error), *self._problems()])) from None
+        found = {snapshot: key for snapshot, key, label in reversed(places) if label == name}
         if len(found) > 1:
-            names = " and ".join(sorted(map(self._workspace.name, found)))
-            raise InputError(f"{label} is in {names}; give `file` too")
+            names = " and ".join(sorted(workspace.name(s.document.path) for s in found))
+            raise InputError(f"{name} is in {names}; give `file` too")
         return found.popitem()
 
-    def _declarations(self, file: str) -> list[tuple[Path, Declaration]]:
+    def _named(self, file: str) -> list[Path]:
         if file and not (self._root / file).is_file():
             raise InputError(f"{file}: no such file in {self._root}")
-        return [
-            (path, declaration)
-            for path, snapshot in self._snapshots.items()
-            if not file or path.samefile(self._root / file)
-            for declaration in snapshot.declarations.values()
-        ]
+        return [path for path in self._files if not file or path.resolve() == (self._root / file).resolve()]
 
-    def _catch_up(self) -> None:
-        """Any edit may change imports or modules, so all is opened again. Surveys are kept."""
-        files = self._selection().files
-        pins = (self._root / name for name in (*PINS, SETTINGS_FILE))
-        beneath = lean_files(self._root) if is_lake_root(self._root) else ()
-        stamps = [_stamp(path) for path in (*files, *pins, *beneath)]
-        if stamps == self._stamps:
-            return
-        self._open.close()
-        self._stamps = None
-        workspace = Workspace(self._root, self._settings(self._root), self._listener)
-        self._workspace = self._open.enter_context(workspace)
-        workspace.memory = self._surveys.memory
-        found = survey(workspace, files, texts={}, suspects=())
-        self._snapshots, self._problems, self._stamps = found.snapshots, found.problems, stamps
+    def _problems(self) -> list[str]:
+        return [str(problem) for _, problems in self._surveyed.values() for problem in problems]
 
-    def _selection(self) -> Selection:
-        match select([self._path]):
-            case [selection]:
-                return selection
-            case []:
-                return Selection(self._path.resolve(), ())
-        raise InputError(f"{self._path} holds several projects; name one of them")
+
+def _selection(path: Path) -> Selection:
+    match select([path]):
+        case [selection]:
+            return selection
+        case []:
+            return Selection(path.resolve(), ())
+    raise InputError(f"{path} holds several projects; name one of them")
 
 
 def _located(action: type[Action]) -> type[BaseModel]:
@@ -195,8 +217,3 @@ def _listed(file: str, declaration: Declaration) -> str:
         kind = "hole" if hole.is_proof else "hole for data, which is not for a prover to fill,"
         lines += [f"A {kind} on line {hole.line}:", fenced("\n\n".join(hole.goals), "text")]
     return "\n".join(lines)
-
-
-def _stamp(path: Path) -> object:
-    status = path.stat() if path.exists() else None
-    return path, status and (status.st_size, status.st_mtime_ns, status.st_ino)

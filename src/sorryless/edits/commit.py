@@ -1,170 +1,184 @@
-"""The end of a run: Lake builds what changed, and the result is audited from scratch.
-
-The judge saw each proof alone, in the file as it was. This sees them all together, with the
-rest of the project, and takes back any proof that breaks or changes something else.
-"""
+"""The one way to the user's files: record the write, splice, audit, and take back what harms."""
 
 import bisect
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 
-from sorryless.edits.pending import Desk, OpenFile, Target
-from sorryless.errors import InputError, first_line
-from sorryless.judge.demands import forbidden_axioms
+from sorryless.edits.inspection import Inspection, inspect, statements_of
+from sorryless.edits.pending import OpenFile, PendingEdits, Target
+from sorryless.errors import InputError
+from sorryless.edits.blame import Blame
+from sorryless.judge.audit import Statements
+from sorryless.judge.verdict import Verdict, unless_it_rests_on
 from sorryless.lean.wire import Declaration
-from sorryless.project.snapshot import Snapshot
-from sorryless.results import Progress
-from sorryless.source.text import SourceText
+from sorryless.project.workspace import Workspace
+from sorryless.results import Problem, Progress
+from sorryless.source.writer import FileChanged, Patches
+from sorryless.store.store import Store
+from sorryless.store.writes import Write
+
+# A file that changes under us this often in a row is being rewritten by some other program.
+_MOST_RELOADS = 20
+_MOST_AUDITS = 5
+
+Audited = dict[Target, Declaration]
+"""For each proof that stays written, its declaration as the audit found it."""
 
 
-@dataclass(frozen=True)
-class Harm:
-    """`key` is the written target that is itself at fault, if that is plain."""
+class Commit:
+    """Writes judged proofs, and audits them all together with the rest of the project.
 
-    path: Path
-    text: str
-    key: str | None = None
+    Its caller has the turn to write: see `turn.py`. In a dry run the files and the store stay as
+    they are, and nothing is built.
+    """
 
+    def __init__(
+        self, pending: PendingEdits, store: Store, built_before: Statements | None = None
+    ) -> None:
+        """Notes what the importers state now, unless a killed run has noted that already."""
+        self.shadow: Workspace | None = None
+        """Where a file is read if its imports do not build, until anything else changes."""
+        self._pending = pending
+        self._store = store
+        if built_before is None:
+            edited = set() if pending.dry_run else {target.file.path for target in pending.targets}
+            built_before = statements_of(pending.workspace, pending.workspace.graph.importers(edited))
+        self._built_before = built_before
+        self._has_recorded = False
 
-class Closing:
-    def __init__(self, desk: Desk) -> None:
-        """Notes how things stand, so it must be made before the first proof is written."""
-        self._desk = desk
-        self._workspace = desk.workspace
-        edited = {target.file.writer.path for target in desk.targets}
-        importers = {path for path, imports in self._workspace.imports.items() if imports & edited}
-        self._stated = self._built_before(self._workspace.downstream(importers))
-        # Only its own proofs can harm any other edited module, and the audit compares that one.
-        for path in edited & self._workspace.project.modules.keys():
-            self._stated.setdefault(path, {})
-        self._audits: dict[Path, Snapshot] = {}
+    def write(self, *targets: Target) -> None:
+        """Writes the proofs, each file's at once. If it has changed, they are judged again."""
+        for file in dict.fromkeys(target.file for target in targets):
+            self._write(file, [target for target in targets if target.file is file])
 
-    def close(self) -> dict[Target, Declaration]:
-        """For each proof that stays written, its declaration as the audit found it."""
-        not_ours: set[Harm] = set()
-        while harms := [harm for harm in self._inspect() if harm not in not_ours]:
-            culprits = {t: h for t in self._written() for h in harms if _is_own_harm(t, h)}
-            if not culprits:
-                if culprit := self._blame(harms[0]):
-                    culprits = {culprit: harms[0]}
-                else:
-                    not_ours.add(harms[0])
-            self._desk.withdraw(*culprits)
+    def withdraw(self, *targets: Target) -> None:
+        """Takes the proofs out of their files, and keeps them for `write`."""
+        for file in dict.fromkeys(target.file for target in targets):
+            self._withdraw(file, [target for target in targets if target.file is file])
+
+    def audit(self) -> Audited:
+        """What it returns is true of the files as they are when it ends.
+
+        A write that it cannot audit stays on record, for the next command.
+        """
+        pending = self._pending
+        pending.lift_deadline()
+        for _ in range(_MOST_AUDITS):
+            if pending.catch_up_with_project():
+                self.shadow = None
+            with suppress(FileChanged):
+                return self._audit()
+            self.shadow = None
+        pending.problems.append(Problem(".", "the sources keep changing under the audit", None, 1))
+        return {}
+
+    def _write(self, file: OpenFile, targets: list[Target]) -> None:
+        for _ in range(_MOST_RELOADS):
+            for target in targets:
+                if target.proof and (refusal := self._refusal(target.proof.verdict)):
+                    target.give_up(refusal)
+            new = [t for t in targets if t.proof and not (t.is_written or t.is_gone)]
+            if not new or file.is_lost:
+                return
+            # Others' helpers may have to move up to a new target, so they need their places too.
+            sharers = [t for t in file.written() if t.proof and t.proof.proposal.helpers]
+            stale = [t for t in new + sharers if t.proof and t.proof.snapshot is not file.snapshot]
+            for other in stale:
+                self._pending.judge_again(other)
+            if not stale:
+                self._splice(file, file.patches_with(new + sharers))
+        self._pending.lose(file, "it keeps changing, so no proof can be written to it")
+
+    def _withdraw(self, file: OpenFile, targets: list[Target]) -> None:
+        for _ in range(_MOST_RELOADS):
+            if not (keys := {t.key for t in targets if t.is_written}) or file.is_lost:
+                return
+            patches = file.patches_with(t for t in file.written() if t.key not in keys)
+            self._splice(file, {key: patches[key] for key in patches if key not in keys})
+        self._pending.lose(file, "it keeps changing, so a proof cannot be taken back")
+
+    def _splice(self, file: OpenFile, patches: Patches) -> None:
+        """The only call of the writer. If the user has edited the file, that is taken in instead."""
+        pending, writer, log = self._pending, file.writer, self._store.writes
+        if not pending.dry_run:
+            axioms = pending.workspace.settings.allow_axiom
+            with self._store.database.transaction():
+                log.keep_built_before({} if self._has_recorded else self._built_before)
+                log.record(Write(file.name, writer.base.raw, patches, writer.patches, axioms))
+            self._has_recorded = True
+        try:
+            writer.write(patches)
+            if pending.guard and not pending.dry_run:
+                pending.guard.expect(file.path, writer.content)
+        except FileChanged:
+            pending.catch_up(file)
+        except InputError as error:
+            pending.lose(file, str(error))
+
+    def _refusal(self, verdict: Verdict) -> str | None:
+        """A proof must not rest on what a run has disproved, if that still says the same."""
+        workspace, names = self._pending.workspace, {other.name for other in verdict.waits_on}
+        if not names:
+            return None
+        false: set[str] = set()
+        for node in self._store.graph.nodes.values():
+            if node.disproof and node.owner is None and node.name in names:
+                file = self._pending.files.get(path := workspace.root / node.file)
+                with suppress(InputError):  # Its file is gone, or cannot be read.
+                    snapshot = file.snapshot if file else workspace.snapshot(path)
+                    found = snapshot.declarations.get(node.name)
+                    if found and workspace.fingerprint(snapshot, found) == node.fingerprint:
+                        false.update(found.constants)
+        verdict = unless_it_rests_on(verdict, false, "is disproved")
+        return verdict.reason if verdict.kind == "rejected" else None
+
+    def _audit(self) -> Audited:
+        """Raises `FileChanged` if the user edits anything meanwhile."""
+        pending = self._pending
+        blame = Blame(pending, self._built_before, self._inspect_without)
+        while culprits := blame.culprits():
+            self.shadow = None
+            self.withdraw(*culprits)
             for target, harm in culprits.items():
-                target.proof = None
-                target.lost_proof = f"a proof was found and taken back: {harm.text}"
-        if memory := self._workspace.memory:
-            memory.mark_audited(map(self._workspace.name, self._desk.files))
+                target.give_up(f"a proof was found and taken back: {harm.text}")
+        found, name = blame.last, pending.workspace.name
+        for path, error in found.rejected.items():
+            text = f"it does not build, with the new proofs or without: {error}"
+            pending.problems.append(Problem(name(path), text, exit_code=0))
+        for path, error in found.unreadable.items():
+            text = f"its new proofs could not be audited: {error}"
+            pending.problems.append(Problem(name(path), text, exit_code=3))
+        if not pending.dry_run:
+            for path, snapshot in found.snapshots.items():
+                if snapshot.document.search_path:
+                    text = "it was checked with holes for the proofs that still fail in its imports"
+                    pending.problems.append(Problem(name(path), text, exit_code=0))
+            files = (f for f in pending.files.values() if not f.is_lost)
+            self._store.writes.mark_audited(f.name for f in files if f.path not in found.unreadable)
         return {
-            target: declaration
-            for target in self._written()
-            if (audit := self._audits.get(target.file.writer.path))
-            and (declaration := audit.declarations.get(target.key))
+            target: snapshot.declarations[target.key]
+            for target in pending.written()
+            if (snapshot := found.snapshots.get(target.file.path))
         }
 
-    def _built_before(self, paths: set[Path]) -> dict[Path, dict[str, str]]:
-        """The modules that build without our proofs, each with what it states."""
-        workspace, memory = self._workspace, self._workspace.memory
-        is_resumed = any(file.writer.patches for file in self._desk.files.values())
-        earlier = memory.built_before() if memory and is_resumed else {}
-        stated = {p: earlier[workspace.name(p)] for p in paths if workspace.name(p) in earlier}
-        for path in workspace.build(paths - stated.keys()):
-            stated[path] = scan.digests if (scan := workspace.scan(path)) else {}
-        if memory:
-            memory.keep_built_before({workspace.name(path): stated[path] for path in stated})
-        return stated
-
-    def _written(self) -> list[Target]:
-        return [t for t in self._desk.targets if t.is_written and not t.file.is_lost]
-
-    def _blame(self, harm: Harm) -> Target | None:
-        """The first proof with which the harm appears. None if it is there without any."""
-        workspace = self._workspace
-        above = workspace.upstream([harm.path]) if harm.path in workspace.imports else {harm.path}
-        suspects = [target for target in self._written() if target.file.writer.path in above]
-
-        def keep(count: int) -> None:
-            self._desk.withdraw(*suspects[count:])
-            self._desk.write(*suspects[:count])
-
-        def is_harmed_by(count: int) -> bool:
-            keep(count)
-            return harm in self._inspect()
-
+    def _inspect_without(
+        self, withheld: Collection[Target], files: list[OpenFile], scope: set[Path]
+    ) -> Inspection:
+        """The proofs that are `withheld` are out of their files for that long."""
+        pending = self._pending
+        whole = {t.file: (t.file.writer.base, t.file.writer.patches) for t in withheld}
         try:
-            count = bisect.bisect_left(range(len(suspects)), True, key=is_harmed_by)
+            for file, (_, patches) in whole.items():
+                keys = {target.key for target in withheld if target.file is file}
+                self._splice(file, {key: patches[key] for key in patches if key not in keys})
+            pending.workspace.listener(Progress("Building and auditing what changed"))
+            found = inspect(pending.workspace, files, scope, self.shadow)
+            if pending.catch_up_with_project():
+                raise FileChanged
+            return found
         finally:
-            keep(len(suspects))
-        return suspects[count - 1] if count else None
-
-    def _inspect(self) -> list[Harm]:
-        workspace = self._workspace
-        workspace.listener(Progress("Building and auditing what changed"))
-        workspace.refresh()
-        self._desk.catch_up(self._desk.files.values())
-        workspace.refresh()
-        changed = {t.file.writer.path: t.file for t in self._written()}
-        affected = workspace.downstream(changed)
-        built = workspace.build(affected)
-        self._audits = {}
-        harms = [h for found in workspace.in_parallel(self._audit, changed.values()) for h in found]
-        for path in sorted(affected & self._stated.keys()):
-            name, file = workspace.name(path), self._desk.files.get(path)
-            if path not in built:
-                is_cause = not workspace.imports[path] & (affected - built)
-                if is_cause and not (file and file.snapshot.has_errors):
-                    harms.append(Harm(path, f"{name} no longer builds"))
-            elif path not in changed and (new := workspace.scan(path)):
-                harms += [
-                    Harm(path, f"{constant} in {name} changed its meaning")
-                    for constant, digest in self._stated[path].items()
-                    if new.digests.get(constant, digest) != digest
-                ]
-        return harms
-
-    def _audit(self, file: OpenFile) -> list[Harm]:
-        workspace, path = self._workspace, file.writer.path
-        try:
-            after = workspace.snapshot(path, SourceText(file.writer.content), is_audit=True)
-        except InputError:
-            return []  # An import broke. That is reported there, and nothing here counts as proved.
-        self._audits[path] = after
-        harms = list(self._compare(file, after))
-        is_unchecked = path not in workspace.project.modules and not file.snapshot.has_errors
-        if is_unchecked and not harms:
-            error = workspace.project.run_lean(path, after.document.setup, workspace.deadline)
-            harms += [Harm(path, f"Lean rejects {workspace.name(path)}")] if error else []
-        return harms
-
-    def _compare(self, file: OpenFile, after: Snapshot) -> Iterator[Harm]:
-        path, before = file.writer.path, file.snapshot.declarations
-        for key, old in before.items():
-            new = after.declarations.get(key)
-            own = key if key in file.writer.patches else None
-            if old.errors and not own:
-                continue
-            if new is None or not old.fingerprints.items() <= new.fingerprints.items():
-                broke = new is not None and new.errors
-                yield Harm(path, f"{old.label} {'broke' if broke else 'changed its meaning'}", own)
-            elif new.errors:
-                yield Harm(path, f"{old.label} broke: {first_line(new.errors[0].text)}", own)
-            elif own and (objection := self._objection(new)):
-                yield Harm(path, objection, own)
-        for key, new in after.declarations.items():
-            if key not in before and new.errors:
-                yield Harm(path, f"a new error: {first_line(new.errors[0].text)}")
-
-    def _objection(self, written: Declaration) -> str | None:
-        settings = self._workspace.settings
-        if written.has_holes:
-            return "it still has a hole"
-        if axioms := forbidden_axioms(written.support.axioms, settings.allow_axiom):
-            return f"it rests on the axiom {axioms[0]}"
-        if settings.unconditional and written.support.waits_on:
-            return f"it rests on the holes in {written.support.waits_on[0].name}"
-        return None
-
-
-def _is_own_harm(target: Target, harm: Harm) -> bool:
-    return harm.key == target.key and harm.path == target.file.writer.path
+            for file, (base, patches) in whole.items():
+                if file.writer.base is base:
+                    self._splice(file, patches)
+            self.write(*withheld)  # After an edit they are judged again.

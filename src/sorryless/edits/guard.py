@@ -19,6 +19,8 @@ WARNING = (
 
 
 class Guard:
+    """Knows what the sources were when an agent started, and puts them back to that."""
+
     def __init__(self, root: Path, loose_files: Iterable[Path]) -> None:
         self._root = root
         self._loose_files = list(loose_files)

@@ -5,23 +5,22 @@ many proofs are written. A proof that uses an earlier target is therefore judged
 even when that target is done, and the plan graph settles the condition.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from sorryless.edits.guard import Guard
 from sorryless.errors import InputError
-from sorryless.judge.verdict import Judge, Verdict
+from sorryless.judge.verdict import Verdict
 from sorryless.lean.wire import Declaration
 from sorryless.project.snapshot import Snapshot
 from sorryless.project.workspace import Workspace
 from sorryless.results import Problem
 from sorryless.source.proposal import Proposal, edits_for, with_new_helpers
 from sorryless.source.site import Site
-from sorryless.source.writer import FileChanged, Patches, Writer
-
-# A file that changes under us this often in a row is being rewritten by some other program.
-_MOST_RELOADS = 20
+from sorryless.source.text import Splice, read_bytes
+from sorryless.deadline import Deadline
+from sorryless.source.writer import Patches, Writer, require_writable
 
 
 @dataclass(frozen=True)
@@ -31,10 +30,14 @@ class Judged:
     proposal: Proposal
     verdict: Verdict
     snapshot: Snapshot
+    replaces: str
+    """The declaration's text from its `:=` on, when it was judged."""
 
 
 @dataclass(eq=False)
 class OpenFile:
+    """A file that may be written to. Its snapshot is of the user's text, without our patches."""
+
     name: str
     writer: Writer
     snapshot: Snapshot
@@ -42,12 +45,33 @@ class OpenFile:
     is_lost: bool = False
     """The user's edit left it unreadable, so nothing more is written to it."""
 
+    @property
+    def path(self) -> Path:
+        return self.writer.path
+
     def node_id(self, key: str) -> str:
         return f"{self.name}:{key}"
+
+    def written(self) -> list["Target"]:
+        return [target for target in self.targets if target.is_written]
+
+    def patches_with(self, targets: Iterable["Target"]) -> dict[str, Sequence[Splice]]:
+        """Its patches with these targets' proofs. A lemma goes above its first user."""
+        patches, source = dict(self.writer.patches), self.snapshot.source
+        stated: set[tuple[str, str]] = set()
+        for target in sorted(targets, key=lambda target: target.declaration.span.start):
+            if target.proof:
+                proposal = with_new_helpers(target.proof.proposal, stated)
+                if target.proof.snapshot is self.snapshot:
+                    edits = edits_for(source, target.declaration, proposal)
+                    patches[target.key] = list(map(source.splice_for, edits))
+        return patches
 
 
 @dataclass(eq=False)
 class Target:
+    """A declaration to work on, which is followed through the user's edits by its key."""
+
     file: OpenFile
     key: str
     declaration: Declaration
@@ -63,6 +87,10 @@ class Target:
         return self.file.node_id(self.key)
 
     @property
+    def site(self) -> Site:
+        return Site(self.file.snapshot.source, self.declaration)
+
+    @property
     def is_written(self) -> bool:
         return self.key in self.file.writer.patches
 
@@ -72,119 +100,121 @@ class Target:
         is_there = not (self.is_gone or self.file.is_lost or self.declaration.errors)
         return is_there and bool(holes) and all(h.is_proof and h.is_one_token for h in holes)
 
+    def give_up(self, reason: str) -> None:
+        self.proof, self.lost_proof = None, reason
 
-class Desk:
-    """Used from one thread. It is the only caller of the writer."""
+
+class PendingEdits:
+    """The judged proofs of a run, kept in step with the user's edits. Not thread-safe.
+
+    It must be made before the files are read, since it counts the user's edits from then on.
+    """
 
     def __init__(
         self,
         workspace: Workspace,
-        judge: Judge,
-        is_target: Callable[[Declaration], bool],
+        is_target: Callable[[Path, str, Declaration], bool],
         *,
         dry_run: bool = False,
     ) -> None:
         self.workspace = workspace
-        self.judge = judge
+        self.dry_run = dry_run
         self.files: dict[Path, OpenFile] = {}
         self.targets: list[Target] = []
         self.problems: list[Problem] = []
         self.guard: Guard | None = None
         """Set while an agent runs that could write to the sources."""
         self._is_target = is_target
-        self._dry_run = dry_run
+        self._stamps = workspace.files.stamps()
+        self._edited: set[Path] = set()
 
     def add(self, path: Path, snapshot: Snapshot, patches: Patches | None = None) -> None:
-        """`patches` are proofs that an earlier run wrote, and did not get to audit."""
-        writer = Writer(path, snapshot.source, dry_run=self._dry_run)
-        file = OpenFile(self.workspace.name(path), writer, snapshot)
-        file.writer.patches = patches or {}
-        self.files[path] = file
-        self._find_targets(file)
+        """`patches` are proofs that an earlier run wrote. A file that is read-only is refused."""
+        name, writer = self.workspace.name(path), Writer(path, snapshot.source, dry_run=self.dry_run)
+        writer.patches = patches or {}
+        try:
+            has_target = any(self._is_target(path, *item) for item in snapshot.declarations.items())
+            if has_target and not self.dry_run:
+                require_writable(path)
+        except InputError as error:
+            self.problems.append(Problem(name, str(error)))
+        else:
+            self.files[path] = OpenFile(name, writer, snapshot)
+            self._find_targets(self.files[path])
 
-    def write(self, *targets: Target) -> None:
-        """Writes the proofs, each file's at once. If it has changed, they are judged again."""
-        for file, own in _by_file(targets).items():
-            self._write(file, own)
+    def written(self) -> list[Target]:
+        return [target for target in self.targets if target.is_written and not target.file.is_lost]
 
-    def withdraw(self, *targets: Target) -> None:
-        """Takes the proofs out of their files, and keeps them for `write`."""
-        for file, own in _by_file(targets).items():
-            self._withdraw(file, own)
+    def lift_deadline(self) -> None:
+        """What has been written is audited whatever has stopped the run."""
+        self.workspace = self.workspace.until(Deadline())
 
-    def catch_up(self, files: Iterable[OpenFile]) -> None:
-        """Takes in any edits that the user has made to these files."""
+    def catch_up(self, file: OpenFile) -> None:
+        """Takes in any edit that the user has made to this file."""
         self.undo_tampering()
-        for file in files:
-            try:
-                if not file.is_lost and not file.writer.is_current():
-                    self._reload(file)
-            except InputError as error:
-                self._lose(file, str(error))
+        try:
+            if not file.is_lost and self._take_edit(file):
+                if self.workspace.header(file.writer.base.text).key != file.snapshot.document.header.key:
+                    self.workspace.catch_up()  # Lake is about to build the new imports.
+                self._read_again(file)
+        except InputError as error:
+            self.lose(file, str(error))
+
+    def catch_up_with_project(self) -> bool:
+        """Also reads again each file with an import that has changed. Says whether any file has."""
+        files = self.workspace.files
+        old, self._stamps = self._stamps, files.stamps()
+        for file in self.files.values():
+            self.catch_up(file)
+        edited = self._edited | (files.changes(old, self._stamps) - self.files.keys())
+        self._edited = set()
+        if edited:
+            self.workspace.catch_up()
+        for file in self.files.values():
+            if not (file.is_lost or edited.isdisjoint([*file.snapshot.document.beneath, *files.pins])):
+                try:
+                    self._read_again(file)
+                except InputError as error:
+                    self.lose(file, str(error))
+        return bool(edited)
+
+    def judge_again(self, target: Target) -> None:
+        """For a proof that was judged before the user's edit. A fault leaves it as it is."""
+        assert target.proof is not None
+        snapshot, proposal, site = target.file.snapshot, target.proof.proposal, target.site
+        if proposal.body is not None and site.body() != target.proof.replaces:
+            target.give_up("a proof was found, but the one that it replaces was edited meanwhile")
+            return
+        judge = self.workspace.judge
+        verdict = self.workspace.ask(lambda lean: judge.decide(lean, site, proposal), snapshot.document)
+        if verdict.kind != "rejected":
+            target.proof = Judged(proposal, verdict, snapshot, site.body())
+        elif not verdict.is_fault:
+            target.give_up("a proof was found, but the file was edited and it no longer holds")
 
     def undo_tampering(self) -> None:
         if self.guard:
             self.problems += self.guard.restore()
 
-    def _write(self, file: OpenFile, targets: list[Target]) -> None:
-        for _ in range(_MOST_RELOADS):
-            new = [t for t in targets if t.proof and not (t.is_written or t.is_gone)]
-            if not new or file.is_lost:
-                return
-            # Others' helpers may have to move up to a new target, so they need their places too.
-            sharers = [t for t in self._written(file) if t.proof and t.proof.proposal.helpers]
-            stale = [t for t in new + sharers if t.proof and t.proof.snapshot is not file.snapshot]
-            for other in stale:
-                self._judge_again(other)
-            if not stale:
-                self._put(file, self._patches(file, new + sharers))
-        self._lose(file, "it keeps changing, so no proof can be written to it")
+    def lose(self, file: OpenFile, cause: str) -> None:
+        file.is_lost = True
+        self._edited.add(file.path)
+        self.problems.append(Problem(file.name, f"changed during the run: {cause}"))
 
-    def _withdraw(self, file: OpenFile, targets: list[Target]) -> None:
-        for _ in range(_MOST_RELOADS):
-            if not (keys := {t.key for t in targets if t.is_written}) or file.is_lost:
-                return
-            patches = self._patches(file, [t for t in self._written(file) if t.key not in keys])
-            self._put(file, {key: patches[key] for key in patches if key not in keys})
-        self._lose(file, "it keeps changing, so a proof cannot be taken back")
+    def _take_edit(self, file: OpenFile) -> bool:
+        """In a dry run our patches are not in the file, and are made again after an edit."""
+        writer, files = file.writer, self.workspace.files
+        if self.dry_run and files.raw(file.path) != writer.base.raw:
+            file.writer = Writer(file.path, files.read(file.path), dry_run=True)
+        elif not self.dry_run and read_bytes(file.path) != writer.content:
+            writer.rebase()
+        else:
+            return False
+        self._edited.add(file.path)
+        return True
 
-    def _written(self, file: OpenFile) -> list[Target]:
-        return [target for target in file.targets if target.is_written]
-
-    def _patches(self, file: OpenFile, targets: list[Target]) -> Patches:
-        """The file's patches with these targets' proofs. A lemma goes above its first user."""
-        patches, source = dict(file.writer.patches), file.snapshot.source
-        stated: set[tuple[str, str]] = set()
-        for target in sorted(targets, key=lambda target: target.declaration.span.start):
-            if target.proof:
-                proposal = with_new_helpers(target.proof.proposal, stated)
-                if target.proof.snapshot is file.snapshot:
-                    edits = edits_for(source, target.declaration, proposal)
-                    patches[target.key] = list(map(source.splice_for, edits))
-        return patches
-
-    def _put(self, file: OpenFile, patches: Patches) -> None:
-        try:
-            # Noted first, so that a run that is killed leaves no proof that escapes its audit.
-            self._remember(file, {**file.writer.patches, **patches})
-            file.writer.write(patches)
-            if self.guard and not self._dry_run:
-                self.guard.expect(file.writer.path, file.writer.content)
-        except FileChanged:
-            self.catch_up([file])
-        except InputError as error:
-            self._lose(file, str(error))
-
-    def _remember(self, file: OpenFile, patches: Patches) -> None:
-        if self.workspace.memory:
-            self.workspace.memory.keep_unaudited(file.name, file.writer.base.raw, patches)
-
-    def _reload(self, file: OpenFile) -> None:
-        writer = file.writer
-        writer.rebase()
-        if self.workspace.header(writer.base.text).key != file.snapshot.document.header.key:
-            self.workspace.refresh()  # Lake is about to build the new imports.
-        file.snapshot = self.workspace.snapshot(writer.path, writer.base)
+    def _read_again(self, file: OpenFile) -> None:
+        file.snapshot = self.workspace.snapshot(file.path, file.writer.base)
         self._find_targets(file)
 
     def _find_targets(self, file: OpenFile) -> None:
@@ -195,43 +225,19 @@ class Desk:
         # The user may have renamed a declaration that holds one of our proofs.
         file.writer.rekey(lambda offset: _key_at(file.snapshot, offset))
         for key, declaration in file.snapshot.declarations.items():
-            is_target = self._is_target(declaration) or key in file.writer.patches
+            is_target = self._is_target(file.path, key, declaration) or key in file.writer.patches
             if key in known:
                 known[key].declaration, known[key].is_gone = declaration, not is_target
             elif is_target:
                 file.targets.append(Target(file, key, declaration))
                 self.targets.append(file.targets[-1])
 
-    def _judge_again(self, target: Target) -> None:
-        assert target.proof is not None
-        snapshot, proposal = target.file.snapshot, target.proof.proposal
-        site = Site(snapshot.source, target.declaration)
-        verdict = self.workspace.ask(
-            lambda session: self.judge.decide(session, site, proposal), snapshot.document
-        )
-        if verdict.is_fault:
-            return
-        if verdict.kind == "rejected":
-            target.proof = None
-            target.lost_proof = "a proof was found, but the file was edited and it no longer holds"
-        else:
-            target.proof = Judged(proposal, verdict, snapshot)
-
-    def _lose(self, file: OpenFile, cause: str) -> None:
-        file.is_lost = True
-        self.problems.append(Problem(file.name, f"changed during the run: {cause}"))
-
-
-def _by_file(targets: Iterable[Target]) -> dict[OpenFile, list[Target]]:
-    found: dict[OpenFile, list[Target]] = {}
-    for target in targets:
-        found.setdefault(target.file, []).append(target)
-    return found
-
 
 def _key_at(snapshot: Snapshot, raw_offset: int) -> str | None:
+    """The declaration with a hole or a body that ends there."""
     offset = snapshot.source.lean_offset(raw_offset)
     for key, declaration in snapshot.declarations.items():
-        if any(hole.span.stop == offset for hole in declaration.holes):
+        spans = (declaration.body, *(hole.span for hole in declaration.holes))
+        if any(span and span.stop == offset for span in spans):
             return key
     return None

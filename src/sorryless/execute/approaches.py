@@ -48,7 +48,8 @@ class Stage(IntEnum):
 
 @dataclass(frozen=True)
 class Approach:
-    """A cheap approach gets `share` of the budget. The others divide what is left by theirs."""
+    """A strategy with its budget. A cheap one gets `share` of the whole, and one that `leads` gets
+    that much of what is left. The others divide the rest in proportion to their shares."""
 
     name: str
     strategy: str
@@ -78,7 +79,7 @@ MODEL = Approach("model", "model", Way.PROVE, Stage.MODEL, 5, may_rest_on_open=T
 APPROACHES = (
     PROBE,
     Approach("quick", "automation", Way.PROVE, Stage.CHEAP, 0.1),
-    Approach("borrow", "library", Way.PROVE, Stage.DEEP, 150, True, leads=True),
+    Approach("borrow", "library", Way.PROVE, Stage.DEEP, 0.9, True, leads=True),
     Approach("invent", "invention", Way.DECOMPOSE, Stage.DEEP, 14, may_rest_on_open=True),
     Approach("deep", "automation", Way.PROVE, Stage.DEEP, 6, True, unless="invention"),
     Approach("hunt", "refutation", Way.NEGATE, Stage.DEEP, 1, effort=2),
@@ -97,9 +98,6 @@ UNCONDITIONAL = Approach("unconditional", "automation", Way.PROVE, Stage.LAST, 1
 HINTED = Approach("hinted", "automation", Way.PROVE, Stage.CHEAP, 1, may_rest_on_open=True)
 """After the user's answer. It has a budget of its own, since the user asked for it."""
 
-
-RESTATED = " (restated)"
-"""Marks an attempt whose lemma turned out false, so that its approach may run once more."""
 
 
 def chosen_approaches(

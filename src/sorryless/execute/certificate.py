@@ -23,7 +23,7 @@ def save_certificate(
     path.parent.mkdir(exist_ok=True)
     for text in dict.fromkeys(_versions(snapshot, target, disproof)):
         path.write_text(text, encoding="utf-8")
-        if workspace.project.run_lean(path, snapshot.document.setup, workspace.deadline) is None:
+        if workspace.project.run_lean(path, snapshot.document, workspace.deadline) is None:
             break
     return path
 

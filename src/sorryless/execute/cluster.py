@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from sorryless.deadline import Deadline
-from sorryless.errors import EnvironmentFault, InputError, first_line
-from sorryless.execute import remote as outpost
+from sorryless.errors import Bug, EnvironmentFault, InputError, first_line
+from sorryless.execute import remote
 from sorryless.execute.executor import LocalExecutor
 from sorryless.execute.job import Job, JobResult
-from sorryless.execute.remote import Charter
+from sorryless.execute.remote import RunTerms
 from sorryless.judge.verdict import Judge
 from sorryless.lean.connection import WorkerFault
+from sorryless.lean.document import Document
 from sorryless.lean.lake import state_folder
-from sorryless.lean.session import Document
 from sorryless.project.workspace import Workspace
 from sorryless.results import Problem, Progress
 
@@ -43,7 +43,7 @@ class _Machine:
 
 @contextmanager
 def cluster_at(
-    address: str, workspace: Workspace, judge: Judge, files: Iterable[Path]
+    address: str, workspace: Workspace, files: Iterable[Path]
 ) -> Iterator["Cluster"]:
     try:
         from distributed import Client
@@ -57,26 +57,29 @@ def cluster_at(
         raise EnvironmentFault(
             f"no Dask scheduler at {address}: {first_line(str(error))}"
         ) from None
-    charter = Charter.of(workspace, f"cluster-{uuid.uuid4().hex}", files, judge)
-    (mark := state_folder(workspace.root) / charter.token).touch()
+    terms = RunTerms.of(workspace, f"cluster-{uuid.uuid4().hex}", files)
+    (mark := state_folder(workspace.root) / terms.token).touch()
     try:
-        yield Cluster(client, charter, workspace)
+        yield Cluster(client, terms, workspace)
     finally:
         mark.unlink(missing_ok=True)
         with suppress(Exception):  # The scheduler may be gone, and that must not cost a result.
-            client.run(outpost.close, charter.token, on_error="ignore")
+            client.run(remote.close, terms.token, on_error="ignore")
         client.close()
 
 
 class Cluster:
-    """While it has no worker, jobs run here, so a queue that is slow to start costs nothing."""
+    """The executor for `--cluster`.
 
-    def __init__(self, client: Any, charter: Charter, workspace: Workspace) -> None:
+    While it has no worker, jobs run here, so a queue that is slow to start costs nothing.
+    """
+
+    def __init__(self, client: Any, terms: RunTerms, workspace: Workspace) -> None:
         self.refusals: list[Problem] = []
         self._client = client
-        self._charter = charter
+        self._terms = terms
         self._workspace = workspace
-        self._local = LocalExecutor(workspace, charter.judge)
+        self._local = LocalExecutor(workspace)
         self._machines: dict[str, _Machine] = {}
         self._counted = -_CENSUS_SECONDS
         self._lock = threading.RLock()
@@ -102,20 +105,25 @@ class Cluster:
     def is_warm_for(self, document: Document) -> bool:
         return any(m.busy < m.threads and document in m.documents for m in self._ready())
 
-    def run(self, job: Job, deadline: Deadline) -> JobResult:
-        while job.approach and (machine := self._take(job.snapshot.document, deadline)):
+    def run(self, document: Document, job: Job, deadline: Deadline) -> JobResult:
+        while job.strategy and (machine := self._take(document, deadline)):
             try:
-                claimed = self._search(machine, job, deadline)
+                claimed = self._search(machine, document, job, deadline)
             finally:
                 with self._lock:
                     machine.busy -= 1
             if claimed:
-                return self._judged(job, deadline, claimed)
-        return self._local.run(job, deadline)
+                return self._judged(document, job, deadline, claimed)
+        return self._local.run(document, job, deadline)
 
-    def _judged(self, job: Job, deadline: Deadline, claimed: JobResult) -> JobResult:
-        has_offer = claimed.proof or claimed.disproof or claimed.splits
-        ours = self._local.run(job, deadline, claimed) if has_offer else JobResult()
+    def _judged(
+        self, document: Document, job: Job, deadline: Deadline, claimed: JobResult
+    ) -> JobResult:
+        """Another machine's result is only offers. Its verdicts count for nothing."""
+        found = claimed.proof and claimed.proof[0], claimed.disproof
+        given = (*filter(None, found), *(admitted.sketch for admitted in claimed.splits))
+        check = replace(job, strategy=None, given=given)
+        ours = self._local.run(document, check, deadline) if given else JobResult()
         return replace(
             claimed,
             proof=ours.proof,
@@ -139,28 +147,27 @@ class Cluster:
             time.sleep(_POLL_SECONDS)
         return None
 
-    def _search(self, machine: _Machine, job: Job, deadline: Deadline) -> JobResult | None:
+    def _search(self, machine: _Machine, document: Document, job: Job, deadline: Deadline) -> JobResult | None:
         """None if the job must run again."""
-        token, ticket = self._charter.token, uuid.uuid4().hex
-        future = self._submit(machine.address, outpost.search, token, ticket, job)
+        token, ticket = self._terms.token, uuid.uuid4().hex
+        future = self._submit(machine.address, remote.search, token, ticket, document, job)
         while not future.done():
             if deadline.reason:
                 with suppress(Exception):
-                    self._client.run(outpost.interrupt, token, ticket, workers=[machine.address])
+                    self._client.run(remote.interrupt, token, ticket, workers=[machine.address])
                 deadline.check()
             if machine not in self._ready():
                 return None
             with suppress(Exception):  # A failure is looked at below.
                 future.exception(timeout=_POLL_SECONDS)
         try:
-            claimed, notebook = future.result(timeout=_CONNECT_SECONDS)
-        except WorkerFault:
+            claimed: JobResult = future.result(timeout=_CONNECT_SECONDS)
+        except (WorkerFault, Bug):
             raise
         except Exception as error:
             self._dismiss(machine, f"is given up, after {error!r}")
             return None
-        # Two machines may give one name to two lemmas. The later then learns it, and starts over.
-        return claimed if job.notebook.adopt(notebook) else None
+        return claimed
 
     def _submit(self, address: str, function: Any, *arguments: object) -> Any:
         return self._client.submit(function, *arguments, workers=[address], pure=False)
@@ -184,7 +191,7 @@ class Cluster:
             self._dismiss(self._machines.pop(address), "is lost, and its jobs run again")
         for address in workers.keys() - self._machines.keys():
             name, threads = str(workers[address]["name"]), workers[address]["nthreads"]
-            warming = self._submit(address, outpost.warm, self._charter, threads)
+            warming = self._submit(address, remote.warm, self._terms, threads)
             self._machines[address] = _Machine(address, name, threads, warming)
 
     def _admit(self, machine: _Machine) -> None:

@@ -12,13 +12,13 @@ from sorryless.evaluate.tester import Tester
 from sorryless.execute.budget import Meter
 from sorryless.judge.demands import forbidden_axioms
 from sorryless.lean.connection import WorkerRefused
-from sorryless.lean.session import Draft, Session
+from sorryless.lean.document import Draft
+from sorryless.lean.session import Session
 from sorryless.lean.wire import Constant, Goal, Use
 from sorryless.premises.index import Entry, Index
 from sorryless.premises.names import likeness, name_words, overlap
 from sorryless.premises.ranking import rank
 from sorryless.project.snapshot import is_called
-from sorryless.project.workspace import Workspace
 from sorryless.prover.automation import automation
 from sorryless.prover.script.proof import words
 from sorryless.prover.search.notebook import Notebook
@@ -187,10 +187,3 @@ class JobContext:
         return self._footing.may_rest_on_open or unavoidable.issuperset(waits_on)
 
 
-def metered_context(workspace: Workspace, session: Session, site: Site, share: float) -> JobContext:
-    """For work outside the plan graph, with this share of the time for a theorem."""
-    footing = Footing(True, frozenset(), frozenset(), workspace.settings.allow_axiom)
-    context = JobContext(session, workspace.index, site, footing, Notebook())
-    seconds = share * workspace.settings.theorem_time
-    context.budget = Meter(session, seconds, seconds, workspace.deadline)
-    return context

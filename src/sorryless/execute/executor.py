@@ -3,9 +3,9 @@
 from typing import Protocol
 
 from sorryless.deadline import Deadline
-from sorryless.execute.job import Job, JobResult, run_job
-from sorryless.judge.verdict import Judge
-from sorryless.lean.session import Document
+from sorryless.execute.job import Job, JobResult
+from sorryless.execute.run import run_job
+from sorryless.lean.document import Document
 from sorryless.project.workspace import Workspace
 
 
@@ -16,23 +16,22 @@ class Executor(Protocol):
 
     def is_warm_for(self, document: Document) -> bool: ...
 
-    def run(self, job: Job, deadline: Deadline) -> JobResult:
+    def run(self, document: Document, job: Job, deadline: Deadline) -> JobResult:
         """Waits for the job, on the caller's thread. Every verdict in the result is our judge's."""
 
 
 class LocalExecutor:
-    def __init__(self, workspace: Workspace, judge: Judge) -> None:
+    """Runs each job in a process on this machine."""
+
+    def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._judge = judge
 
     @property
     def slots(self) -> int:
-        return self._workspace.pool.slots
+        return self._workspace.host.pool.slots
 
     def is_warm_for(self, document: Document) -> bool:
-        return self._workspace.pool.is_warm_for(document)
+        return self._workspace.host.pool.is_warm_for(document)
 
-    def run(self, job: Job, deadline: Deadline, claimed: JobResult | None = None) -> JobResult:
-        """With what another machine has `claimed`, it only judges that."""
-        with self._workspace.working(job.snapshot.document, deadline) as session:
-            return run_job(job, session, self._workspace.index, self._judge, deadline, claimed)
+    def run(self, document: Document, job: Job, deadline: Deadline) -> JobResult:
+        return run_job(self._workspace.until(deadline), document, job)

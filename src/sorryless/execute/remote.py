@@ -10,10 +10,12 @@ from pathlib import Path
 
 from sorryless.deadline import Deadline
 from sorryless.errors import InputError
-from sorryless.execute.executor import LocalExecutor
 from sorryless.execute.job import Job, JobResult
+from sorryless.execute.run import run_job
 from sorryless.judge.verdict import Judge
+from sorryless.lean.document import Document
 from sorryless.lean.lake import PINS, STATE_FOLDER
+from sorryless.project.host import Host
 from sorryless.project.snapshot import Snapshot
 from sorryless.project.workspace import Workspace
 from sorryless.prover.search.notebook import Notebook
@@ -21,7 +23,7 @@ from sorryless.settings import load_settings
 
 
 @dataclass(frozen=True)
-class Charter:
+class RunTerms:
     """What a machine must agree with. A file named `token` shows that it has our very folder."""
 
     token: str
@@ -30,13 +32,12 @@ class Charter:
     toolchain: str
     sources: dict[str, str]
     files: tuple[str, ...]
-    judge: Judge
 
     @staticmethod
-    def of(workspace: Workspace, token: str, files: Iterable[Path], judge: Judge) -> "Charter":
+    def of(workspace: Workspace, token: str, files: Iterable[Path]) -> "RunTerms":
         names = tuple(map(workspace.name, files))
         facts = version("sorryless"), _toolchain(workspace), _sources(workspace)
-        return Charter(token, workspace.root, *facts, names, judge)
+        return RunTerms(token, workspace.root, *facts, names)
 
 
 def _toolchain(workspace: Workspace) -> str:
@@ -53,79 +54,78 @@ def _sources(workspace: Workspace) -> dict[str, str]:
     return {name: hashlib.sha256(raw).hexdigest() for name, raw in contents.items()}
 
 
-class _Outpost:
-    def __init__(self, charter: Charter, jobs: int) -> None:
-        root = Path(os.environ.get("SORRYLESS_PROJECT") or charter.root).resolve()
-        if (ours := version("sorryless")) != charter.release:
-            raise InputError(f"it has Sorryless {ours}, not {charter.release}")
+class _RemoteRun:
+    """One run, on one machine of the cluster. It has a host of its own there."""
+
+    def __init__(self, terms: RunTerms, jobs: int) -> None:
+        root = Path(os.environ.get("SORRYLESS_PROJECT") or terms.root).resolve()
+        if (ours := version("sorryless")) != terms.release:
+            raise InputError(f"it has Sorryless {ours}, not {terms.release}")
         if not root.is_dir():
             raise InputError(f"it has no {root}; set SORRYLESS_PROJECT there to its checkout")
         self.deadlines: dict[str, Deadline] = {}
-        self.workspace = Workspace(root, load_settings(root, {"jobs": jobs}), lambda _: None)
-        self._charter = charter
-        self._executor = LocalExecutor(self.workspace, charter.judge)
-        self._files: dict[tuple[Path, str], tuple[Snapshot, Notebook]] = {}
+        self.host = Host()
+        self.workspace = self.host.workspace(root, load_settings(root, {"jobs": jobs}))
+        self._terms = terms
+        self._documents: dict[str, Document] = {}
         self._lock = threading.Lock()
         # There the run has built all, and a second Lake would rebuild under its live workers.
-        self._is_shared = root == charter.root and (root / STATE_FOLDER / charter.token).exists()
+        self._is_shared = root == terms.root and (root / STATE_FOLDER / terms.token).exists()
 
     def warm(self) -> None:
-        workspace, charter = self.workspace, self._charter
-        if (ours := _toolchain(workspace)) != charter.toolchain:
-            raise InputError(f"it has Lean {ours}, not {charter.toolchain}")
+        workspace, terms = self.workspace, self._terms
+        if (ours := _toolchain(workspace)) != terms.toolchain:
+            raise InputError(f"it has Lean {ours}, not {terms.toolchain}")
         if self._is_shared:
             return
-        if others := {name for name, _ in _sources(workspace).items() ^ charter.sources.items()}:
+        if others := {name for name, _ in _sources(workspace).items() ^ terms.sources.items()}:
             raise InputError(f"its sources differ, first in {min(others)}")
-        paths = (workspace.root / name for name in charter.files)
-        workspace.build({module for path in paths for module in workspace.imports.get(path, ())})
+        paths = (workspace.root / name for name in terms.files)
+        workspace.build(workspace.graph.imported_by(paths))
 
-    def search(self, ticket: str, job: Job) -> tuple[JobResult, Notebook]:
-        snapshot, notebook = self._own(job.snapshot)
-        notebook.adopt(job.notebook)
+    def search(self, ticket: str, document: Document, job: Job) -> JobResult:
         deadline = self.deadlines.setdefault(ticket, Deadline(within=self.workspace.deadline))
         try:
-            own = replace(job, snapshot=snapshot, notebook=notebook)
-            return self._executor.run(own, deadline), notebook
+            return run_job(self.workspace.until(deadline), self._own(document), job)
         finally:
             del self.deadlines[ticket]
 
-    def _own(self, theirs: Snapshot) -> tuple[Snapshot, Notebook]:
+    def _own(self, theirs: Document) -> Document:
         """One object for each version of a file, as that is how a Lean worker stays warm."""
-        document, workspace = theirs.document, self.workspace
+        workspace = self.workspace
         with self._lock:
-            if (key := (document.path, document.text)) not in self._files:
-                path = workspace.root / document.path.relative_to(self._charter.root)
-                own = document if self._is_shared else workspace.document(path, document.text)
-                workspace.admit(own)
-                self._files[key] = replace(theirs, document=own), Notebook()
-            return self._files[key]
+            if theirs.id not in self._documents:
+                path = workspace.root / theirs.path.relative_to(self._terms.root)
+                own = theirs if self._is_shared else workspace.document(path, theirs.text)
+                workspace.host.admit(own)
+                self._documents[theirs.id] = own
+            return self._documents[theirs.id]
 
 
-_OUTPOSTS: dict[str, _Outpost] = {}
+_RUNS: dict[str, _RemoteRun] = {}
 """By the token of the run. Dask calls the functions below by name, so they share it."""
 
 
-def warm(charter: Charter, jobs: int) -> None:
-    """A run that was killed has not closed its outpost, so the next in that project does."""
-    outpost = _Outpost(charter, jobs)
-    for token, other in list(_OUTPOSTS.items()):
-        if other.workspace.root == outpost.workspace.root and not other.deadlines:
+def warm(terms: RunTerms, jobs: int) -> None:
+    """A run that was killed has not closed its part here, so the next in that project does."""
+    run = _RemoteRun(terms, jobs)
+    for token, other in list(_RUNS.items()):
+        if other.workspace.root == run.workspace.root and not other.deadlines:
             close(token)
-    _OUTPOSTS[charter.token] = outpost
-    outpost.warm()
+    _RUNS[terms.token] = run
+    run.warm()
 
 
-def search(token: str, ticket: str, job: Job) -> tuple[JobResult, Notebook]:
-    return _OUTPOSTS[token].search(ticket, job)
+def search(token: str, ticket: str, document: Document, job: Job) -> JobResult:
+    return _RUNS[token].search(ticket, document, job)
 
 
 def interrupt(token: str, ticket: str) -> None:
-    if (outpost := _OUTPOSTS.get(token)) and (deadline := outpost.deadlines.get(ticket)):
+    if (run := _RUNS.get(token)) and (deadline := run.deadlines.get(ticket)):
         deadline.interrupt()
 
 
 def close(token: str) -> None:
-    if outpost := _OUTPOSTS.pop(token, None):
-        outpost.workspace.deadline.interrupt()
-        outpost.workspace.close()
+    if run := _RUNS.pop(token, None):
+        run.workspace.deadline.interrupt()
+        run.host.close()

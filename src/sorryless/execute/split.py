@@ -1,4 +1,4 @@
-"""The one way to split a goal. A sketch gets through whole, or not at all."""
+"""The one way to split a goal into lemmas. A sketch is admitted whole, or not at all."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -24,6 +24,8 @@ class Refused(Exception):
 
 @dataclass(frozen=True)
 class Admitted:
+    """A sketch that holds, with its lemmas as Lean has read them."""
+
     sketch: Sketch
     lemmas: tuple[Declaration, ...]
     verdict: Verdict

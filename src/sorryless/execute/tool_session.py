@@ -1,102 +1,143 @@
-"""The `Workbench` that a model's job gets: a worker for each tool call, and one meter for all."""
+"""The `Workbench` of a model's job: a process and a worker for each tool call, and one budget."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
-from sorryless.deadline import Deadline
-from sorryless.execute.budget import Meter
+from sorryless.errors import Bug, InputError
 from sorryless.execute.context import JobContext
-from sorryless.execute.job import Job, JobResult, Work
+from sorryless.execute.inside import Allowance, JobSession
+from sorryless.execute.job import Job, JobResult
+from sorryless.execute.process import Execution
+from sorryless.execute.run import OfferJudging
 from sorryless.execute.split import Refused
-from sorryless.judge.verdict import Judge, Verdict
-from sorryless.lean.session import Session
+from sorryless.judge.verdict import Verdict, unless_it_rests_on
+from sorryless.keys import scrubbed
+from sorryless.lean.connection import WorkerFault
+from sorryless.lean.document import Document
 from sorryless.premises.query import find
 from sorryless.project.workspace import Workspace
 from sorryless.prover.automation import automation
 from sorryless.prover.context import Sketch
-from sorryless.prover.model.workbench import Unusable
+from sorryless.prover.model.workbench import ToolContext, Unusable
 from sorryless.prover.refutation import refutation
 from sorryless.prover.search.notebook import Notebook
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
 from sorryless.store.store import Store
 
+T = TypeVar("T")
+
 # A call has been paid for by the time its proof arrives, so there is always time to look at it.
 _LEAST_JOB_SECONDS = 2.0
 _LEAST_CALL_SECONDS = 1.0
-
 _TESTING_SECONDS = 1.0
 _MOST_MATCHES = 15
 _DEEPEST_SPLIT = 2
 
 
-class JobBench:
+class ToolSession:
+    """The tool calls on one statement, which add up to one `result`. Thread-safe."""
+
     def __init__(
-        self, workspace: Workspace, store: Store, judge: Judge, job: Job, deadline: Deadline
+        self, workspace: Workspace, store: Store, document: Document, job: Job, node: str = ""
     ) -> None:
-        self.result = JobResult()
-        self.workspace = workspace
-        self.store = store
-        self.judge = judge
-        self.job = job
-        self._deadline = deadline
+        self.result = JobResult(budget=job.seconds, notebook=job.notebook)
+        self._workspace = workspace
+        self._store = store
+        self._document = document
+        self._job = job
+        self._node = node
         self._lock = threading.Lock()
 
     @property
     def is_over(self) -> bool:
         return bool(self.result.proof or self.result.splits or self.result.is_exhausted)
 
-    @contextmanager
-    def working(self) -> Iterator["BenchContext"]:
-        job, result = self.job, self.result
-        with self.workspace.working(job.snapshot.document, self._deadline) as session:
-            context = BenchContext(self, session)
-            seconds = max(job.seconds - result.seconds, _LEAST_CALL_SECONDS)
-            context.budget = Meter(session, seconds, seconds, self._deadline)
-            try:
-                yield context
-            finally:
-                with self._lock:
-                    result.seconds += context.budget.spent
-                result.is_exhausted = result.seconds > max(job.most_seconds, _LEAST_JOB_SECONDS)
+    def run(self, call: Callable[[ToolContext], T]) -> T:
+        job = self._job
+        with self._lock:
+            seconds = max(job.seconds - self.result.seconds, _LEAST_CALL_SECONDS)
+            own = replace(job, notebook=job.notebook.copy_for(job.site.target.command))
+        allowance = Allowance.on(job.site.target, seconds, for_text=job.judge.timeout)
+        run = Execution(self._workspace, self._document, partial(_called, own, call), allowance)
+        try:
+            run.wait()
+        finally:
+            self._add(run.seconds, run.value[1] if run.value else JobResult())
+        if run.bug:
+            raise Bug(run.bug)
+        if run.value is None:
+            raise Unusable(f"The call got no answer: {run.overrun}.")
+        answer = run.value[0]
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
 
     def log(self, kind: str, text: str, **data: object) -> None:
-        self.store.log(kind, self.job.node, text, **data)
+        self._store.log(kind, self._node, text, **data)
 
     def remark(self, note: str) -> None:
         self.result.notes.append(note)
 
+    def keep_note(self, text: str) -> None:
+        self._store.memory.keep_lesson(self._node, text)
 
-class BenchContext(JobContext):
-    def __init__(self, bench: JobBench, session: Session) -> None:
-        job = bench.job
-        site = job.site(session)
-        super().__init__(session, bench.workspace.index, site, job.footing, job.notebook)
-        self.hint = job.hint
-        self._bench = bench
-        self._work = Work(job, self, bench.judge, bench.result)
+    def _add(self, seconds: float, new: JobResult) -> None:
+        with self._lock:
+            result = self.result
+            result.seconds += seconds
+            result.is_exhausted = result.seconds > max(self._job.most_seconds, _LEAST_JOB_SECONDS)
+            if new.proof:
+                result.proof, result.text = new.proof, new.text
+            result.splits += new.splits
+            result.verdicts += new.verdicts
+            result.refusals += new.refusals
+            result.notes += new.notes
+            if new.notebook:
+                self._job.notebook.adopt(new.notebook)
+
+
+def _called(
+    job: Job, call: Callable[[ToolContext], T], session: JobSession
+) -> Iterator[tuple[T | Exception, JobResult]]:
+    """What the call found is kept even where it ends in a refusal."""
+    context = _CallContext(job, session)
+    try:
+        yield call(context), context.result
+    except (Unusable, InputError, WorkerFault) as refusal:
+        yield refusal, context.result
+
+
+class _CallContext(JobContext):
+    """The `ToolContext` of one call, in the job's process."""
+
+    def __init__(self, job: Job, session: JobSession) -> None:
+        super().__init__(session, session.index, job.own_site(session), job.footing, job.notebook)
+        self.budget, self.hint = session.start_clock(), job.hint
+        self.result = JobResult(notebook=job.notebook)
+        self._job = job
+        self._offers = OfferJudging(job, self, self.result)
 
     def decide(self, proposal: Proposal) -> Verdict:
-        result = self._bench.result
-        verdict = self._bench.judge.decide(self.lean, self.site, proposal)
-        for other in verdict.waits_on:
-            if other.constant in self._footing.banned:
-                reason = f"it rests on {other.name}, which is false or has errors"
-                verdict = Verdict("rejected", reason)
-        result.verdicts.append(verdict)
+        verdict = self._job.judge.decide(self.lean, self.site, proposal)
+        verdict = unless_it_rests_on(verdict, self._job.footing.banned, "is false or has errors")
+        self.result.verdicts.append(verdict)
         if verdict.kind != "rejected":
-            result.proof = proposal, verdict
-            self._work.conclude()
+            self._offers.keep_proof(proposal, verdict)
+            self._offers.note_vacuity()
         return verdict
 
     def split(self, sketch: Sketch) -> None:
-        if len(self._bench.job.ancestors) >= _DEEPEST_SPLIT:
+        if len(self._job.ancestors) >= _DEEPEST_SPLIT:
             raise Unusable("This is a lemma of a lemma, and is not split again. Prove it.")
         try:
-            self._work.admit(sketch)
+            self._offers.admit(sketch)
         except Refused as refusal:
-            self._bench.result.refusals.append(str(refusal))
+            self.result.refusals.append(str(refusal))
             raise Unusable(f"The split is refused: {refusal}") from None
 
     def close(self, site: Site, seconds: float) -> Proposal | None:
@@ -106,16 +147,14 @@ class BenchContext(JobContext):
 
     def falsify(self, site: Site) -> str | None:
         inner = self._inner(site, _TESTING_SECONDS)
-        work = Work(self._bench.job, inner, self._bench.judge, JobResult())
-        work.take(refutation(inner))
-        if (disproof := work.result.disproof) is None:
-            return work.result.suspicion
+        offers = OfferJudging(self._job, inner, JobResult())
+        list(offers.take(refutation(inner)))
+        if (disproof := offers.result.disproof) is None:
+            return offers.result.suspicion
         values = disproof.counterexample
         return f"it is false for {values}" if values else "its negation is proved"
 
     def lookup(self, query: str) -> list[str]:
-        entries = find(self.lean, self._scope, self.above(), query, self.site.draft)[:_MOST_MATCHES]
-        return self.lean.signatures([entry.name for entry in entries], self.site.draft)
-
-    def keep_note(self, text: str) -> None:
-        self._bench.store.memory.keep_lesson(self._bench.job.node, text)
+        draft = self.site.draft
+        entries = find(self.lean, self._scope, self.above(), query, draft)[:_MOST_MATCHES]
+        return self.lean.signatures([entry.name for entry in entries], draft)

@@ -1,5 +1,6 @@
 """Judging the exact text that would be written."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Literal
@@ -33,6 +34,8 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Judge:
+    """Decides proposals. With `lint`, it runs the linters and reports what they newly say."""
+
     allowed_axioms: tuple[str, ...] = ()
     timeout: float = 30
     lint: bool = False
@@ -71,6 +74,14 @@ class Judge:
             reason = "it rests on the holes in " + ", ".join(other.name for other in waits_on)
             return Verdict("conditional", reason, *facts, heartbeats=evidence.heartbeats)
         return Verdict("accepted", "the kernel accepts it", *facts, heartbeats=evidence.heartbeats)
+
+
+def unless_it_rests_on(verdict: Verdict, constants: Collection[str], flaw: str) -> Verdict:
+    """A proof that waits on something that can never be proved is rejected."""
+    for other in verdict.waits_on:
+        if other.constant in constants:
+            return Verdict("rejected", f"it rests on {other.name}, which {flaw}")
+    return verdict
 
 
 def _nesting(text: str) -> int:

@@ -9,10 +9,10 @@ from filelock import FileLock, Timeout
 
 from sorryless.deadline import Deadline
 from sorryless.errors import EnvironmentFault
-from sorryless.lean.connection import Connection
 from sorryless.lean.selftest import wrong_answers
 from sorryless.lean.session import Session
 from sorryless.lean.toolchain import TESTED_VERSION, Toolchain
+from sorryless.lean.worker_process import WorkerProcess
 from sorryless.settings import cache_folder
 from sorryless.system import process
 
@@ -71,7 +71,7 @@ def _build(toolchain: Toolchain, binary: Path) -> None:
             + process.first_error(result)
         )
     built = folder / ".lake" / "build" / "bin" / "worker"
-    session = Session(lambda: Connection(built, toolchain, folder, Deadline()))
+    session = Session(lambda: WorkerProcess(built, toolchain, folder))
     try:
         wrong = wrong_answers(session)
     finally:

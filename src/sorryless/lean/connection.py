@@ -1,33 +1,24 @@
-"""One worker process, and the lines of JSON that go to and from it."""
+"""The lines of JSON that go to and from one worker."""
 
 import json
 import math
 import os
 import selectors
-import signal
-import subprocess
-import tempfile
 import time
+import uuid
 from contextlib import suppress
-from pathlib import Path
-
-import psutil
+from typing import Protocol
 
 from sorryless.deadline import Deadline
 from sorryless.errors import EnvironmentFault, first_line
-from sorryless.lean.toolchain import Toolchain
-from sorryless.system import memory
-from sorryless.system.process import POLL_SECONDS, Child
-from sorryless.system.sandbox import Sandbox, confined_pid
+from sorryless.system.memory import Usage
+from sorryless.system.process import POLL_SECONDS
+from sorryless.system.sandbox import Sandbox
 
 # How long a cancelled request may take to notice. Compiled code never does.
 _CANCEL_GRACE_SECONDS = 1.0
-
 # On a crowded machine a request may take this many more times its timeout.
 _MOST_CREDIT = 3
-
-# Bubblewrap exits with this much more than the number of the signal that ended its child.
-_SIGNAL_STATUS = 128
 
 
 class WorkerFault(EnvironmentFault):
@@ -42,86 +33,39 @@ class WorkerRefused(WorkerFault):
     """The worker is alive and says why it cannot do what was asked."""
 
 
+class Worker(Protocol):
+    """A worker's process: one that we started, or one that a job's process has borrowed."""
+
+    pid: int
+    requests: int
+    replies: int
+    sandbox: Sandbox | None
+
+    def end(self, *, is_exiting: bool) -> str: ...
+
+
 class Connection:
-    def __init__(
-        self,
-        binary: Path,
-        toolchain: Toolchain,
-        cwd: Path,
-        deadline: Deadline,
-        sandbox: Sandbox | None = None,
-    ) -> None:
-        self.sandbox = sandbox
-        self.job_deadline: Deadline | None = None
-        self._run_deadline = deadline
-        self._buffer = bytearray()
-        self._cpu_seconds = 0.0
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the process.
-        their_input, self._requests = os.pipe()
-        self._replies, their_output = os.pipe()
-        info, their_info = os.pipe()
-        theirs = (their_input, their_output, their_info)
-        argv: list[str | Path] = [binary, f"/dev/fd/{their_input}", f"/dev/fd/{their_output}"]
-        try:
-            self._child = Child(
-                sandbox.around_worker(argv, their_info) if sandbox else argv,
-                cwd=cwd,
-                env=toolchain.env,
-                stdout=subprocess.DEVNULL,
-                stderr=self._log,
-                pass_fds=theirs if sandbox else theirs[:2],
-            )
-        finally:
-            for descriptor in theirs:
-                os.close(descriptor)
-        try:
-            self._process = psutil.Process(confined_pid(info) or self._child.process.pid)
-        except psutil.NoSuchProcess:  # The first request will say what it died of.
-            self._process = psutil.Process(self._child.process.pid)
-        self._selector = selectors.DefaultSelector()
-        self._selector.register(self._replies, selectors.EVENT_READ)
+    """Sends requests to a worker, one at a time. A request can be cancelled or time out."""
+
+    def __init__(self, worker: Worker) -> None:
+        self.worker = worker
+        self.usage = Usage(worker.pid)
+        self.deadline = Deadline()
         self.is_alive = True
-
-    @property
-    def pid(self) -> int:
-        return self._process.pid
-
-    @property
-    def _deadline(self) -> Deadline:
-        return self.job_deadline or self._run_deadline
-
-    def cpu_seconds(self) -> float:
-        if self.is_alive:
-            try:
-                times = self._process.cpu_times()
-            except psutil.Error:
-                return self._cpu_seconds
-            self._cpu_seconds = sum(times[:4])
-        return self._cpu_seconds
-
-    def private_bytes(self) -> int:
-        return memory.private_bytes(self._process) if self.is_alive else 0
+        self._buffer = bytearray()
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(worker.replies, selectors.EVENT_READ)
 
     def call(self, op: str, timeout: float = math.inf, **fields: object) -> object:
-        """Sends one request. At the timeout it is cancelled, and if that fails, killed."""
-        request = json.dumps({"op": op, **fields}, ensure_ascii=False).encode()
-        self._deadline.check()
+        """At the timeout or the deadline the request is cancelled, and if that fails, killed."""
+        self.deadline.check()
         try:
-            self._send(request)
-            line = self._receive(timeout)
-            is_late = line is None
-            if is_late:
-                self._send(b"cancel")
-                line = self._receive(_CANCEL_GRACE_SECONDS)
+            self._send(json.dumps({"op": op, **fields}, ensure_ascii=False).encode())
+            if (line := self._receive(timeout, self.deadline)) is None:
+                raise WorkerTimeout(f"timed out after {timeout:g} s")
         except BaseException:
-            # A reply may still be on its way, and would be taken for the next request's.
-            self._child.stop()
-            self.close()
+            self.cancel()
             raise
-        if line is None:
-            self.close()
-        if is_late or line is None:
-            raise WorkerTimeout(f"timed out after {timeout:g} s")
         try:
             reply = json.loads(line)
         except RecursionError:
@@ -130,55 +74,64 @@ class Connection:
             raise WorkerRefused(first_line(reply["error"]))
         return reply["value"]
 
-    def close(self) -> None:
+    def cancel(self, grace: float = _CANCEL_GRACE_SECONDS) -> None:
+        """Stops whatever the worker is doing, and drops its reply. One that goes on is killed."""
+        mark, is_idle = uuid.uuid4().hex.encode(), False
+        try:
+            with suppress(WorkerFault):
+                if self.is_alive:
+                    self._send(b'cancel\n{"op": "echo", "value": "%s"}' % mark)
+                    while not is_idle and (line := self._receive(grace, None)):
+                        is_idle = mark in line
+        finally:
+            if not is_idle:
+                self.close()
+
+    def close(self, *, is_exiting: bool = False) -> str:
+        """Ends the worker, and says how it ended."""
+        if not self.is_alive:
+            return "Lean has exited"
+        self.detach()
+        return self.worker.end(is_exiting=is_exiting)
+
+    def detach(self) -> None:
+        """Closes our ends of the pipes. A borrowed worker lives on."""
         if self.is_alive:
-            self.cpu_seconds()
             self.is_alive = False
-            self._child.kill()
+            self.usage.freeze()
             self._selector.close()
-            os.close(self._requests)
-            os.close(self._replies)
-            self._log.close()
+            os.close(self.worker.requests)
+            os.close(self.worker.replies)
 
     def _send(self, line: bytes) -> None:
         rest = memoryview(line + b"\n")
         try:
             while rest:
-                rest = rest[os.write(self._requests, rest) :]
+                rest = rest[os.write(self.worker.requests, rest) :]
         except BrokenPipeError:
-            raise self._death() from None
+            raise WorkerFault(self.close(is_exiting=True)) from None
 
-    def _receive(self, timeout: float) -> bytes | None:
+    def _receive(self, timeout: float, deadline: Deadline | None) -> bytes | None:
         """Time in which a busy worker was kept from a core does not count, up to a point."""
         end, credit = time.monotonic() + timeout, _MOST_CREDIT * timeout
-        used = math.inf
-        while not self._buffer.endswith(b"\n"):
-            remaining = end - time.monotonic()
+        used, searched = math.inf, 0
+        while (length := self._buffer.find(b"\n", searched)) < 0:
+            remaining, searched = end - time.monotonic(), len(self._buffer)
             if remaining <= 0:
                 return None
             if not self._selector.select(wait := min(remaining, POLL_SECONDS)):
-                before, used = used, self.cpu_seconds()
+                before, used = used, self.usage.cpu_seconds()
                 starved = min(credit, wait - (used - before)) if 0 < used - before < wait else 0
                 end, credit = end + starved, credit - starved
-                self._deadline.check()
-                if memory.is_hogged_by(self._process):
+                if deadline:
+                    deadline.check()
+                if self.usage.exhausts_memory():
+                    self.close()
                     raise WorkerFault("Lean ran out of memory")
-            elif chunk := os.read(self._replies, 1 << 16):
+            elif chunk := os.read(self.worker.replies, 1 << 16):
                 self._buffer += chunk
             else:
-                raise self._death()
-        line, self._buffer = bytes(self._buffer), bytearray()
+                raise WorkerFault(self.close(is_exiting=True))
+        line = bytes(self._buffer[:length])
+        del self._buffer[: length + 1]
         return line
-
-    def _death(self) -> WorkerFault:
-        self.cpu_seconds()
-        with suppress(subprocess.TimeoutExpired):  # Bubblewrap needs a moment to pass it on.
-            self._child.process.wait(_CANCEL_GRACE_SECONDS)
-        self._child.kill()
-        status = self._child.process.returncode
-        if self.sandbox and status - _SIGNAL_STATUS in signal.valid_signals():
-            status = _SIGNAL_STATUS - status
-        how = signal.strsignal(-status) if status < 0 else f"status {status}"
-        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 2000))
-        last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
-        return WorkerFault(f"Lean exited ({how}) {first_line(last_words)}".strip())

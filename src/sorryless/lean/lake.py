@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import tempfile
 import tomllib
@@ -12,18 +13,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from sorryless.deadline import Deadline
 from sorryless.errors import EnvironmentFault, InputError
+from sorryless.lean.document import PLAIN_SETUP, Document
 from sorryless.lean.lakefile import Lakefile, module_name
-from sorryless.lean.session import PLAIN_SETUP
 from sorryless.lean.toolchain import Toolchain
 from sorryless.system import process
+from sorryless.system.locks import locked
 
 LAKEFILES = ("lakefile.lean", "lakefile.toml")
 PINS = ("lean-toolchain", "lake-manifest.json", "lakefile.toml", "lakefile.lean")
 STATE_FOLDER = ".sorryless"
+_PLAIN_IMPORT = {"importAll": False, "isExported": True, "isMeta": False}
 
 
 class BrokenImport(InputError):
@@ -66,12 +67,16 @@ def state_folder(root: Path) -> Path:
 
 @dataclass(frozen=True)
 class Module:
+    """A source file that Lake builds."""
+
     name: str
     olean: Path
     is_program: bool = False
 
 
 class Project:
+    """What Lake says of one folder, and our calls to Lake and to plain Lean in it."""
+
     def __init__(self, root: Path, toolchain: Toolchain) -> None:
         self.root = root
         self.toolchain = toolchain
@@ -105,11 +110,21 @@ class Project:
             if (parts := lakefile.module_of(path.relative_to(self.root)))
         }
 
-    def setup(self, path: Path, deadline: Deadline) -> Mapping[str, Any]:
-        """The options, plugins and imports of a file. Lake builds the imports on the way."""
+    def setup(
+        self, path: Path, deadline: Deadline, imports: Iterable[str] | None = None
+    ) -> Mapping[str, Any]:
+        """The options, plugins and imports of a file. Lake builds the imports on the way.
+
+        With `imports`, Lake takes those in place of the ones that the file has on disk.
+        """
         if not self.uses_lake:
             return PLAIN_SETUP
-        result = self.lake(["setup-file", path], deadline)
+        with tempfile.TemporaryFile() as header:
+            listed = [{"module": name, **_PLAIN_IMPORT} for name in imports or ()]
+            header.write(json.dumps({"imports": listed, "isModule": False}).encode() + b"\n")
+            header.seek(0)
+            args: list[str | Path] = ["setup-file", path]
+            result = self.lake(args if imports is None else [*args, "-"], deadline, header)
         if result.returncode != 0:
             raise BrokenImport(f"an import does not build: {process.first_error(result)}")
         setup: dict[str, Any] = json.loads(result.stdout.strip().rpartition("\n")[2])
@@ -123,23 +138,26 @@ class Project:
         result = self.lake(["build", "--log-level=error", *targets], deadline)
         return process.first_error(result) if result.returncode != 0 else None
 
-    def run_lean(self, path: Path, setup: Mapping[str, Any], deadline: Deadline) -> str | None:
-        """Checks a file that Lake does not build. Returns the first error, if there is one."""
+    def run_lean(
+        self, path: Path, document: Document, deadline: Deadline, *flags: str
+    ) -> str | None:
+        """Checks a file with plain Lean, set up as the document is. Returns the first error."""
+        env = self.toolchain.env
+        if document.search_path:
+            env["LEAN_PATH"] = os.pathsep.join(document.search_path)
         with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
-            json.dump(setup, file)
+            json.dump(document.setup, file)
             file.flush()
-            argv: list[str | Path] = [self.toolchain.lean, f"--setup={file.name}", path]
-            result = process.run(argv, cwd=self.root, env=self.toolchain.env, deadline=deadline)
+            argv: list[str | Path] = [self.toolchain.lean, f"--setup={file.name}", *flags, path]
+            result = process.run(argv, cwd=self.root, env=env, deadline=deadline)
+        if -result.returncode in (signal.SIGKILL, signal.SIGTERM):
+            raise EnvironmentFault(f"Lean was killed while it checked {path}")
         return process.first_error(result) if result.returncode != 0 else None
 
-    def lake(self, args: list[str | Path], deadline: Deadline) -> subprocess.CompletedProcess[str]:
+    def lake(
+        self, args: list[str | Path], deadline: Deadline, stdin: process.Stream = subprocess.DEVNULL
+    ) -> subprocess.CompletedProcess[str]:
         # Lake has no lock of its own, and two builds of one workspace damage each other's files.
-        path = state_folder(self.root) / "lake.lock"
-        while True:
-            try:
-                with FileLock(path, timeout=process.POLL_SECONDS, poll_interval=0.02):
-                    argv = [self.toolchain.lake, *args]
-                    env = self.toolchain.env
-                    return process.run(argv, cwd=self.root, env=env, deadline=deadline)
-            except Timeout:
-                deadline.check()
+        with locked(state_folder(self.root) / "lake.lock", deadline):
+            argv, env = [self.toolchain.lake, *args], self.toolchain.env
+            return process.run(argv, cwd=self.root, env=env, deadline=deadline, stdin=stdin)

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from sorryless.lean.connection import WorkerTimeout
-from sorryless.lean.session import Document, Session
+from sorryless.lean.document import Document
+from sorryless.lean.session import Session
 from sorryless.lean.wire import Edit, Evidence
 
 _FILE = """\

@@ -15,7 +15,8 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from sorryless.deadline import Deadline
 from sorryless.lean import programs, wire
-from sorryless.lean.connection import Connection, WorkerFault, WorkerRefused
+from sorryless.lean.connection import Connection, Worker, WorkerFault, WorkerRefused
+from sorryless.lean.document import Document, Draft
 
 _ON_USE = ConfigDict(defer_build=True)
 _DECLARATIONS = TypeAdapter(list[wire.Declaration], config=_ON_USE)
@@ -29,80 +30,9 @@ _WAYS = TypeAdapter(list[frozenset[wire.Use]], config=_ON_USE)
 _STRINGS = TypeAdapter(list[str], config=_ON_USE)
 _PAIRS = TypeAdapter(list[tuple[str, str]], config=_ON_USE)
 
+_COUNT = TypeAdapter(int, config=_ON_USE)
 _FIRST_SEARCH = "have : ∀ a b : Nat, a + b = b + a := by (intro a b; exact?)"
 _DRAFT_SECONDS = 120
-
-# What Lean calls a file that it is given outside Lake.
-PLAIN_SETUP: Mapping[str, Any] = {
-    "name": "_stdin",
-    "isModule": False,
-    "importArts": {},
-    "dynlibs": [],
-    "plugins": [],
-    "options": {},
-}
-
-
-@dataclass(frozen=True, eq=False)
-class Document:
-    """One version of a file, with all that a worker needs to elaborate it as Lake would."""
-
-    path: Path
-    text: str
-    header: wire.Header
-    setup: Mapping[str, Any] = field(default_factory=lambda: PLAIN_SETUP)
-    project_modules: Sequence[str] = ()
-    defers_proofs: bool = False
-    """Theorems look open until a verdict rests on one, and only then is its proof elaborated."""
-    search_path: tuple[str, ...] = ()
-    """Folders of built modules, for the imports that the setup does not locate."""
-
-    @cached_property
-    def import_key(self) -> str:
-        """Documents with the same key can be served by the same process."""
-        loaded = [self.setup.get(part) for part in ("isModule", "importArts", "dynlibs", "plugins")]
-        key = [self.header.key, loaded, self.search_path]
-        return hashlib.sha256(json.dumps(key).encode()).hexdigest()
-
-    @cached_property
-    def artifacts(self) -> frozenset[Path]:
-        """Where its imports are: for each, Lake's build folder, or else the file's own folder."""
-        loaded = [*self.setup["importArts"].values(), self.setup["dynlibs"], self.setup["plugins"]]
-        folders = {_build_folder(file) for file in _files(loaded)} | {*self.search_path}
-        return frozenset(Path(name) for f in folders for name in (f, os.path.realpath(f)))
-
-    def digest(self) -> str:
-        """Differs if the text, an option or any built import does."""
-        stamps = [_stamp(files) for files in self.setup["importArts"].values()]
-        return hashlib.sha256(json.dumps([self.text, self.setup, stamps]).encode()).hexdigest()
-
-
-def _files(nested: Any) -> Iterator[str]:
-    if isinstance(nested, str):
-        yield nested
-    else:
-        for item in [nested["path"]] if isinstance(nested, dict) else nested:
-            yield from _files(item)
-
-
-def _build_folder(file: str) -> str:
-    package, build, _ = file.rpartition("/.lake/build/")
-    return package + build if build else file.rpartition("/")[0]
-
-
-def _stamp(files: str | list[Any]) -> object:
-    if isinstance(files, list):
-        return [_stamp(file) for file in files]
-    status = Path(files).stat() if Path(files).exists() else None
-    return status and (status.st_size, status.st_mtime_ns)
-
-
-@dataclass(frozen=True, eq=False)
-class Draft:
-    """A text that is the same as the open document's up to command number `command`."""
-
-    command: int
-    text: str
 
 
 class Session:
@@ -111,17 +41,18 @@ class Session:
     Saved goals are lost with it. Callers learn that from a `WorkerFault` and `is_warm`.
     """
 
-    def __init__(self, connect: Callable[[], Connection]) -> None:
-        self._connect = connect
+    def __init__(self, start: Callable[[], Worker]) -> None:
+        self.deadline = Deadline()
+        """Ends the waits of the request or the job in hand."""
+        self.document: Document | None = None
+        self.import_key: str | None = None
+        self._start = start
         self._connection: Connection | None = None
         self._indexed: Connection | None = None
         self._loaded: Document | None = None
-        self._uncharged_seconds = 0.0
         self._drafted: Draft | None = None
-        self.deadline: Deadline | None = None
-        """Ends the waits of the job in hand, in place of the run's deadline."""
-        self.document: Document | None = None
-        self.import_key: str | None = None
+        self._surveyed: list[wire.Declaration] = []
+        self._uncharged_seconds = 0.0
 
     @property
     def is_warm(self) -> bool:
@@ -130,42 +61,55 @@ class Session:
 
     @property
     def pid(self) -> int:
-        return self._live().pid
+        return self._live().worker.pid
 
     def cpu_seconds(self) -> float:
         """A clock of the worker's CPU time that stands still while files and indexes are loaded."""
-        return (self._connection.cpu_seconds() if self._connection else 0) - self._uncharged_seconds
+        used = self._connection.usage.cpu_seconds() if self._connection else 0
+        return used - self._uncharged_seconds
 
     def private_bytes(self) -> int:
-        return self._connection.private_bytes() if self._connection else 0
+        return self._connection.usage.private_bytes() if self._connection else 0
 
     def close(self) -> None:
         if self._connection:
             self._connection.close()
 
     def load(self) -> None:
-        """Elaborates the document, unless the worker has it already."""
+        """Elaborates the document. Of a new version, only from the first command that differs."""
         connection, document = self._live(), self.document
         if document is None:
             raise WorkerFault("no file is open")
         if self._loaded is document:
             return
-        if connection.sandbox and not connection.sandbox.shows(document.artifacts):
+        if (sandbox := connection.worker.sandbox) and not sandbox.shows(document.artifacts):
             connection.close()  # It was started before these imports were known.
             connection = self._live()
-        self._loaded, self.import_key = None, document.import_key
-        with self._uncharged(connection):
-            connection.call(
-                "open",
-                path=str(document.path),
-                text=document.text,
-                setup=document.setup,
-                search_path=document.search_path,
-                import_key=document.import_key,
-                project=document.project_modules,
-                defers_proofs=document.defers_proofs,
-            )
-        self._loaded, self._drafted = document, None
+        earlier, surveyed = self._loaded, self._surveyed
+        self._loaded, self._drafted, self._surveyed = None, None, []
+        self.import_key = document.import_key
+        with self._uncharged():
+            if earlier and document.differs_only_in_text(earlier):
+                kept = _COUNT.validate_python(connection.call("revise", text=document.text))
+                self._surveyed = [found for found in surveyed if found.command < kept]
+            else:
+                connection.call(
+                    "open",
+                    path=str(document.path),
+                    text=document.text,
+                    setup=document.setup,
+                    search_path=document.search_path,
+                    import_key=document.import_key,
+                    project=document.project_modules,
+                    defers_proofs=document.defers_proofs,
+                )
+        self._loaded = document
+
+    def lend(self) -> Connection:
+        """The worker with the document loaded, for a job's process to speak to."""
+        self.load()
+        self._drafted = None
+        return self._live()
 
     def header(self, text: str) -> wire.Header:
         return wire.Header.model_validate(self._live().call("header", text=text))
@@ -175,8 +119,13 @@ class Session:
 
     def survey(self, draft: Draft | None = None) -> list[wire.Declaration]:
         """The document's declarations, or those that the draft adds to it."""
-        first = draft.command if draft else 0
-        return _DECLARATIONS.validate_python(self._ask("survey", first=first, draft=draft))
+        self.load()
+        if draft:
+            reply = self._ask("survey", first=draft.command, draft=draft)
+            return _DECLARATIONS.validate_python(reply)
+        first = self._surveyed[-1].command + 1 if self._surveyed else 0
+        self._surveyed += _DECLARATIONS.validate_python(self._ask("survey", first=first))
+        return [*self._surveyed]
 
     def basis(self, target: wire.Declaration, draft: Draft | None = None) -> dict[str, str]:
         """The fingerprints of the project's definitions that the statement reaches."""
@@ -319,7 +268,7 @@ class Session:
         """The first `exact?` of a process builds Lean's own index, which no job should pay for."""
         connection = self._live()
         if self._indexed is not connection:
-            with self._uncharged(connection):
+            with self._uncharged():
                 self._ask("tactic", goal=goal.id, tactic=_FIRST_SEARCH, heartbeats=0)
             self._indexed = connection
 
@@ -387,17 +336,18 @@ class Session:
         return self._live().call(op, timeout, in_draft=draft is not None, **fields)
 
     @contextmanager
-    def _uncharged(self, connection: Connection) -> Iterator[None]:
-        before = connection.cpu_seconds()
+    def _uncharged(self) -> Iterator[None]:
+        before = self.cpu_seconds()
         try:
             yield
         finally:
-            self._uncharged_seconds += connection.cpu_seconds() - before
+            self._uncharged_seconds += self.cpu_seconds() - before
 
     def _live(self) -> Connection:
         if self._connection is None or not self._connection.is_alive:
-            if self._connection:
-                self._uncharged_seconds -= self._connection.cpu_seconds()
-            self._connection, self._loaded = self._connect(), None
-        self._connection.job_deadline = self.deadline
+            worker = self._start()
+            clock = self.cpu_seconds()
+            self._connection, self._loaded = Connection(worker), None
+            self._uncharged_seconds += self.cpu_seconds() - clock
+        self._connection.deadline = self.deadline
         return self._connection

@@ -12,7 +12,8 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from sorryless.errors import EnvironmentFault
-from sorryless.lean.session import Document, Draft, Session
+from sorryless.lean.document import Document, Draft
+from sorryless.lean.session import Session
 from sorryless.lean.toolchain import Toolchain
 from sorryless.settings import cache_folder
 

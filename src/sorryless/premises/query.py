@@ -4,7 +4,8 @@ import re
 
 from sorryless.errors import InputError
 from sorryless.lean.connection import WorkerRefused
-from sorryless.lean.session import Draft, Session
+from sorryless.lean.document import Draft
+from sorryless.lean.session import Session
 from sorryless.premises.index import Entry, Scope
 
 _MATCH_SECONDS = 120

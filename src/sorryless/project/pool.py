@@ -3,11 +3,18 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
-from sorryless.lean.connection import Connection
-from sorryless.lean.session import Document, Session
+from sorryless.deadline import Deadline
+from sorryless.lean.connection import Worker, WorkerFault, WorkerRefused
+from sorryless.lean.document import Document
+from sorryless.lean.session import Session
 from sorryless.system import memory
+from sorryless.system.process import POLL_SECONDS
 
+R = TypeVar("R")
+
+_MOST_TRIES = 4
 _SMALLEST_WORKER_BYTES = 300 * 2**20
 _HEADROOM = 0.5  # Of a worker.
 
@@ -16,16 +23,18 @@ _WARM_PER_JOB = 4
 
 
 class Pool:
+    """The workers of one project. Each is leased to one caller at a time. Thread-safe."""
+
     def __init__(
         self,
-        connect: Callable[[], Connection],
+        start: Callable[[], Worker],
         jobs: int,
         free_bytes: Callable[[], int] = memory.free_bytes,
         most_bytes: int | None = None,
     ) -> None:
         """`most_bytes` is for all the workers together. One may always run, whatever it takes."""
         self.jobs = jobs
-        self._connect = connect
+        self._start = start
         self._free_bytes = free_bytes
         self._most_bytes = most_bytes
         self._idle: list[Session] = []  # Least recently used first.
@@ -34,13 +43,14 @@ class Pool:
         self._changed = threading.Condition()
 
     @contextmanager
-    def lease(self, document: Document | None = None) -> Iterator[Session]:
+    def lease(self, document: Document | None, deadline: Deadline) -> Iterator[Session]:
         """A worker for the caller alone. With no document, it serves `header` and `scan`."""
         with self._changed:
             while (session := self._take(document)) is None:
-                self._changed.wait()
+                deadline.check()
+                self._changed.wait(POLL_SECONDS)
             self._busy.append(session)
-        session.document = document or session.document
+        session.document, session.deadline = document or session.document, deadline
         try:
             yield session
         finally:
@@ -51,6 +61,21 @@ class Pool:
                 while len(self._idle) + len(self._busy) > 1 and self._idle and self._room() < 0:
                     self._idle.pop(0).close()
                 self._changed.notify_all()
+
+    def ask(
+        self, question: Callable[[Session], R], document: Document | None, deadline: Deadline
+    ) -> R:
+        """Asks a worker, and another if that one is killed."""
+        for _ in range(_MOST_TRIES - 1):
+            try:
+                with self.lease(document, deadline) as session:
+                    return question(session)
+            except WorkerRefused:
+                raise
+            except WorkerFault:
+                continue
+        with self.lease(document, deadline) as session:
+            return question(session)
 
     @property
     def slots(self) -> int:
@@ -71,6 +96,13 @@ class Pool:
         with self._changed:
             return any(session.document is document for session in self._idle)
 
+    def retire(self, is_stale: Callable[[Document | None], bool]) -> None:
+        """Ends the idle workers whose documents are stale. A busy one's turn comes next time."""
+        with self._changed:
+            for session in [s for s in self._idle if is_stale(s.document)]:
+                self._idle.remove(session)
+                session.close()
+
     def drain(self) -> None:
         """Waits for the busy workers, then ends them all. The pool can be used again."""
         with self._changed:
@@ -87,12 +119,12 @@ class Pool:
             if document is None or session.import_key in (None, document.import_key)
         ]
         if fitting:
-            best = max(fitting, key=lambda s: (s.document is document, s.import_key is not None))
+            best = max(fitting, key=lambda session: _readiness(session, document))
             self._idle.remove(best)
             return best
         while self._idle and not self._has_room():
             self._idle.pop(0).close()
-        return Session(self._connect) if self._has_room() or not self._busy else None
+        return Session(self._start) if self._has_room() or not self._busy else None
 
     def _has_room(self) -> bool:
         return len(self._idle) + len(self._busy) < self.jobs * _WARM_PER_JOB and self._room() > 0
@@ -108,3 +140,9 @@ class Pool:
         # A worker that is still loading has not yet taken the memory that it will.
         promised = sum(max(0, self._worker_bytes - s.private_bytes()) for s in self._busy)
         return max(0, int((free - promised) / self._worker_bytes - _HEADROOM))
+
+
+def _readiness(session: Session, wanted: Document | None) -> tuple[bool, ...]:
+    """A worker that has another version of the file need elaborate only what differs."""
+    held = session.document
+    return held is wanted, bool(held and wanted and held.path == wanted.path), held is not None

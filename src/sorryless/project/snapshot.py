@@ -4,13 +4,16 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from sorryless.lean.session import Document
+from sorryless.lean.document import Document
 from sorryless.lean.wire import Declaration
-from sorryless.source.text import SourceText
+from sorryless.source.proposal import Proposal, edits_for, with_new_helpers
+from sorryless.source.text import SourceText, apply_splices
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
+    """A text, the document in which a worker reads it, and the declarations that Lean finds."""
+
     source: SourceText
     document: Document
     declarations: dict[str, Declaration]
@@ -38,3 +41,14 @@ def is_called(full_name: str, name: str) -> bool:
     """Whether a user who typed `name` may mean `full_name`, leaving out namespaces or «»."""
     full_name, name = (text.replace("«", "").replace("»", "") for text in (full_name, name))
     return full_name == name or full_name.endswith("." + name)
+
+
+def with_proofs(snapshot: Snapshot, proofs: Iterable[tuple[Declaration, Proposal]]) -> bytes:
+    """The file with these proposals in it, given in the order of the file."""
+    source, stated = snapshot.source, set[tuple[str, str]]()
+    edits = [
+        edit
+        for declaration, proposal in proofs
+        for edit in edits_for(source, declaration, with_new_helpers(proposal, stated))
+    ]
+    return apply_splices(source.raw, map(source.splice_for, edits))

@@ -19,6 +19,8 @@ HOLE_WORDS = (b"sorry", b"admit")
 
 @dataclass
 class Survey:
+    """What the first look at some files has found."""
+
     snapshots: dict[Path, Snapshot] = field(default_factory=dict)
     """In import order."""
     problems: list[Problem] = field(default_factory=list)
@@ -32,15 +34,16 @@ def survey(
     workspace: Workspace,
     files: Sequence[Path],
     *,
-    texts: Mapping[Path, SourceText],
-    suspects: Collection[Path],
+    texts: Mapping[Path, SourceText] | None = None,
+    suspects: Collection[Path] = (),
 ) -> Survey:
-    """`texts` stand in for what is on disk. `suspects` are read even if they show no hole."""
+    """`texts` stand in for the files' own. `suspects` are read even if they show no hole."""
+    texts = texts or {}
     found = Survey()
     sources = {}
     for path in files:
         try:
-            sources[path] = texts.get(path) or SourceText(read_bytes(path))
+            sources[path] = texts.get(path) or workspace.files.read(path)
         except InputError as error:
             found.problems.append(Problem(workspace.name(path), str(error)))
     try:
@@ -78,8 +81,8 @@ def names_in(workspace: Workspace, files: Sequence[Path]) -> set[str] | None:
         for path in files:
             if scan := path in built and workspace.scan(path):
                 names.update(scan.digests)
-            if not scan or b"example" in path.read_bytes():
-                snapshot = workspace.quick_snapshot(path, SourceText(read_bytes(path)))
+            if not scan or b"example" in workspace.files.raw(path):
+                snapshot = workspace.quick_snapshot(path)
                 names.update(declaration.label for declaration in snapshot.declarations.values())
     except (InputError, WorkerFault):
         return None
@@ -89,7 +92,7 @@ def names_in(workspace: Workspace, files: Sequence[Path]) -> set[str] | None:
 def _worth_elaborating(
     workspace: Workspace, sources: dict[Path, SourceText], suspects: set[Path], found: Survey
 ) -> list[Path]:
-    modules = workspace.project.modules
+    modules, graph = workspace.project.modules, workspace.graph
     if not modules:
         return list(sources)
     quiet = {
@@ -99,11 +102,14 @@ def _worth_elaborating(
         and path not in suspects
         and not any(word in source.raw for word in HOLE_WORDS)
     }
+    # A module that the user never builds is not built to look for a hole that no word shows.
+    unused = quiet - graph.in_use() - graph.upstream(sources.keys() - quiet) if len(sources) > 1 else set()
+    quiet -= unused
     # One build lets Lake use every core; asking for each file's imports in turn would not.
     workspace.listener(Progress("Building the project"))
-    imported = {module for path in sources for module in workspace.imports.get(path, ())}
-    built = workspace.build(quiet | imported)
-    skipped = {path for path in quiet if not workspace.imports[path] <= built}
+    set_up = {path for path, _ in workspace.setups} - quiet
+    built = workspace.build(quiet | graph.imported_by(sources.keys() - unused - set_up))
+    skipped = {path for path in quiet if not graph.imports[path] <= built}
     for path in quiet & built:
         if (scan := workspace.scan(path)) and not scan.has_hole:
             skipped.add(path)
@@ -112,7 +118,8 @@ def _worth_elaborating(
         Problem(workspace.name(path), "an import does not build", exit_code=0)
         for path in sorted(skipped - built)
     ]
-    rank = {path: index for index, path in enumerate(workspace.import_order)}
+    rank = {path: index for index, path in enumerate(graph.order)}
+    skipped |= unused
     return sorted((p for p in sources if p not in skipped), key=lambda p: rank.get(p, len(rank)))
 
 

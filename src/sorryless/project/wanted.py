@@ -8,6 +8,7 @@ from pathlib import Path
 from sorryless.errors import InputError
 from sorryless.lean.wire import Declaration
 from sorryless.project.snapshot import is_called
+from sorryless.source.text import read_bytes
 
 
 @dataclass
@@ -16,19 +17,23 @@ class Wanted:
 
     names: Sequence[str] = ()
     seen: set[str] = field(default_factory=set)
-    only: Callable[[Declaration], bool] | None = None
+    only: Callable[[Path, str, Declaration], bool] | None = None
+    """A further condition on a declaration, given with its file and its key."""
 
     def is_named(self, declaration: Declaration) -> bool:
         self.seen.add(declaration.label)
         return not self.names or any(is_called(declaration.label, name) for name in self.names)
 
-    def is_target(self, declaration: Declaration) -> bool:
+    def is_target(self, path: Path, key: str, declaration: Declaration) -> bool:
         is_open = self.is_named(declaration) and declaration.has_holes
-        return is_open and (self.only is None or self.only(declaration))
+        return is_open and (self.only is None or self.only(path, key, declaration))
 
     def may_be_in(self, path: Path) -> bool:
         """For a file that Lean cannot read yet."""
-        raw = path.read_bytes()
+        try:
+            raw = read_bytes(path) if self.names else b""
+        except InputError:  # Whoever reads it next will say so.
+            return True
         return not self.names or any(n.rpartition(".")[2].encode() in raw for n in self.names)
 
     def require_all_seen(self) -> None:

@@ -1,192 +1,142 @@
-"""A project with its workers: its import graph, its built modules, and snapshots of its files."""
+"""One request's view of a project: its modules, its builds, and snapshots of its files."""
 
-import graphlib
-import threading
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+import hashlib
+import json
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from dataclasses import replace
-from functools import cached_property
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Self, TypeVar
 
 from sorryless.deadline import Deadline
 from sorryless.errors import InputError, first_line
-from sorryless.lean.build import ensure_worker
-from sorryless.lean.connection import Connection, WorkerFault, WorkerRefused
-from sorryless.lean.lake import Project, is_lake_root
-from sorryless.lean.session import Document, Session
-from sorryless.lean.toolchain import find_toolchain
+from sorryless.judge.verdict import Judge
+from sorryless.lean.connection import WorkerFault, WorkerRefused
+from sorryless.lean.document import Document, stamp_of
+from sorryless.lean.lake import Project
+from sorryless.lean.session import Session
 from sorryless.lean.wire import Declaration, Header, Scan
-from sorryless.premises.index import Index
-from sorryless.project.pool import Pool
+from sorryless.project.files import Files
+from sorryless.project.modules import ImportGraph
+from sorryless.project.project_host import ProjectHost, Setups
 from sorryless.project.snapshot import Snapshot, keyed
-from sorryless.results import Listener, Progress
+from sorryless.results import Listener
 from sorryless.settings import Settings
 from sorryless.source.text import SourceText
 from sorryless.store.memory import Memory
-from sorryless.system.memory import usable_cores
-from sorryless.system.sandbox import Sandbox, Unconfined, find_sandbox
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_MOST_TRIES = 4
 
 
+@dataclass(frozen=True, eq=False)
 class Workspace:
-    def __init__(self, root: Path, settings: Settings, listener: Listener) -> None:
-        self.root = root
-        self.settings = settings
-        self.listener = listener
-        self.deadline = Deadline()
-        """Bounds every wait. It can be replaced while no worker is running."""
-        toolchain = find_toolchain(settings.lean, root if is_lake_root(root) else None)
-        self.binary = ensure_worker(toolchain, lambda text: listener(Progress(text, is_news=True)))
-        self.project = Project(root, toolchain)
-        self.sandbox: Sandbox | None = None
-        if settings.confine:
-            with suppress(Unconfined):
-                self.sandbox = find_sandbox(toolchain.root, root).showing([self.binary])
-        most_bytes = settings.max_memory and settings.max_memory * 2**20
-        self.pool = Pool(self.connect, settings.jobs or usable_cores(), most_bytes=most_bytes)
-        self.index = Index(toolchain)
-        self.memory: Memory | None = None
-        """Where surveys are kept, so that the next run need not elaborate unchanged files."""
-        self._setups: dict[tuple[Path, str], Mapping[str, Any]] = {}
-        self._widening = threading.Lock()
+    """A host, with the settings, listener and deadline of one request. It is cheap to make.
 
-    def __enter__(self) -> "Workspace":
-        return self
+    Interrupting the deadline cancels the request, and leaves the host's workers warm.
+    """
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    host: ProjectHost
+    files: Files
+    setups: Setups
+    settings: Settings
+    listener: Listener
+    deadline: Deadline = field(default_factory=Deadline)
+    surveys: Memory | None = None
+    """Where surveys are kept, so that the next run need not elaborate unchanged files."""
 
-    def close(self) -> None:
-        self.pool.drain()
-        self.index.close()
+    @property
+    def root(self) -> Path:
+        return self.files.root
 
-    def connect(self) -> Connection:
-        toolchain = self.project.toolchain
-        return Connection(self.binary, toolchain, self.root, self.deadline, self.sandbox)
+    @property
+    def project(self) -> Project:
+        return self.host.project
+
+    @property
+    def graph(self) -> ImportGraph:
+        return self.host.graph
+
+    @property
+    def judge(self) -> Judge:
+        return Judge(self.settings.allow_axiom, self.settings.timeout, lint=True)
 
     def name(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
 
-    def refresh(self, deadline: Deadline | None = None) -> None:
-        """Ends the workers, so that imports can be built again and later ones see the result."""
-        self.pool.drain()
-        self._setups.clear()
-        self.deadline = deadline or self.deadline
+    def until(self, deadline: Deadline) -> Self:
+        return replace(self, deadline=deadline)
+
+    def with_settings(self, **changes: object) -> Self:
+        return replace(self, settings=self.settings.model_copy(update=changes))
+
+    def catch_up(self) -> None:
+        """From here on, imports are as the files on disk have them now."""
+        self.host.catch_up(self.setups)
+
+    def lease(self, document: Document | None = None) -> AbstractContextManager[Session]:
+        return self.host.pool.lease(document, self.deadline)
 
     def ask(self, question: Callable[[Session], R], document: Document | None = None) -> R:
-        """Asks a worker, and another if that one is killed."""
-        for _ in range(_MOST_TRIES - 1):
-            try:
-                with self.pool.lease(document) as session:
-                    return question(session)
-            except WorkerRefused:
-                raise
-            except WorkerFault:
-                continue
-        with self.pool.lease(document) as session:
-            return question(session)
-
-    @contextmanager
-    def working(self, document: Document, deadline: Deadline) -> Iterator[Session]:
-        """A worker with no saved goals, whose waits end at a job's own deadline."""
-        with self.pool.lease(document) as session:
-            session.deadline = deadline
-            try:
-                session.release()
-                yield session
-            finally:
-                session.deadline = None
-
-    def confined(self, argv: list[str]) -> list[str]:
-        """An agent's command, so changed that it cannot write to the project, if that can be."""
-        return self.sandbox.around_agent(argv, self.root) if self.sandbox else argv
+        return self.host.pool.ask(question, document, self.deadline)
 
     def header(self, text: str) -> Header:
         return self.ask(lambda session: session.header(text))
 
     def document(self, path: Path, text: str) -> Document:
+        """The text need not be the file's, and the file need not exist."""
         header = self.header(text)
         if header.errors:
             error = header.errors[0]
             raise InputError(f"syntax error on line {error.line}: {first_line(error.text)}")
-        if (path, header.key) not in self._setups:
-            self._setups[path, header.key] = self.project.setup(path, self.deadline)
-        document = Document(path, text, header, self._setups[path, header.key], self.module_names)
-        self.admit(document)
-        return document
+        if (path, header.key) not in self.setups:
+            imported = sorted(self.graph.upstream(self.graph.named(header.imports)))
+            sources = {module: stamp_of(module) for module in imported}
+            document = self._set_up(path, header)
+            built = {olean: stamp_of(olean) for olean in map(self._olean, imported)}
+            self.setups[path, header.key] = replace(document, beneath=sources | built)
+            self.host.admit(document)
+        names = tuple(module.name for module in self.project.modules.values())
+        known = self.setups[path, header.key]
+        return replace(known, text=text, header=header, project_modules=names)
 
-    def admit(self, document: Document) -> None:
-        """Lets the workers that start from now on see the document's imports."""
-        with self._widening:
-            self.sandbox = self.sandbox and self.sandbox.showing(document.artifacts)
+    def snapshot(self, path: Path, source: SourceText | None = None) -> Snapshot:
+        """What Lean says of the file, or of another text in its place."""
+        return self._snapshot(path, source or self.files.read(path), defers_proofs=False)
 
-    def snapshot(self, path: Path, source: SourceText, *, is_audit: bool = False) -> Snapshot:
-        document = self.document(path, source.text)
-        key = f"{self.binary.parent.name} {document.digest()}"
-        found = self.memory.survey(self.name(path), key) if self.memory and not is_audit else None
-        if found is not None:
-            return Snapshot(source, document, keyed(found))
-
-        def read(session: Session) -> Snapshot:
-            snapshot = Snapshot(source, document, keyed(_surveyed(session)))
-            # Later the file may no longer be open anywhere, and would be elaborated again.
-            holed = (d for d in snapshot.declarations.values() if d.has_holes and not is_audit)
-            snapshot.bases.update((d.command, session.basis(d)) for d in holed)
-            return snapshot
-
-        snapshot = self.ask(read, document)
-        if self.memory:
-            self.memory.keep_survey(self.name(path), key, [*snapshot.declarations.values()])
-        return snapshot
-
-    def quick_snapshot(self, path: Path, source: SourceText) -> Snapshot:
+    def quick_snapshot(self, path: Path, source: SourceText | None = None) -> Snapshot:
         """For verdicts alone: the file's theorems look open, as their proofs have not been run."""
-        document = replace(self.document(path, source.text), defers_proofs=True)
-        snapshot = Snapshot(source, document, keyed(self.ask(_surveyed, document)))
+        snapshot = self._snapshot(path, source or self.files.read(path), defers_proofs=True)
         # An error may come of a missing proof, and may change what later statements mean.
-        return self.snapshot(path, source) if snapshot.has_errors else snapshot
+        return self.snapshot(path, snapshot.source) if snapshot.has_errors else snapshot
 
-    def basis(self, snapshot: Snapshot, declaration: Declaration) -> dict[str, str]:
-        if declaration.command in snapshot.bases:
-            return snapshot.bases[declaration.command]
-        return self.ask(lambda session: session.basis(declaration), snapshot.document)
+    def fingerprint(self, snapshot: Snapshot, declaration: Declaration) -> str:
+        """A digest of the statement, and of the project's definitions that it reaches."""
+        if declaration.command not in snapshot.bases:
+            basis = self.ask(lambda session: session.basis(declaration), snapshot.document)
+            snapshot.bases[declaration.command] = basis
+        parts = declaration.fingerprints, snapshot.bases[declaration.command]
+        text = json.dumps([sorted(part.items()) for part in parts])
+        return hashlib.sha256(text.encode()).hexdigest()[:32]
 
     def scan(self, path: Path) -> Scan | None:
-        olean = self.project.modules[path].olean
+        olean = self._olean(path)
         if not olean.exists():  # Lake can be told to keep its artifacts in a cache elsewhere.
             return None
         return self.ask(lambda session: session.scan(olean))
 
     def build(self, paths: Collection[Path]) -> set[Path]:
         """Has Lake build those of the files that are modules. Returns the ones that built."""
-        wanted = {path for path in paths if path in self.project.modules}
+        modules = self.project.modules
+        wanted = {path for path in paths if path in modules}
         if self.project.build(sorted(wanted), self.deadline) is None:
             return wanted
-        # Lake removes the output of a module that fails, but not that of its dependents.
-        missing = {p for p, module in self.project.modules.items() if not module.olean.exists()}
-        return wanted - self.downstream(missing)
-
-    def downstream(self, paths: Iterable[Path]) -> set[Path]:
-        """The files, and every module that imports one of them."""
-        found = set(paths)
-        for path in self.import_order:
-            if self.imports[path] & found:
-                found.add(path)
-        return found
-
-    def upstream(self, paths: Iterable[Path]) -> set[Path]:
-        """The modules, and every one of the project's that they import."""
-        pending = list(found := set(paths))
-        while pending:
-            pending += (new := self.imports[pending.pop()] - found)
-            found |= new
-        return found
+        # Lake removes the output of a module that fails, but not that of its dependents. If all
+        # of it is there, Lake itself has failed, and what is there may be old.
+        missing = {p for p in self.graph.upstream(wanted) if not modules[p].olean.exists()}
+        return wanted - self.graph.downstream(missing) if missing else set()
 
     def in_parallel(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
         with self.threads() as threads:
@@ -194,8 +144,8 @@ class Workspace:
 
     @contextmanager
     def threads(self, more: int = 0) -> Iterator[ThreadPoolExecutor]:
-        """One thread for each worker. Threads only wait on Lean, so they share a core well."""
-        threads = ThreadPoolExecutor(self.pool.jobs + more)
+        """One thread for each worker. Threads only wait on other processes."""
+        threads = ThreadPoolExecutor(self.host.pool.jobs + more)
         try:
             yield threads
         except KeyboardInterrupt:
@@ -204,42 +154,39 @@ class Workspace:
         finally:
             threads.shutdown(cancel_futures=True)
 
-    @cached_property
-    def module_names(self) -> tuple[str, ...]:
-        return tuple(module.name for module in self.project.modules.values())
+    def _set_up(self, path: Path, header: Header) -> Document:
+        """Lake reads the imports from the disk, so it is told them where those are others."""
+        saved = self.host.saved_header(path)
+        if saved and saved.key == header.key:
+            return Document(path, "", header, self.project.setup(path, self.deadline))
+        setup = self.project.setup(path, self.deadline, header.imports)
+        return Document(path, "", header, {**setup, "isModule": header.is_module})
 
-    @cached_property
-    def imports(self) -> dict[Path, set[Path]]:
-        """For each module, the modules of the project that it imports."""
-        paths = {module.name: path for path, module in self.project.modules.items()}
-        return {
-            path: {paths[n] for n in names if n in paths} for path, names in self.headers.items()
-        }
+    def _olean(self, path: Path) -> Path:
+        return self.project.modules[path].olean
 
-    @cached_property
-    def headers(self) -> dict[Path, tuple[str, ...]]:
-        """For each module, the names of all that it imports."""
+    def _snapshot(self, path: Path, source: SourceText, *, defers_proofs: bool) -> Snapshot:
+        document = replace(self.document(path, source.text), defers_proofs=defers_proofs)
+        last = self.host.snapshots.get(path)
+        if last and last.source.raw == source.raw and document.differs_only_in_text(last.document):
+            return last
+        surveys = None if defers_proofs else self.surveys
+        key = f"{self.host.binary.parent.name} {document.digest()}" if surveys else ""
 
-        def imported(path: Path) -> tuple[str, ...]:
+        def read(session: Session) -> Snapshot:
             try:
-                return self.header(path.read_text("utf-8-sig", "replace")).imports
-            except OSError:
-                return ()
+                session.load()
+            except WorkerRefused as error:
+                raise InputError(f"an import does not load: {error}") from None
+            snapshot = Snapshot(source, document, keyed(session.survey()))
+            if surveys:
+                # A run needs these later, when the file may no longer be open anywhere.
+                holed = (d for d in snapshot.declarations.values() if d.has_holes)
+                snapshot.bases.update((d.command, session.basis(d)) for d in holed)
+                surveys.keep_survey(self.name(path), key, [*snapshot.declarations.values()])
+            return snapshot
 
-        return {path: imported(path) for path in self.project.modules}
-
-    @cached_property
-    def import_order(self) -> list[Path]:
-        try:
-            graph = {path: sorted(imports) for path, imports in self.imports.items()}
-            return list(graphlib.TopologicalSorter(graph).static_order())
-        except graphlib.CycleError:  # Lake reports it, for the modules that it concerns.
-            return list(self.imports)
-
-
-def _surveyed(session: Session) -> list[Declaration]:
-    try:
-        session.load()
-    except WorkerRefused as error:
-        raise InputError(f"an import does not load: {error}") from None
-    return session.survey()
+        kept = surveys.survey(self.name(path), key) if surveys else None
+        found = self.ask(read, document) if kept is None else Snapshot(source, document, keyed(kept))
+        self.host.snapshots[path] = found
+        return found

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 
-from sorryless.commands.status import GraphView, Overview
+from sorryless.store.overview import GraphView, Overview
 from sorryless.store.ledger import JobRecord
 from sorryless.store.store import Event
 

@@ -9,9 +9,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from sorryless.commands.check import CheckResult
-from sorryless.commands.formalize import FormalizeResult
-from sorryless.commands.search import Match
+from sorryless.results import CheckResult
+from sorryless.results import FormalizeResult
+from sorryless.results import Match
 from sorryless.report.following import spending
 from sorryless.results import Listener, Problem, Progress, RunResult, TargetResult
 

@@ -1,12 +1,12 @@
 """Choosing the next job: the router is asked about each open node, and the queue picks one."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from sorryless.edits.pending import Desk, Target
-from sorryless.execute.approaches import HINTED, RESTATED, Approach, Stage, Way
+from sorryless.edits.pending import PendingEdits, Target
+from sorryless.execute.approaches import HINTED, STRATEGIES, Approach, Stage, Way
 from sorryless.execute.context import Footing
 from sorryless.execute.executor import Executor
 from sorryless.execute.job import Job
@@ -14,7 +14,7 @@ from sorryless.project.snapshot import Snapshot
 from sorryless.prover.search.notebook import Notebook
 from sorryless.schedule.briefing import briefing_for
 from sorryless.schedule.queue import Waiting, priority
-from sorryless.schedule.reconcile import Tracker
+from sorryless.schedule.reconcile import Reconciler
 from sorryless.schedule.router import Route, Situation, route, struggle, upgrades
 from sorryless.schedule.sketches import assembled, statements_above
 from sorryless.source.proposal import Proposal
@@ -32,7 +32,7 @@ _CLASS = 7  # The places in a rank that do not depend on where the workers are.
 
 
 @dataclass(frozen=True)
-class Task:
+class Choice:
     """A node with what is to be done about it. `split` is one whose lemmas are all proved."""
 
     node: Node
@@ -58,32 +58,34 @@ class Task:
 
 
 class Dispatcher:
+    """Knows which nodes still have a route, and makes a job of the best. It starts none."""
+
     def __init__(
-        self, desk: Desk, store: Store, tracker: Tracker, approaches: tuple[Approach, ...]
+        self, pending: PendingEdits, store: Store, reconciler: Reconciler, approaches: tuple[Approach, ...]
     ) -> None:
-        self._desk = desk
+        self._pending = pending
         self._store = store
-        self._tracker = tracker
+        self._reconciler = reconciler
         self._approaches = approaches
         self._parked_before = {n.id for n in store.graph.nodes.values() if n.reason and n.attempts}
         self._notebooks: dict[str, tuple[Snapshot, Notebook]] = {}
         self._shortlist: list[str] = []
         self._next_class: _Rank | None = None
-        """That of the best task outside the shortlist, if there is one."""
-        workspace = desk.workspace
+        """That of the best choice outside the shortlist, if there is one."""
+        workspace = pending.workspace
         has_model = any(approach.uses_model for approach in approaches)
-        self.model_jobs = has_model * (workspace.settings.model_jobs or workspace.pool.jobs)
+        self.model_jobs = (workspace.settings.model_jobs or workspace.host.pool.jobs) if has_model else 0
         self.most_seconds: float | None = None
         """Set when the router has been asked about the whole run."""
         self.ended: set[str] = set()
         """Nodes that the router has finished with, though they are not parked."""
         self.faults: Counter[str] = Counter()
-        self.untested: set[str] = set()
-        """Nodes on which refutation keeps ending in a fault."""
+        self.barred: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        """For each node, the strategies that keep ending in a fault on it, with that fault."""
 
-    def next_task(self, running: Collection[Task], executor: Executor) -> Task | None:
+    def next_choice(self, running: Collection[Choice], executor: Executor) -> Choice | None:
         """Jobs that wait on a model have places of their own, so they keep no worker idle."""
-        with_model = sum(task.uses_model for task in running)
+        with_model = sum(choice.uses_model for choice in running)
         has_room = {
             True: with_model < self.model_jobs,
             False: len(running) - with_model < executor.slots,
@@ -95,9 +97,9 @@ class Dispatcher:
             best = next(((rank, t) for rank, t in ranked if has_room[t.uses_model]), None)
             if best and best[0][:_CLASS] <= self._next_class:
                 return best[1]
-        ranked = self._ranked(self._tracker.targets, running, executor)
-        ranked = [(rank, task) for rank, task in ranked if has_room[task.uses_model]]
-        owners = (task.target.node_id for task in (*running, *(t for _, t in ranked[:_SHORTLIST])))
+        ranked = self._ranked(self._reconciler.targets, running, executor)
+        ranked = [(rank, choice) for rank, choice in ranked if has_room[choice.uses_model]]
+        owners = (choice.target.node_id for choice in (*running, *(t for _, t in ranked[:_SHORTLIST])))
         self._shortlist = list(dict.fromkeys(owners))
         self._next_class = next((rank[:_CLASS] for rank, _ in ranked[_SHORTLIST:]), None)
         return ranked[0][1] if ranked else None
@@ -107,79 +109,79 @@ class Dispatcher:
         self._next_class = None
 
     def _ranked(
-        self, owners: Iterable[str], running: Collection[Task], executor: Executor
-    ) -> list[tuple[_Rank, Task]]:
-        graph, busy_files = self._store.graph, {task.target.file for task in running}
-        is_warm, workspace = cache(executor.is_warm_for), self._desk.workspace
-        are_many = len(self._desk.files) > workspace.pool.most_open and not workspace.settings.time
+        self, owners: Iterable[str], running: Collection[Choice], executor: Executor
+    ) -> list[tuple[_Rank, Choice]]:
+        graph, busy_files = self._store.graph, {choice.target.file for choice in running}
+        is_warm, workspace = cache(executor.is_warm_for), self._pending.workspace
+        are_many = len(self._pending.files) > workspace.host.pool.most_open and not workspace.settings.time
 
-        def rank(task: Task) -> _Rank:
-            approach, holes = task.route.approach, task.target.declaration.holes
+        def rank(choice: Choice) -> _Rank:
+            approach, holes = choice.route.approach, choice.target.declaration.holes
             waiting = Waiting(
                 stage=approach.stage if approach else Stage.CHEAP,
-                is_broken=task.node.is_regressed,
-                is_on_frontier=views.is_on_frontier(graph, task.node) or task.split is not None,
-                was_parked=task.node.id in self._parked_before,
-                faults=self.faults[task.node.id],
-                failures=struggle(task.situation).failures,
+                is_broken=choice.node.is_regressed,
+                is_on_frontier=views.is_on_frontier(graph, choice.node) or choice.split is not None,
+                was_parked=choice.node.id in self._parked_before,
+                faults=self.faults[choice.node.id],
+                failures=struggle(choice.situation).failures,
                 size=sum(len(goal) for hole in holes for goal in hole.goals),
-                is_crowded=task.target.file in busy_files,
-                is_warm=is_warm(task.target.file.snapshot.document),
+                is_crowded=choice.target.file in busy_files,
+                is_warm=is_warm(choice.target.file.snapshot.document),
                 is_one_of_many=are_many,
             )
             # A false lemma is restated before its parent can be parked.
-            first = task.needs_worker, task.node.state is not State.FALSE
-            return *first, *priority(waiting), task.node.owner is None
+            first = choice.needs_worker, choice.node.state is not State.FALSE
+            return *first, *priority(waiting), choice.node.owner is None
 
-        tasks = (task for owner in owners for task in self._tasks(graph, owner, running))
-        return sorted(((rank(task), task) for task in tasks), key=lambda pair: pair[0])
+        choices = (choice for owner in owners for choice in self._choices(graph, owner, running))
+        return sorted(((rank(choice), choice) for choice in choices), key=lambda pair: pair[0])
 
-    def job_for(self, task: Task) -> Job:
-        graph, approach = self._store.graph, task.route.approach
+    def job_for(self, choice: Choice) -> Job:
+        graph, approach, target = self._store.graph, choice.route.approach, choice.target
+        judge = self._pending.workspace.judge
+        settled, banned = self._reconciler.settled_and_banned()
+        may_rest_on_open = approach is not None and approach.may_rest_on_open
+        ancestors = (node.fingerprint for _, node in views.ancestors(graph, choice.node.id))
         return Job(
-            snapshot=task.target.file.snapshot,
-            target=task.target.declaration,
-            footing=self._footing(bool(approach and approach.may_rest_on_open)),
-            notebook=self._notebook(task),
-            lemmas=statements_above(graph, task.node),
-            ancestors=frozenset(
-                node.fingerprint for _, node in views.ancestors(graph, task.node.id)
-            ),
-            approach=approach,
-            given=task.given,
-            hint=task.node.answer,
-            seconds=task.route.seconds,
-            most_seconds=max(task.route.seconds, task.situation.remaining),
-            node=task.node.id,
-            briefing=briefing_for(self._store, task.node) if task.uses_model else None,
-            upgrades=upgrades(task.situation, task.route),
+            site=target.site,
+            judge=judge,
+            footing=Footing(may_rest_on_open, settled, banned, judge.allowed_axioms),
+            notebook=self.notebook(target).copy_for(target.declaration.command),
+            strategy=STRATEGIES.get(approach.strategy) if approach else None,
+            given=(choice.given,) if choice.given else (),
+            seconds=choice.route.seconds if approach else max(0, choice.situation.remaining),
+            most_seconds=choice.situation.remaining,
+            effort=approach.effort if approach else 1,
+            hint=choice.node.answer,
+            lemmas=statements_above(graph, choice.node),
+            ancestors=frozenset(ancestors),
         )
 
     def spent(self, owner: str) -> float:
         """Lemmas draw on their target's seconds, so splitting never resets a budget."""
         return sum(node.spent for node in self._store.graph.family(owner))
 
-    def _notebook(self, task: Task) -> Notebook:
+    def notebook(self, target: Target) -> Notebook:
         """After the user's edit a lemma may be another, so the notebook starts afresh."""
-        name, snapshot = task.node.file, task.target.file.snapshot
+        name, snapshot = target.file.name, target.file.snapshot
         if name not in self._notebooks or self._notebooks[name][0] is not snapshot:
             nodes = [node for node in self._store.graph.nodes.values() if node.file == name]
             taken = [node.name for node in nodes if node.owner]
             taken += [h.name for node in nodes if node.proof for h in node.proof.helpers]
-            self._notebooks[name] = snapshot, Notebook(n.rpartition(".")[2] for n in taken)
+            self._notebooks[name] = snapshot, Notebook({n.rpartition(".")[2] for n in taken})
         return self._notebooks[name][1]
 
-    def _is_searchable(self, owner: str) -> bool:
-        target = self._tracker.targets.get(owner)
+    def is_searchable(self, owner: str) -> bool:
+        target = self._reconciler.targets.get(owner)
         return target is not None and target.can_be_searched and owner in self._store.graph.nodes
 
-    def _tasks(self, graph: Graph, owner: str, running: Collection[Task]) -> Iterator[Task]:
+    def _choices(self, graph: Graph, owner: str, running: Collection[Choice]) -> Iterator[Choice]:
         """For one target and the lemmas under it."""
-        if not self._is_searchable(owner) or graph.nodes[owner].state is State.PROVED:
+        if not self.is_searchable(owner) or graph.nodes[owner].state is State.PROVED:
             return
-        target, family = self._tracker.targets[owner], graph.family(owner)
-        own = {task.node.id: task.route.seconds for task in running if task.target is target}
-        left = self._tracker.budget - self.spent(owner) - sum(own.values())
+        target, family = self._reconciler.targets[owner], graph.family(owner)
+        own = {choice.node.id: choice.route.seconds for choice in running if choice.target is target}
+        left = self._reconciler.budget - self.spent(owner) - sum(own.values())
         idle = [node for node in family if node.id not in own and node.id not in self.ended]
         blocked = {node.id for node in family if views.is_blocked(graph, node)}
         sharers = sum(n.state is State.STATED and n.id not in blocked for n in idle if n.owner)
@@ -191,17 +193,17 @@ class Dispatcher:
             situation = self._situation(graph, node, left / shares)
             judge_only = Route(Way.PROVE, "there is a proof to judge")
             if node.state is State.STATED and node.proof:
-                yield Task(node, target, situation, judge_only, node.proof)
+                yield Choice(node, target, situation, judge_only, node.proof)
             elif node.id in blocked and not _has_new_answer(node):
                 for split in graph.splits_of(node.id):
                     if views.is_complete(graph, split):
-                        yield Task(
+                        yield Choice(
                             node, target, situation, judge_only, assembled(graph, split), split
                         )
             elif node.owner and is_checked:
                 continue
             elif self._is_routable(graph, node):
-                yield Task(node, target, situation, route(situation))
+                yield Choice(node, target, situation, route(situation))
 
     def _is_routable(self, graph: Graph, node: Node) -> bool:
         if node.state is not State.CONDITIONAL:
@@ -209,7 +211,7 @@ class Dispatcher:
         # A conditional proof waits until all that it rests on has had its chance.
         avoidable = [other for other in graph.open_among(node.waits_on) if other not in node.needs]
         is_pending = any(
-            self._is_searchable(other)
+            self.is_searchable(other)
             and other not in self.ended
             and graph.nodes[other].state in (State.STATED, State.CONDITIONAL)
             for other in avoidable
@@ -218,10 +220,11 @@ class Dispatcher:
 
     def _situation(self, graph: Graph, node: Node, remaining: float) -> Situation:
         parent = next(views.ancestors(graph, node.id), None)
-        barred = {Way.NEGATE: node.id in self.untested, Way.PLAN: node.owner is not None}
+        barred = self.barred.get(node.id, {})
+        allowed = (a for a in self._approaches if a.strategy not in barred)
         return Situation(
-            approaches=tuple(a for a in self._approaches if not barred.get(a.way)),
-            budget=self._tracker.budget,
+            approaches=tuple(a for a in allowed if not (node.owner and a.way is Way.PLAN)),
+            budget=self._reconciler.budget,
             remaining=remaining,
             state=node.state,
             attempts=node.attempts,
@@ -230,13 +233,9 @@ class Dispatcher:
             and parent[1].state is State.STATED
             and _is_first_go(parent[1]),
             suspicion=node.suspicion,
-            has_answer=node.answer is not None,
+            has_answer=node.answer is not None and HINTED.strategy not in barred,
             most_seconds=self.most_seconds,
         )
-
-    def _footing(self, may_rest_on_open: bool) -> Footing:
-        settled, banned = self._tracker.settled_and_banned()
-        return Footing(may_rest_on_open, settled, banned, self._desk.judge.allowed_axioms)
 
 
 def _has_new_answer(node: Node) -> bool:
@@ -245,5 +244,5 @@ def _has_new_answer(node: Node) -> bool:
 
 def _is_first_go(parent: Node) -> bool:
     """Whether the approach that split it last has yet to be restated."""
-    splits = [attempt.approach for attempt in parent.attempts if attempt.ending == "split"]
-    return bool(splits) and splits[-1].removesuffix(RESTATED) + RESTATED not in splits
+    splits = [attempt for attempt in parent.attempts if attempt.ending == "split"]
+    return bool(splits) and not any(a.is_restated for a in splits if a.approach == splits[-1].approach)

@@ -9,18 +9,22 @@ from pathlib import Path
 
 from sorryless.deadline import Deadline, Stopped
 from sorryless.edits.guard import Guard
-from sorryless.edits.pending import Desk
+from sorryless.edits.pending import PendingEdits
 from sorryless.execute.approaches import HINTED, MODEL, Approach, Stage, Way
 from sorryless.execute.certificate import save_certificate
 from sorryless.execute.executor import Executor, LocalExecutor
 from sorryless.execute.job import Job, JobResult
 from sorryless.execute.retry import MOST_FAULTS
 from sorryless.lean.connection import WorkerFault
-from sorryless.results import Progress
-from sorryless.schedule.dispatch import Dispatcher, Task
-from sorryless.schedule.model_job import Consulting
-from sorryless.schedule.reconcile import Tracker
-from sorryless.schedule.record import Recorder
+from sorryless.results import Problem, Progress
+from sorryless.schedule.dispatch import Dispatcher, Choice
+from sorryless.edits.commit import Commit
+from sorryless.prover.model.workbench import Briefing
+from sorryless.schedule.briefing import briefing_for
+from sorryless.schedule.messages import take_messages
+from sorryless.schedule.model_job import ModelJobs
+from sorryless.schedule.reconcile import Reconciler
+from sorryless.schedule.record import Recorder, Started
 from sorryless.schedule.router import EXHAUSTED_IN_A_ROW, RunSituation, route_run
 from sorryless.store import views
 from sorryless.store.ledger import JobState, Message, is_descendant
@@ -34,61 +38,58 @@ _MOST_WAITING_THREADS = 4096  # One is started only when a job needs it.
 _QUICK_WRITING_SECONDS = 0.02
 _REST_AFTER_WRITING = 20
 _NO_DEEP_SEARCH = (Stage.CHEAP, Stage.MODEL)
-_STOPPED = "it was stopped by the user"
 
-
-@dataclass(frozen=True)
-class _Running:
-    id: str
-    task: Task
-    job: Job
-    deadline: Deadline
+_Outcome = tuple[JobResult, str | None]
+"""With the name of the certificate of a disproof."""
 
 
 class Scheduler:
+    """Starts a job wherever there is room for one, records each result, and commits proofs."""
+
     def __init__(
         self,
-        desk: Desk,
+        pending: PendingEdits,
         store: Store,
-        tracker: Tracker,
+        reconciler: Reconciler,
         approaches: tuple[Approach, ...],
         certificates: Path | None,
-        consulting: Consulting | None,
+        models: ModelJobs | None,
     ) -> None:
-        self._executor: Executor = LocalExecutor(desk.workspace, desk.judge)
         self.is_capped = False
-        self._consulting = consulting
+        self._executor: Executor = LocalExecutor(pending.workspace)
+        self._models = models
         self._certificates = certificates
-        self._desk = desk
-        self._workspace = desk.workspace
+        self._pending = pending
+        self._workspace = pending.workspace
         self._store = store
-        self._tracker = tracker
-        self._dispatcher = Dispatcher(desk, store, tracker, approaches)
-        self._recorder = Recorder(store, tracker)
-        self._running: dict[Future[tuple[JobResult, str | None]], _Running] = {}
+        self._reconciler = reconciler
+        self._dispatcher = Dispatcher(pending, store, reconciler, approaches)
+        self._recorder = Recorder(store, reconciler)
+        self._running: dict[Future[_Outcome], Started] = {}
         self._exhausted: list[str] = []
         self._has_news = False
         self._next_writing = 0.0
-        has_agent = consulting is not None and consulting.assistants.has_agent
-        self._needs_guard = has_agent and self._workspace.sandbox is None
+        self._needs_guard = bool(models and models.has_agent and not self._workspace.host.sandbox)
 
     def has_work(self) -> bool:
-        self._take_messages()
+        take_messages(self._store, self._dispatcher, ())
         return self._next_job() is not None
 
-    def run(self, executor: Executor | None = None) -> None:
+    def run(self, commit: Commit, executor: Executor | None = None) -> None:
         """Returns when no node has a route left. Raises `Stopped`, with finished work kept."""
         self._executor = executor or self._executor
         with self._guarded(), self._workspace.threads(_MOST_WAITING_THREADS) as threads:
             try:
-                while self._fill(threads) or (self._write_settled() and self._fill(threads)):
+                while self._fill(threads) or (self._write_settled(commit) and self._fill(threads)):
                     done = wait(self._running, _MESSAGE_POLL_SECONDS, FIRST_COMPLETED).done
                     # A fault may end the run, and must not take a finished proof with it.
                     for future in sorted(done, key=lambda future: bool(future.exception())):
                         self._finish(future)
+                    if time.monotonic() >= self._next_writing:
+                        self._write_settled(commit)
             finally:
-                for running in self._running.values():
-                    running.deadline.interrupt()
+                for started in self._running.values():
+                    started.deadline.interrupt()
         self._workspace.deadline.check()
 
     @contextmanager
@@ -96,130 +97,133 @@ class Scheduler:
         try:
             yield
         finally:
-            self._desk.undo_tampering()
-            self._desk.guard = None
+            self._pending.undo_tampering()
+            self._pending.guard = None
 
     def _fill(self, threads: ThreadPoolExecutor) -> bool:
         """Starts jobs until every worker has one. Says whether any is running."""
-        self._take_messages()
-        self._write_when_due()
-        while task := self._next_job():
-            if task.uses_model and self._needs_guard and not self._desk.guard:
-                self._desk.guard = Guard(self._workspace.root, self._desk.files)
-            job, deadline = (
-                self._dispatcher.job_for(task),
-                Deadline(within=self._workspace.deadline),
-            )
-            parent = next(
-                (s.job for s, _ in views.ancestors(self._store.graph, task.node.id)), None
-            )
+        take_messages(self._store, self._dispatcher, self._running.values())
+        while choice := self._next_job():
+            if choice.uses_model and self._needs_guard and not self._pending.guard:
+                self._pending.guard = Guard(self._workspace.root, self._pending.files)
+            node, job = choice.node, self._dispatcher.job_for(choice)
+            parent = next((s.job for s, _ in views.ancestors(self._store.graph, node.id)), None)
             with self._store.change():
-                self._recorder.routed(task)
-                job_id = self._store.ledger.start(
-                    parent, task.node.id, task.node.name, task.label, job.seconds
-                )
-            self._running[threads.submit(self._work, job, deadline)] = _Running(
-                job_id, task, job, deadline
-            )
-            self._report(
-                "Searching: " + ", ".join(r.task.node.name for r in self._running.values())
-            )
+                self._recorder.routed(choice)
+                job_id = self._store.ledger.start(parent, node.id, node.name, choice.label, job.seconds)
+            deadline = Deadline(within=self._workspace.deadline)
+            started = Started(job_id, choice, choice.target.file.snapshot, job, deadline)
+            briefing = briefing_for(self._store, node) if choice.uses_model else None
+            self._running[threads.submit(self._work, started, briefing)] = started
+            self._report("Searching: " + ", ".join(s.choice.node.name for s in self._running.values()))
         self._stop_needless_models()
         return bool(self._running)
 
-    def _next_job(self) -> Task | None:
-        """The next task for a worker. Routes that need none are carried out on the way."""
-        running = [running.task for running in self._running.values()]
+    def _next_job(self) -> Choice | None:
+        """The next choice for a worker. Routes that need none are carried out on the way."""
+        running = [running.choice for running in self._running.values()]
         while not self._workspace.deadline.reason:
-            if (task := self._dispatcher.next_task(running, self._executor)) is None:
+            if (choice := self._dispatcher.next_choice(running, self._executor)) is None:
                 break
-            if task.needs_worker:
-                return task
+            if choice.needs_worker:
+                return choice
             with self._store.change() as graph:
-                self._recorder.routed(task)
-                self._recorder.decided(graph, task)
-            if self._store.graph.nodes[task.node.id].state is not State.PARKED:
-                self._dispatcher.ended.add(task.node.id)
-            if question := self._store.graph.nodes[task.node.id].question:
-                self._report(f"A question about {task.node.name}: {question}", is_news=True)
+                self._recorder.routed(choice)
+                self._recorder.decided(graph, choice, next(iter(self._dispatcher.barred[choice.node.id].values()), None))
+            if self._store.graph.nodes[choice.node.id].state is not State.PARKED:
+                self._dispatcher.ended.add(choice.node.id)
+            if question := self._store.graph.nodes[choice.node.id].question:
+                self._report(f"A question about {choice.node.name}: {question}", is_news=True)
         return None
 
-    def _work(self, job: Job, deadline: Deadline) -> tuple[JobResult, str | None]:
-        workspace, folder = self._workspace, self._certificates
-        if self._consulting and job.approach and job.approach.uses_model:
-            return self._consulting.run_job(job, self._desk.judge, deadline), None
-        result = self._executor.run(job, deadline)
-        if not (result.disproof and folder) or job.lemmas:
+    def _work(self, started: Started, briefing: Briefing | None) -> _Outcome:
+        """On a thread of its own, which only waits."""
+        workspace, job, snapshot = self._workspace, started.job, started.snapshot
+        if self._models and briefing:
+            return self._models.run(started, briefing), None
+        result = self._executor.run(snapshot.document, job, started.deadline)
+        if not (result.disproof and self._certificates) or job.lemmas:
             return result, None
-        saved = save_certificate(workspace, folder, job.snapshot, job.target, result.disproof)
+        saved = save_certificate(workspace, self._certificates, snapshot, job.site.target, result.disproof)
         return result, workspace.name(saved)
 
-    def _finish(self, future: Future[tuple[JobResult, str | None]]) -> None:
-        running = self._running.pop(future)
-        task, ledger = running.task, self._store.ledger
-        if task.uses_model:
-            self._desk.undo_tampering()
-            if not any(other.task.uses_model for other in self._running.values()):
-                self._desk.guard = None
+    def _finish(self, future: Future[_Outcome]) -> None:
+        started = self._running.pop(future)
+        choice, ledger = started.choice, self._store.ledger
+        if choice.uses_model:
+            self._pending.undo_tampering()
+            if not any(other.choice.uses_model for other in self._running.values()):
+                self._pending.guard = None
         try:
             result, certificate = future.result()
         except Stopped:
-            ledger.move(running.id, JobState.STOPPED)
+            ledger.move(started.id, JobState.STOPPED)
             return
         except WorkerFault as fault:
-            self._faulted(running, fault)
+            self._faulted(started, str(fault), 1)
             return
-        task.target.seconds += result.seconds
+        choice.target.seconds += result.seconds
+        if result.bug:
+            node = choice.node
+            self._pending.problems.append(Problem.of_bug(node.file, node.line, node.name, result.bug))
+            if not (result.proof or result.disproof):
+                self._faulted(started, result.bug, MOST_FAULTS)
+                return
+        # After an edit only a proof is still of use, since it is judged again when written.
+        is_current = started.snapshot is choice.target.file.snapshot
+        notebook = self._dispatcher.notebook(choice.target)
+        if is_current and result.notebook and notebook.adopt(result.notebook) & result.lemma_names:
+            # Another job has given the name of one of its lemmas to another. It runs again.
+            ledger.move(started.id, JobState.STOPPED)
+            return
         with self._store.change() as graph:
-            ledger.move(running.id, JobState.FINISHED, result.seconds)
-            ledger.move(running.id, JobState.CONSUMED)
-            # After an edit only a proof is still of use, since it is judged again when written.
-            is_current = running.job.snapshot is task.target.file.snapshot
-            if task.node.id in graph.nodes and (is_current or result.proof):
-                self._recorder.finished(graph, task, running.job, running.id, result, certificate)
-                self._watch_for_exhaustion(task, result)
-        if result.disproof and not task.node.owner:
-            self._report(f"Disproved {task.node.name}", is_news=True)
+            ledger.charge(started.id, result.seconds, result.budget)
+            ledger.move(started.id, JobState.FINISHED)
+            ledger.move(started.id, JobState.CONSUMED)
+            if choice.node.id in graph.nodes and (is_current or result.proof):
+                self._recorder.finished(graph, started, result, certificate)
+                self._watch_for_exhaustion(choice, result)
+        if result.disproof and not choice.node.owner:
+            self._report(f"Disproved {choice.node.name}", is_news=True)
         if result.doubt:
-            self._report(f"A question about {task.node.name}: {result.doubt}", is_news=True)
+            self._report(f"A question about {choice.node.name}: {result.doubt}", is_news=True)
         self.is_capped |= result.cap is not None
         self._has_news = True
-        self._write_when_due()
 
     def _stop_needless_models(self) -> None:
         """A rival may have won, or a lemma beside theirs have failed."""
         nodes = self._store.graph.nodes
         for running in self._running.values():
-            node = nodes.get(running.task.node.id)
-            if running.task.uses_model and not (node and node.state is State.STATED):
+            node = nodes.get(running.choice.node.id)
+            if running.choice.uses_model and not (node and node.state is State.STATED):
                 running.deadline.interrupt()
 
-    def _faulted(self, running: _Running, fault: WorkerFault) -> None:
-        node_id, faults = running.task.node.id, self._dispatcher.faults
-        faults[node_id] += 1
+    def _faulted(self, started: Started, fault: str, weight: int) -> None:
+        """The job is no attempt. A strategy that keeps ending so leaves the node to the others."""
+        node_id, approach = started.choice.node.id, started.choice.route.approach
+        faults = self._dispatcher.faults
+        faults[node_id] += weight
         with self._store.change() as graph:
-            self._store.ledger.move(running.id, JobState.FAULTED)
-            self._store.log("fault", node_id, str(fault), job=running.id)
+            self._store.ledger.move(started.id, JobState.FAULTED)
+            self._store.log("fault", node_id, fault, job=started.id)
             if faults[node_id] < MOST_FAULTS or node_id not in graph.nodes:
                 return
-            # What cannot be tested may still be proved.
-            others = [a for a in running.task.situation.approaches if a.way is not Way.NEGATE]
-            if running.task.route.way is Way.NEGATE and others:
-                self._dispatcher.untested.add(node_id)
-                del faults[node_id]
+            del faults[node_id]
+            if approach:
+                self._dispatcher.barred[node_id][approach.strategy] = fault
             else:
                 graph.park(node_id, f"its jobs keep ending in a fault: {fault}", is_held=True)
                 self._dispatcher.ended.add(node_id)
 
-    def _watch_for_exhaustion(self, task: Task, result: JobResult) -> None:
-        approach = task.route.approach
+    def _watch_for_exhaustion(self, choice: Choice, result: JobResult) -> None:
+        approach = choice.route.approach
         if not approach or approach.stage in _NO_DEEP_SEARCH or approach.strategy == "refutation":
             return
-        self._exhausted = [*self._exhausted, task.node.name] if result.ending == "exhausted" else []
+        self._exhausted = [*self._exhausted, choice.node.name] if result.ending == "exhausted" else []
         if len(self._exhausted) < EXHAUSTED_IN_A_ROW:
             return
-        nodes = [self._tracker.node(t) for t in self._desk.targets if t.can_be_searched]
-        budget, spent = self._tracker.budget, self._dispatcher.spent
+        nodes = [self._reconciler.node(t) for t in self._pending.targets if t.can_be_searched]
+        budget, spent = self._reconciler.budget, self._dispatcher.spent
         left = [budget - spent(node.id) for node in nodes if node.state is State.STATED]
         has_limit = self._workspace.settings.time is not None
         available = self._workspace.deadline.remaining * self._executor.slots
@@ -235,65 +239,29 @@ class Scheduler:
         )
         self._exhausted = []
 
-    def _write_when_due(self) -> None:
-        if time.monotonic() >= self._next_writing:
-            self._write_settled()
-
-    def _write_settled(self) -> bool:
+    def _write_settled(self, commit: Commit) -> bool:
         """Says whether a job has ended since the last time."""
         if not self._has_news:
             return False
-        started, desk, nodes = time.thread_time(), self._desk, self._store.graph.nodes
+        started, pending, nodes = time.thread_time(), self._pending, self._store.graph.nodes
         pairs = [
-            (t, nodes[t.node_id]) for t in desk.targets if t.node_id in nodes and not t.is_gone
+            (t, nodes[t.node_id]) for t in pending.targets if t.node_id in nodes and not t.is_gone
         ]
         lost = [t for t, node in pairs if node.proof is None and (t.proof or t.is_written)]
         for target in lost:
             target.proof = None
-        desk.withdraw(*lost)
+        commit.withdraw(*lost)
         new = [t for t, node in pairs if node.state is State.PROVED and not t.is_written]
-        desk.write(*new)
+        commit.write(*new)
         for target in (target for target in new if target.is_written):
             self._report(f"Found a proof of {target.declaration.label}", is_news=True)
-        self._tracker.sync(desk)
+        self._reconciler.sync(pending)
         self._has_news = False
         excess = time.thread_time() - started - _QUICK_WRITING_SECONDS
         self._next_writing = time.monotonic() + _REST_AFTER_WRITING * excess
         return True
 
-    def _take_messages(self) -> None:
-        for message in self._store.ledger.messages():
-            target = self._tracker.targets.get(message.subject)
-            if message.kind == "stop" and message.text == str(self._store.ledger.run):
-                self._stop(message)
-            elif message.kind == "answer" and target and target.can_be_searched:
-                with self._store.change() as graph:
-                    node = graph.nodes[message.subject]
-                    repeated = (HINTED.name, MODEL.name)
-                    earlier = tuple(a for a in node.attempts if a.approach not in repeated)
-                    graph.note(node.id, answer=message.text, attempts=earlier, doubt=None)
-                    graph.reopen(node.id)
-                    self._store.log("answer", node.id, message.text)
-                    self._store.ledger.dismiss(message)
-                self._dispatcher.reconsider(node.id)
-                for running in self._running.values():
-                    if node.id in (running.task.node.id, running.task.node.owner):
-                        running.deadline.interrupt()
-
-    def _stop(self, message: Message) -> None:
-        """The job's node is parked with the lemmas under it, so that no new job takes them up."""
-        jobs = [job for job in self._store.ledger.jobs() if is_descendant(job.id, message.subject)]
-        with self._store.change() as graph:
-            for job in jobs:
-                if job.node in graph.nodes:
-                    graph.park(job.node, _STOPPED, is_held=True)
-                    self._dispatcher.ended.add(job.node)
-            self._store.ledger.dismiss(message)
-        for running in self._running.values():
-            if is_descendant(running.id, message.subject):
-                running.deadline.interrupt()
-
     def _report(self, text: str, *, is_news: bool = False) -> None:
-        targets = self._desk.targets
+        targets = self._pending.targets
         done = sum(target.is_written for target in targets)
         self._workspace.listener(Progress(text, done, len(targets), is_news))

@@ -2,10 +2,10 @@
 
 import hashlib
 
-from sorryless.deadline import Deadline
+from sorryless.deadline import Deadline, Stopped
 from sorryless.execute.approaches import MODEL, Approach, Way
-from sorryless.execute.job import Job, JobResult, reporting_bugs
-from sorryless.execute.tool_session import JobBench
+from sorryless.execute.job import JobResult
+from sorryless.execute.tool_session import ToolSession
 from sorryless.judge.verdict import Judge
 from sorryless.lean.lake import STATE_FOLDER
 from sorryless.llm.assignment import Caller, CutShort
@@ -19,16 +19,24 @@ from sorryless.prover.model.planner import Planner
 from sorryless.prover.model.prover import Prover
 from sorryless.prover.model.task import Task, task_of
 from sorryless.schedule.briefing import briefing_for
-from sorryless.schedule.router import upgraded
+from sorryless.schedule.router import upgraded, upgrades
+from sorryless.schedule.dispatch import Choice
+from sorryless.schedule.record import Started
+from sorryless.errors import Bug, catching_bugs
+from sorryless.lean.connection import WorkerRefused
+from sorryless.prover.model.workbench import Briefing, Unusable
 from sorryless.store.nodes import Node
 from sorryless.store.store import Store
 
 _MOST_HANDED_OFF = 5
 
 
-class Consulting:
+class ModelJobs:
+    """The work that models do in a run. It waits for them on the coordinator's threads."""
+
     def __init__(self, workspace: Workspace, store: Store, assistants: Assistants) -> None:
-        self.assistants = assistants
+        self.has_agent = assistants.has_agent
+        self._assistants = assistants
         self._workspace = workspace
         self._store = store
         self._settings = workspace.settings
@@ -36,17 +44,22 @@ class Consulting:
         clones = workspace.root / STATE_FOLDER / "sources"
         self._shelf = Shelf(workspace.settings.source, workspace.root, clones)
 
-    def run_job(self, job: Job, judge: Judge, deadline: Deadline) -> JobResult:
+    def run(self, started: Started, briefing: Briefing) -> JobResult:
         """Safe to call from any thread. A cap that is reached is in the result."""
-        bench = JobBench(self._workspace, self._store, judge, job, deadline)
+        workspace, node = self._workspace.until(started.deadline), started.choice.node.id
+        bench = ToolSession(workspace, self._store, started.snapshot.document, started.job, node)
         try:
-            with reporting_bugs(bench.result):
-                self._work(bench, Caller(job.node, deadline))
+            with catching_bugs(CapReached, CutShort, Stopped, Unusable):
+                self._work(bench, started, briefing, Caller(node, started.deadline))
         except CapReached as cap:
             bench.result.cap = str(cap)
-        except CutShort as cut:
+        except (CutShort, Unusable, WorkerRefused) as cut:
             bench.result.refusals.append(str(cut))
             bench.remark(str(cut))
+        except Bug as bug:
+            if self._settings.stop_on_bug:
+                raise
+            bench.result.bug = str(bug)
         return bench.result
 
     def audit(self, task: Task, caller: Caller) -> str | None:
@@ -69,14 +82,13 @@ class Consulting:
         leftovers = [(n.name, briefing_for(self._store, n)) for n in left[:_MOST_HANDED_OFF]]
         return advice.hand_off(reviewer, leftovers, Caller("", deadline, is_last=True))
 
-    def _work(self, bench: JobBench, caller: Caller) -> None:
-        job, by_role, settings = bench.job, self.assistants.by_role, self._settings
-        with bench.working() as context:
-            task = task_of(context)
-        prompt = render("task", task=task, briefing=job.briefing)
+    def _work(self, bench: ToolSession, started: Started, briefing: Briefing, caller: Caller) -> None:
+        job, by_role, settings = started.job, self._assistants.by_role, self._settings
+        task = bench.run(task_of)
+        prompt = render("task", task=task, briefing=briefing)
         if not job.lemmas and not job.hint:
             bench.result.doubt = self.audit(task, caller)
-        approach = bench.result.approach = self._approach(bench, prompt, caller)
+        approach = bench.result.approach = self._approach(bench, started.choice, prompt, caller)
         if approach.way is Way.PLAN:
             Planner(bench, by_role[Role.PLANNER], prompt, caller).plan(self._shelf)
             return
@@ -85,13 +97,12 @@ class Consulting:
         nudger = advice.Nudger(self._reviewer, settings.nudge, bench, prover, task, caller)
         prover.attempt(assistant, prompt, settings.turns, nudger, caller)
 
-    def _approach(self, bench: JobBench, prompt: str, caller: Caller) -> Approach:
-        job = bench.job
-        assert job.approach is not None
-        if not (job.upgrades and self._settings.route_advice and self._reviewer):
-            return job.approach
-        suggestion = advice.suggested_way(self._reviewer, prompt, caller)
-        approach = upgraded(job.approach, job.upgrades, suggestion)
-        outcome = "stands" if approach is job.approach else f"is upgraded to {approach.name}"
+    def _approach(self, bench: ToolSession, choice: Choice, prompt: str, caller: Caller) -> Approach:
+        chosen, allowed = choice.route.approach, upgrades(choice.situation, choice.route)
+        assert chosen is not None
+        if not (allowed and self._settings.route_advice and self._reviewer):
+            return chosen
+        approach = upgraded(chosen, allowed, advice.suggested_way(self._reviewer, prompt, caller))
+        outcome = "stands" if approach is chosen else f"is upgraded to {approach.name}"
         bench.log("advice", f"the router's choice {outcome}")
         return approach

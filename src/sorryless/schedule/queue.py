@@ -1,5 +1,6 @@
 """Which node is served first. Pure policy."""
 
+import math
 from dataclasses import dataclass
 
 from sorryless.execute.approaches import Stage
@@ -7,6 +8,8 @@ from sorryless.execute.approaches import Stage
 
 @dataclass(frozen=True)
 class Waiting:
+    """What the queue knows of a job that could start."""
+
     stage: Stage
     is_broken: bool = False
     """It was proved once."""
@@ -41,5 +44,5 @@ def priority(item: Waiting) -> tuple[int, ...]:
         not item.is_warm,
         item.stage,
         item.failures // 3,
-        len(str(item.size // 50)),
+        int(math.log10(max(1, item.size / 50))),
     )

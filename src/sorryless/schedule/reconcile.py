@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from sorryless.edits.pending import Desk, OpenFile, Target
+from sorryless.edits.pending import PendingEdits, OpenFile, Target
+from sorryless.errors import InputError
 from sorryless.execute.approaches import RESEARCH_CEILING
 from sorryless.lean.lake import PINS
 from sorryless.lean.wire import Declaration, Dependency
@@ -33,8 +34,8 @@ class Closures:
         workspace = self._workspace
         pins = [self._text(workspace.root / name) for name in PINS]
         found: dict[Path, str] = {}
-        for path in workspace.import_order:
-            beneath = sorted(found.get(other, "") for other in workspace.imports[path])
+        for path in workspace.graph.order:
+            beneath = sorted(found.get(other, "") for other in workspace.graph.imports[path])
             found[path] = _digest(self._text(path), beneath, pins)
         # What a file outside the libraries imports is not known here, so everything counts.
         everything = _digest(sorted(found.values()), pins)
@@ -46,13 +47,15 @@ class Closures:
     def _text(self, path: Path) -> str:
         if path not in self._texts:
             try:
-                self.set_text(path, path.read_bytes())
-            except OSError:
+                self.set_text(path, self._workspace.files.raw(path))
+            except InputError:
                 return ""
         return self._texts[path]
 
 
-class Tracker:
+class Reconciler:
+    """Takes the targets of a run into the graph, and follows them through the user's edits."""
+
     def __init__(self, workspace: Workspace, store: Store, files: Iterable[Path]) -> None:
         self._workspace = workspace
         self._store = store
@@ -63,6 +66,8 @@ class Tracker:
         self._digested: dict[OpenFile, object] = {}
         self.targets: dict[str, Target] = {}
         """By node, as of the last `sync`."""
+        self.changed: set[str] = set()
+        """The nodes that were disproved, and that the user's edit has since made others."""
         self._holed: dict[str, str] = {}
         """For each constant with a hole, its node."""
         self._broken: set[str] = set()
@@ -72,7 +77,7 @@ class Tracker:
         if settings.model:
             models = settings.model, settings.light_model, settings.planner_model
             terms += [models, settings.base_url, settings.turns, settings.source]
-        self._terms = _digest(workspace.binary.parent.name, *terms)
+        self._terms = _digest(workspace.host.binary.parent.name, *terms)
         self._changed = {
             path
             for path, digest in self._closures.of(self._files).items()
@@ -100,34 +105,39 @@ class Tracker:
         settled = {c for c, node in known if node.state is State.PROVED}
         return frozenset(settled - self._broken), frozenset(banned | self._broken)
 
-    def sync(self, desk: Desk) -> None:
+    def sync(self, pending: PendingEdits) -> None:
         """Takes in each file that is new to us or that the user has edited, and lost proofs."""
-        stale = [f for f in desk.files.values() if self._reconciled.get(f) is not f.snapshot]
+        stale = [f for f in pending.files.values() if self._reconciled.get(f) is not f.snapshot]
         # Lean is asked first, so that the store is never locked while it works.
-        stated = {file: self._fingerprints(file) for file in stale}
+        stated = {file: self._fingerprints(pending.workspace, file) for file in stale}
         if stale:
-            self._index(desk)
+            self._index(pending)
         with self._store.change() as graph:
-            old = defaultdict(list)
-            for node in graph.nodes.values() if stale or not self._reconciled else ():
-                old[node.file].append(node)
-            for name in () if self._reconciled else old:
-                for node in () if (self._workspace.root / name).exists() else old[name]:
-                    self._forget(graph, node, "its file is gone")
-            for file in stale:
-                self._reconcile(graph, file, stated[file], old[file.name])
+            if stale or not self._reconciled:
+                self._take_in(graph, stated)
             self._reconciled |= {file: file.snapshot for file in stale}
-            for target in desk.targets:
+            for target in pending.targets:
                 if target.lost_proof and not target.is_gone:
                     graph.downgrade(target.node_id, target.lost_proof, keep_proof=False)
-                    graph.note(target.node_id, notes=(target.lost_proof,))
+                    graph.note(target.node_id, lost_proof=target.lost_proof)
                 target.lost_proof = None
-            self._keep_digests(desk)
+            self._keep_digests(pending)
 
-    def _index(self, desk: Desk) -> None:
-        self.targets = {target.node_id: target for target in desk.targets}
+    def _take_in(self, graph: Graph, stated: dict[OpenFile, dict[str, str]]) -> None:
+        old = defaultdict(list)
+        for node in graph.nodes.values():
+            old[node.file].append(node)
+        for name, nodes in old.items():
+            if not self._reconciled and not (self._workspace.root / name).exists():
+                for node in nodes:
+                    self._forget(graph, node, "its file is gone")
+        for file, fingerprints in stated.items():
+            self._reconcile(graph, file, fingerprints, old[file.name])
+
+    def _index(self, pending: PendingEdits) -> None:
+        self.targets = {target.node_id: target for target in pending.targets}
         self._holed, self._broken = {}, set()
-        for file in desk.files.values():
+        for file in pending.files.values():
             for key, declaration in file.snapshot.declarations.items():
                 if declaration.has_holes:
                     self._holed |= dict.fromkeys(declaration.constants, file.node_id(key))
@@ -135,19 +145,16 @@ class Tracker:
                     self._broken.update(declaration.constants)
 
     def _has_changed(self, file: OpenFile) -> bool:
-        return file in self._reconciled or file.writer.path in self._changed
+        return file in self._reconciled or file.path in self._changed
 
-    def _fingerprints(self, file: OpenFile) -> dict[str, str]:
+    def _fingerprints(self, workspace: Workspace, file: OpenFile) -> dict[str, str]:
         nodes, found = self._store.graph.nodes, {}
         for key, declaration in file.snapshot.declarations.items():
             node = nodes.get(file.node_id(key))
             if node and not self._has_changed(file):
                 found[key] = node.fingerprint
             elif node or declaration.has_holes:
-                basis = self._workspace.basis(file.snapshot, declaration)
-                found[key] = _digest(
-                    sorted(declaration.fingerprints.items()), sorted(basis.items())
-                )
+                found[key] = workspace.fingerprint(file.snapshot, declaration)
         return found
 
     def _reconcile(
@@ -170,6 +177,8 @@ class Tracker:
                 state = State.CONJECTURED if declaration.errors else State.STATED
                 proof = old.proof if old else None
                 graph.add(Node(own, "", file.name, 0, fingerprint, state, proof=proof))
+                if old and old.disproof and file in self._reconciled:
+                    self.changed.add(own)
             needs = tuple(self.ids_of(declaration.support.waits_on))
             source = Site(file.snapshot.source, declaration).own_text()
             graph.note(
@@ -198,7 +207,7 @@ class Tracker:
         is_new_problem = self._has_changed(file) or node.terms != self._terms
         if is_new_problem or self.budget > node.budget:
             for own in graph.family(node.id):
-                graph.note(own.id, attempts=(), suspicion=None, doubt=None, notes=())
+                graph.note(own.id, attempts=(), suspicion=None, doubt=None, notes=(), lost_proof=None)
             graph.note(node.id, terms=self._terms, budget=self.budget)
             graph.reopen(node.id)
         elif node.is_held:
@@ -208,15 +217,17 @@ class Tracker:
         if node.owner is None:
             self._store.log("reconcile", node.id, reason)
             graph.remove(node.id)
+            if node.certificate:
+                (self._workspace.root / node.certificate).unlink(missing_ok=True)
 
-    def _keep_digests(self, desk: Desk) -> None:
-        versions = {file: (file.snapshot, file.writer.patches) for file in desk.files.values()}
+    def _keep_digests(self, pending: PendingEdits) -> None:
+        versions = {file: (file.snapshot, file.writer.patches) for file in pending.files.values()}
         edited = [file for file in versions if self._digested.get(file) != versions[file]]
         if self._digested and not edited:
             return
         for file in edited:
-            self._closures.set_text(file.writer.path, file.writer.content)
-        unread = self.to_look_at() - desk.files.keys()
+            self._closures.set_text(file.path, file.writer.content)
+        unread = self.to_look_at() - pending.files.keys()
         for path, digest in self._closures.of(p for p in self._files if p not in unread).items():
             if self._stored.get(name := self._workspace.name(path)) != digest:
                 self._store.memory.keep_digest(name, digest)

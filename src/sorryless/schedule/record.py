@@ -1,14 +1,16 @@
 """Putting the result of a job, or a decision of the router, into the graph and the journal."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from sorryless.edits.pending import Judged
-from sorryless.execute.approaches import RESTATED, Way
+from sorryless.execute.approaches import Way
 from sorryless.execute.job import Job, JobResult
 from sorryless.judge.verdict import Verdict
-from sorryless.schedule.dispatch import Task
-from sorryless.schedule.reconcile import Tracker
+from sorryless.deadline import Deadline
+from sorryless.project.snapshot import Snapshot
+from sorryless.schedule.dispatch import Choice
+from sorryless.schedule.reconcile import Reconciler
 from sorryless.schedule.router import struggle
 from sorryless.store import views
 from sorryless.store.graph import Graph
@@ -16,29 +18,40 @@ from sorryless.store.nodes import Attempt, Node, State
 from sorryless.store.store import Store
 
 
+@dataclass(frozen=True)
+class Started:
+    """A job that is running, with the version of the file that it is about."""
+
+    id: str
+    choice: Choice
+    snapshot: Snapshot
+    job: Job
+    deadline: Deadline
+
+
 class Recorder:
-    """Each method runs inside one `Store.change`."""
+    """Writes decisions and results to the graph. Each method runs inside one `Store.change`."""
 
-    def __init__(self, store: Store, tracker: Tracker) -> None:
+    def __init__(self, store: Store, reconciler: Reconciler) -> None:
         self._store = store
-        self._tracker = tracker
+        self._reconciler = reconciler
 
-    def routed(self, task: Task) -> None:
-        route = task.route
-        text = f"{task.label}: {route.reason}"
-        if task.given:  # Judging a proof that is in hand is no decision of the router's.
-            self._store.log("recheck", task.node.id, text)
+    def routed(self, choice: Choice) -> None:
+        route = choice.route
+        text = f"{choice.label}: {route.reason}"
+        if choice.given:  # Judging a proof that is in hand is no decision of the router's.
+            self._store.log("recheck", choice.node.id, text)
             return
-        self._store.log("route", task.node.id, text, situation=task.situation, route=route)
+        self._store.log("route", choice.node.id, text, situation=choice.situation, route=route)
 
-    def decided(self, graph: Graph, task: Task) -> None:
-        """A route that needs no worker."""
-        node, route = task.node, task.route
+    def decided(self, graph: Graph, choice: Choice, fault: str | None) -> None:
+        """A route that needs no worker. After a `fault`, the next run takes the node up again."""
+        node, route = choice.node, choice.route
         if route.is_out_of_budget and node.state is State.STATED:
             self.packet(
                 node.id,
                 tried=[f"{a.approach}: {a.ending} in {a.seconds:.1f} s" for a in node.attempts],
-                evidence={"stuck_on": node.stuck_on, **vars(struggle(task.situation))},
+                evidence={"stuck_on": node.stuck_on, **vars(struggle(choice.situation))},
                 options=["park", "a larger --theorem-time", "--research", "sorryless answer"],
                 choice=f"park: {route.reason}",
             )
@@ -46,12 +59,10 @@ class Recorder:
             _, parent = next(views.ancestors(graph, node.id))
             # The strategy that stated it gets a second go; its first is still paid for.
             last = [attempt for attempt in parent.attempts if attempt.ending == "split"][-1]
-            renamed = [
-                replace(a, approach=a.approach + RESTATED) if a is last else a
-                for a in parent.attempts
-            ]
-            graph.note(parent.id, attempts=tuple(renamed))
-        graph.park(node.id, route.reason)
+            marked = (replace(a, is_restated=True) if a is last else a for a in parent.attempts)
+            graph.note(parent.id, attempts=tuple(marked))
+        reason = f"its jobs keep ending in a fault: {fault}" if fault else route.reason
+        graph.park(node.id, reason, is_held=fault is not None)
         if route.way is Way.ASK:
             question = f"{route.reason}. Is that as you meant it? A proof or a lemma's name helps."
             graph.note(node.id, question=question[0].upper() + question[1:])
@@ -60,16 +71,9 @@ class Recorder:
         """A decision packet: what was tried, the evidence, the options and the choice."""
         self._store.log("decision", node_id, choice, choice=choice, **contents)
 
-    def finished(
-        self,
-        graph: Graph,
-        task: Task,
-        job: Job,
-        job_id: str,
-        result: JobResult,
-        certificate: str | None,
-    ) -> None:
-        node = graph.nodes[task.node.id]
+    def finished(self, graph: Graph, started: Started, result: JobResult, certificate: str | None) -> None:
+        choice, job_id = started.choice, started.id
+        node = graph.nodes[choice.node.id]
         for verdict in result.verdicts:
             self._store.log("verdict", node.id, f"{verdict.kind}: {verdict.reason}", job=job_id)
         for refusal in result.refusals:
@@ -84,15 +88,15 @@ class Recorder:
         if result.cap:
             graph.park(node.id, result.cap, is_held=True)
             return
-        if approach := result.approach or job.approach:
+        if approach := result.approach or choice.route.approach:
             self._attempted(graph, node, approach.name, job_id, result)
         if result.proof:
-            self._proved(graph, task, job, result)
+            self._proved(graph, started, result)
         elif result.disproof:
             graph.refute(node.id, result.disproof, certificate)
-        elif task.split:
-            graph.drop_split(task.split.id, f"its assembled proof is rejected: {result.error}")
-        elif task.given:
+        elif choice.split:
+            graph.drop_split(choice.split.id, f"its assembled proof is rejected: {result.error}")
+        elif choice.given:
             graph.downgrade(node.id, "its stored proof no longer holds", keep_proof=False)
         elif node.state is State.STATED:
             self._split(graph, node, job_id, result)
@@ -115,17 +119,17 @@ class Recorder:
         suspicion = result.suspicion or node.suspicion
         graph.note(node.id, attempts=(*node.attempts, attempt), suspicion=suspicion)
 
-    def _proved(self, graph: Graph, task: Task, job: Job, result: JobResult) -> None:
+    def _proved(self, graph: Graph, started: Started, result: JobResult) -> None:
         assert result.proof is not None
-        (proposal, verdict), node = result.proof, task.node
+        (proposal, verdict), choice, node = result.proof, started.choice, started.choice.node
         waits_on = self._waits_on(graph, node, verdict)
-        graph.note(node.id, text=result.text if node.owner else "", suspicion=None)
-        if task.split:
-            graph.win(task.split.id, proposal, waits_on)
+        graph.note(node.id, text=result.text if node.owner else "", suspicion=None, lost_proof=None)
+        if choice.split:
+            graph.win(choice.split.id, proposal, waits_on)
         else:
             graph.accept(node.id, proposal, waits_on)
         if node.owner is None:
-            task.target.proof = Judged(proposal, verdict, job.snapshot)
+            choice.target.proof = Judged(proposal, verdict, started.snapshot, started.job.site.body())
         if node.state is State.CONDITIONAL and graph.nodes[node.id].state is State.CONDITIONAL:
             # The search for an unconditional proof found no better, and is not to be repeated.
             attempts = graph.nodes[node.id].attempts
@@ -139,7 +143,7 @@ class Recorder:
         }
         others = [other for other in verdict.waits_on if other.name not in lemmas]
         own = [lemmas[other.name] for other in verdict.waits_on if other.name in lemmas]
-        return own + self._tracker.ids_of(others)
+        return own + self._reconciler.ids_of(others)
 
     def _split(self, graph: Graph, node: Node, job_id: str, result: JobResult) -> None:
         # A lemma that an earlier split has proved need not be paid for again.

@@ -6,6 +6,7 @@ from sorryless.execute.approaches import (
     CHEAP_MOST_SECONDS,
     HINTED,
     MODEL,
+    RESEARCH_CEILING,
     UNCONDITIONAL,
     Approach,
     Stage,
@@ -36,6 +37,8 @@ class Situation:
 
 @dataclass(frozen=True)
 class Route:
+    """The router's decision, with the job that it asks for, if any."""
+
     way: Way
     reason: str
     approach: Approach | None = None
@@ -45,11 +48,11 @@ class Route:
 
 @dataclass(frozen=True)
 class Struggle:
+    """The signs that a node's attempts are getting nowhere."""
+
     failures: int
     """Attempts that failed. The same failure twice is counted once."""
     repeats_error: bool
-    only_searches: bool
-    """The last two attempts put nothing before the judge."""
     makes_no_progress: bool
     is_pressed: bool
 
@@ -65,7 +68,6 @@ def struggle(situation: Situation) -> Struggle:
     return Struggle(
         failures=len({a.error or a.stuck_on or a.approach for a in failed}),
         repeats_error=len(errors) > 1 and errors[-1] == errors[-2],
-        only_searches=len(failed) > 1 and not any(a.proposals for a in failed[-2:]),
         makes_no_progress=len(goals) > 1 and goals[-1] == goals[-2],
         is_pressed=situation.remaining < situation.budget / 10,
     )
@@ -73,7 +75,7 @@ def struggle(situation: Situation) -> Struggle:
 
 def route(situation: Situation) -> Route:
     """Evidence of falsity outranks everything; then the user's word; then the budget."""
-    tried = {attempt.approach for attempt in situation.attempts if attempt.ending != "proved"}
+    tried = {attempt.approach for attempt in situation.attempts if attempt.ending != "proved" and not attempt.is_restated}
     untried = [a for a in situation.approaches if a.name not in tried]
     if any(attempt.ending == "untestable" for attempt in situation.attempts):
         untried = [approach for approach in untried if approach.way is not Way.NEGATE]
@@ -138,8 +140,6 @@ def _choice(situation: Situation, untried: list[Approach]) -> Route:
         return _job(situation, ordered, "it has stalled, so the strategy changes")
     if signals.is_pressed:
         return _job(situation, untried[:1], "little budget is left, so it goes to one strategy")
-    if signals.only_searches:
-        return _job(situation, untried, "nothing has reached the judge yet, so the search widens")
     return _job(situation, untried, f"{signals.failures} ways have failed, and this is the next")
 
 
@@ -148,6 +148,10 @@ def _job(situation: Situation, queue: list[Approach], reason: str) -> Route:
     approach = queue[0]
     if approach.stage is Stage.CHEAP:
         seconds = min(approach.share * situation.budget, CHEAP_MOST_SECONDS)
+    elif approach.leads and queue[1:]:
+        # What `--research` adds to the budget is for the approaches that it adds.
+        is_research = any(other.stage is Stage.RESEARCH for other in queue)
+        seconds = situation.remaining * approach.share / (RESEARCH_CEILING if is_research else 1)
     else:
         later = (other for other in queue[1:] if other.stage is not Stage.CHEAP and not other.leads)
         shares = approach.share + sum(other.share for other in later)

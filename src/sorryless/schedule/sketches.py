@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from sorryless.edits.pending import Desk, Judged, Target
+from sorryless.edits.pending import PendingEdits, Judged, Target
 from sorryless.execute.split import judge_sketch
+from sorryless.project.workspace import Workspace
 from sorryless.source.proposal import Lemma, Proposal, with_new_helpers
 from sorryless.source.site import Site, with_holes
 from sorryless.store import views
@@ -47,15 +48,14 @@ def best_sketch(graph: Graph, node: Node) -> Split | None:
     return min(filter(is_sound, graph.splits_of(node.id)), key=open_lemmas, default=None)
 
 
-def keep_sketch(desk: Desk, graph: Graph, node: Node, target: Target) -> None:
-    """Writes the node's best split, with a hole for each lemma that is still open."""
-    if (split := best_sketch(graph, node)) is None:
-        return
-    snapshot, sketch = target.file.snapshot, assembled(graph, split)
-    site = Site(snapshot.source, target.declaration)
-    verdict = desk.workspace.ask(
-        lambda session: judge_sketch(desk.judge, session, site, sketch), snapshot.document
+def adopt_best_sketch(workspace: Workspace, graph: Graph, target: Target) -> bool:
+    """Gives the target its best split as a proof, with a hole for each lemma that is still open."""
+    if (split := best_sketch(graph, graph.nodes[target.node_id])) is None:
+        return False
+    snapshot, site, sketch = target.file.snapshot, target.site, assembled(graph, split)
+    verdict = workspace.ask(
+        lambda session: judge_sketch(workspace.judge, session, site, sketch), snapshot.document
     )
     if verdict.kind != "rejected":
-        target.proof = Judged(sketch, verdict, snapshot)
-        desk.write(target)
+        target.proof = Judged(sketch, verdict, snapshot, site.body())
+    return verdict.kind != "rejected"

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sorryless.lean.session import Draft, Session
+from sorryless.lean.document import Draft
+from sorryless.lean.session import Session
 from sorryless.lean.wire import Declaration, Goal, Hole
 from sorryless.source.proposal import Proposal, edits_for
 from sorryless.source.text import SourceText, apply_splices

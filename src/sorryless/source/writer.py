@@ -37,9 +37,6 @@ class Writer:
     def content(self) -> bytes:
         return _patched(self.base.raw, self.patches)
 
-    def is_current(self) -> bool:
-        return self._dry_run or read_bytes(self.path) == self.content
-
     def write(self, patches: Patches) -> None:
         """Makes these the patches in the file, in one step or not at all."""
         if not self._dry_run:

@@ -41,6 +41,10 @@ _MIGRATIONS = (
         "CREATE TABLE lessons (id INTEGER PRIMARY KEY, node, text, UNIQUE (node, text))",
         "CREATE TABLE audits (version TEXT PRIMARY KEY, doubt)",
     ),
+    (
+        "ALTER TABLE unaudited ADD COLUMN earlier DEFAULT '{}'",
+        "ALTER TABLE unaudited ADD COLUMN allowed_axioms DEFAULT '[]'",
+    ),
 )
 VERSION = 1 + len(_MIGRATIONS)
 _SCHEMA = f"{_FORMAT_1} PRAGMA user_version = 1;"

@@ -14,6 +14,8 @@ _SET_BY_TRANSITIONS = {"id", "state", "owner", "proof", "waits_on", "disproof"}
 
 
 class Graph:
+    """The statements of a project and our lemmas for them. Only its methods change a state."""
+
     def __init__(self, nodes: Iterable[Node] = (), splits: Iterable[Split] = ()) -> None:
         self.nodes = {node.id: node for node in nodes}
         self.splits = {split.id: split for split in splits}

@@ -1,6 +1,5 @@
 """Runs and their jobs, and the messages that other processes leave for them."""
 
-import fcntl
 import json
 import os
 import time
@@ -8,10 +7,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import IO, Literal
+from typing import Literal
+
+from filelock import FileLock
 
 from sorryless.errors import InputError
 from sorryless.store.database import Database
+from sorryless.system.locks import is_locked
 
 
 class JobState(StrEnum):
@@ -65,39 +67,50 @@ class Message:
     text: str
 
 
+class RunInProgress(InputError):
+    """A live run may write to the files, so no other command may."""
+
+
 def is_descendant(job: str, ancestor: str) -> bool:
     return f"{job}.".startswith(f"{ancestor}.")
 
 
 class Ledger:
+    """The store's record of runs and jobs. A run is live while it holds its lock file."""
+
     def __init__(self, database: Database) -> None:
         self.run: int | None = None
         """The run that this process has begun."""
         self._database = database
-        self._held: IO[str] | None = None
+        self._held: FileLock | None = None
 
-    def begin_run(self, command: str, files: Collection[str] | None) -> None:
-        """`files` is None for a whole project. Runs on other loose files may share the store."""
+    def rival(self, files: Collection[str] | None) -> str | None:
+        """The live run that may write to any of the files, which are None for a whole project."""
         with self._database.transaction():
             for other in self._database.execute("SELECT * FROM runs WHERE stop IS NULL"):
-                run, their_command, pid, listed = other[:4]
+                run, command, pid, listed = other[:4]
                 theirs = json.loads(listed)
                 if not self._is_live(run):
                     self._close(run, "killed", JobState.LOST)
                 elif files is None or theirs is None or set(theirs) & set(files):
-                    raise InputError(
-                        f"`{their_command}` is already running here, as process {pid}; "
-                        "wait for it, or follow it with `sorryless status`"
-                    )
+                    return f"`{command}` is already running here, as process {pid}"
+        return None
+
+    def require_no_rival(self, files: Collection[str] | None) -> None:
+        if rival := self.rival(files):
+            raise RunInProgress(f"{rival}; wait for it, or follow it with `sorryless status`")
+
+    def begin_run(self, command: str, files: Collection[str] | None) -> None:
+        with self._database.transaction():
+            self.require_no_rival(files)
             listed = json.dumps(None if files is None else sorted(files))
             insert = "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, NULL, NULL) RETURNING id"
             ((self.run,),) = self._database.execute(
                 insert, command, os.getpid(), listed, time.time()
             )
             if path := self._lock_path(self.run):
-                # The system drops this lock when we die, so it cannot go stale as a pid can.
-                self._held = path.open("w")
-                fcntl.flock(self._held, fcntl.LOCK_EX)
+                self._held = FileLock(path, thread_local=False)
+                self._held.acquire()
 
     def end_run(self, stop: str) -> None:
         with self._database.transaction():
@@ -110,8 +123,8 @@ class Ledger:
 
     def release(self) -> None:
         if self._held:
-            Path(self._held.name).unlink(missing_ok=True)
-            self._held.close()
+            Path(self._held.lock_file).unlink(missing_ok=True)
+            self._held.release()
             self._held = None
 
     def runs(self) -> list[RunRecord]:
@@ -133,14 +146,18 @@ class Ledger:
             self._database.execute("INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)", *values)
         return job
 
-    def move(self, job: str, state: JobState, seconds: float | None = None) -> None:
+    def charge(self, job: str, seconds: float, budget: float) -> None:
+        """`budget` is more than the job began with if it found something and was given more."""
+        update = "UPDATE jobs SET seconds = ?, budget = ? WHERE id = ?"
+        self._database.execute(update, seconds, budget, job)
+
+    def move(self, job: str, state: JobState) -> None:
         """A result is consumed once, because no transition leaves `consumed`."""
         with self._database.transaction():
             ((old,),) = self._database.execute("SELECT state FROM jobs WHERE id = ?", job)
             if state not in _LEGAL.get(old, ()):
                 raise ValueError(f"job {job} cannot go from {old} to {state}")
-            update = "UPDATE jobs SET state = ?, seconds = coalesce(?, seconds) WHERE id = ?"
-            self._database.execute(update, state, seconds, job)
+            self._database.execute("UPDATE jobs SET state = ? WHERE id = ?", state, job)
 
     def jobs(self) -> list[JobRecord]:
         """A job whose run was killed shows as lost even before the next run records that."""
@@ -173,14 +190,8 @@ class Ledger:
             path.unlink(missing_ok=True)
 
     def _is_live(self, run: int) -> bool:
-        if (path := self._lock_path(run)) is None:
-            return run == self.run
-        try:
-            with path.open() as file:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except OSError as error:
-            return isinstance(error, BlockingIOError)
-        return False
+        path = self._lock_path(run)
+        return run == self.run or (path is not None and is_locked(path))
 
     def _lock_path(self, run: int | None) -> Path | None:
         return self._database.folder / f"run-{run}.lock" if self._database.folder else None

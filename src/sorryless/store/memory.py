@@ -17,6 +17,8 @@ _DECAY = 0.99
 
 
 class Memory:
+    """Experience, notes, digests and surveys: all that only saves a later run some work."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._execute = database.execute
@@ -67,37 +69,3 @@ class Memory:
     def keep_survey(self, name: str, key: str, declarations: list[Declaration]) -> None:
         data = _DECLARATIONS.dump_json(declarations)
         self._execute("REPLACE INTO surveys VALUES (?, ?, ?)", name, key, data)
-
-    def unaudited(self) -> dict[str, tuple[bytes, Patches]]:
-        """For each file with proofs that no audit has seen: the user's text, and those proofs."""
-        return {
-            name: (
-                base,
-                {
-                    key: [Splice(start, stop, new.encode()) for start, stop, new in splices]
-                    for key, splices in json.loads(patches).items()
-                },
-            )
-            for name, base, patches in self._execute("SELECT * FROM unaudited")
-        }
-
-    def keep_unaudited(self, name: str, base: bytes, patches: Patches) -> None:
-        plain = {key: [(s.start, s.stop, s.new.decode()) for s in patches[key]] for key in patches}
-        self._execute("REPLACE INTO unaudited VALUES (?, ?, ?)", name, base, json.dumps(plain))
-
-    def built_before(self) -> dict[str, dict[str, str]]:
-        """The modules that built before the unaudited proofs, with what each stated."""
-        return {
-            name: json.loads(data) for name, data in self._execute("SELECT * FROM built_before")
-        }
-
-    def keep_built_before(self, modules: Mapping[str, Mapping[str, str]]) -> None:
-        with self._database.transaction():
-            for name, digests in modules.items():
-                self._execute("REPLACE INTO built_before VALUES (?, ?)", name, json.dumps(digests))
-
-    def mark_audited(self, names: Iterable[str]) -> None:
-        with self._database.transaction():
-            for name in names:
-                self._execute("DELETE FROM unaudited WHERE name = ?", name)
-            self._execute("DELETE FROM built_before WHERE NOT EXISTS (SELECT 1 FROM unaudited)")

@@ -30,6 +30,8 @@ class Attempt:
     proposals: int = 0
     error: str | None = None
     stuck_on: str | None = None
+    is_restated: bool = False
+    """A lemma of its split turned out false, so its approach may run once more."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,8 @@ class Node:
     question: str | None = None
     answer: str | None = None
     notes: tuple[str, ...] = ()
+    lost_proof: str | None = None
+    """Why a proof that was found is not in the file."""
 
     @property
     def has_proof(self) -> bool:

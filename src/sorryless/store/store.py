@@ -18,6 +18,7 @@ from sorryless.store.invariants import violations
 from sorryless.store.ledger import Ledger
 from sorryless.store.memory import Memory
 from sorryless.store.nodes import Node, Split
+from sorryless.store.writes import WriteLog
 
 _NODE = TypeAdapter(Node)
 _SPLIT = TypeAdapter(Split)
@@ -37,11 +38,14 @@ class Event:
 
 
 class Store:
+    """The database of one project, with its graph in memory. With no folder, it keeps nothing."""
+
     def __init__(self, folder: Path | None) -> None:
         self.database = Database(folder)
         self.ledger = Ledger(self.database)
         self.account = Account(self.database)
         self.memory = Memory(self.database)
+        self.writes = WriteLog(self.database)
         try:
             self.reload()
         except BaseException:

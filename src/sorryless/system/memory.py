@@ -1,4 +1,4 @@
-"""How much memory and how many cores this process may use."""
+"""How much memory and how many cores there are, and what a process takes of them."""
 
 import os
 import sys
@@ -45,15 +45,34 @@ def _room_in(limit: Path) -> int:
         return sys.maxsize
 
 
-def private_bytes(process: psutil.Process) -> int:
-    """Mapped `.olean` files are shared between workers, so they do not count."""
-    try:
-        info = process.memory_info()
-    except psutil.Error:
+class Usage:
+    """What another process takes. Once that has ended, its CPU time stays as it was last read."""
+
+    def __init__(self, pid: int) -> None:
+        self._seconds = 0.0
+        self._process: psutil.Process | None = None
+        with suppress(psutil.Error):
+            self._process = psutil.Process(pid)
+
+    def cpu_seconds(self) -> float:
+        with suppress(psutil.Error):
+            if self._process:
+                self._seconds = sum(self._process.cpu_times()[:4])
+        return self._seconds
+
+    def private_bytes(self) -> int:
+        """Mapped `.olean` files are shared between workers, so they do not count."""
+        with suppress(psutil.Error):
+            if self._process:
+                info = self._process.memory_info()
+                return int(info.rss - getattr(info, "shared", 0))
         return 0
-    return int(info.rss - getattr(info, "shared", 0))
 
+    def exhausts_memory(self) -> bool:
+        """Whether to end it before the system picks a process of its own choice to end."""
+        return free_bytes() < _RESERVE_BYTES < self.private_bytes()
 
-def is_hogged_by(process: psutil.Process) -> bool:
-    """Whether to end a worker before the system picks a process of its own choice to end."""
-    return free_bytes() < _RESERVE_BYTES < private_bytes(process)
+    def freeze(self) -> None:
+        """For a process that is about to end, whose id may then be given to another."""
+        self.cpu_seconds()
+        self._process = None

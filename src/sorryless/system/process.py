@@ -109,9 +109,10 @@ def run(
     env: Mapping[str, str] | None = None,
     deadline: Deadline | None = None,
     watch: Callable[[], None] = lambda: None,
+    stdin: Stream = subprocess.DEVNULL,
 ) -> subprocess.CompletedProcess[str]:
     """Runs a command to its end, or until the deadline stops it or `watch` raises."""
-    child = Child(argv, cwd=cwd, env=env)
+    child = Child(argv, cwd=cwd, env=env, stdin=stdin)
     with child.process:
         try:
             while True:

@@ -59,7 +59,7 @@ def affected_by(
         d for d in declarations if d.name in known and (d.name, d.statement) not in (stated or ())
     }
     reached = closure(changed, users_in(declarations).__getitem__)
-    rebuilt = workspace.downstream(workspace.root / name for name in files)
+    rebuilt = workspace.graph.downstream(workspace.root / name for name in files)
     return Affected(
         everything=False,
         reason="",
@@ -89,7 +89,7 @@ def _changed_in(
         old_text = SourceText(old_text.encode()).text
         document = replace(workspace.document(path, source.text), defers_proofs=True)
         if workspace.header(old_text).key != document.header.key:
-            below = set(map(workspace.name, workspace.downstream([path])))
+            below = set(map(workspace.name, workspace.graph.downstream([path])))
             return [declared for declared in declarations if declared.file in below]
         new, old = (
             workspace.ask(lambda lean: lean.commands().commands, replace(document, text=text))

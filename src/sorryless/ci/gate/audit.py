@@ -14,8 +14,9 @@ from pydantic import BaseModel
 from sorryless.ci.findings import GateFinding
 from sorryless.errors import InputError, first_line
 from sorryless.lean.connection import WorkerFault
+from sorryless.lean.document import Document
 from sorryless.lean.lake import BrokenImport, state_folder
-from sorryless.lean.session import Document, Session
+from sorryless.lean.session import Session
 from sorryless.lean.wire import Built, Declaration
 from sorryless.project.survey import HOLE_WORDS
 from sorryless.project.workspace import Workspace
@@ -61,9 +62,9 @@ class Auditor:
     def _key(self, path: Path) -> str:
         olean = self._modules[path].olean
         files = [path, *(olean.with_suffix(part) for part in _PARTS), olean.with_suffix(".trace")]
-        beneath = sorted(self._keys.get(other, "") for other in self._workspace.imports[path])
+        beneath = sorted(self._keys.get(other, "") for other in self._workspace.graph.imports[path])
         own = (_digest(file.read_bytes()) for file in files if file.exists())
-        return _digest(" ".join([self._workspace.binary.parent.name, *beneath, *own]).encode())
+        return _digest(" ".join([self._workspace.host.binary.parent.name, *beneath, *own]).encode())
 
     def _file(self, path: Path) -> Path:
         return self._folder / f"{_digest(bytes(path))}.json"
@@ -100,9 +101,9 @@ class Auditor:
         workspace, errors = self._workspace, {}
         while paths:
             own = {self._modules[path].name for path in paths}
-            imported = dict.fromkeys(n for p in paths for n in workspace.headers[p] if n not in own)
+            imported = dict.fromkeys(n for p in paths for n in workspace.graph.import_names(p) if n not in own)
             oleans = [self._modules[path].olean for path in paths]
-            with closing(Session(workspace.connect)) as session:
+            with closing(Session(workspace.host.start_worker)) as session:
                 if (failure := session.replay(document, [*imported], oleans)) is None:
                     break
             errors[paths[failure.index]], paths = failure.error, paths[failure.index + 1 :]
@@ -141,7 +142,7 @@ def importing(workspace: Workspace, modules: Sequence[str]) -> Iterator[Document
     programs = [p for p, m in project.modules.items() if m.is_program and m.name in named]
     if error := project.build(programs, workspace.deadline):
         raise BrokenImport(f"an import does not build: {error}")
-    beneath = [name for program in programs for name in workspace.headers[program]]
+    beneath = [name for program in programs for name in workspace.graph.import_names(program)]
     text = "".join(f"import {name}\n" for name in dict.fromkeys([*beneath, *modules]))
     with tempfile.TemporaryDirectory(dir=state_folder(workspace.root)) as folder:
         (path := Path(folder, "Imports.lean")).write_text(text, encoding="utf-8")
@@ -149,7 +150,7 @@ def importing(workspace: Workspace, modules: Sequence[str]) -> Iterator[Document
         if programs:
             built = workspace.root / project.lakefile.olean_folder
             document = replace(document, search_path=(str(built),))
-            workspace.admit(document)
+            workspace.host.admit(document)
         yield document
 
 

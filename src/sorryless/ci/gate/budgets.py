@@ -34,7 +34,7 @@ def heartbeat_findings(
     for file, own in by_file.items():
         path = workspace.root / file
         try:
-            found = workspace.snapshot(path, SourceText(read_bytes(path))).declarations.values()
+            found = workspace.snapshot(path).declarations.values()
         except (InputError, WorkerFault) as error:
             yield own[0].finding("budget", f"the heartbeats in {file} cannot be counted: {error}")
             continue

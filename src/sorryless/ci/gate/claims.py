@@ -8,7 +8,8 @@ from sorryless.ci.gate.audit import importing
 from sorryless.errors import InputError, first_line
 from sorryless.judge.demands import forbidden_axioms
 from sorryless.lean.connection import WorkerFault
-from sorryless.lean.session import Draft, Session
+from sorryless.lean.document import Draft
+from sorryless.lean.session import Session
 from sorryless.project.workspace import Workspace
 from sorryless.results import Progress
 
@@ -55,7 +56,7 @@ def check_claims(
     for entry, names in claims.items():
         workspace.listener(Progress(f"Checking the claims of {entry}"))
         try:
-            with importing(workspace, [entry]) as document, workspace.pool.lease(document) as lean:
+            with importing(workspace, [entry]) as document, workspace.lease(document) as lean:
                 lean.load()
                 failures = {name: failure_of(lean, name, allowed, timeout) for name in names}
                 passed = [name for name in names if plant and not failures[name]]

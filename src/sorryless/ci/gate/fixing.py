@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from sorryless.ci.findings import GateFinding
 from sorryless.ci.gate.audit import name_in_baseline
 from sorryless.ci.gate.baseline import Baseline, load_baseline
-from sorryless.commands.repair.command import Repairing
+from sorryless.commands.repair.command import repair_files
+from sorryless.commands.run import Run
 from sorryless.project.wanted import Wanted
 from sorryless.project.workspace import Workspace
 from sorryless.store.store import Store
@@ -16,8 +17,8 @@ def patch_for(workspace: Workspace, findings: Sequence[GateFinding]) -> str:
         return ""
     entries = (load_baseline(workspace.root) or Baseline()).entries
     known = {name for name, entry in entries if entry.status == "open"}
-    new_holes = Wanted(only=lambda declaration: name_in_baseline(declaration) not in known)
+    new_holes = Wanted(only=lambda _path, _key, found: name_in_baseline(found) not in known)
     with Store(None) as store:
         store.ledger.begin_run("sorryless ci --fix", None)
-        files = [*workspace.project.modules]
-        return Repairing(workspace, store).repair(files, Wanted(), new_holes).diff or ""
+        run = Run(workspace, store, tuple(workspace.project.modules))
+        return repair_files(run, Wanted(), new_holes).diff or ""

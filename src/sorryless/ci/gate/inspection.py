@@ -52,10 +52,10 @@ class Inspection:
         workspace, built = self._workspace, self._warmth.built
         proved = {name for name, entry in baseline.entries if entry.status == "proved"}
         for path in self._warmth.wanted:
-            if path in built or not workspace.imports[path] <= built:
+            if path in built or not workspace.graph.imports[path] <= built:
                 continue
             with suppress(InputError, WorkerFault):  # It has a finding from the build.
-                snapshot = workspace.snapshot(path, SourceText(read_bytes(path)))
+                snapshot = workspace.snapshot(path)
                 for broken in snapshot.declarations.values():
                     if broken.errors and broken.label in proved:
                         cause = first_line(broken.errors[0].text)
@@ -102,11 +102,11 @@ class Inspection:
     def _elsewhere(self, names: set[str]) -> dict[str, Claim]:
         """Names of constructors, say, or of theorems that have moved into a dependency."""
         workspace, wanted = self._workspace, self._warmth.wanted
-        imported = {other for path in wanted for other in workspace.imports[path]}
+        imported = {other for path in wanted for other in workspace.graph.imports[path]}
         found = dict.fromkeys(names, Claim(kind="missing"))
         for top in (path for path in wanted if path not in imported):
             if missing := [name for name, claim in found.items() if claim.kind == "missing"]:
                 module, timeout = workspace.project.modules[top].name, workspace.settings.timeout
-                with importing(workspace, [module]) as file, workspace.pool.lease(file) as lean:
+                with importing(workspace, [module]) as file, workspace.lease(file) as lean:
                     found |= {name: lean.claim(name, timeout, run=False) for name in missing}
         return found

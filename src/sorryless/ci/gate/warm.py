@@ -76,7 +76,7 @@ class Warming:
                 workspace.project.modules[path].olean.with_suffix(".trace").unlink(missing_ok=True)
             done = self._build()
         missing = self._missing(warmth.wanted)
-        warmth.built = set(warmth.wanted) - workspace.downstream(missing)
+        warmth.built = set(warmth.wanted) - workspace.graph.downstream(missing)
         if done.returncode:
             warmth.findings = list(self._errors(done))
         elif missing:
@@ -137,8 +137,8 @@ class Warming:
             for path in workspace.project.modules
             if lakefile.is_root_of(targets, path.relative_to(workspace.root))
         ]
-        wanted = workspace.upstream([*roots, *self._entries()])
-        return [path for path in workspace.import_order if path in wanted]
+        wanted = workspace.graph.upstream([*roots, *self._entries()])
+        return [path for path in workspace.graph.order if path in wanted]
 
     def _missing(self, paths: list[Path]) -> list[Path]:
         def is_there(file: Path) -> bool:

@@ -20,7 +20,7 @@ class Amalgam:
 def amalgam_of(workspace: Workspace, paths: Sequence[Path]) -> Amalgam:
     """`paths` are in import order, with every module that stands between two of them."""
     own = {workspace.project.modules[path].name for path in paths}
-    imports = dict.fromkeys(name for path in paths for name in workspace.headers[path])
+    imports = dict.fromkeys(name for path in paths for name in workspace.graph.import_names(path))
     text = "".join(f"import {name}\n" for name in imports if name not in own)
     sources, shifts = [SourceText(read_bytes(path)) for path in paths], []
     for path, source in zip(paths, sources, strict=True):

@@ -69,10 +69,10 @@ class Perturbing:
         workspace = self._workspace
         own = sorted((d for d in beneath if d.file == file), key=lambda d: d.built.line)
         claims = [claim for claim, reached in self._reached.items() if not reached.isdisjoint(own)]
-        between = workspace.downstream([workspace.root / file])
-        between &= workspace.upstream(workspace.root / claim.file for claim in claims)
+        between = workspace.graph.downstream([workspace.root / file])
+        between &= workspace.graph.upstream(workspace.root / claim.file for claim in claims)
         try:
-            amalgam = amalgam_of(workspace, [p for p in workspace.import_order if p in between])
+            amalgam = amalgam_of(workspace, [p for p in workspace.graph.order if p in between])
             scratch.write_bytes(amalgam.source.raw)
             # With no mutant the claims must hold, or a mutant's fate would mean nothing.
             for name, failure in Trial(workspace, scratch, claims).failures(amalgam.source).items():

@@ -16,7 +16,7 @@ from sorryless.execute.job import Job, run_job
 from sorryless.judge.verdict import Judge
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.wire import Declaration
-from sorryless.project.shadow import with_proofs
+from sorryless.project.snapshot import with_proofs
 from sorryless.project.snapshot import Snapshot
 from sorryless.project.wanted import Wanted
 from sorryless.project.workspace import Workspace
@@ -115,7 +115,7 @@ class Trial:
     ) -> Iterator[tuple[Declaration, Proposal]]:
         for target in (d for d in declarations if d.body and d.parses):
             site = Site(snapshot.source, target)
-            with suppress(WorkerFault), self._workspace.pool.lease(snapshot.document) as lean:
+            with suppress(WorkerFault), self._workspace.lease(snapshot.document) as lean:
                 body = Body(lean, site, site.body())
                 narrow = narrow_holings(body, target) if finely else []
                 if text := narrow[0] if narrow else whole_holing(body, target):
@@ -123,7 +123,7 @@ class Trial:
 
     def _failures(self, snapshot: Snapshot, names: list[str]) -> dict[str, str]:
         settings = self._workspace.settings
-        with self._workspace.pool.lease(snapshot.document) as lean:
+        with self._workspace.lease(snapshot.document) as lean:
             found = {n: failure_of(lean, n, settings.allow_axiom, settings.timeout) for n in names}
         return {name: failure for name, failure in found.items() if failure}
 

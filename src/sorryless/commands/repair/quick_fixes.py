@@ -1,154 +1,121 @@
-"""The first pass of a repair: each broken proof in a shadow is mended at once, or gets holes.
+"""The first pass of a repair: each broken proof is fixed by a small edit, or gets holes.
 
-Either way its module then builds, so the modules that import it can have their turn.
+Either way its module then builds in the shadow, so the modules that import it can be read.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from sorryless.commands.repair.broken import BrokenProof, Holings, Repairs
 from sorryless.errors import InputError
-from sorryless.execute.context import metered_context
-from sorryless.judge.verdict import Judge
+from sorryless.execute.inside import Allowance, JobSession
+from sorryless.execute.job import Job
+from sorryless.execute.process import Execution
 from sorryless.lean.connection import WorkerFault
-from sorryless.lean.session import Session
 from sorryless.lean.wire import Declaration
-from sorryless.project.shadow import with_proofs
 from sorryless.project.snapshot import Snapshot
-from sorryless.project.workspace import Workspace
 from sorryless.prover.repair.holing import fact_holing, narrow_holings, whole_holing
 from sorryless.prover.repair.small_edits import with_small_edits
 from sorryless.results import Problem, Progress
 from sorryless.source.body import Body, whole
-from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
-from sorryless.source.text import SourceText, read_bytes
 
-MENDING_SHARE = 0.2
+# This fraction of `--theorem-time` is for small edits. The rounds of search have the rest.
+_SHARE = 0.2
 
-
-@dataclass(eq=False)
-class Patient:
-    """A declaration that fails, as it was found, and then its text with ever wider holes."""
-
-    file: str
-    key: str
-    declaration: Declaration
-    original: str
-    is_wanted: bool
-    comments: list[str] = field(default_factory=list)
-    narrow: list[str] = field(default_factory=list)
-    with_facts: str | None = None
-    last: str | None = None
-    cure: Proposal | None = None
-    seconds: float = 0.0
-
-    @property
-    def stand_in(self) -> str | None:
-        return self.last or next(reversed(self.narrow), None)
-
-    @property
-    def for_now(self) -> Proposal | None:
-        return self.cure or (whole(self.stand_in) if self.stand_in else None)
+IsWanted = Callable[[Path, Declaration], bool]
 
 
-class Triage:
-    def __init__(
-        self,
-        shadow: Workspace,
-        is_wanted: Callable[[str, Declaration], bool],
-        known: Mapping[tuple[str, str], Proposal],
-    ) -> None:
-        """`known` are cures that were found for an earlier version, by file and key."""
-        self.patients: list[Patient] = []
-        self.problems: list[Problem] = []
-        self._shadow = shadow
-        self._is_wanted = is_wanted
-        self._known = known
-        self._judge = Judge(shadow.settings.allow_axiom, shadow.settings.timeout)
+def find_broken(repairs: Repairs, files: Collection[Path], is_wanted: IsWanted) -> None:
+    """Goes through the files and all that they import, in import order."""
+    shadow, done = repairs.shadow, set[Path]()
+    graph, modules = shadow.graph, shadow.project.modules
+    loose = [path for path in files if path not in modules]
+    headers = filter(None, map(shadow.host.saved_header, loose))
+    imported = graph.named(name for header in headers for name in header.imports)
+    waiting = graph.upstream({*files, *imported}).difference(loose)
+    while True:
+        built = shadow.build(waiting)
+        ready = [path for path in sorted(waiting - built - done) if graph.imports[path] <= built]
+        if not ready:
+            break
+        # A hole in the place of `rfl` can break a proof that relied on that.
+        done.update([path for path in ready if not _read_file(repairs, path, is_wanted)])
+    # Of a module that is left, this only records which of its imports stays broken.
+    for path in (*loose, *sorted(set(files) & waiting - built - done)):
+        _read_file(repairs, path, is_wanted)
 
-    def run(self, files: Collection[Path]) -> None:
-        """Goes through the files and all that they import, in import order."""
-        shadow, done = self._shadow, set[Path]()
-        modules = shadow.project.modules
-        loose = [path for path in files if path not in modules]
-        waiting = set(modules) if loose else shadow.upstream(files)
+
+def _read_file(repairs: Repairs, path: Path, is_wanted: IsWanted) -> bool:
+    """Says whether it found anything new.
+
+    What follows a broken definition may fail for that alone, so it is read again.
+    """
+    shadow, seen = repairs.shadow, {b.key for b in repairs.broken if b.path == path}
+    try:
         while True:
-            built = shadow.build(waiting)
-            ready = [p for p in sorted(waiting - built - done) if shadow.imports[p] <= built]
-            if not ready:
-                break
-            # A hole in the place of `rfl` can break a proof that relied on that.
-            done.update([path for path in ready if not self._treat(path)])
-            shadow.refresh()
-        for path in loose:
-            self._treat(path)
-        for path in sorted(set(files) & waiting - built - done):
-            self._treat(path)  # This only records Lake's word on the import that stays broken.
+            snapshot = shadow.snapshot(path)
+            repairs.originals.setdefault(path, snapshot)
+            keys = [key for key in _failing(snapshot) if key not in seen]
+            others = (n for n, key in enumerate(keys) if not snapshot.declarations[key].is_theorem)
+            batch = keys[: next(others, len(keys)) + 1]
+            seen.update(batch)
+            found = shadow.in_parallel(partial(_examined, repairs, snapshot, is_wanted), batch)
+            repairs.broken += found
+            repairs.update_shadow(path)
+            if batch == keys:
+                return any(broken.for_now for broken in found)
+    except (InputError, WorkerFault) as error:
+        repairs.problems.append(Problem(shadow.name(path), str(error), exit_code=error.exit_code))
+        return False
 
-    def _treat(self, path: Path) -> bool:
-        """Says whether it found anything new.
 
-        What follows a broken definition may fail for that alone, so it is read again.
-        """
-        shadow, name = self._shadow, self._shadow.name(path)
-        seen = {patient.key for patient in self.patients if patient.file == name}
-        try:
-            while True:
-                snapshot = shadow.snapshot(path, SourceText(read_bytes(path)))
-                keys = [key for key in _failing(snapshot) if key not in seen]
-                others = (n for n, k in enumerate(keys) if not snapshot.declarations[k].is_theorem)
-                batch = keys[: next(others, len(keys)) + 1]
-                seen.update(batch)
-                patients = shadow.in_parallel(partial(self._examined, name, snapshot), batch)
-                self.patients += patients
-                proofs = [(p.declaration, new) for p in patients if (new := p.for_now)]
-                path.write_bytes(with_proofs(snapshot, proofs))
-                if batch == keys:
-                    return bool(proofs)
-        except (InputError, WorkerFault) as error:
-            self.problems.append(Problem(name, str(error), exit_code=error.exit_code))
-            return False
+def _examined(repairs: Repairs, snapshot: Snapshot, is_wanted: IsWanted, key: str) -> BrokenProof:
+    shadow, path, target = repairs.shadow, snapshot.document.path, snapshot.declarations[key]
+    # This pass adds no command, so a declaration has the place that it has in the user's text.
+    originals = repairs.originals[path].declarations.values()
+    place = target.command, target.member
+    original = next((d for d in originals if (d.command, d.member) == place), None)
+    job = Job.alone(Site(snapshot.source, target), replace(shadow.judge, lint=False))
+    task = partial(_holings, job, is_wanted(path, target), shadow.settings.unconditional)
+    seconds = _SHARE * shadow.settings.theorem_time
+    run = Execution(shadow, snapshot.document, task, Allowance.on(target, seconds, for_text=job.judge.timeout))
+    if original and target.body and target.parses:
+        shadow.listener(Progress(f"Mending {target.label}"))
+        with suppress(WorkerFault):
+            run.wait()
+    if run.bug:
+        repairs.problems.append(Problem.of_bug(shadow.name(path), target.line, target.label, run.bug))
+    holings, original = run.value or Holings(), original or target
+    holed = holings.widest or next(reversed(holings.narrow), None)
+    error = (original.errors or target.errors)[0]
+    found = BrokenProof(path, key, original, error, is_wanted(path, target), holings, run.seconds)
+    return replace(found, holed=holed, fix=holings.fix)
 
-    def _examined(self, file: str, snapshot: Snapshot, key: str) -> Patient:
-        site = Site(snapshot.source, snapshot.declarations[key])
-        patient = Patient(file, key, site.target, site.body(), self._is_wanted(file, site.target))
-        if site.target.body and site.target.parses:
-            self._shadow.listener(Progress(f"Mending {site.target.label}"))
-            working = self._shadow.working(snapshot.document, self._shadow.deadline)
-            with suppress(WorkerFault), working as lean:
-                self._examine(lean, site, patient)
-        return patient
 
-    def _examine(self, lean: Session, site: Site, patient: Patient) -> None:
-        shadow, target = self._shadow, site.target
-        body = Body(lean, site, patient.original)
-        patient.comments = [*body.comments.values()]
-        patient.last = whole_holing(body, target)
-        if patient.last and not patient.is_wanted:
-            return
-        if self._cures(lean, site, patient, self._known.get((patient.file, patient.key))):
-            return
-        # In a definition an edit could change the data, and only its proofs are ours to touch.
-        if patient.is_wanted and (patient.last or target.is_theorem):
-            context = metered_context(shadow, lean, site, MENDING_SHARE)
-            better = with_small_edits(context, body)
-            patient.seconds = context.budget.spent
-            if not better.errors and self._cures(lean, site, patient, whole(better.text)):
+def _holings(job: Job, is_wanted: bool, is_unconditional: bool, session: JobSession) -> Iterator[Holings]:
+    site, target, context = job.site, job.site.target, session.context(job)
+    body = Body(session, site, site.body())
+    found = Holings([*body.comments.values()], widest=whole_holing(body, target))
+    yield found
+    if found.widest and not is_wanted:
+        return
+    # In a definition an edit could change the data, and only its proofs are ours to touch.
+    if is_wanted and (found.widest or target.is_theorem):
+        better = with_small_edits(context, body)
+        if better.errors:
+            body = better
+        else:
+            verdict = job.judge.decide(session, site, whole(better.text))
+            if verdict.kind == "accepted" or (verdict.kind == "conditional" and not is_unconditional):
+                yield replace(found, fix=(whole(better.text), verdict))
                 return
-            body = better if better.errors else body
-        patient.narrow = narrow_holings(body, target)
-        patient.with_facts = fact_holing(body, target)
-
-    def _cures(self, lean: Session, site: Site, patient: Patient, cure: Proposal | None) -> bool:
-        verdict = self._judge.decide(lean, site, cure) if cure else None
-        if verdict is None or verdict.kind == "rejected":
-            return False
-        if verdict.kind == "accepted" or not self._shadow.settings.unconditional:
-            patient.cure = cure
-        return patient.cure is not None
+    found.narrow = narrow_holings(body, target)
+    yield found
+    yield replace(found, with_facts=fact_holing(body, target))
 
 
 def _failing(snapshot: Snapshot) -> list[str]:

@@ -48,8 +48,8 @@ class GolfDescent:
         self._warnings: set[str] = set()
         self._tried: set[Hashable] = set()
 
-    def run(self) -> None:
-        """However it ends, `versions` holds what was gained."""
+    def run(self) -> Iterator[None]:
+        """Yields whenever `versions` may have grown."""
         site = self._context.site
         with suppress(OutOfTime, WorkerFault):
             body: Body | None = Body(self._context.lean, site, site.body())
@@ -57,6 +57,7 @@ class GolfDescent:
             if body is None or (first := self._decide(self._judge, body.text)).kind != "accepted":
                 return
             self.versions.append(ProofVersion(body.text, len(body.tokens) - 1, first))
+            yield
             self._warnings = self._warnings_of(body.text)
             timeout = min(self._judge.timeout, 1 + self._most_heartbeats / _HEARTBEATS_PER_SECOND)
             self._judge = replace(self._judge, timeout=timeout)
@@ -65,6 +66,7 @@ class GolfDescent:
                 with suppress(GoalsLost):
                     while body:
                         body = self._gain(body, self._candidates(body, shortcuts))
+                        yield
 
     @property
     def _most_heartbeats(self) -> int:

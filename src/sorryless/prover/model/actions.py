@@ -40,24 +40,31 @@ _FILLS = "In place of `proof`, for a theorem with several holes: one proof for e
 
 class Action(BaseModel):
     @abstractmethod
+    def perform(self, bench: Workbench) -> str: ...
+
+
+class LeanAction(Action):
+    def perform(self, bench: Workbench) -> str:
+        return bench.run(self.run)
+
+    @abstractmethod
     def run(self, context: ToolContext) -> str: ...
 
 
 def perform(bench: Workbench, action: Action) -> str:
     """What goes wrong with the model's own text is its answer, and no fault of the job."""
-    with bench.working() as context:
-        try:
-            result = action.run(context)
-        except (Unusable, InputError) as refusal:
-            result = str(refusal)
-        except WorkerFault as fault:
-            result = f"Lean says: {fault}"
+    try:
+        result = action.perform(bench)
+    except (Unusable, InputError) as refusal:
+        result = str(refusal)
+    except WorkerFault as fault:
+        result = f"Lean says: {fault}"
     given = scrubbed(action.model_dump_json(exclude_defaults=True))
     bench.log("tool", f"{type(action).__name__}: {first_line(result)}", arguments=given)
     return result
 
 
-class CheckProof(Action):
+class CheckProof(LeanAction):
     """Has the kernel check a proof. Search is tried on each `sorry` and each step that fails."""
 
     proof: str = Field(default="", description="All that follows `:=`, or the whole theorem.")
@@ -90,7 +97,7 @@ def _accepted(verdict: Verdict) -> str:
     return "Accepted." if verdict.kind == "accepted" else f"Accepted, though {verdict.reason}."
 
 
-class TryTactics(Action):
+class TryTactics(LeanAction):
     """Runs each of several tactics on one goal, and shows what each leaves or why it fails."""
 
     tactics: list[str] = Field(min_length=1, max_length=24)
@@ -140,7 +147,7 @@ def _shown(goal: Goal) -> str:
     return fenced(naming + goal.text, "text")
 
 
-class SearchLemmas(Action):
+class SearchLemmas(LeanAction):
     """Finds theorems that the proof can use."""
 
     query: str = Field(
@@ -155,7 +162,7 @@ class SearchLemmas(Action):
         return fenced("\n".join(found)) if found else "No theorem matches."
 
 
-class ShowDeclaration(Action):
+class ShowDeclaration(LeanAction):
     """Shows a theorem's statement, a definition's equation or a type's constructors."""
 
     name: str
@@ -165,7 +172,7 @@ class ShowDeclaration(Action):
         return fenced("\n\n".join(shown)) if shown else "Nothing in scope has that name."
 
 
-class Evaluate(Action):
+class Evaluate(LeanAction):
     """Computes the value of a closed term, or decides a closed proposition."""
 
     term: str
@@ -175,7 +182,7 @@ class Evaluate(Action):
         return fenced(context.lean.evaluate(scope_of(context), self.term, _EVALUATION_SECONDS))
 
 
-class ProveSubgoal(Action):
+class ProveSubgoal(LeanAction):
     """Tests a statement for counterexamples, and then runs the built-in prover on it."""
 
     statement: str = Field(description="A closed proposition, or a theorem up to its `:=`.")
@@ -194,7 +201,7 @@ class ProveSubgoal(Action):
         return "No test fails, and search finds no proof."
 
 
-class StateLemmas(Action):
+class StateLemmas(LeanAction):
     """Splits the goal into helper lemmas, which are then proved one by one. Each is tested, and
     the proof of the theorem from them is checked."""
 
@@ -215,8 +222,8 @@ class KeepNote(Action):
 
     text: str = Field(min_length=1)
 
-    def run(self, context: ToolContext) -> str:
-        context.keep_note(first_line(" ".join(scrubbed(self.text).split()), _LONGEST_NOTE))
+    def perform(self, bench: Workbench) -> str:
+        bench.keep_note(first_line(" ".join(scrubbed(self.text).split()), _LONGEST_NOTE))
         return "Kept."
 
 

@@ -1,6 +1,7 @@
 """From mathematical text to declarations that elaborate, each under the words that it is for."""
 
 import textwrap
+from functools import partial
 
 from pydantic import BaseModel, Field
 
@@ -31,6 +32,8 @@ class WriteFile(BaseModel):
 
 
 class Formalizer:
+    """A model's conversation about one text, which ends when its declarations elaborate."""
+
     def __init__(self, bench: Workbench, source: str) -> None:
         """`bench` is at a place holder, below the imports of the new file."""
         self.text: str | None = None
@@ -57,8 +60,7 @@ class Formalizer:
             for item in file.declarations:
                 if not item.quote.strip() or " ".join(item.quote.split()) not in source:
                     raise Unusable(f"The text does not have these words: {first_line(item.quote)}")
-            with self._bench.working() as context:
-                self.text = _elaborated(context, file)
+            self.text = self._bench.run(partial(_elaborated, file=file))
         except (Unusable, WorkerFault) as fault:
             self.last_fault = str(fault)
             return self.last_fault

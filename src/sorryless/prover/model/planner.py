@@ -74,6 +74,8 @@ class Lane:
 
 
 class Planner:
+    """Has a model study a theorem from several sides, and then propose splits of it."""
+
     def __init__(self, bench: Workbench, assistant: Assistant, prompt: str, caller: Caller) -> None:
         self._bench = bench
         self._assistant = assistant

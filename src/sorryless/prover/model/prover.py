@@ -4,7 +4,14 @@ from collections.abc import Callable
 
 from sorryless.llm.assignment import Assignment, Assistant, Caller, tool
 from sorryless.llm.prompting import fenced, last_block, render
-from sorryless.prover.model.actions import PROVER_ACTIONS, Action, CheckProof, Submit, perform
+from sorryless.prover.model.actions import (
+    PROVER_ACTIONS,
+    Action,
+    CheckProof,
+    LeanAction,
+    Submit,
+    perform,
+)
 from sorryless.prover.model.task import Task
 from sorryless.prover.model.workbench import ToolContext, Workbench
 
@@ -20,7 +27,7 @@ _EXAMPLES = (
 )
 
 
-class ListHoles(Action):
+class ListHoles(LeanAction):
     """Shows the theorem to prove, and the goal at each of its holes."""
 
     def run(self, context: ToolContext) -> str:
@@ -33,6 +40,8 @@ _FOR_AGENTS: tuple[type[Action], ...] = (ListHoles, Submit)
 
 
 class Prover:
+    """A model's conversation about one statement, with the tools that it may call."""
+
     def __init__(self, bench: Workbench) -> None:
         self.steps: list[str] = []
         """What the model did and was told, for whoever advises it."""

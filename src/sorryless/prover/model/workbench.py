@@ -1,13 +1,15 @@
 """What a model's job is given. It holds no worker while it waits for a reply."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from sorryless.judge.verdict import Verdict
 from sorryless.prover.context import Context, Sketch
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
+
+T = TypeVar("T")
 
 
 class Unusable(Exception):
@@ -34,7 +36,7 @@ class ToolContext(Context, Protocol):
         """Asks the judge. A proof that is not rejected ends the job."""
 
     def split(self, sketch: Sketch) -> None:
-        """Takes the sketch to the door, which ends the job, or else raises `Unusable`."""
+        """Has the sketch checked, which ends the job, or else raises `Unusable`."""
 
     def close(self, site: Site, seconds: float) -> Proposal | None:
         """Like `solve`, but the proof may rest on all that the job's own may."""
@@ -45,17 +47,18 @@ class ToolContext(Context, Protocol):
     def lookup(self, query: str) -> list[str]:
         """The statements of the theorems in scope that match."""
 
-    def keep_note(self, text: str) -> None: ...
-
 
 class Workbench(Protocol):
-    """Safe to share between threads."""
+    """Runs the tool calls of one job. It is safe to share between threads."""
 
     @property
     def is_over(self) -> bool:
         """The node is proved or split, or its seconds are spent."""
 
-    def working(self) -> AbstractContextManager[ToolContext]: ...
+    def run(self, call: Callable[[ToolContext], T]) -> T:
+        """Makes the call in a job's process, so it and its result must be fit to pickle."""
+
+    def keep_note(self, text: str) -> None: ...
 
     def log(self, kind: str, text: str, **data: object) -> None: ...
 

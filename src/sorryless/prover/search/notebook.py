@@ -1,54 +1,53 @@
-"""What the jobs on one file have learnt about invented lemmas, and about tactics that fail."""
+"""What jobs learn for later ones: about invented lemmas, and about tactics that fail."""
 
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 
 from sorryless.lean.wire import Outcome
 from sorryless.prover.script.proof import Proof
 
 Outcomes = dict[tuple[str, str], tuple[int, Outcome]]
-"""By the text of a goal and of a tactic: the heartbeats that it had, and what came of it."""
+"""By a goal and the text of a tactic: the heartbeats that it had, and what came of it."""
 
 
+@dataclass
 class Notebook:
-    """Safe to share between threads. It holds hints only: a proof from it is run again."""
+    """Hints about one file. A job works on a copy, and a proof from it is run again."""
 
-    def __init__(self, taken: Iterable[str] = ()) -> None:
-        self.proofs: dict[str, Proof] = {}
-        self.fits_grind: dict[str, bool] = {}
-        """By name, whether `grind` finds a pattern in a lemma."""
-        self.refuted: set[str] = set()
-        self.failures: defaultdict[tuple[int, str], Outcomes] = defaultdict(dict)
-        """By declaration, since each has other theorems above it."""
-        self._names: dict[str, str] = {}
-        self._taken = set(taken)
-        self._lock = threading.Lock()
+    taken: set[str] = field(default_factory=set)
+    """The names that are not to be given to a new lemma."""
+    names: dict[str, str] = field(default_factory=dict)
+    proofs: dict[str, Proof] = field(default_factory=dict)
+    refuted: set[str] = field(default_factory=set)
+    """These three are by the key of a lemma's statement."""
+    fits_grind: dict[str, bool] = field(default_factory=dict)
+    """By name, whether `grind` finds a pattern in a lemma."""
+    failures: defaultdict[tuple[int, str], Outcomes] = field(default_factory=lambda: defaultdict(dict))
+    """By declaration, since each has other theorems above it."""
 
     def name(self, key: str, candidates: Iterable[str], claim: Callable[[str], bool]) -> str:
         """One name for one lemma throughout the file, so that theorems can share it."""
-        with self._lock:
-            if (name := self._names.get(key)) is None or not claim(name):
-                name = next(n for n in candidates if n not in self._taken and claim(n))
-                self._names.setdefault(key, name)
-                self._taken.add(name)
-            return name
+        if (name := self.names.get(key)) is None or not claim(name):
+            name = next(n for n in candidates if n not in self.taken and claim(n))
+            self.names.setdefault(key, name)
+            self.taken.add(name)
+        return name
 
-    def adopt(self, other: "Notebook") -> bool:
-        """Takes in the names that another machine has given. False if one is another lemma's."""
-        with self._lock:
-            owners = {name: key for key, name in self._names.items()}
-            clashes = {n for key, n in other._names.items() if owners.get(n, key) != key}
-            self._names = {
-                k: n for k, n in (other._names | self._names).items() if n not in clashes
-            }
-            self._taken |= other._taken
-            return not clashes
+    def copy_for(self, command: int) -> "Notebook":
+        """All that a job on this command of the file can use."""
+        lemmas = {*self.taken}, {**self.names}, {**self.proofs}, {*self.refuted}, {**self.fits_grind}
+        own = {key: {**known} for key, known in self.failures.items() if key[0] == command}
+        return Notebook(*lemmas, defaultdict(dict, own))
 
-    def __getstate__(self) -> tuple[dict[str, str], set[str]]:
-        """Only names cross machines. The rest is about the goals of one worker."""
-        with self._lock:
-            return dict(self._names), set(self._taken)
-
-    def __setstate__(self, state: tuple[dict[str, str], set[str]]) -> None:
-        vars(self).update(vars(Notebook(state[1])), _names=state[0])
+    def adopt(self, other: "Notebook") -> set[str]:
+        """Takes in what a job has learnt. Returns the names that it gave and another lemma has."""
+        owners = {name: key for key, name in self.names.items()}
+        clashes = {key: n for key, n in other.names.items() if owners.get(n, key) != key}
+        self.names = {k: n for k, n in other.names.items() if k not in clashes} | self.names
+        self.taken |= other.taken
+        self.proofs |= other.proofs
+        self.refuted |= other.refuted
+        self.fits_grind = other.fits_grind | self.fits_grind
+        self.failures |= other.failures
+        return set(clashes.values())

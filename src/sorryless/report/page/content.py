@@ -8,7 +8,7 @@ from dataclasses import asdict
 from importlib.resources import files
 from typing import Any
 
-from sorryless.commands.status import overview
+from sorryless.store.overview import overview
 from sorryless.store import views
 from sorryless.store.account import Spend
 from sorryless.store.nodes import Node, State

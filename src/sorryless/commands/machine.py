@@ -1,35 +1,27 @@
-"""Getting a machine ready, and saying what is wrong with it."""
+"""`setup` and `doctor`: getting a machine ready, and saying what is wrong with it."""
 
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from sorryless.api.opening import PathLike, ignore
+from sorryless.options import PathLike
+from sorryless.results import Finding, ignore
 from sorryless.deadline import Deadline
 from sorryless.errors import InputError, SorrylessError
 from sorryless.lean.build import ensure_worker, worker_path
-from sorryless.lean.connection import Connection
 from sorryless.lean.install import install_lean
 from sorryless.lean.lake import Project, lake_root_of
 from sorryless.lean.selftest import wrong_answers
 from sorryless.lean.session import Session
 from sorryless.lean.toolchain import TESTED_VERSION, NoLean, Toolchain, find_toolchain
+from sorryless.lean.worker_process import WorkerProcess
 from sorryless.results import Listener, Progress
 from sorryless.settings import Settings, cache_folder, load_settings
 from sorryless.system import memory
 from sorryless.system.sandbox import Unconfined, find_sandbox
 
 _LEAST_FREE_BYTES = 2**30
-
-
-@dataclass(frozen=True)
-class Finding:
-    """One thing that `doctor` looked at. If it is not `ok`, `detail` says how to mend it."""
-
-    subject: str
-    ok: bool
-    detail: str
 
 
 def setup(*, lean: PathLike | None = None, progress: Listener | None = None) -> Path:
@@ -116,7 +108,7 @@ def _worker(toolchain: Toolchain) -> Finding:
         return Finding(
             "worker", True, "not built yet; the first run or `sorryless setup` builds it"
         )
-    session = Session(lambda: Connection(binary, toolchain, binary.parent, Deadline()))
+    session = Session(lambda: WorkerProcess(binary, toolchain, binary.parent))
     try:
         wrong = " and ".join(wrong_answers(session))
     except SorrylessError as error:

@@ -13,16 +13,6 @@ from sorryless.source.site import Site
 _TYPE_BINDER = re.compile(r"\s+\{[^{}:]+ : (?:Type|Sort) _\}")
 
 
-@dataclass(frozen=True)
-class Answer:
-    """`proof` takes the place of the record's hole. Without one, `feedback` says why."""
-
-    sorry: dict[str, object]
-    proof: str | None = None
-    proof_verified: bool = False
-    feedback: str | None = None
-
-
 def fills_alone(lean: Session, judge: Judge, site: Site, proof: Proposal) -> list[str] | None:
     """A text for each hole, with the helpers inside it. None unless the judge accepts them.
 

@@ -1,0 +1,170 @@
+"""How a run of `prove`, `repair` or `golf` starts and ends, on one project or several."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sorryless.commands.host import current_host, finish_audits, workspace_on
+from sorryless.deadline import Deadline
+from sorryless.edits.commit import Audited, Commit
+from sorryless.edits.turn import claimed, turn
+from sorryless.errors import Bug, EnvironmentFault, SorrylessError, catching_bugs
+from sorryless.execute.approaches import MODEL_STRATEGIES
+from sorryless.lean.lake import state_folder
+from sorryless.options import Options, Paths, as_names, as_paths
+from sorryless.project.selection import select
+from sorryless.project.survey import names_in
+from sorryless.project.wanted import Wanted
+from sorryless.project.workspace import Workspace
+from sorryless.report.markdown import save_reports
+from sorryless.results import Problem, RunResult, Stop
+from sorryless.source.writer import Writer
+from sorryless.store.account import Account
+from sorryless.store.store import Store
+
+
+@dataclass(frozen=True)
+class Run:
+    """One project's part of a run. With a store that is only in memory, it writes nothing."""
+
+    workspace: Workspace
+    store: Store
+    files: tuple[Path, ...]
+    others: Sequence[Account] = ()
+    """The accounts of the other projects, which share its caps."""
+    resumed: Sequence[Writer] = ()
+    """The files in which an earlier command's fills have just passed their audit."""
+    uses_models: bool = False
+
+    @property
+    def is_dry(self) -> bool:
+        return self.store.database.folder is None
+
+    def guarded(self, course: Callable[[], RunResult]) -> RunResult:
+        try:
+            with catching_bugs():
+                result = course()
+        except (EnvironmentFault, OSError) as fault:
+            if isinstance(fault, Bug) and self.workspace.settings.stop_on_bug:
+                raise
+            result = faulted(fault)
+        except KeyboardInterrupt:
+            result = RunResult(stop="interrupted")
+        return self.ended(result)
+
+    def ended(self, result: RunResult) -> RunResult:
+        """However a run ends, it says what it has spent, and leaves a report."""
+        store = self.store
+        try:
+            spent = store.account.of_run(store.ledger.run)
+            cost = spent.cost if self.uses_models else None
+            result = replace(result, cost_usd=cost, calls=spent.calls, tokens=spent.tokens)
+            store.ledger.end_run(result.stop)
+        except EnvironmentFault as fault:
+            result = _with_problem(result, Problem(".", str(fault), exit_code=0))
+        if (folder := store.database.folder) is None:
+            return result
+        try:
+            return replace(result, reports=(str(save_reports(folder, store, result)),))
+        except (EnvironmentFault, OSError) as fault:
+            text = f"cannot write the report: {fault}"
+            return _with_problem(result, Problem(folder.name, text, exit_code=3))
+
+
+@contextmanager
+def runs_of(command: str, paths: Paths, options: Options) -> Iterator[list[Run]]:
+    """A run for each project, with one deadline for all. Only `--dry-run` finishes no audit."""
+    selections, is_dry = select(as_paths(paths)), options.get("dry_run")
+    writes = command in ("prove", "repair", "golf") and not is_dry
+    with current_host() as host, ExitStack() as stack:
+        spaces = [workspace_on(host, selection.root, options) for selection in selections]
+        deadline = Deadline(spaces[0].settings.time if spaces else None)
+        stores = [stack.enter_context(Store(state_folder(s.root) if writes else None)) for s in spaces]
+        runs = []
+        for space, store, selection in zip(spaces, stores, selections, strict=True):
+            if not (writes or is_dry):
+                finish_audits(space)
+            with turn(space, store, selection.files) if writes else nullcontext([]) as resumed:
+                store.ledger.begin_run(f"sorryless {command}", claimed(space, selection.files))
+            others = [other.account for other in stores if other is not store]
+            has_model = command in ("prove", "repair") and _names_a_model(space)
+            runs.append(Run(space.until(deadline), store, selection.files, others, resumed, has_model))
+        try:
+            with deadline.catching_signals():
+                yield runs
+        except SorrylessError as error:
+            for run in (run for run in runs if run.store.ledger.is_open):
+                run.ended(faulted(error))
+            raise
+
+
+def _names_a_model(workspace: Workspace) -> bool:
+    strategies = workspace.settings.strategy or MODEL_STRATEGIES
+    return bool(workspace.settings.model) and any(name in MODEL_STRATEGIES for name in strategies)
+
+
+def wanted_in(runs: list[Run], options: Options) -> Wanted:
+    """For finished proofs. A name that is wrong is refused before anything is written."""
+    wanted = Wanted(as_names(options.get("theorems")))
+    found = [names_in(run.workspace, run.files) for run in runs if wanted.names]
+    if None not in found:
+        wanted.seen.update(name for names in found for name in names or ())
+        wanted.require_all_seen()
+    return wanted
+
+
+def audit_to_the_end(commit: Commit, stop: Stop, problems: list[Problem]) -> tuple[Audited, Stop]:
+    """A second Ctrl-C or a fault leaves the audit to the next command."""
+    try:
+        return commit.audit(), stop
+    except KeyboardInterrupt:
+        return {}, "interrupted"
+    except EnvironmentFault as fault:
+        problems += faulted(fault).problems
+        return {}, "fault"
+
+
+def faulted(fault: Exception) -> RunResult:
+    return RunResult(problems=(Problem(".", str(fault), exit_code=3),), stop="fault")
+
+
+def merged(runs: list[Run], results: list[RunResult]) -> RunResult:
+    """Until a run with a model gets to its end, the next resumes it, under the same caps."""
+    if all(result.stop == "done" for result in results):
+        for run in (run for run in runs if run.uses_models):
+            run.store.account.close()
+    if len(results) == 1:
+        return results[0]
+    roots = (run.workspace.root for run in runs)
+    return joined([_located(root, result) for root, result in zip(roots, results, strict=True)])
+
+
+def joined(results: list[RunResult]) -> RunResult:
+    costs = [result.cost_usd for result in results if result.calls or result.cost_usd is not None]
+    diffs = [result.diff for result in results if result.diff is not None]
+    return RunResult(
+        targets=tuple(target for result in results for target in result.targets),
+        problems=tuple(problem for result in results for problem in result.problems),
+        stop=next((result.stop for result in results if result.stop != "done"), "done"),
+        cost_usd=sum(filter(None, costs)) if costs and None not in costs else None,
+        calls=sum(result.calls for result in results),
+        tokens=sum(result.tokens for result in results),
+        hand_off="\n\n".join(result.hand_off for result in results if result.hand_off) or None,
+        diff="".join(diffs) if diffs else None,
+        reports=tuple(report for result in results for report in result.reports),
+    )
+
+
+def _located(root: Path, result: RunResult) -> RunResult:
+    """A path relative to its project's root would not say which project it is in."""
+    targets = (
+        replace(t, file=str(root / t.file), certificate=t.certificate and str(root / t.certificate))
+        for t in result.targets
+    )
+    problems = (replace(problem, file=str(root / problem.file)) for problem in result.problems)
+    return replace(result, targets=tuple(targets), problems=tuple(problems))
+
+
+def _with_problem(result: RunResult, problem: Problem) -> RunResult:
+    return replace(result, problems=(*result.problems, problem))

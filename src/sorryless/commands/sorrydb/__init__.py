@@ -1,0 +1,1 @@
+"""Listing holes as SorryDB's records, and answering such records."""

@@ -1,0 +1,95 @@
+"""What Lake and Lean make of the files as they are now. The audit's rules are applied to it."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sorryless.edits.pending import OpenFile
+from sorryless.errors import EnvironmentFault, InputError
+from sorryless.judge.audit import Statements
+from sorryless.lean.lake import BrokenImport
+from sorryless.project.snapshot import Snapshot
+from sorryless.project.workspace import Workspace
+from sorryless.source.text import SourceText
+
+_MOST_BUILDS = 3
+
+
+@dataclass
+class Inspection:
+    """The written files as Lean reads them, and those of the files in scope that build."""
+
+    snapshots: dict[Path, Snapshot] = field(default_factory=dict)
+    written: dict[Path, set[str]] = field(default_factory=dict)
+    """For each of those, the keys of the declarations that had our proofs."""
+    unreadable: dict[Path, str] = field(default_factory=dict)
+    built: Statements = field(default_factory=dict)
+    rejected: dict[Path, str] = field(default_factory=dict)
+    """The files that do not build, though their imports do and we know of no error in them."""
+
+
+def statements_of(workspace: Workspace, paths: Iterable[Path]) -> dict[str, dict[str, str]]:
+    """Of those modules that have been built, whenever that was."""
+    return {workspace.name(p): scan.digests for p in sorted(paths) if (scan := workspace.scan(p))}
+
+
+def inspect(
+    workspace: Workspace, files: Collection[OpenFile], scope: set[Path], shadow: Workspace | None
+) -> Inspection:
+    """Builds the files in `scope`. One whose imports do not build is read in the `shadow`.
+
+    Raises `EnvironmentFault` if Lake keeps failing on a module that plain Lean accepts.
+    """
+    found = Inspection(written={file.path: set(file.writer.patches) for file in files})
+    workspace.catch_up()
+    needed = workspace.graph.upstream(scope)
+    built = workspace.build(needed)
+    workspace.catch_up()
+
+    def read(file: OpenFile) -> None:
+        try:
+            found.snapshots[file.path] = _snapshot(workspace, file, shadow)
+        except InputError as error:
+            found.unreadable[file.path] = str(error)
+
+    workspace.in_parallel(read, files)
+    broken = {path for path, snapshot in found.snapshots.items() if snapshot.has_errors}
+    for builds in range(1, _MOST_BUILDS + 1):
+        waiting = sorted(needed - built - broken - found.rejected.keys())
+        failed = [path for path in waiting if workspace.graph.imported_by([path]) <= built]
+        errors = workspace.in_parallel(lambda path: _plain_error(workspace, path), failed)
+        found.rejected |= {path: error for path, error in zip(failed, errors, strict=True) if error}
+        # Lake does not build a loose file, so there plain Lean has the last word.
+        built |= {p for p in failed if p not in found.rejected and p not in workspace.project.modules}
+        if not (unexplained := [p for p in failed if p not in built and p not in found.rejected]):
+            break
+        if builds == _MOST_BUILDS:
+            cause = workspace.project.build(unexplained, workspace.deadline) or "it does now"
+            name = workspace.name(unexplained[0])
+            raise EnvironmentFault(f"Lake does not build {name}, through no fault of a proof: {cause}")
+        built = workspace.build(needed) | (built - workspace.project.modules.keys())
+    unchanged = scope & built - {file.path for file in files}
+    found.built = {workspace.name(p): {} for p in scope & built} | statements_of(workspace, unchanged)
+    return found
+
+
+def _snapshot(workspace: Workspace, file: OpenFile, shadow: Workspace | None) -> Snapshot:
+    if not file.writer.patches:
+        return file.snapshot
+    source = SourceText(file.writer.content)
+    try:
+        return workspace.snapshot(file.path, source)
+    except BrokenImport:
+        if shadow is None:
+            raise
+        return shadow.snapshot(file.path, source)
+
+
+def _plain_error(workspace: Workspace, path: Path) -> str | None:
+    """An error in the file's own text. There is none where Lake cannot even set the file up."""
+    try:
+        document = workspace.document(path, workspace.files.read(path).text)
+    except InputError as error:
+        is_lakes = isinstance(error, BrokenImport) and path in workspace.project.modules
+        return None if is_lakes else str(error)
+    return workspace.project.run_lean(path, document, workspace.deadline)

@@ -1,0 +1,150 @@
+"""The one place that runs a job: a strategy makes offers, and the judge decides each."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import chain
+
+from sorryless.execute.context import JobContext
+from sorryless.execute.inside import Allowance, JobSession
+from sorryless.execute.job import Job, JobResult
+from sorryless.execute.process import Execution
+from sorryless.execute.retry import Next, after_verdict
+from sorryless.execute.split import Refused, admit
+from sorryless.judge.disproof import Disproof, decide_disproof
+from sorryless.judge.verdict import Verdict
+from sorryless.lean.connection import WorkerFault, WorkerRefused
+from sorryless.lean.document import Document
+from sorryless.project.workspace import Workspace
+from sorryless.prover import vacuity
+from sorryless.prover.context import Offer, Refutation, Sketch, Suspicion, Untestable
+from sorryless.source.proposal import Proposal
+
+# A job that has used this much of its seconds ended for want of them.
+_EXHAUSTED = 0.8
+
+
+def prepare_processes(workspace: Workspace) -> None:
+    """Starts a process for the first job, which then loads our code while Lean reads the files."""
+    workspace.host.interpreters.prepare(__name__)
+
+
+def run_job(workspace: Workspace, document: Document, job: Job) -> JobResult:
+    """Raises `WorkerFault` or `Stopped` if it is cut short, and then it is no attempt."""
+    # Text from outside may take all the time that the judge allows it.
+    for_text = job.judge.timeout if job.given or job.hint else 0
+    allowance = Allowance.on(job.site.target, job.seconds, job.most_seconds, for_text)
+    run = Execution(workspace, document, partial(_work_on, job), allowance).wait()
+    result = run.value or JobResult()
+    result.seconds, result.budget, result.bug = run.seconds, run.budget, run.bug
+    result.is_exhausted = run.overrun is not None or run.seconds >= _EXHAUSTED * job.seconds
+    if run.overrun:
+        result.refusals.append(run.overrun)
+    return result
+
+
+def _work_on(job: Job, session: JobSession) -> Iterator[JobResult]:
+    context = session.context(job)
+    offers = OfferJudging(job, context, JobResult())
+    yield from offers.take(chain(job.given, job.strategy(context) if job.strategy else ()))
+    result = offers.result
+    result.stuck_on, result.trace, result.notebook = context.stuck_on, context.trace, job.notebook
+    yield result
+    if result.proof and offers.note_vacuity():
+        yield result
+
+
+class OfferJudging:
+    """Takes offers to the judge, and keeps what comes of them in `result`."""
+
+    def __init__(self, job: Job, context: JobContext, result: JobResult) -> None:
+        self.result = result
+        self._job = job
+        self._context = context
+        self._judge = job.judge
+        self._has_cleaned_up = False
+
+    def take(self, offers: Iterable[Offer | Disproof]) -> Iterator[JobResult]:
+        """Goes on until one settles the statement. It yields after each that does not."""
+        try:
+            for offer in offers:
+                if self._is_done_after(offer):
+                    return
+                yield self.result
+        except WorkerRefused as refusal:  # Lean could not do something with this very goal.
+            self.result.refusals.append(str(refusal))
+
+    def keep_proof(self, proposal: Proposal, verdict: Verdict) -> None:
+        self.result.proof = proposal, verdict
+        self.result.text = self._context.site.filled(proposal)
+
+    def note_vacuity(self) -> bool:
+        with suppress(WorkerFault):  # A note is not worth losing the proof for.
+            if not self._job.lemmas and vacuity.is_vacuous(self._context):
+                self.result.notes.append(vacuity.NOTE)
+                return True
+        return False
+
+    def admit(self, sketch: Sketch) -> None:
+        """Raises `Refused`."""
+        own = self._context.site.target.fingerprints.values()
+        ancestors = {*self._job.ancestors, *self._job.site.target.fingerprints.values(), *own}
+        self.result.splits.append(admit(self._context, self._judge, sketch, ancestors))
+
+    def _is_done_after(self, offer: Offer | Disproof) -> bool:
+        match offer:
+            case Proposal():
+                return self._judge_proof(offer)
+            case Refutation():
+                return self._judge_disproof(offer)
+            case Disproof():
+                goal = self._context.site.statement(self._context.lean)
+                return goal is not None and self._judge_disproof(Refutation(goal, offer))
+            case Sketch():
+                try:
+                    self.admit(offer)
+                except Refused as refusal:
+                    self.result.refusals.append(str(refusal))
+            case Suspicion():
+                self.result.suspicion = offer.text
+            case Untestable():
+                self.result.is_untestable = True
+        return False
+
+    def _judge_proof(self, proposal: Proposal) -> bool:
+        result, faults = self.result, 0
+        failures = [verdict.reason for verdict in result.verdicts if verdict.kind == "rejected"]
+        while True:
+            verdict = self._judge.decide(self._context.lean, self._context.site, proposal)
+            step = after_verdict(verdict, failures, faults, self._has_cleaned_up)
+            if not verdict.is_fault:
+                break
+            if step is Next.GIVE_UP:
+                raise WorkerFault(verdict.reason)
+            faults += 1
+        result.verdicts.append(verdict)
+        is_cleaner = not result.proof or len(verdict.new_warnings) < len(
+            result.proof[1].new_warnings
+        )
+        if verdict.kind != "rejected" and is_cleaner:
+            self.keep_proof(proposal, verdict)
+        self._has_cleaned_up = self._has_cleaned_up or step is Next.CLEAN_UP
+        return step in (Next.ACCEPT, Next.GIVE_UP)
+
+    def _judge_disproof(self, offer: Refutation) -> bool:
+        lean, site = self._context.lean, self._context.site
+        verdict = decide_disproof(self._judge, lean, site, offer.goal, offer.disproof)
+        if verdict.is_fault and not lean.is_warm:
+            raise WorkerFault(verdict.reason)
+        self.result.verdicts.append(verdict)
+        if verdict.kind != "accepted":
+            return False
+        if offer.hole is None:
+            self.result.disproof = offer.disproof
+        else:
+            values = offer.disproof.counterexample
+            self.result.suspicion = (
+                f"the hole on line {offer.hole.line} is false{f' for {values}' if values else ''}, "
+                "though the statement may be true"
+            )
+        return True

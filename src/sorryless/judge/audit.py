@@ -1,0 +1,76 @@
+"""The audit's rules. The judge saw each proof alone; these compare all that was there before."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+
+from sorryless.errors import first_line
+from sorryless.judge.demands import forbidden_axioms
+from sorryless.lean.wire import Declaration
+
+Declarations = Mapping[str, Declaration]
+"""Those of one file, by key."""
+
+Statements = Mapping[str, Mapping[str, str]]
+"""For each module that builds, by the name of its file: a digest of each of its constants."""
+
+
+@dataclass(frozen=True)
+class Harm:
+    """What is worse in a file. `key` is the written declaration at fault, if that is plain."""
+
+    file: str
+    text: str
+    key: str | None = None
+
+
+@dataclass(frozen=True)
+class Audit:
+    allowed_axioms: tuple[str, ...]
+    is_unconditional: bool
+
+    def of_file(
+        self, file: str, before: Declarations, after: Declarations, written: Collection[str]
+    ) -> Iterator[Harm]:
+        """`written` are the keys of the declarations that have a new proof."""
+        for key, old in before.items():
+            own = key if key in written else None
+            if (own or not old.errors) and (text := self._harm(old, after.get(key), bool(own))):
+                yield Harm(file, text, own)
+        # What follows a definition that was broken may only now get as far as an error of its own.
+        if not any(before[key].errors for key in written if key in before):
+            for new in (after[key] for key in after if key not in before and after[key].errors):
+                yield Harm(file, f"a new error: {first_line(new.errors[0].text)}")
+
+    def _harm(self, old: Declaration, new: Declaration | None, is_written: bool) -> str | None:
+        # A definition that failed has no meaning to keep.
+        meaning = {} if old.errors and not old.is_theorem else old.fingerprints
+        if new is not None and new.errors:
+            return f"{old.label} broke: {first_line(new.errors[0].text)}"
+        if new is None or not meaning.items() <= new.fingerprints.items():
+            return f"{old.label} changed its meaning"
+        if not is_written:
+            return None
+        if new.has_holes:
+            return "it still has a hole"
+        if axioms := forbidden_axioms(new.support.axioms, self.allowed_axioms):
+            return f"it rests on the axiom {axioms[0]}"
+        if self.is_unconditional and new.support.waits_on:
+            return f"it rests on the holes in {new.support.waits_on[0].name}"
+        return None
+
+
+def harms_to_modules(before: Statements, after: Statements) -> Iterator[Harm]:
+    """A module that did not build before cannot be harmed."""
+    for file, digests in before.items():
+        if file not in after:
+            yield Harm(file, f"{file} no longer builds")
+            continue
+        for constant, digest in digests.items():
+            if after[file].get(constant, digest) != digest:
+                yield Harm(file, f"{constant} in {file} changed its meaning")
+
+
+def adds_public_names(before: Declarations, after: Declarations) -> bool:
+    """Such a name can change what a statement in another module means, and break nothing."""
+    added = (after[key] for key in after if key not in before)
+    return any(not name.startswith("_private.") for new in added for name in new.constants)

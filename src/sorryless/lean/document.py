@@ -1,0 +1,105 @@
+"""A version of a file, as a worker is given it."""
+
+import hashlib
+import json
+import os
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from sorryless.lean.wire import Header
+
+Stamp = tuple[int, int, int] | None
+"""Differs once a file has been changed. It is None for a file that is not there."""
+
+# What Lean calls a file that it is given outside Lake.
+PLAIN_SETUP: Mapping[str, Any] = {
+    "name": "_stdin",
+    "isModule": False,
+    "importArts": {},
+    "dynlibs": [],
+    "plugins": [],
+    "options": {},
+}
+
+
+def stamp_of(path: Path) -> Stamp:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns, status.st_ino
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """One version of a file, with all that a worker needs to elaborate it as Lake would."""
+
+    path: Path
+    text: str
+    header: Header
+    setup: Mapping[str, Any] = field(default_factory=lambda: PLAIN_SETUP)
+    project_modules: Sequence[str] = ()
+    defers_proofs: bool = False
+    """Theorems look open until a verdict rests on one, and only then is its proof elaborated."""
+    search_path: tuple[str, ...] = ()
+    """Folders of built modules, for the imports that the setup does not locate."""
+    beneath: Mapping[Path, Stamp] = field(default_factory=dict)
+    """The sources and built files of the project's modules that it imports, as they were."""
+    id: str = field(default_factory=lambda: uuid.uuid4().hex, init=False)
+    """Tells a process that has been sent this version from one that has not."""
+
+    @cached_property
+    def import_key(self) -> str:
+        """Documents with the same key can be served by the same process."""
+        loaded = [self.setup.get(part) for part in ("isModule", "importArts", "dynlibs", "plugins")]
+        key = [self.header.key, loaded, self.search_path, [*self.beneath.values()]]
+        return hashlib.sha256(json.dumps(key).encode()).hexdigest()
+
+    @cached_property
+    def artifacts(self) -> frozenset[Path]:
+        """Where its imports are: for each, Lake's build folder, or else the file's own folder."""
+        loaded = [*self.setup["importArts"].values(), self.setup["dynlibs"], self.setup["plugins"]]
+        folders = {_build_folder(file) for file in _files(loaded)} | {*self.search_path}
+        return frozenset(Path(name) for f in folders for name in (f, os.path.realpath(f)))
+
+    def olean_of(self, module: str) -> Path | None:
+        """Where an import is built, unless it is one of Lean's own."""
+        if listed := self.setup["importArts"].get(module):
+            return Path(next(_files(listed)))
+        oleans = (Path(folder, module.replace(".", "/") + ".olean") for folder in self.search_path)
+        return next(filter(Path.exists, oleans), None)
+
+    def digest(self) -> str:
+        """Differs if the text, an option or any built import does."""
+        stamps = [stamp_of(Path(file)) for file in _files(self.setup["importArts"].values())]
+        parts = [self.text, self.setup, stamps, self.search_path, [*self.beneath.values()]]
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+    def differs_only_in_text(self, other: "Document") -> bool:
+        parts = "path", "import_key", "defers_proofs", "setup", "project_modules"
+        return all(getattr(self, part) == getattr(other, part) for part in parts)
+
+
+def _files(nested: Any) -> Iterator[str]:
+    if isinstance(nested, str):
+        yield nested
+    else:
+        for item in [nested["path"]] if isinstance(nested, dict) else nested:
+            yield from _files(item)
+
+
+def _build_folder(file: str) -> str:
+    package, build, _ = file.rpartition("/.lake/build/")
+    return package + build if build else file.rpartition("/")[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """A text that is the same as the open document's up to command number `command`."""
+
+    command: int
+    text: str

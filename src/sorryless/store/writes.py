@@ -1,0 +1,66 @@
+"""The record of what has been written to the user's files and not yet audited."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from sorryless.source.text import Splice
+from sorryless.source.writer import Patches
+from sorryless.store.database import Database
+
+
+@dataclass(frozen=True)
+class Write:
+    """One file's record. It is made first, so the file has `patches` or else still `earlier`."""
+
+    name: str
+    base: bytes
+    """The user's own text, to which the patches apply."""
+    patches: Patches
+    earlier: Patches
+    allowed_axioms: tuple[str, ...]
+
+
+class WriteLog:
+    """All that another process needs to finish the audit of one that was killed."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._execute = database.execute
+
+    def unaudited(self) -> list[Write]:
+        return [
+            Write(name, base, _loaded(patches), _loaded(earlier), tuple(json.loads(axioms)))
+            for name, base, patches, earlier, axioms in self._execute("SELECT * FROM unaudited")
+        ]
+
+    def record(self, write: Write) -> None:
+        texts = _dumped(write.patches), _dumped(write.earlier), json.dumps(write.allowed_axioms)
+        self._execute("REPLACE INTO unaudited VALUES (?, ?, ?, ?, ?)", write.name, write.base, *texts)
+
+    def built_before(self) -> dict[str, dict[str, str]]:
+        """The modules that were built before the unaudited writes, with what each stated."""
+        rows = self._execute("SELECT * FROM built_before")
+        return {name: json.loads(digests) for name, digests in rows}
+
+    def keep_built_before(self, modules: Mapping[str, Mapping[str, str]]) -> None:
+        with self._database.transaction():
+            for name, digests in modules.items():
+                self._execute("REPLACE INTO built_before VALUES (?, ?)", name, json.dumps(digests))
+
+    def mark_audited(self, names: Iterable[str]) -> None:
+        with self._database.transaction():
+            for name in names:
+                self._execute("DELETE FROM unaudited WHERE name = ?", name)
+            self._execute("DELETE FROM built_before WHERE NOT EXISTS (SELECT 1 FROM unaudited)")
+
+
+def _dumped(patches: Patches) -> str:
+    return json.dumps({key: [(s.start, s.stop, s.new.decode()) for s in patches[key]] for key in patches})
+
+
+def _loaded(text: str) -> Patches:
+    return {
+        key: [Splice(start, stop, new.encode()) for start, stop, new in splices]
+        for key, splices in json.loads(text).items()
+    }
