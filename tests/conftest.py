@@ -22,6 +22,7 @@ def lean_root():
         # No test may reach a real provider.
         if name.startswith("SORRYLESS_") or name.endswith("_BASE_URL") or is_key(name):
             del os.environ[name]
+    os.environ["SORRYLESS_STOP_ON_BUG"] = "1"
     os.environ["PATH"] += f"{os.pathsep}{from_conda_forge('bubblewrap', 'bwrap')}"
     return sorryless.setup()
 

@@ -12,9 +12,8 @@ import psutil
 
 import sorryless
 from sorryless.lean.toolchain import find_toolchain
-from sorryless.project.workspace import Workspace
+from sorryless.project.host import Host
 from sorryless.settings import load_settings
-from sorryless.source.text import SourceText
 
 DATA = Path(__file__).parent / "data"
 EXAMPLE = Path(__file__).parent.parent / "examples" / "demo"
@@ -85,11 +84,15 @@ class Folder:
     @contextmanager
     def opened(self, name):
         """A worker with the file open, and the file's snapshot."""
-        path = self.root / name
-        with Workspace(self.root, load_settings(self.root, {}), lambda _: None) as workspace:
-            snapshot = workspace.snapshot(path, SourceText(path.read_bytes()))
-            with workspace.pool.lease(snapshot.document) as session:
+        with self.workspace() as workspace:
+            snapshot = workspace.snapshot(self.root / name)
+            with workspace.lease(snapshot.document) as session:
                 yield session, snapshot
+
+    @contextmanager
+    def workspace(self, **flags):
+        with Host() as host:
+            yield host.workspace(self.root, load_settings(self.root, flags))
 
 
 def statuses(result):

@@ -5,9 +5,7 @@ import xml.etree.ElementTree as ElementTree
 
 from sorryless.bench.confirmation import confirmed
 from sorryless.bench.suite import Sample, with_proofs_removed
-from sorryless.project.workspace import Workspace
 from sorryless.results import TargetResult
-from sorryless.settings import Settings
 
 DOUBLE = "def double : Nat → Nat | 0 => 0 | n + 1 => double n + 2\n"
 
@@ -47,7 +45,7 @@ def test_a_sampled_problem_cannot_see_its_proof_or_what_follows(folder):
     folder.lake_project(A=DOUBLE, B="import P.A\n" + proofs)
 
     def sample(seed):
-        with Workspace(folder.root, Settings(), lambda _: None) as workspace:
+        with folder.workspace() as workspace:
             origins = with_proofs_removed(workspace, Sample(2, seed)).origins
         texts = [folder.read(name) for name in origins]
         for name in origins:
@@ -70,7 +68,7 @@ def test_a_claim_that_plain_lean_does_not_bear_out_is_not_confirmed(folder):
     text = "axiom x : False\ntheorem a : True := trivial\ntheorem b : True := sorry\n"
     folder.write("T.lean", text + "theorem c : True := x.elim\n")
     claims = [TargetResult(name, "T.lean", 1, "proved") for name in "abcd"]
-    with Workspace(folder.root, Settings(), lambda _: None) as workspace:
+    with folder.workspace() as workspace:
         assert confirmed(workspace, claims) == {claims[0]}
 
 
@@ -94,7 +92,7 @@ def test_private_theorems_and_disproofs_in_a_module_are_confirmed(folder):
         theorem leaning : 2 < 3 := given
         """
     folder.lake_project(A="module\npublic theorem given : 2 < 3 := sorry\n", B=text)
-    with Workspace(folder.root, Settings(), lambda _: None) as workspace:
+    with folder.workspace() as workspace:
         assert confirmed(workspace, [TargetResult("leaning", "P/B.lean", 5, "proved")]) == set()
     code, result = folder.cli_json("bench", "run", ".")
     found = {r["name"]: r["status"] for r in result["records"] if r["confirmed"]}

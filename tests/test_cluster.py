@@ -11,7 +11,7 @@ from distributed import Client, LocalCluster
 from support import DOUBLE, statuses, wait_until
 
 import sorryless
-from sorryless.execute import remote as outpost
+from sorryless.execute import remote
 
 BASE = DOUBLE + "theorem even (n : Nat) : double n = 2 * n := by\n  sorry\n"
 MORE = "import P.Base\n" + "".join(
@@ -57,7 +57,7 @@ def test_a_worker_is_killed_in_a_job_and_the_results_are_those_of_the_pool(
 
     def searches(name):
         tasks = client.processing()[addresses[name]]
-        return any(key.startswith(outpost.search.__name__) for key in tasks)
+        return any(key.startswith(remote.search.__name__) for key in tasks)
 
     run = folder.start("prove", "--cluster", client.scheduler.address)
     wait_until(lambda: searches("doomed"))

@@ -3,8 +3,7 @@
 from contextlib import suppress
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from support import DATA
 
 from sorryless.ci.gate.baseline import Baseline, Entry, baseline_from

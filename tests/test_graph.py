@@ -4,8 +4,7 @@ import itertools
 import sqlite3
 
 import pytest
-from hypothesis import settings
-from hypothesis import strategies as st
+from hypothesis import settings, strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 from support import DATA
 

@@ -7,8 +7,7 @@ from contextlib import suppress
 import psutil
 import pytest
 from genai_prices import Usage, calc_price
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from scripted import CUT, KEY, Raw, Status, call, in_both_protocols, lean
 from support import DOUBLE, EVEN, EVEN_PROOF, named, prove_with, statuses, wait_until
 

@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from sorryless.execute.approaches import Approach, Stage, Way, chosen_approaches
 from sorryless.execute.retry import Next, after_verdict

@@ -13,10 +13,10 @@ from support import Folder, commit_all, wait_until
 import sorryless
 from sorryless.deadline import Deadline, Stopped
 from sorryless.lean.build import worker_path
-from sorryless.lean.connection import Connection
 from sorryless.lean.document import Document
 from sorryless.lean.lake import Project, state_folder
 from sorryless.lean.toolchain import find_toolchain
+from sorryless.lean.worker_process import WorkerProcess
 from sorryless.project.pool import Pool
 from sorryless.system import process
 
@@ -90,19 +90,19 @@ def test_under_a_git_hook_lake_keeps_the_dependency_and_the_index(folder):
 def pool_in(folder, jobs, free_bytes):
     toolchain = find_toolchain()
     return Pool(
-        lambda: Connection(worker_path(toolchain), toolchain, folder.root, Deadline()),
+        lambda: WorkerProcess(worker_path(toolchain), toolchain, folder.root),
         jobs,
         lambda: free_bytes,
     )
 
 
 def document(pool, folder, text):
-    with pool.lease() as session:
+    with pool.lease(None, Deadline()) as session:
         return Document(folder.root / "T.lean", text, session.header(text))
 
 
 def pid_for(pool, document):
-    with pool.lease(document) as session:
+    with pool.lease(document, Deadline()) as session:
         session.load()
         return session.pid
 

@@ -1,15 +1,14 @@
 """The worker answers every request once, in order, whatever is in it."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
-from sorryless.deadline import Deadline
 from sorryless.lean.build import worker_path
-from sorryless.lean.connection import Connection, WorkerRefused
+from sorryless.lean.connection import WorkerRefused
 from sorryless.lean.document import Document
 from sorryless.lean.session import Session
 from sorryless.lean.toolchain import find_toolchain
+from sorryless.lean.worker_process import WorkerProcess
 from sorryless.source.text import SourceText
 
 AWKWARD = st.sampled_from(["\n", "\r", "\0", "\x7f", "\u2028", '"', "\\", "𝔸", "cancel\n", "\\u00"])
@@ -26,16 +25,15 @@ FIELDS = ["goal", "command", "hole", "first", "member", "edits", "names", "text"
 @pytest.fixture(scope="module")
 def worker(tmp_path_factory):
     root, toolchain = tmp_path_factory.mktemp("protocol"), find_toolchain()
-    connection = Connection(worker_path(toolchain), toolchain, root, Deadline())
-    session = Session(lambda: connection)
+    session = Session(lambda: WorkerProcess(worker_path(toolchain), toolchain, root))
 
     def opened(text):
         session.document = Document(root / "T.lean", text, session.header(text))
         session.load()
         return session
 
-    yield connection, opened
-    connection.close()
+    yield opened("").lend(), opened
+    session.close()
 
 
 @given(TEXT.filter(lambda text: "\r" not in text and "-" not in text and "/" not in text))

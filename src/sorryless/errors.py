@@ -31,9 +31,9 @@ def catching_bugs(*expected: type[Exception]) -> Iterator[None]:
     """Raises `Bug` for any exception that is not one of our errors, the system's or `expected`."""
     try:
         yield
-    except (SorrylessError, OSError, *expected):
-        raise
     except Exception as error:
+        if isinstance(error, (SorrylessError, OSError, *expected)):
+            raise
         place = traceback.extract_tb(error.__traceback__)[-1]
         where = f"{Path(place.filename).name}:{place.lineno}"
         bug = Bug(f"a bug in Sorryless: {first_line(repr(error))} at {where}")

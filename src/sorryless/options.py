@@ -1,4 +1,4 @@
-"""The options of a run. The keywords of the API and the flags of the command line both come of this."""
+"""Each option, declared once for both the keywords of the API and the flags of the command."""
 
 import inspect
 import os
@@ -43,26 +43,40 @@ class Basics(TypedDict, total=False):
 
 
 class Reading(Basics, total=False):
-    jobs: Annotated[int | None, Flag(int, "N", "Workers at once. The default is one for each core.")]
+    jobs: Annotated[
+        int | None, Flag(int, "N", "Workers at once. The default is one for each core.")
+    ]
 
 
 class Limits(Reading, total=False):
     theorems: Annotated[Names, _many("theorem", "NAME", "Work on this declaration only.")]
     time: Annotated[float | None, Flag(float, "S", "Seconds for the whole run.")]
-    theorem_time: Annotated[float | None, Flag(float, "S", "CPU seconds for each target. The default is 30.")]
+    theorem_time: Annotated[
+        float | None, Flag(float, "S", "CPU seconds for each target. The default is 30.")
+    ]
 
 
 class Axioms(Basics, total=False):
-    allow_axioms: Annotated[Names, _many("allow_axiom", "GLOB", "Allow these axioms besides Lean's three standard ones.")]
+    allow_axioms: Annotated[
+        Names,
+        _many("allow_axiom", "GLOB", "Allow these axioms besides Lean's three standard ones."),
+    ]
 
 
 class Judging(Axioms, total=False):
-    timeout: Annotated[float | None, Flag(float, "S", "Seconds for each candidate. The default is 30.")]
+    timeout: Annotated[
+        float | None, Flag(float, "S", "Seconds for each candidate. The default is 30.")
+    ]
 
 
 class Models(Basics, total=False):
-    model: Annotated[str | None, Flag(str, "NAME", "provider:name, agent:NAME, or a model of the --base-url server.")]
-    base_url: Annotated[str | None, Flag(str, "URL", "A Chat Completions server, such as one on localhost.")]
+    model: Annotated[
+        str | None,
+        Flag(str, "NAME", "provider:name, agent:NAME, or a model of the --base-url server."),
+    ]
+    base_url: Annotated[
+        str | None, Flag(str, "URL", "A Chat Completions server, such as one on localhost.")
+    ]
     reviewer_model: Annotated[str | None, Flag(str, "NAME", "The model to audit and advise.")]
     max_cost: Annotated[float | None, Flag(float, "USD", "Never spend more than this.")]
     max_calls: Annotated[int | None, Flag(int, "N", "Never make more calls to models.")]
@@ -72,14 +86,27 @@ class Models(Basics, total=False):
 class Options(Limits, Axioms, Models, total=False):
     """Those of `prove`, `repair` and `golf`."""
 
-    strategies: Annotated[Names, _many("strategy", "NAME", "Only automation, library, invention, refutation, model or planner.")]
-    unconditional: Annotated[bool | None, _switch("Write no proof that rests on an open declaration.")]
-    keep_sketches: Annotated[bool | None, _switch("Write an unfinished proof with its open lemmas.")]
-    research: Annotated[bool | None, _switch("Keep changing strategy, for up to four times the budget.")]
+    strategies: Annotated[
+        Names,
+        _many(
+            "strategy", "NAME", "Only automation, library, invention, refutation, model or planner."
+        ),
+    ]
+    unconditional: Annotated[
+        bool | None, _switch("Write no proof that rests on an open declaration.")
+    ]
+    keep_sketches: Annotated[
+        bool | None, _switch("Write an unfinished proof with its open lemmas.")
+    ]
+    research: Annotated[
+        bool | None, _switch("Keep changing strategy, for up to four times the budget.")
+    ]
     dry_run: Annotated[bool, _switch("Edit nothing, and print a diff.")]
     light_model: Annotated[str | None, Flag(str, "NAME", "The model for helper lemmas.")]
     planner_model: Annotated[str | None, Flag(str, "NAME", "The model to plan.")]
-    sources: Annotated[Names, _many("source", "PLACE", "A file, https page or repository for the planner to read.")]
+    sources: Annotated[
+        Names, _many("source", "PLACE", "A file, https page or repository for the planner to read.")
+    ]
     cluster: Annotated[str | None, Flag(str, "ADDRESS", "Search on this Dask scheduler's workers.")]
 
 
@@ -87,7 +114,9 @@ class Options(Limits, Axioms, Models, total=False):
 def flags_of(options: type) -> dict[str, Flag]:
     """By keyword."""
     hints = get_type_hints(options, include_extras=True)
-    return {keyword: hint.__metadata__[0] for keyword, hint in hints.items() if keyword != "progress"}
+    return {
+        keyword: hint.__metadata__[0] for keyword, hint in hints.items() if keyword != "progress"
+    }
 
 
 FLAGS = flags_of(Options) | flags_of(Judging)

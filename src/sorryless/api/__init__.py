@@ -6,28 +6,87 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sorryless.api.gating import Emitted as Emitted, Warmed as Warmed, Why as Why, gate as gate, gate_accept as gate_accept, gate_affected as gate_affected, gate_claims as gate_claims, gate_emit as gate_emit, gate_init as gate_init, gate_plan as gate_plan, gate_warm as gate_warm, gate_why as gate_why
+    from sorryless.api.gating import (
+        Emitted as Emitted,
+        Warmed as Warmed,
+        Why as Why,
+        gate as gate,
+        gate_accept as gate_accept,
+        gate_affected as gate_affected,
+        gate_claims as gate_claims,
+        gate_emit as gate_emit,
+        gate_init as gate_init,
+        gate_plan as gate_plan,
+        gate_warm as gate_warm,
+        gate_why as gate_why,
+    )
     from sorryless.api.page import report_html as report_html, watch as watch
-    from sorryless.ci.findings import ClaimResult as ClaimResult, GateFinding as GateFinding, GateResult as GateResult, Mutant as Mutant, StepResult as StepResult
+    from sorryless.ci.findings import (
+        ClaimResult as ClaimResult,
+        GateFinding as GateFinding,
+        GateResult as GateResult,
+        Mutant as Mutant,
+        StepResult as StepResult,
+    )
     from sorryless.ci.gate.affected import Affected as Affected
     from sorryless.ci.steps.schedule import Schedule as Schedule, StepEdge as StepEdge
-    from sorryless.commands.check import check as check, check_batch as check_batch, read_candidates as read_candidates
+    from sorryless.commands.check import (
+        check as check,
+        check_batch as check_batch,
+        read_candidates as read_candidates,
+    )
     from sorryless.commands.formalize import formalize as formalize
     from sorryless.commands.golf import golf as golf
     from sorryless.commands.host import keep_warm as keep_warm
     from sorryless.commands.machine import doctor as doctor, setup as setup
-    from sorryless.commands.prove import list_targets as list_targets, prove as prove, refute as refute
+    from sorryless.commands.prove import (
+        list_targets as list_targets,
+        prove as prove,
+        refute as refute,
+    )
     from sorryless.commands.repair.command import repair as repair
     from sorryless.commands.search import search as search
-    from sorryless.commands.sorrydb.command import sorrydb_answers as sorrydb_answers, sorrydb_records as sorrydb_records
-    from sorryless.commands.status import answer as answer, graph as graph, jobs as jobs, log as log, status as status, stop_job as stop_job
+    from sorryless.commands.sorrydb.command import (
+        sorrydb_answers as sorrydb_answers,
+        sorrydb_records as sorrydb_records,
+    )
+    from sorryless.commands.status import (
+        answer as answer,
+        graph as graph,
+        jobs as jobs,
+        log as log,
+        status as status,
+        stop_job as stop_job,
+    )
     from sorryless.commands.tools import tools as tools
-    from sorryless.errors import EnvironmentFault as EnvironmentFault, InputError as InputError, SorrylessError as SorrylessError
+    from sorryless.errors import (
+        EnvironmentFault as EnvironmentFault,
+        InputError as InputError,
+        SorrylessError as SorrylessError,
+    )
     from sorryless.llm.assignment import Tool as Tool
-    from sorryless.results import Answer as Answer, Candidate as Candidate, CheckResult as CheckResult, Finding as Finding, Formalized as Formalized, FormalizeResult as FormalizeResult, HoleResult as HoleResult, Match as Match, Measure as Measure, Problem as Problem, Progress as Progress, RunResult as RunResult, TargetResult as TargetResult
+    from sorryless.results import (
+        Answer as Answer,
+        Candidate as Candidate,
+        CheckResult as CheckResult,
+        Finding as Finding,
+        Formalized as Formalized,
+        FormalizeResult as FormalizeResult,
+        HoleResult as HoleResult,
+        Match as Match,
+        Measure as Measure,
+        Problem as Problem,
+        Progress as Progress,
+        RunResult as RunResult,
+        TargetResult as TargetResult,
+    )
     from sorryless.store.ledger import JobRecord as JobRecord, RunRecord as RunRecord
     from sorryless.store.nodes import Edge as Edge
-    from sorryless.store.overview import GraphView as GraphView, NodeView as NodeView, Overview as Overview
+    from sorryless.store.overview import (
+        GraphView as GraphView,
+        NodeView as NodeView,
+        Overview as Overview,
+    )
     from sorryless.store.store import Event as Event
 else:
     # The imports above are the one list of what is public, and of where each name is.

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sorryless.api.opening import PathLike, open_workspace
 from sorryless.ci.findings import GateFinding, GateResult
 from sorryless.ci.gate.affected import Affected
 from sorryless.ci.gate.baseline import LOCK_FILE
@@ -16,8 +15,10 @@ from sorryless.ci.gate.warm import Warming
 from sorryless.ci.policy import load_policy, policy_from
 from sorryless.ci.steps.drift import Derived
 from sorryless.ci.steps.schedule import Schedule, schedule
+from sorryless.commands.host import open_workspace
 from sorryless.errors import InputError
 from sorryless.lean.lake import is_lake_root
+from sorryless.options import PathLike
 from sorryless.project.wanted import the_one_called
 from sorryless.project.workspace import Workspace
 from sorryless.results import Listener
@@ -197,5 +198,5 @@ def _opened(
 ) -> Iterator[Workspace]:
     if not is_lake_root(root := _root(path)):
         raise InputError(f"{root} has no lakefile, and the gate is for Lake projects")
-    with open_workspace(root, progress, lean=lean) as workspace:
+    with open_workspace(root, {"lean": lean, "progress": progress}) as workspace:
         yield workspace

@@ -6,16 +6,10 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from sorryless.options import PathLike
 from sorryless.commands.status import store_around
-from sorryless.errors import InputError
-from sorryless.lean.lake import STATE_FOLDER, lake_root_of
-from sorryless.project.wanted import the_one_called
+from sorryless.options import PathLike
 from sorryless.report.page.content import page, state_of
 from sorryless.report.page.server import PageServer
-from sorryless.store import database
-from sorryless.store.ledger import JobRecord, JobState, is_descendant
-from sorryless.store.store import Event, Store
 
 
 def report_html(path: PathLike = ".") -> str:

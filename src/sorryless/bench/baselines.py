@@ -15,7 +15,7 @@ from sorryless.project.workspace import Workspace
 from sorryless.results import Progress, Status, TargetResult
 from sorryless.source.proposal import Proposal, edits_for
 from sorryless.source.site import Site
-from sorryless.source.text import SourceText, read_bytes
+from sorryless.source.text import read_bytes
 from sorryless.source.writer import Patches, Writer
 
 

@@ -8,18 +8,15 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from sorryless.bench.confirmation import confirmed
-from sorryless.commands.repair.command import repair_files
 from sorryless.bench.copies import copy_of, run_on
-from sorryless.deadline import Deadline
+from sorryless.commands.repair.command import repair_files
 from sorryless.errors import InputError, in_sentence
-from sorryless.lean.lake import is_lake_root, state_folder
-from sorryless.project.shadow import shadow_of
+from sorryless.lean.lake import is_lake_root
 from sorryless.project.wanted import Wanted
 from sorryless.project.workspace import Workspace
 from sorryless.results import Listener, Progress, TargetResult
 from sorryless.settings import load_settings, parsed, read_text
 from sorryless.source.text import SourceText
-from sorryless.store.store import Store
 
 
 class _Edit(BaseModel):

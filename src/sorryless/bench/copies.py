@@ -69,5 +69,3 @@ def _beside(root: Path) -> list[Path]:
         Path(os.path.normpath(root / folder)) for folder in folders if not folder.is_absolute()
     ]
     return sorted(path for path in found if not root.is_relative_to(path))
-
-

@@ -12,7 +12,6 @@ from sorryless.ci.gate.inspection import Inspection
 from sorryless.ci.policy import load_policy
 from sorryless.errors import InputError
 from sorryless.lean.lake import is_lake_root, state_folder
-from sorryless.project.shadow import shadow_of
 from sorryless.project.workspace import Workspace
 from sorryless.results import Listener, Progress
 from sorryless.settings import SETTINGS_FILE, load_settings

@@ -17,7 +17,6 @@ from sorryless.results import Listener
 from sorryless.settings import load_settings
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
-from sorryless.source.text import SourceText
 
 THEOREMS = 200
 CANDIDATES = 100

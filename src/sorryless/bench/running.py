@@ -8,19 +8,16 @@ from pathlib import Path
 
 from sorryless.bench.baselines import Baselines
 from sorryless.bench.confirmation import confirmed
+from sorryless.bench.copies import copy_of, run_on
 from sorryless.bench.records import OURS, Record, append_records
 from sorryless.bench.suite import Sample, Suite, with_its_holes, with_proofs_removed
 from sorryless.commands.holes import HoleSearch
-from sorryless.bench.copies import copy_of, run_on
 from sorryless.deadline import Deadline, Stopped
 from sorryless.errors import EnvironmentFault, InputError
-from sorryless.lean.lake import lean_files, state_folder
-from sorryless.project.shadow import copy_project, place_beside_dependencies, shadow_of
 from sorryless.project.wanted import Wanted
 from sorryless.project.workspace import Workspace
 from sorryless.results import Listener, Progress, TargetResult
 from sorryless.settings import load_settings
-from sorryless.store.store import Store
 
 _BUILD_SECONDS = 1800
 

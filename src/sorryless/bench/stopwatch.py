@@ -12,7 +12,7 @@ import psutil
 from sorryless.errors import EnvironmentFault
 from sorryless.lean.toolchain import Toolchain
 from sorryless.system import process
-from sorryless.system.memory import private_bytes
+from sorryless.system.memory import Usage
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,9 @@ class Stopwatch:
         readings = [0]
 
         def watch() -> None:
-            readings.append(sum(map(private_bytes, psutil.Process().children(recursive=True))))
+            readings.append(
+                sum(Usage(p.pid).private_bytes() for p in psutil.Process().children(recursive=True))
+            )
 
         return Cost(self._seconds(argv, watch), max(readings) / 2**20)
 

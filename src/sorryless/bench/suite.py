@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 
 from sorryless.errors import InputError
-from sorryless.lean.lake import is_lake_root, lean_files, state_folder
+from sorryless.lean.lake import is_lake_root, lean_files
 from sorryless.lean.wire import Declaration
 from sorryless.project.snapshot import Snapshot
 from sorryless.project.survey import HOLE_WORDS

@@ -9,8 +9,8 @@ from typer import Argument, Exit, Option
 
 from sorryless.cli import sorrydb
 from sorryless.cli.options import Json, Paths, command, watched
-from sorryless.options import Basics, Judging, Reading
 from sorryless.errors import InputError
+from sorryless.options import Basics, Judging, Reading
 
 app = typer.Typer()
 

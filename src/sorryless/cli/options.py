@@ -48,7 +48,11 @@ def command(app: Typer, name: str | None = None) -> Callable[[Callable[..., None
             function(options, **given)
 
         shared = [
-            first.replace(name=key, default=False if flag.kind is bool else None, annotation=Annotated[flag.kind | None, _option(key)])
+            first.replace(
+                name=key,
+                default=False if flag.kind is bool else None,
+                annotation=Annotated[flag.kind | None, _option(key)],
+            )
             for key, flag in flags.items()
         ]
         parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own[:-1], *shared, own[-1])]

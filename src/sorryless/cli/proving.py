@@ -1,11 +1,8 @@
 """The commands that search: `prove`, `repair`, `golf` and `refute`."""
 
-import functools
-import inspect
-from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Exit, Option

@@ -3,12 +3,12 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from typer import Exit
 
-from sorryless.errors import InputError
 from sorryless.cli.options import watched
+from sorryless.errors import InputError
 from sorryless.options import Options, Reading
 
 
@@ -28,7 +28,6 @@ def list_records(paths: list[Path], options: Reading) -> NoReturn:
 
 def answer(file: Path, checkouts: list[Path], options: Options) -> NoReturn:
     from sorryless import api
-    from sorryless.report import terminal
 
     if len(checkouts) > 1:
         raise InputError("SorryDB records go with one checkout")

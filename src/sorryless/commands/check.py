@@ -29,7 +29,13 @@ from sorryless.store.store import Store
 
 @with_keywords
 def check(
-    file: PathLike, theorem: str, proof: str, *, helpers: str = "", apply: bool = False, **options: Unpack[Judging]
+    file: PathLike,
+    theorem: str,
+    proof: str,
+    *,
+    helpers: str = "",
+    apply: bool = False,
+    **options: Unpack[Judging],
 ) -> CheckResult:
     """Judges `proof`, which is all that follows `:=`. With `apply`, writes it unless rejected."""
     candidate = Candidate(theorem, proof, helpers)
@@ -43,7 +49,9 @@ def check(
 
 
 @with_keywords
-def check_batch(file: PathLike, candidates: Iterable[Candidate], **options: Unpack[Judging]) -> Iterator[CheckResult]:
+def check_batch(
+    file: PathLike, candidates: Iterable[Candidate], **options: Unpack[Judging]
+) -> Iterator[CheckResult]:
     """Resolves the file once, and yields a result for each candidate as soon as it is judged."""
     with _read(file, options, to_write=False) as (workspace, snapshot):
         for candidate in candidates:
@@ -95,7 +103,9 @@ def _candidate(line: str, place: str) -> Candidate:
 
 
 @contextmanager
-def _read(file: PathLike, options: Judging, *, to_write: bool) -> Iterator[tuple[Workspace, Snapshot]]:
+def _read(
+    file: PathLike, options: Judging, *, to_write: bool
+) -> Iterator[tuple[Workspace, Snapshot]]:
     if Path(file).is_dir():
         raise InputError(f"{file}: expected a .lean file, not a folder")
     (selection,) = select([Path(file)])
@@ -110,7 +120,9 @@ def _read(file: PathLike, options: Judging, *, to_write: bool) -> Iterator[tuple
         yield workspace, snapshot
 
 
-def _judged(workspace: Workspace, snapshot: Snapshot, candidate: Candidate, *, lint: bool = False) -> tuple[str, Judged]:
+def _judged(
+    workspace: Workspace, snapshot: Snapshot, candidate: Candidate, *, lint: bool = False
+) -> tuple[str, Judged]:
     """Linters run on what may be written, since a project may make errors of their warnings."""
     # Of two declarations with one name, the second is an error; the first is the real one.
     keys = {d.label: key for key, d in reversed(snapshot.declarations.items())}

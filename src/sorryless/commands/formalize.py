@@ -84,7 +84,9 @@ def _text(path: Path) -> str:
 class _NewFile:
     """The file that a model is to write, which is never one that is there already."""
 
-    def __init__(self, workspace: Workspace, store: Store, assistants: Assistants, path: Path) -> None:
+    def __init__(
+        self, workspace: Workspace, store: Store, assistants: Assistants, path: Path
+    ) -> None:
         self._workspace = workspace
         self._store = store
         self._path = path
@@ -136,7 +138,9 @@ class _NewFile:
 
     def _bench(self, snapshot: Snapshot, target: Declaration) -> ToolSession:
         workspace, site = self._workspace, Site(snapshot.source, target)
-        job = Job.alone(site, workspace.judge, workspace.settings.theorem_time, may_rest_on_open=False)
+        job = Job.alone(
+            site, workspace.judge, workspace.settings.theorem_time, may_rest_on_open=False
+        )
         return ToolSession(workspace, self._store, snapshot.document, job)
 
 

@@ -13,8 +13,8 @@ from sorryless.deadline import Stopped
 from sorryless.edits.commit import Audited, Commit
 from sorryless.edits.pending import Judged, PendingEdits, Target
 from sorryless.errors import InputError
-from sorryless.execute.job import Job
 from sorryless.execute.inside import Allowance, JobSession
+from sorryless.execute.job import Job
 from sorryless.execute.process import Execution
 from sorryless.judge.verdict import Judge
 from sorryless.lean.connection import WorkerFault
@@ -52,13 +52,17 @@ def _golfed(run: Run, wanted: Wanted, aim: Aim) -> RunResult:
     pending.lift_deadline()
     chosen = _chosen(versions)
     for target, version in chosen.items():
-        target.proof = Judged(whole(version.text), version.verdict, target.file.snapshot, target.site.body())
+        target.proof = Judged(
+            whole(version.text), version.verdict, target.file.snapshot, target.site.body()
+        )
     commit = Commit(pending, run.store)
     commit.write(*chosen)
     audited: Audited | None = None
     if not run.is_dry:
         audited, stop = audit_to_the_end(commit, stop, pending.problems)
-    results = (_result(t, versions.get(t, []), chosen.get(t), audited) for t in in_file_order(pending))
+    results = (
+        _result(t, versions.get(t, []), chosen.get(t), audited) for t in in_file_order(pending)
+    )
     shown = diff(pending) if run.is_dry else None
     return RunResult(tuple(results), tuple(pending.problems), stop, diff=shown)
 
@@ -66,7 +70,9 @@ def _golfed(run: Run, wanted: Wanted, aim: Aim) -> RunResult:
 def _finished_proofs(run: Run, wanted: Wanted) -> PendingEdits:
     def is_target(_path: Path, _key: str, found: Declaration) -> bool:
         is_open = found.errors or found.has_holes or found.support.waits_on
-        return wanted.is_named(found) and found.is_theorem and found.body is not None and not is_open
+        return (
+            wanted.is_named(found) and found.is_theorem and found.body is not None and not is_open
+        )
 
     pending = PendingEdits(run.workspace, is_target, dry_run=run.is_dry)
     files = [path for path in run.files if wanted.may_be_in(path)]
@@ -82,7 +88,9 @@ def _shortened(pending: PendingEdits, aim: Aim) -> tuple[Versions, Stop]:
 
     def shorten(target: Target) -> None:
         declaration = target.declaration
-        workspace.listener(Progress(f"Golfing {declaration.label}", len(found), len(pending.targets)))
+        workspace.listener(
+            Progress(f"Golfing {declaration.label}", len(found), len(pending.targets))
+        )
         task = partial(_descent, target.site, workspace.judge, aim)
         allowance = Allowance.on(declaration, workspace.settings.theorem_time)
         job = Execution(workspace, target.file.snapshot.document, task, allowance)
@@ -99,7 +107,9 @@ def _shortened(pending: PendingEdits, aim: Aim) -> tuple[Versions, Stop]:
         return found, deadline.reason or "done"
 
 
-def _descent(site: Site, judge: Judge, aim: Aim, session: JobSession) -> Iterator[list[ProofVersion]]:
+def _descent(
+    site: Site, judge: Judge, aim: Aim, session: JobSession
+) -> Iterator[list[ProofVersion]]:
     descent = GolfDescent(session.context(Job.alone(site, judge)), judge, aim)
     for _ in descent.run():
         yield descent.versions
@@ -121,7 +131,9 @@ def _result(
 ) -> TargetResult:
     old = target.declaration
     axioms = tuple(sorted(old.support.axioms))
-    result = TargetResult(old.label, target.file.name, old.line, "proved", round(target.seconds, 2), axioms)
+    result = TargetResult(
+        old.label, target.file.name, old.line, "proved", round(target.seconds, 2), axioms
+    )
     if not versions:
         return result
     before = after = Measure(versions[0].tokens, old.heartbeats)

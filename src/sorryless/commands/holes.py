@@ -1,8 +1,8 @@
-"""The search of some files for proofs, which `prove`, `repair`, the gate and the benchmarks share."""
+"""The search for proofs that `prove`, `repair`, the gate and the benchmarks share."""
 
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +15,6 @@ from sorryless.edits.pending import PendingEdits
 from sorryless.errors import Bug, EnvironmentFault
 from sorryless.execute.approaches import chosen_approaches
 from sorryless.execute.cluster import Cluster, cluster_at
-from sorryless.execute.run import prepare_processes
 from sorryless.llm.roles import Assistants, Role, roles
 from sorryless.project.survey import survey
 from sorryless.project.wanted import Wanted
@@ -53,7 +52,9 @@ class HoleSearch:
         self._hand_off: str | None = None
         staffed = [name for name, role in _LEADS.items() if role in roles(settings)]
         experience = run.store.memory.experience()
-        self._approaches = chosen_approaches(settings.strategy, settings.research, experience, staffed)
+        self._approaches = chosen_approaches(
+            settings.strategy, settings.research, experience, staffed
+        )
 
     @contextmanager
     def with_models(self) -> Iterator[None]:
@@ -91,8 +92,12 @@ class HoleSearch:
         try:
             reconciler.sync(pending)
             approaches = tuple(a for a in self._approaches if self._models or not a.uses_model)
-            scheduler = Scheduler(pending, self._store, reconciler, approaches, certificates, self._models)
-            if not (scheduler.has_work() or pending.written() or self._workspace.settings.keep_sketches):
+            scheduler = Scheduler(
+                pending, self._store, reconciler, approaches, certificates, self._models
+            )
+            if not (
+                scheduler.has_work() or pending.written() or self._workspace.settings.keep_sketches
+            ):
                 return self.listing()
             commit = Commit(pending, self._store)
         except Stopped:
@@ -167,6 +172,8 @@ class HoleSearch:
         chosen = [target for target, state in states.items() if state in kept]
         if settings.keep_sketches:
             left = (t for t, state in states.items() if state in (State.STATED, State.PARKED))
-            chosen += [t for t in left if adopt_best_sketch(pending.workspace, self._store.graph, t)]
+            chosen += [
+                t for t in left if adopt_best_sketch(pending.workspace, self._store.graph, t)
+            ]
         pending.catch_up_with_project()
         commit.write(*chosen)

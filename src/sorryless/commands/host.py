@@ -13,8 +13,8 @@ from sorryless.project.host import Host
 from sorryless.project.workspace import Workspace
 from sorryless.settings import load_settings
 from sorryless.store import database
-from sorryless.store.writes import WriteLog
 from sorryless.store.ledger import RunInProgress
+from sorryless.store.writes import WriteLog
 from sorryless.system.locks import is_locked
 
 _KEPT: ContextVar[Host | None] = ContextVar("host", default=None)

@@ -2,12 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
-from sorryless.options import PathLike
-from sorryless.results import Finding, ignore
-from sorryless.deadline import Deadline
 from sorryless.errors import InputError, SorrylessError
 from sorryless.lean.build import ensure_worker, worker_path
 from sorryless.lean.install import install_lean
@@ -16,7 +12,8 @@ from sorryless.lean.selftest import wrong_answers
 from sorryless.lean.session import Session
 from sorryless.lean.toolchain import TESTED_VERSION, NoLean, Toolchain, find_toolchain
 from sorryless.lean.worker_process import WorkerProcess
-from sorryless.results import Listener, Progress
+from sorryless.options import PathLike
+from sorryless.results import Finding, Listener, Progress, ignore
 from sorryless.settings import Settings, cache_folder, load_settings
 from sorryless.system import memory
 from sorryless.system.sandbox import Unconfined, find_sandbox

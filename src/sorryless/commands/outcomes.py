@@ -4,8 +4,8 @@ import difflib
 from collections.abc import Collection
 from dataclasses import replace
 
-from sorryless.edits.pending import PendingEdits, Target
 from sorryless.edits.commit import Audited
+from sorryless.edits.pending import PendingEdits, Target
 from sorryless.errors import first_line
 from sorryless.lean.wire import Declaration
 from sorryless.results import HoleResult, Status, TargetResult
@@ -44,9 +44,7 @@ def as_audited(result: TargetResult, target: Target, found: Declaration) -> Targ
     return _complete(result, found.support.axioms, waits_on, result.notes)
 
 
-def _result(
-    graph: Graph, target: Target, audited: Audited | None
-) -> TargetResult:
+def _result(graph: Graph, target: Target, audited: Audited | None) -> TargetResult:
     result = listed(target)
     node = graph.nodes.get(target.node_id)
     if node is None or result.status != "open":
@@ -99,7 +97,13 @@ def _without_proof(result: TargetResult, node: Node, target: Target) -> TargetRe
         return replace(
             result, status="disproved", counterexample=counterexample, certificate=node.certificate
         )
-    notes = [*result.notes, *node.notes, target.lost_proof or node.lost_proof, node.suspicion, node.doubt_question]
+    notes = [
+        *result.notes,
+        *node.notes,
+        target.lost_proof or node.lost_proof,
+        node.suspicion,
+        node.doubt_question,
+    ]
     if node.is_held:
         notes.append(node.reason)
     elif node.state is State.PARKED and node.attempts and not target.seconds:

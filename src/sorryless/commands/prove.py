@@ -33,7 +33,7 @@ def prove(paths: Paths = (), **options: Unpack[Options]) -> RunResult:
 def refute(paths: Paths = (), **options: Unpack[Limits]) -> RunResult:
     """Spends the whole budget on looking for counterexamples. No source is changed."""
     wanted = Wanted(as_names(options.get("theorems")))
-    only_refuting = Options(**options, strategies="refutation")
+    only_refuting = {**options, "strategies": "refutation"}
     with runs_of("refute", paths, only_refuting) as runs, having_read(runs, wanted) as searches:
         results = [search.search(state_folder(search.run.workspace.root)) for search in searches]
         return replace(merged(runs, results), diff=None)
@@ -42,12 +42,17 @@ def refute(paths: Paths = (), **options: Unpack[Limits]) -> RunResult:
 @with_keywords
 def list_targets(paths: Paths = (), **options: Unpack[Reading]) -> RunResult:
     """The declarations with holes, and the goal at each hole. Nothing is searched or written."""
-    with runs_of("list", paths, Options(**options)) as runs, having_read(runs, Wanted(), to_search=False) as searches:
+    with (
+        runs_of("list", paths, options) as runs,
+        having_read(runs, Wanted(), to_search=False) as searches,
+    ):
         return replace(merged(runs, [search.listing() for search in searches]), diff=None)
 
 
 @contextmanager
-def having_read(runs: list[Run], wanted: Wanted, *, to_search: bool = True) -> Iterator[list[HoleSearch]]:
+def having_read(
+    runs: list[Run], wanted: Wanted, *, to_search: bool = True
+) -> Iterator[list[HoleSearch]]:
     """Every project is read before any is written, so that bad usage changes nothing."""
     searches = [HoleSearch(run, wanted) for run in runs]
     with ExitStack() as stack:
@@ -74,7 +79,9 @@ def _proved(search: HoleSearch, wanted: Wanted) -> RunResult:
         return result
     more = unblock(run, search.blocked, wanted)
     names = set(map(run.workspace.name, search.blocked))
-    problems = tuple(p for p in result.problems if p.is_bug or (p.exit_code and p.file not in names))
+    problems = tuple(
+        p for p in result.problems if p.is_bug or (p.exit_code and p.file not in names)
+    )
     targets = {(t.file, t.name): t for t in (*result.targets, *more.targets)}
     both = joined([replace(result, problems=problems), more])
     return replace(both, targets=tuple(targets.values()))

@@ -1,9 +1,10 @@
 """How a run of `prove`, `repair` or `golf` starts and ends, on one project or several."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from sorryless.commands.host import current_host, finish_audits, workspace_on
 from sorryless.deadline import Deadline
@@ -73,23 +74,30 @@ class Run:
 
 
 @contextmanager
-def runs_of(command: str, paths: Paths, options: Options) -> Iterator[list[Run]]:
+def runs_of(command: str, paths: Paths, options: Mapping[str, Any]) -> Iterator[list[Run]]:
     """A run for each project, with one deadline for all. Only `--dry-run` finishes no audit."""
     selections, is_dry = select(as_paths(paths)), options.get("dry_run")
     writes = command in ("prove", "repair", "golf") and not is_dry
     with current_host() as host, ExitStack() as stack:
         spaces = [workspace_on(host, selection.root, options) for selection in selections]
         deadline = Deadline(spaces[0].settings.time if spaces else None)
-        stores = [stack.enter_context(Store(state_folder(s.root) if writes else None)) for s in spaces]
+        stores = [
+            stack.enter_context(Store(state_folder(s.root) if writes else None)) for s in spaces
+        ]
         runs = []
         for space, store, selection in zip(spaces, stores, selections, strict=True):
+            with ExitStack() as own_turn:
+                resumed = (
+                    own_turn.enter_context(turn(space, store, selection.files)) if writes else []
+                )
+                store.ledger.begin_run(f"sorryless {command}", claimed(space, selection.files))
             if not (writes or is_dry):
                 finish_audits(space)
-            with turn(space, store, selection.files) if writes else nullcontext([]) as resumed:
-                store.ledger.begin_run(f"sorryless {command}", claimed(space, selection.files))
             others = [other.account for other in stores if other is not store]
             has_model = command in ("prove", "repair") and _names_a_model(space)
-            runs.append(Run(space.until(deadline), store, selection.files, others, resumed, has_model))
+            runs.append(
+                Run(space.until(deadline), store, selection.files, others, resumed, has_model)
+            )
         try:
             with deadline.catching_signals():
                 yield runs

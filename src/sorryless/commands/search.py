@@ -1,26 +1,26 @@
 """`search`: the theorems that a project or a file can use."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Unpack
 
+from sorryless.commands.host import open_workspace
 from sorryless.errors import InputError
 from sorryless.lean.connection import WorkerRefused
 from sorryless.lean.document import Document
 from sorryless.lean.lake import STATE_FOLDER, lake_root_of
-from typing import Unpack
-from sorryless.commands.host import open_workspace
 from sorryless.options import Basics, PathLike, with_keywords
-from sorryless.project.selection import Selection, select
-from sorryless.results import Match
 from sorryless.premises.index import Entry, Index
 from sorryless.premises.query import find
+from sorryless.project.selection import Selection, select
 from sorryless.project.workspace import Workspace
-from sorryless.source.text import SourceText, read_bytes
+from sorryless.results import Match
 
 
 @with_keywords
-def search(query: str, path: PathLike | None = None, *, limit: int = 20, **options: Unpack[Basics]) -> list[Match]:
+def search(
+    query: str, path: PathLike | None = None, *, limit: int = 20, **options: Unpack[Basics]
+) -> list[Match]:
     """Theorems by words of their name or doc comment, or by a pattern such as `_ ++ [] = _`.
 
     The scope is a project, a folder or a file, with its imports. The default is the current
@@ -38,9 +38,7 @@ def search(query: str, path: PathLike | None = None, *, limit: int = 20, **optio
     return list(dict.fromkeys(matches))[:limit]
 
 
-def _matches(
-    workspace: Workspace, files: Sequence[Path], query: str, limit: int
-) -> list[Match]:
+def _matches(workspace: Workspace, files: Sequence[Path], query: str, limit: int) -> list[Match]:
     found: dict[str, Match] = {}
     index = Index(workspace.project.toolchain)
     for document in _documents(workspace, files):
@@ -60,7 +58,10 @@ def _matches(
         for entry, statement in zip(entries, statements, strict=True):
             name = statement.partition(" ")[0] if entry.name.startswith("_private") else entry.name
             found.setdefault(name, Match(name, entry.module, statement, entry.doc.strip()))
-    in_project = {*(module.name for module in workspace.project.modules.values()), *map(workspace.name, files)}
+    in_project = {
+        *(module.name for module in workspace.project.modules.values()),
+        *map(workspace.name, files),
+    }
     return sorted(found.values(), key=lambda match: match.module not in in_project)[:limit]
 
 

@@ -1,42 +1,32 @@
 """The tools of `sorryless mcp`: the prover's own, for any theorem of a project that may change."""
 
 import threading
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from pydantic import BaseModel, Field, create_model
 
-from sorryless.commands.check import write_and_audit
-from sorryless.edits.pending import Judged
-from sorryless.errors import InputError
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Unpack
 from sorryless.commands.check import commit_one
 from sorryless.commands.host import current_host, finish_audits, workspace_on
 from sorryless.deadline import Deadline
-from sorryless.lean.document import Stamp, stamp_of
-from sorryless.lean.lake import lake_root_of
-from sorryless.options import Basics, PathLike, with_keywords
-from sorryless.project.host import Host
-from sorryless.project.snapshot import is_called
-from sorryless.project.wanted import Wanted
-from sorryless.source.site import Site
-from sorryless.execute.context import Footing
+from sorryless.edits.pending import Judged
+from sorryless.errors import InputError
 from sorryless.execute.job import Job
 from sorryless.execute.tool_session import ToolSession
-from sorryless.judge.verdict import Judge
-from sorryless.lean.lake import PINS, is_lake_root, lean_files, state_folder
+from sorryless.lean.document import Stamp, stamp_of
+from sorryless.lean.lake import lake_root_of, state_folder
 from sorryless.lean.wire import Declaration
 from sorryless.llm.assignment import Tool, tool
 from sorryless.llm.prompting import fenced
+from sorryless.options import Basics, PathLike, with_keywords
+from sorryless.project.host import Host
 from sorryless.project.selection import Selection, select
-from sorryless.project.snapshot import Snapshot
+from sorryless.project.snapshot import Snapshot, is_called
 from sorryless.project.survey import survey
-from sorryless.project.wanted import the_one_called
+from sorryless.project.wanted import Wanted, the_one_called
 from sorryless.project.workspace import Workspace
 from sorryless.prover.model.actions import (
     PROVER_ACTIONS,
@@ -46,9 +36,8 @@ from sorryless.prover.model.actions import (
     Submit,
     perform,
 )
-from sorryless.prover.search.notebook import Notebook
-from sorryless.results import Listener, Problem
-from sorryless.settings import SETTINGS_FILE, Settings
+from sorryless.results import Problem
+from sorryless.source.site import Site
 from sorryless.source.writer import require_writable
 from sorryless.store.store import Store
 
@@ -149,7 +138,9 @@ class _ToolServer:
         stale = workspace.graph.downstream(changed)
         for path in list(self._surveyed):
             # What a file outside the libraries imports is not in the graph.
-            may_import = changed and workspace.project.uses_lake and path not in workspace.graph.imports
+            may_import = (
+                changed and workspace.project.uses_lake and path not in workspace.graph.imports
+            )
             if path in stale or may_import or not changed.isdisjoint(files.pins):
                 del self._surveyed[path]
         return workspace
@@ -169,7 +160,11 @@ class _ToolServer:
         """The files that show the name are read first, as the others are seldom needed."""
         files = self._named(file)
         for some in ([path for path in files if Wanted([theorem]).may_be_in(path)], files):
-            places = [(s, key, d.label) for s in self._snapshots(workspace, some) for key, d in s.declarations.items()]
+            places = [
+                (s, key, d.label)
+                for s in self._snapshots(workspace, some)
+                for key, d in s.declarations.items()
+            ]
             if any(is_called(label, theorem) for *_, label in places):
                 break
         try:
@@ -185,7 +180,11 @@ class _ToolServer:
     def _named(self, file: str) -> list[Path]:
         if file and not (self._root / file).is_file():
             raise InputError(f"{file}: no such file in {self._root}")
-        return [path for path in self._files if not file or path.resolve() == (self._root / file).resolve()]
+        return [
+            path
+            for path in self._files
+            if not file or path.resolve() == (self._root / file).resolve()
+        ]
 
     def _problems(self) -> list[str]:
         return [str(problem) for _, problems in self._surveyed.values() for problem in problems]

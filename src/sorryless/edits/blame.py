@@ -34,8 +34,12 @@ class Blame:
             used = graph.in_use() | {workspace.root / name for name in built_before}
             self._scope = written | (graph.importers(written) & used)
             broken = graph.downstream(f.path for f in self._files if f.snapshot.has_errors)
-            ordered = dict.fromkeys(p for p in (*graph.order, *written) if p in self._scope - broken)
-            self._before = {name: built_before.get(name, {}) for name in map(workspace.name, ordered)}
+            ordered = dict.fromkeys(
+                p for p in (*graph.order, *written) if p in self._scope - broken
+            )
+            self._before = {
+                name: built_before.get(name, {}) for name in map(workspace.name, ordered)
+            }
         unwritten = self._before.keys() - {file.name for file in self._files}
         self._has_unknowns = not unwritten <= built_before.keys()
         self._is_measured = False
@@ -46,7 +50,9 @@ class Blame:
         while written := self._pending.written():
             self.last = found = self._inspect((), self._files, self._scope)
             harms = [harm for harm in self._harms(found) if harm not in self._not_ours]
-            if own := {t: h for t in written for h in harms if (h.file, h.key) == (t.file.name, t.key)}:
+            if own := {
+                t: h for t in written for h in harms if (h.file, h.key) == (t.file.name, t.key)
+            }:
                 return own
             if not self._is_measured and self._is_in_doubt(found):
                 self._measure(written)

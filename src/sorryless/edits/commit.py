@@ -1,14 +1,13 @@
 """The one way to the user's files: record the write, splice, audit, and take back what harms."""
 
-import bisect
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from sorryless.edits.blame import Blame
 from sorryless.edits.inspection import Inspection, inspect, statements_of
 from sorryless.edits.pending import OpenFile, PendingEdits, Target
 from sorryless.errors import InputError
-from sorryless.edits.blame import Blame
 from sorryless.judge.audit import Statements
 from sorryless.judge.verdict import Verdict, unless_it_rests_on
 from sorryless.lean.wire import Declaration
@@ -43,7 +42,9 @@ class Commit:
         self._store = store
         if built_before is None:
             edited = set() if pending.dry_run else {target.file.path for target in pending.targets}
-            built_before = statements_of(pending.workspace, pending.workspace.graph.importers(edited))
+            built_before = statements_of(
+                pending.workspace, pending.workspace.graph.importers(edited)
+            )
         self._built_before = built_before
         self._has_recorded = False
 
@@ -99,7 +100,7 @@ class Commit:
         self._pending.lose(file, "it keeps changing, so a proof cannot be taken back")
 
     def _splice(self, file: OpenFile, patches: Patches) -> None:
-        """The only call of the writer. If the user has edited the file, that is taken in instead."""
+        """Records the write and makes it. If the user has edited the file, takes that in."""
         pending, writer, log = self._pending, file.writer, self._store.writes
         if not pending.dry_run:
             axioms = pending.workspace.settings.allow_axiom
@@ -157,9 +158,9 @@ class Commit:
             files = (f for f in pending.files.values() if not f.is_lost)
             self._store.writes.mark_audited(f.name for f in files if f.path not in found.unreadable)
         return {
-            target: snapshot.declarations[target.key]
+            target: found.snapshots[target.file.path].declarations[target.key]
             for target in pending.written()
-            if (snapshot := found.snapshots.get(target.file.path))
+            if target.file.path in found.snapshots
         }
 
     def _inspect_without(

@@ -60,16 +60,22 @@ def inspect(
         errors = workspace.in_parallel(lambda path: _plain_error(workspace, path), failed)
         found.rejected |= {path: error for path, error in zip(failed, errors, strict=True) if error}
         # Lake does not build a loose file, so there plain Lean has the last word.
-        built |= {p for p in failed if p not in found.rejected and p not in workspace.project.modules}
+        built |= {
+            p for p in failed if p not in found.rejected and p not in workspace.project.modules
+        }
         if not (unexplained := [p for p in failed if p not in built and p not in found.rejected]):
             break
         if builds == _MOST_BUILDS:
             cause = workspace.project.build(unexplained, workspace.deadline) or "it does now"
             name = workspace.name(unexplained[0])
-            raise EnvironmentFault(f"Lake does not build {name}, through no fault of a proof: {cause}")
+            raise EnvironmentFault(
+                f"Lake does not build {name}, through no fault of a proof: {cause}"
+            )
         built = workspace.build(needed) | (built - workspace.project.modules.keys())
     unchanged = scope & built - {file.path for file in files}
-    found.built = {workspace.name(p): {} for p in scope & built} | statements_of(workspace, unchanged)
+    found.built = {workspace.name(p): {} for p in scope & built} | statements_of(
+        workspace, unchanged
+    )
     return found
 
 

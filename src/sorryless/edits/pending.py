@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sorryless.deadline import Deadline
 from sorryless.edits.guard import Guard
 from sorryless.errors import InputError
 from sorryless.judge.verdict import Verdict
@@ -19,7 +20,6 @@ from sorryless.results import Problem
 from sorryless.source.proposal import Proposal, edits_for, with_new_helpers
 from sorryless.source.site import Site
 from sorryless.source.text import Splice, read_bytes
-from sorryless.deadline import Deadline
 from sorryless.source.writer import Patches, Writer, require_writable
 
 
@@ -130,7 +130,10 @@ class PendingEdits:
 
     def add(self, path: Path, snapshot: Snapshot, patches: Patches | None = None) -> None:
         """`patches` are proofs that an earlier run wrote. A file that is read-only is refused."""
-        name, writer = self.workspace.name(path), Writer(path, snapshot.source, dry_run=self.dry_run)
+        name, writer = (
+            self.workspace.name(path),
+            Writer(path, snapshot.source, dry_run=self.dry_run),
+        )
         writer.patches = patches or {}
         try:
             has_target = any(self._is_target(path, *item) for item in snapshot.declarations.items())
@@ -154,7 +157,10 @@ class PendingEdits:
         self.undo_tampering()
         try:
             if not file.is_lost and self._take_edit(file):
-                if self.workspace.header(file.writer.base.text).key != file.snapshot.document.header.key:
+                if (
+                    self.workspace.header(file.writer.base.text).key
+                    != file.snapshot.document.header.key
+                ):
                     self.workspace.catch_up()  # Lake is about to build the new imports.
                 self._read_again(file)
         except InputError as error:
@@ -171,7 +177,9 @@ class PendingEdits:
         if edited:
             self.workspace.catch_up()
         for file in self.files.values():
-            if not (file.is_lost or edited.isdisjoint([*file.snapshot.document.beneath, *files.pins])):
+            if not (
+                file.is_lost or edited.isdisjoint([*file.snapshot.document.beneath, *files.pins])
+            ):
                 try:
                     self._read_again(file)
                 except InputError as error:
@@ -186,7 +194,9 @@ class PendingEdits:
             target.give_up("a proof was found, but the one that it replaces was edited meanwhile")
             return
         judge = self.workspace.judge
-        verdict = self.workspace.ask(lambda lean: judge.decide(lean, site, proposal), snapshot.document)
+        verdict = self.workspace.ask(
+            lambda lean: judge.decide(lean, site, proposal), snapshot.document
+        )
         if verdict.kind != "rejected":
             target.proof = Judged(proposal, verdict, snapshot, site.body())
         elif not verdict.is_fault:

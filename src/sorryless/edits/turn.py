@@ -29,7 +29,9 @@ def turn(workspace: Workspace, store: Store, files: Collection[Path]) -> Iterato
     with locked(state_folder(workspace.root) / TURN_LOCK, workspace.deadline):
         store.ledger.require_no_rival(claimed(workspace, files))
         store.reload()  # Another command may have ended since the store was opened.
-        writes = [write for write in store.writes.unaudited() if not store.ledger.rival([write.name])]
+        writes = [
+            write for write in store.writes.unaudited() if not store.ledger.rival([write.name])
+        ]
         yield _finished(workspace, store, writes) if writes else []
 
 
@@ -44,13 +46,17 @@ def _finished(workspace: Workspace, store: Store, writes: list[Write]) -> list[W
 
     say("Auditing what an earlier command wrote before it was cut short")
     axioms = tuple(axiom for write in writes for axiom in write.allowed_axioms)
-    workspace = workspace.with_settings(allow_axiom=axioms or workspace.settings.allow_axiom, unconditional=False)
+    workspace = workspace.with_settings(
+        allow_axiom=axioms or workspace.settings.allow_axiom, unconditional=False
+    )
     waiting, filled = _writers(workspace, store, writes), []
     while waiting:
         pending, unread = PendingEdits(workspace, lambda *_: False), []
         for writer in waiting:
             try:
-                pending.add(writer.path, workspace.snapshot(writer.path, writer.base), writer.patches)
+                pending.add(
+                    writer.path, workspace.snapshot(writer.path, writer.base), writer.patches
+                )
             except InputError:
                 unread.append(writer)  # A proof in another file may be what breaks its import.
         audited = Commit(pending, store, store.writes.built_before()).audit()
@@ -67,7 +73,10 @@ def _finished(workspace: Workspace, store: Store, writes: list[Write]) -> list[W
             break
         waiting = unread
     for writer in waiting:
-        name, reason = workspace.name(writer.path), "its proofs are taken back, since they cannot be audited"
+        name, reason = (
+            workspace.name(writer.path),
+            "its proofs are taken back, since they cannot be audited",
+        )
         keys = list(writer.patches)
         with suppress(FileChanged, InputError):
             writer.write({})

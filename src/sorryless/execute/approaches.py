@@ -99,7 +99,6 @@ HINTED = Approach("hinted", "automation", Way.PROVE, Stage.CHEAP, 1, may_rest_on
 """After the user's answer. It has a budget of its own, since the user asked for it."""
 
 
-
 def chosen_approaches(
     strategies: Sequence[str],
     research: bool,

@@ -15,11 +15,12 @@ from sorryless.execute import remote
 from sorryless.execute.executor import LocalExecutor
 from sorryless.execute.job import Job, JobResult
 from sorryless.execute.remote import RunTerms
-from sorryless.judge.verdict import Judge
+from sorryless.judge.disproof import Disproof
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.document import Document
 from sorryless.lean.lake import state_folder
 from sorryless.project.workspace import Workspace
+from sorryless.prover.context import Offer
 from sorryless.results import Problem, Progress
 
 _CONNECT_SECONDS = 15
@@ -42,9 +43,7 @@ class _Machine:
 
 
 @contextmanager
-def cluster_at(
-    address: str, workspace: Workspace, files: Iterable[Path]
-) -> Iterator["Cluster"]:
+def cluster_at(address: str, workspace: Workspace, files: Iterable[Path]) -> Iterator["Cluster"]:
     try:
         from distributed import Client
     except ImportError:
@@ -120,9 +119,10 @@ class Cluster:
         self, document: Document, job: Job, deadline: Deadline, claimed: JobResult
     ) -> JobResult:
         """Another machine's result is only offers. Its verdicts count for nothing."""
-        found = claimed.proof and claimed.proof[0], claimed.disproof
-        given = (*filter(None, found), *(admitted.sketch for admitted in claimed.splits))
-        check = replace(job, strategy=None, given=given)
+        given: list[Offer | Disproof] = [claimed.proof[0]] if claimed.proof else []
+        given += [claimed.disproof] if claimed.disproof else []
+        given += (admitted.sketch for admitted in claimed.splits)
+        check = replace(job, strategy=None, given=tuple(given))
         ours = self._local.run(document, check, deadline) if given else JobResult()
         return replace(
             claimed,
@@ -147,7 +147,9 @@ class Cluster:
             time.sleep(_POLL_SECONDS)
         return None
 
-    def _search(self, machine: _Machine, document: Document, job: Job, deadline: Deadline) -> JobResult | None:
+    def _search(
+        self, machine: _Machine, document: Document, job: Job, deadline: Deadline
+    ) -> JobResult | None:
         """None if the job must run again."""
         token, ticket = self._terms.token, uuid.uuid4().hex
         future = self._submit(machine.address, remote.search, token, ticket, document, job)

@@ -185,5 +185,3 @@ class JobContext:
         # What the statement itself rests on cannot be avoided.
         unavoidable = {other.constant for other in self.site.target.support.waits_on}
         return self._footing.may_rest_on_open or unavoidable.issuperset(waits_on)
-
-

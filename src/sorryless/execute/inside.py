@@ -14,15 +14,13 @@ from typing import Any, TypeVar
 from sorryless.deadline import Stopped
 from sorryless.errors import SorrylessError, catching_bugs
 from sorryless.execute.budget import Meter
-from sorryless.execute.context import Footing, JobContext
+from sorryless.execute.context import JobContext
 from sorryless.execute.job import Job
 from sorryless.lean.document import Document
 from sorryless.lean.session import Session
 from sorryless.lean.toolchain import Toolchain
 from sorryless.lean.wire import Declaration
 from sorryless.premises.index import Index
-from sorryless.prover.search.notebook import Notebook
-from sorryless.source.site import Site
 from sorryless.system.sandbox import Sandbox
 
 T = TypeVar("T")
@@ -43,7 +41,9 @@ class Allowance:
     """Added to the limit at which it is killed, for elaborating text that is not our own."""
 
     @staticmethod
-    def on(target: Declaration, seconds: float, most: float = 0, for_text: float = 0) -> "Allowance":
+    def on(
+        target: Declaration, seconds: float, most: float = 0, for_text: float = 0
+    ) -> "Allowance":
         """Each verdict elaborates the author's part of the declaration again."""
         again = _USUAL_VERDICTS * target.heartbeats / _LEAST_HEARTBEATS_PER_SECOND
         return Allowance(seconds, most, again + for_text)

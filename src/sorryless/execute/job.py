@@ -37,7 +37,9 @@ class Job:
     """The fingerprints of the statements that it serves."""
 
     @staticmethod
-    def alone(site: Site, judge: Judge, seconds: float = 0, *, may_rest_on_open: bool = True) -> "Job":
+    def alone(
+        site: Site, judge: Judge, seconds: float = 0, *, may_rest_on_open: bool = True
+    ) -> "Job":
         """One outside the plan graph, which knows nothing of other statements."""
         footing = Footing(may_rest_on_open, frozenset(), frozenset(), judge.allowed_axioms)
         return Job(site, judge, footing, seconds=seconds)

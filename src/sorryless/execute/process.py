@@ -102,7 +102,9 @@ class Execution(Generic[T]):
             case Clock():
                 self.seconds, self.budget = message.spent, message.budget
                 self._start = self._clock() - message.spent if message.is_running else math.inf
-                self._base_bytes = min(self._base_bytes, self._bytes()) if message.is_running else math.inf
+                self._base_bytes = (
+                    min(self._base_bytes, self._bytes()) if message.is_running else math.inf
+                )
             case Need.DOCUMENT:
                 process.channel.send(self._document)
             case Need.WORKER:
@@ -118,7 +120,9 @@ class Execution(Generic[T]):
         limit = _OVERRUN * self.budget + _SLACK_SECONDS + self._allowance.for_lean
         megabytes = self._workspace.settings.job_memory
         if self._start < math.inf and self.seconds > limit:
-            self.overrun = f"it was killed after {self.seconds:.1f} s, with a budget of {self.budget:.1f} s"
+            self.overrun = (
+                f"it was killed after {self.seconds:.1f} s, with a budget of {self.budget:.1f} s"
+            )
         elif self._bytes() - self._base_bytes > megabytes * 2**20:
             self.overrun = f"it was killed for taking more than job_memory, {megabytes} MiB"
             self._session.close()

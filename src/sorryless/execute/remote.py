@@ -4,7 +4,7 @@ import hashlib
 import os
 import threading
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,13 +12,10 @@ from sorryless.deadline import Deadline
 from sorryless.errors import InputError
 from sorryless.execute.job import Job, JobResult
 from sorryless.execute.run import run_job
-from sorryless.judge.verdict import Judge
 from sorryless.lean.document import Document
 from sorryless.lean.lake import PINS, STATE_FOLDER
 from sorryless.project.host import Host
-from sorryless.project.snapshot import Snapshot
 from sorryless.project.workspace import Workspace
-from sorryless.prover.search.notebook import Notebook
 from sorryless.settings import load_settings
 
 

@@ -1,7 +1,6 @@
 """The `Workbench` of a model's job: a process and a worker for each tool call, and one budget."""
 
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -15,7 +14,6 @@ from sorryless.execute.process import Execution
 from sorryless.execute.run import OfferJudging
 from sorryless.execute.split import Refused
 from sorryless.judge.verdict import Verdict, unless_it_rests_on
-from sorryless.keys import scrubbed
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.document import Document
 from sorryless.premises.query import find

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from sorryless.deadline import Deadline
 from sorryless.errors import EnvironmentFault
 from sorryless.lean.selftest import wrong_answers
 from sorryless.lean.session import Session

@@ -1,6 +1,5 @@
 """A project's sources as the user has them: on disk, or in an editor and not yet saved."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from sorryless.lean.document import Stamp, stamp_of

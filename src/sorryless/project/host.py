@@ -45,8 +45,15 @@ class Host:
         choices = toolchain, settings.confine, settings.jobs, settings.max_memory
         before, project = self._projects.pop(root, (None, None))
         if project is None or before != choices:
-            old, project = project, ProjectHost(
-                root, toolchain, settings, self._interpreters, lambda text: tell(Progress(text, is_news=True))
+            old, project = (
+                project,
+                ProjectHost(
+                    root,
+                    toolchain,
+                    settings,
+                    self._interpreters,
+                    lambda text: tell(Progress(text, is_news=True)),
+                ),
             )
             if old:
                 old.pool.drain()

@@ -50,7 +50,9 @@ class ImportGraph:
 
     def importers(self, paths: set[Path]) -> set[Path]:
         """Every module that imports one of the files, directly or not."""
-        return self.downstream(p for p in self.imports if self.imports[p] & paths) if paths else set()
+        return (
+            self.downstream(p for p in self.imports if self.imports[p] & paths) if paths else set()
+        )
 
     def upstream(self, paths: Iterable[Path]) -> set[Path]:
         """The files, and every module of the project that they import."""

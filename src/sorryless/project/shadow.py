@@ -28,7 +28,9 @@ class Shadow(Workspace):
     folder: Path
     _outcomes: dict[Path, tuple[str, str | None]] = field(default_factory=dict)
     """For each module built here: the digest of its document, and its first error."""
-    _compiling: dict[Path, threading.Lock] = field(default_factory=lambda: defaultdict(threading.Lock))
+    _compiling: dict[Path, threading.Lock] = field(
+        default_factory=lambda: defaultdict(threading.Lock)
+    )
 
     def set_text(self, path: Path, raw: bytes) -> None:
         if raw != self.files.buffers.get(path):
@@ -54,7 +56,9 @@ class Shadow(Workspace):
         olean = super()._olean(path)
         if path not in self._shadowed():
             return olean
-        return self.folder / "lib" / olean.relative_to(self.root / self.project.lakefile.olean_folder)
+        return (
+            self.folder / "lib" / olean.relative_to(self.root / self.project.lakefile.olean_folder)
+        )
 
     def _set_up(self, path: Path, header: Header) -> Document:
         graph = self.graph
@@ -64,9 +68,15 @@ class Shadow(Workspace):
         for module in (module for module in graph.order if module in above):
             if error := self._compile(module):
                 raise BrokenImport(f"an import does not build: {error}")
-        names = {*header.imports, *(name for module in above for name in graph.import_names(module))}
+        names = {
+            *header.imports,
+            *(name for module in above for name in graph.import_names(module)),
+        }
         names -= {self.project.modules[module].name for module in above}
-        setup = {**self.project.setup(path, self.deadline, sorted(names)), "isModule": header.is_module}
+        setup = {
+            **self.project.setup(path, self.deadline, sorted(names)),
+            "isModule": header.is_module,
+        }
         return Document(path, "", header, setup, search_path=(str(self.folder / "lib"),))
 
     def _compile(self, path: Path) -> str | None:
@@ -85,7 +95,10 @@ class Shadow(Workspace):
                 lenient = replace(document, setup={**document.setup, "options": options})
                 flags = f"--o={olean}", f"--root={self.folder / 'src'}"
                 failure = self.project.run_lean(source, lenient, self.deadline, *flags)
-                self._outcomes[path] = digest, failure and failure.replace(f"{self.folder}/src/", "")
+                self._outcomes[path] = (
+                    digest,
+                    failure and failure.replace(f"{self.folder}/src/", ""),
+                )
             return self._outcomes[path][1]
 
 

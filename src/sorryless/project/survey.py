@@ -11,7 +11,7 @@ from sorryless.lean.lake import BrokenImport
 from sorryless.project.snapshot import Snapshot
 from sorryless.project.workspace import Workspace
 from sorryless.results import Problem, Progress
-from sorryless.source.text import SourceText, read_bytes
+from sorryless.source.text import SourceText
 
 # A built module without these words is not elaborated, unless its constants show a hole.
 HOLE_WORDS = (b"sorry", b"admit")
@@ -103,7 +103,11 @@ def _worth_elaborating(
         and not any(word in source.raw for word in HOLE_WORDS)
     }
     # A module that the user never builds is not built to look for a hole that no word shows.
-    unused = quiet - graph.in_use() - graph.upstream(sources.keys() - quiet) if len(sources) > 1 else set()
+    unused = (
+        quiet - graph.in_use() - graph.upstream(sources.keys() - quiet)
+        if len(sources) > 1
+        else set()
+    )
     quiet -= unused
     # One build lets Lake use every core; asking for each file's imports in turn would not.
     workspace.listener(Progress("Building the project"))

@@ -12,7 +12,7 @@ from typing import Self, TypeVar
 from sorryless.deadline import Deadline
 from sorryless.errors import InputError, first_line
 from sorryless.judge.verdict import Judge
-from sorryless.lean.connection import WorkerFault, WorkerRefused
+from sorryless.lean.connection import WorkerRefused
 from sorryless.lean.document import Document, stamp_of
 from sorryless.lean.lake import Project
 from sorryless.lean.session import Session
@@ -28,7 +28,6 @@ from sorryless.store.memory import Memory
 
 T = TypeVar("T")
 R = TypeVar("R")
-
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,6 +186,8 @@ class Workspace:
             return snapshot
 
         kept = surveys.survey(self.name(path), key) if surveys else None
-        found = self.ask(read, document) if kept is None else Snapshot(source, document, keyed(kept))
+        found = (
+            self.ask(read, document) if kept is None else Snapshot(source, document, keyed(kept))
+        )
         self.host.snapshots[path] = found
         return found

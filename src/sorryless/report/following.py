@@ -3,8 +3,8 @@
 import time
 from collections.abc import Iterable, Iterator
 
-from sorryless.store.overview import GraphView, Overview
 from sorryless.store.ledger import JobRecord
+from sorryless.store.overview import GraphView, Overview
 from sorryless.store.store import Event
 
 _COLOURS = {

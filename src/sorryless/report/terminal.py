@@ -9,11 +9,17 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from sorryless.results import CheckResult
-from sorryless.results import FormalizeResult
-from sorryless.results import Match
 from sorryless.report.following import spending
-from sorryless.results import Listener, Problem, Progress, RunResult, TargetResult
+from sorryless.results import (
+    CheckResult,
+    FormalizeResult,
+    Listener,
+    Match,
+    Problem,
+    Progress,
+    RunResult,
+    TargetResult,
+)
 
 _STYLES = {
     "proved": "green",

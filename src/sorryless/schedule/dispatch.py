@@ -12,10 +12,9 @@ from sorryless.execute.executor import Executor
 from sorryless.execute.job import Job
 from sorryless.project.snapshot import Snapshot
 from sorryless.prover.search.notebook import Notebook
-from sorryless.schedule.briefing import briefing_for
 from sorryless.schedule.queue import Waiting, priority
 from sorryless.schedule.reconcile import Reconciler
-from sorryless.schedule.router import Route, Situation, route, struggle, upgrades
+from sorryless.schedule.router import Route, Situation, route, struggle
 from sorryless.schedule.sketches import assembled, statements_above
 from sorryless.source.proposal import Proposal
 from sorryless.store import views
@@ -61,7 +60,11 @@ class Dispatcher:
     """Knows which nodes still have a route, and makes a job of the best. It starts none."""
 
     def __init__(
-        self, pending: PendingEdits, store: Store, reconciler: Reconciler, approaches: tuple[Approach, ...]
+        self,
+        pending: PendingEdits,
+        store: Store,
+        reconciler: Reconciler,
+        approaches: tuple[Approach, ...],
     ) -> None:
         self._pending = pending
         self._store = store
@@ -74,7 +77,9 @@ class Dispatcher:
         """That of the best choice outside the shortlist, if there is one."""
         workspace = pending.workspace
         has_model = any(approach.uses_model for approach in approaches)
-        self.model_jobs = (workspace.settings.model_jobs or workspace.host.pool.jobs) if has_model else 0
+        self.model_jobs = (
+            (workspace.settings.model_jobs or workspace.host.pool.jobs) if has_model else 0
+        )
         self.most_seconds: float | None = None
         """Set when the router has been asked about the whole run."""
         self.ended: set[str] = set()
@@ -99,7 +104,9 @@ class Dispatcher:
                 return best[1]
         ranked = self._ranked(self._reconciler.targets, running, executor)
         ranked = [(rank, choice) for rank, choice in ranked if has_room[choice.uses_model]]
-        owners = (choice.target.node_id for choice in (*running, *(t for _, t in ranked[:_SHORTLIST])))
+        owners = (
+            choice.target.node_id for choice in (*running, *(t for _, t in ranked[:_SHORTLIST]))
+        )
         self._shortlist = list(dict.fromkeys(owners))
         self._next_class = next((rank[:_CLASS] for rank, _ in ranked[_SHORTLIST:]), None)
         return ranked[0][1] if ranked else None
@@ -113,7 +120,9 @@ class Dispatcher:
     ) -> list[tuple[_Rank, Choice]]:
         graph, busy_files = self._store.graph, {choice.target.file for choice in running}
         is_warm, workspace = cache(executor.is_warm_for), self._pending.workspace
-        are_many = len(self._pending.files) > workspace.host.pool.most_open and not workspace.settings.time
+        are_many = (
+            len(self._pending.files) > workspace.host.pool.most_open and not workspace.settings.time
+        )
 
         def rank(choice: Choice) -> _Rank:
             approach, holes = choice.route.approach, choice.target.declaration.holes
@@ -180,7 +189,9 @@ class Dispatcher:
         if not self.is_searchable(owner) or graph.nodes[owner].state is State.PROVED:
             return
         target, family = self._reconciler.targets[owner], graph.family(owner)
-        own = {choice.node.id: choice.route.seconds for choice in running if choice.target is target}
+        own = {
+            choice.node.id: choice.route.seconds for choice in running if choice.target is target
+        }
         left = self._reconciler.budget - self.spent(owner) - sum(own.values())
         idle = [node for node in family if node.id not in own and node.id not in self.ended]
         blocked = {node.id for node in family if views.is_blocked(graph, node)}
@@ -245,4 +256,6 @@ def _has_new_answer(node: Node) -> bool:
 def _is_first_go(parent: Node) -> bool:
     """Whether the approach that split it last has yet to be restated."""
     splits = [attempt for attempt in parent.attempts if attempt.ending == "split"]
-    return bool(splits) and not any(a.is_restated for a in splits if a.approach == splits[-1].approach)
+    return bool(splits) and not any(
+        a.is_restated for a in splits if a.approach == splits[-1].approach
+    )

@@ -4,30 +4,29 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from sorryless.deadline import Deadline, Stopped
+from sorryless.edits.commit import Commit
 from sorryless.edits.guard import Guard
 from sorryless.edits.pending import PendingEdits
-from sorryless.execute.approaches import HINTED, MODEL, Approach, Stage, Way
+from sorryless.execute.approaches import Approach, Stage
 from sorryless.execute.certificate import save_certificate
 from sorryless.execute.executor import Executor, LocalExecutor
-from sorryless.execute.job import Job, JobResult
+from sorryless.execute.job import JobResult
 from sorryless.execute.retry import MOST_FAULTS
 from sorryless.lean.connection import WorkerFault
-from sorryless.results import Problem, Progress
-from sorryless.schedule.dispatch import Dispatcher, Choice
-from sorryless.edits.commit import Commit
 from sorryless.prover.model.workbench import Briefing
+from sorryless.results import Problem, Progress
 from sorryless.schedule.briefing import briefing_for
+from sorryless.schedule.dispatch import Choice, Dispatcher
 from sorryless.schedule.messages import take_messages
 from sorryless.schedule.model_job import ModelJobs
 from sorryless.schedule.reconcile import Reconciler
 from sorryless.schedule.record import Recorder, Started
 from sorryless.schedule.router import EXHAUSTED_IN_A_ROW, RunSituation, route_run
 from sorryless.store import views
-from sorryless.store.ledger import JobState, Message, is_descendant
+from sorryless.store.ledger import JobState
 from sorryless.store.nodes import State
 from sorryless.store.store import Store
 
@@ -110,12 +109,16 @@ class Scheduler:
             parent = next((s.job for s, _ in views.ancestors(self._store.graph, node.id)), None)
             with self._store.change():
                 self._recorder.routed(choice)
-                job_id = self._store.ledger.start(parent, node.id, node.name, choice.label, job.seconds)
+                job_id = self._store.ledger.start(
+                    parent, node.id, node.name, choice.label, job.seconds
+                )
             deadline = Deadline(within=self._workspace.deadline)
             started = Started(job_id, choice, choice.target.file.snapshot, job, deadline)
             briefing = briefing_for(self._store, node) if choice.uses_model else None
             self._running[threads.submit(self._work, started, briefing)] = started
-            self._report("Searching: " + ", ".join(s.choice.node.name for s in self._running.values()))
+            self._report(
+                "Searching: " + ", ".join(s.choice.node.name for s in self._running.values())
+            )
         self._stop_needless_models()
         return bool(self._running)
 
@@ -129,7 +132,11 @@ class Scheduler:
                 return choice
             with self._store.change() as graph:
                 self._recorder.routed(choice)
-                self._recorder.decided(graph, choice, next(iter(self._dispatcher.barred[choice.node.id].values()), None))
+                self._recorder.decided(
+                    graph,
+                    choice,
+                    next(iter(self._dispatcher.barred[choice.node.id].values()), None),
+                )
             if self._store.graph.nodes[choice.node.id].state is not State.PARKED:
                 self._dispatcher.ended.add(choice.node.id)
             if question := self._store.graph.nodes[choice.node.id].question:
@@ -144,7 +151,9 @@ class Scheduler:
         result = self._executor.run(snapshot.document, job, started.deadline)
         if not (result.disproof and self._certificates) or job.lemmas:
             return result, None
-        saved = save_certificate(workspace, self._certificates, snapshot, job.site.target, result.disproof)
+        saved = save_certificate(
+            workspace, self._certificates, snapshot, job.site.target, result.disproof
+        )
         return result, workspace.name(saved)
 
     def _finish(self, future: Future[_Outcome]) -> None:
@@ -165,7 +174,9 @@ class Scheduler:
         choice.target.seconds += result.seconds
         if result.bug:
             node = choice.node
-            self._pending.problems.append(Problem.of_bug(node.file, node.line, node.name, result.bug))
+            self._pending.problems.append(
+                Problem.of_bug(node.file, node.line, node.name, result.bug)
+            )
             if not (result.proof or result.disproof):
                 self._faulted(started, result.bug, MOST_FAULTS)
                 return
@@ -219,7 +230,9 @@ class Scheduler:
         approach = choice.route.approach
         if not approach or approach.stage in _NO_DEEP_SEARCH or approach.strategy == "refutation":
             return
-        self._exhausted = [*self._exhausted, choice.node.name] if result.ending == "exhausted" else []
+        self._exhausted = (
+            [*self._exhausted, choice.node.name] if result.ending == "exhausted" else []
+        )
         if len(self._exhausted) < EXHAUSTED_IN_A_ROW:
             return
         nodes = [self._reconciler.node(t) for t in self._pending.targets if t.can_be_searched]

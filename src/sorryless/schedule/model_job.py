@@ -3,10 +3,11 @@
 import hashlib
 
 from sorryless.deadline import Deadline, Stopped
+from sorryless.errors import Bug, catching_bugs
 from sorryless.execute.approaches import MODEL, Approach, Way
 from sorryless.execute.job import JobResult
 from sorryless.execute.tool_session import ToolSession
-from sorryless.judge.verdict import Judge
+from sorryless.lean.connection import WorkerRefused
 from sorryless.lean.lake import STATE_FOLDER
 from sorryless.llm.assignment import Caller, CutShort
 from sorryless.llm.caps import CapReached
@@ -18,13 +19,11 @@ from sorryless.prover.model.literature import Shelf
 from sorryless.prover.model.planner import Planner
 from sorryless.prover.model.prover import Prover
 from sorryless.prover.model.task import Task, task_of
+from sorryless.prover.model.workbench import Briefing, Unusable
 from sorryless.schedule.briefing import briefing_for
-from sorryless.schedule.router import upgraded, upgrades
 from sorryless.schedule.dispatch import Choice
 from sorryless.schedule.record import Started
-from sorryless.errors import Bug, catching_bugs
-from sorryless.lean.connection import WorkerRefused
-from sorryless.prover.model.workbench import Briefing, Unusable
+from sorryless.schedule.router import upgraded, upgrades
 from sorryless.store.nodes import Node
 from sorryless.store.store import Store
 
@@ -82,7 +81,9 @@ class ModelJobs:
         leftovers = [(n.name, briefing_for(self._store, n)) for n in left[:_MOST_HANDED_OFF]]
         return advice.hand_off(reviewer, leftovers, Caller("", deadline, is_last=True))
 
-    def _work(self, bench: ToolSession, started: Started, briefing: Briefing, caller: Caller) -> None:
+    def _work(
+        self, bench: ToolSession, started: Started, briefing: Briefing, caller: Caller
+    ) -> None:
         job, by_role, settings = started.job, self._assistants.by_role, self._settings
         task = bench.run(task_of)
         prompt = render("task", task=task, briefing=briefing)
@@ -97,7 +98,9 @@ class ModelJobs:
         nudger = advice.Nudger(self._reviewer, settings.nudge, bench, prover, task, caller)
         prover.attempt(assistant, prompt, settings.turns, nudger, caller)
 
-    def _approach(self, bench: ToolSession, choice: Choice, prompt: str, caller: Caller) -> Approach:
+    def _approach(
+        self, bench: ToolSession, choice: Choice, prompt: str, caller: Caller
+    ) -> Approach:
         chosen, allowed = choice.route.approach, upgrades(choice.situation, choice.route)
         assert chosen is not None
         if not (allowed and self._settings.route_advice and self._reviewer):

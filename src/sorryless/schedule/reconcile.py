@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from sorryless.edits.pending import PendingEdits, OpenFile, Target
+from sorryless.edits.pending import OpenFile, PendingEdits, Target
 from sorryless.errors import InputError
 from sorryless.execute.approaches import RESEARCH_CEILING
 from sorryless.lean.lake import PINS
@@ -207,7 +207,9 @@ class Reconciler:
         is_new_problem = self._has_changed(file) or node.terms != self._terms
         if is_new_problem or self.budget > node.budget:
             for own in graph.family(node.id):
-                graph.note(own.id, attempts=(), suspicion=None, doubt=None, notes=(), lost_proof=None)
+                graph.note(
+                    own.id, attempts=(), suspicion=None, doubt=None, notes=(), lost_proof=None
+                )
             graph.note(node.id, terms=self._terms, budget=self.budget)
             graph.reopen(node.id)
         elif node.is_held:

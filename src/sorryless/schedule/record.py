@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
+from sorryless.deadline import Deadline
 from sorryless.edits.pending import Judged
 from sorryless.execute.approaches import Way
 from sorryless.execute.job import Job, JobResult
 from sorryless.judge.verdict import Verdict
-from sorryless.deadline import Deadline
 from sorryless.project.snapshot import Snapshot
 from sorryless.schedule.dispatch import Choice
 from sorryless.schedule.reconcile import Reconciler
@@ -71,7 +71,9 @@ class Recorder:
         """A decision packet: what was tried, the evidence, the options and the choice."""
         self._store.log("decision", node_id, choice, choice=choice, **contents)
 
-    def finished(self, graph: Graph, started: Started, result: JobResult, certificate: str | None) -> None:
+    def finished(
+        self, graph: Graph, started: Started, result: JobResult, certificate: str | None
+    ) -> None:
         choice, job_id = started.choice, started.id
         node = graph.nodes[choice.node.id]
         for verdict in result.verdicts:
@@ -129,7 +131,9 @@ class Recorder:
         else:
             graph.accept(node.id, proposal, waits_on)
         if node.owner is None:
-            choice.target.proof = Judged(proposal, verdict, started.snapshot, started.job.site.body())
+            choice.target.proof = Judged(
+                proposal, verdict, started.snapshot, started.job.site.body()
+            )
         if node.state is State.CONDITIONAL and graph.nodes[node.id].state is State.CONDITIONAL:
             # The search for an unconditional proof found no better, and is not to be repeated.
             attempts = graph.nodes[node.id].attempts

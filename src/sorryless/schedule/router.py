@@ -75,7 +75,11 @@ def struggle(situation: Situation) -> Struggle:
 
 def route(situation: Situation) -> Route:
     """Evidence of falsity outranks everything; then the user's word; then the budget."""
-    tried = {attempt.approach for attempt in situation.attempts if attempt.ending != "proved" and not attempt.is_restated}
+    tried = {
+        attempt.approach
+        for attempt in situation.attempts
+        if attempt.ending != "proved" and not attempt.is_restated
+    }
     untried = [a for a in situation.approaches if a.name not in tried]
     if any(attempt.ending == "untestable" for attempt in situation.attempts):
         untried = [approach for approach in untried if approach.way is not Way.NEGATE]

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from sorryless.edits.pending import PendingEdits, Judged, Target
+from sorryless.edits.pending import Judged, Target
 from sorryless.execute.split import judge_sketch
 from sorryless.project.workspace import Workspace
 from sorryless.source.proposal import Lemma, Proposal, with_new_helpers
-from sorryless.source.site import Site, with_holes
+from sorryless.source.site import with_holes
 from sorryless.store import views
 from sorryless.store.graph import Graph
 from sorryless.store.nodes import Node, Split, State

@@ -1,13 +1,8 @@
 """What one run leaves for the next besides the graph. None of it can make anything proved."""
 
-import json
-from collections.abc import Iterable, Mapping
-
 from pydantic import TypeAdapter
 
 from sorryless.lean.wire import Declaration
-from sorryless.source.text import Splice
-from sorryless.source.writer import Patches
 from sorryless.store.database import Database
 
 _DECLARATIONS = TypeAdapter(list[Declaration])

@@ -36,7 +36,9 @@ class WriteLog:
 
     def record(self, write: Write) -> None:
         texts = _dumped(write.patches), _dumped(write.earlier), json.dumps(write.allowed_axioms)
-        self._execute("REPLACE INTO unaudited VALUES (?, ?, ?, ?, ?)", write.name, write.base, *texts)
+        self._execute(
+            "REPLACE INTO unaudited VALUES (?, ?, ?, ?, ?)", write.name, write.base, *texts
+        )
 
     def built_before(self) -> dict[str, dict[str, str]]:
         """The modules that were built before the unaudited writes, with what each stated."""
@@ -56,7 +58,9 @@ class WriteLog:
 
 
 def _dumped(patches: Patches) -> str:
-    return json.dumps({key: [(s.start, s.stop, s.new.decode()) for s in patches[key]] for key in patches})
+    return json.dumps(
+        {key: [(s.start, s.stop, s.new.decode()) for s in patches[key]] for key in patches}
+    )
 
 
 def _loaded(text: str) -> Patches:

@@ -101,7 +101,9 @@ class Auditor:
         workspace, errors = self._workspace, {}
         while paths:
             own = {self._modules[path].name for path in paths}
-            imported = dict.fromkeys(n for p in paths for n in workspace.graph.import_names(p) if n not in own)
+            imported = dict.fromkeys(
+                n for p in paths for n in workspace.graph.import_names(p) if n not in own
+            )
             oleans = [self._modules[path].olean for path in paths]
             with closing(Session(workspace.host.start_worker)) as session:
                 if (failure := session.replay(document, [*imported], oleans)) is None:

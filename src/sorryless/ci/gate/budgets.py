@@ -11,7 +11,6 @@ from sorryless.ci.policy import Policy
 from sorryless.errors import InputError
 from sorryless.lean.connection import WorkerFault
 from sorryless.project.workspace import Workspace
-from sorryless.source.text import SourceText, read_bytes
 
 
 def timeout_findings(policy: Policy) -> Iterator[GateFinding]:

@@ -18,7 +18,6 @@ from sorryless.lean.connection import WorkerFault
 from sorryless.lean.lake import lean_files
 from sorryless.lean.wire import Claim
 from sorryless.project.workspace import Workspace
-from sorryless.source.text import SourceText, read_bytes
 
 
 class Inspection:

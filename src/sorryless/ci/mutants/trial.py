@@ -16,8 +16,7 @@ from sorryless.execute.job import Job, run_job
 from sorryless.judge.verdict import Judge
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.wire import Declaration
-from sorryless.project.snapshot import with_proofs
-from sorryless.project.snapshot import Snapshot
+from sorryless.project.snapshot import Snapshot, with_proofs
 from sorryless.project.wanted import Wanted
 from sorryless.project.workspace import Workspace
 from sorryless.prover.repair.holing import narrow_holings, whole_holing

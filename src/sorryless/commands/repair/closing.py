@@ -3,17 +3,23 @@
 from dataclasses import replace
 from pathlib import Path
 
-from sorryless.commands.outcomes import CHANGED, NOT_AUDITED, as_audited, diff, in_file_order, listed
+from sorryless.commands.outcomes import (
+    CHANGED,
+    NOT_AUDITED,
+    as_audited,
+    diff,
+    in_file_order,
+    listed,
+)
 from sorryless.commands.repair.broken import BrokenProof, Fix, Repairs
 from sorryless.commands.repair.rounds import Found
 from sorryless.commands.run import Run, audit_to_the_end
 from sorryless.deadline import Deadline
 from sorryless.edits.commit import Audited, Commit
 from sorryless.edits.pending import Judged, PendingEdits, Target
-from sorryless.errors import InputError, first_line
-from sorryless.project.snapshot import Snapshot
+from sorryless.errors import first_line
 from sorryless.prover.repair.holing import with_comments
-from sorryless.results import Problem, RunResult, Status, Stop, TargetResult
+from sorryless.results import RunResult, Status, Stop, TargetResult
 
 
 class RepairClosing:
@@ -50,15 +56,23 @@ class RepairClosing:
         results = []
         for target in in_file_order(pending):
             place = target.file.path, target.key
-            result = _unfixed(target, broken[place]) if place in broken else _unfilled(target, filled[place][0])
+            result = (
+                _unfixed(target, broken[place])
+                if place in broken
+                else _unfilled(target, filled[place][0])
+            )
             results.append(self._result(target, result, audited))
         problems = tuple(dict.fromkeys((*repairs.problems, *pending.problems)))
-        return RunResult(tuple(results), problems, stop, diff=diff(pending) if pending.dry_run else None)
+        return RunResult(
+            tuple(results), problems, stop, diff=diff(pending) if pending.dry_run else None
+        )
 
     def _place(self, broken: BrokenProof) -> tuple[Path, str]:
         """An example is known by what it states, which a fix above it can change."""
         declarations = self._repairs.originals[broken.path].declarations.items()
-        return broken.path, next((k for k, d in declarations if d is broken.declaration), broken.key)
+        return broken.path, next(
+            (k for k, d in declarations if d is broken.declaration), broken.key
+        )
 
     def _result(self, target: Target, result: TargetResult, audited: Audited) -> TargetResult:
         file = target.file
@@ -68,8 +82,12 @@ class RepairClosing:
         if target.is_written or target.lost_proof:
             note = target.lost_proof or NOT_AUDITED
             return replace(result, status="open", changed=target.is_written, notes=(note,))
-        if result.status == "disproved" and (file.is_lost or file.snapshot is not self._repairs.originals[file.path]):
-            return replace(result, status="open", counterexample=None, certificate=None, notes=(CHANGED,))
+        if result.status == "disproved" and (
+            file.is_lost or file.snapshot is not self._repairs.originals[file.path]
+        ):
+            return replace(
+                result, status="open", counterexample=None, certificate=None, notes=(CHANGED,)
+            )
         return result
 
 
@@ -77,7 +95,9 @@ def _commented(broken: BrokenProof) -> Fix | None:
     if broken.fix is None:
         return None
     proposal, verdict = broken.fix
-    return replace(proposal, body=with_comments(proposal.body or "", broken.holings.comments)), verdict
+    return replace(
+        proposal, body=with_comments(proposal.body or "", broken.holings.comments)
+    ), verdict
 
 
 def _unfixed(target: Target, broken: BrokenProof) -> TargetResult:

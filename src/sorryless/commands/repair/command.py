@@ -1,24 +1,21 @@
 """`repair`: proofs are fixed in a shadow, and the fixes are committed like any other proof."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-from sorryless.commands.outcomes import diff
 from sorryless.commands.repair.broken import Repairs
-from sorryless.commands.repair.quick_fixes import IsWanted, find_broken
 from sorryless.commands.repair.closing import RepairClosing
+from sorryless.commands.repair.quick_fixes import IsWanted, find_broken
 from sorryless.commands.repair.rounds import Found, fill_own_holes, search_in_rounds
 from sorryless.commands.run import Run, merged, runs_of, wanted_in
 from sorryless.deadline import Stopped
-from sorryless.errors import InputError
 from sorryless.options import Options, Paths, with_keywords
 from sorryless.project.shadow import shadow_of
 from sorryless.project.wanted import Wanted
-from sorryless.results import Problem, Progress, RunResult, Stop
-from sorryless.source.writer import require_writable
+from sorryless.results import Problem, Progress, RunResult
 
 
 @with_keywords
@@ -31,7 +28,9 @@ def repair(paths: Paths = (), **options: Unpack[Options]) -> RunResult:
 
 def repair_files(run: Run, wanted: Wanted, holes: Wanted | None = None) -> RunResult:
     """Mends the broken proofs in the run's files, and with `holes` fills those too."""
-    return _repaired(run, run.files, lambda path, found: path in run.files and wanted.is_named(found), holes)
+    return _repaired(
+        run, run.files, lambda path, found: path in run.files and wanted.is_named(found), holes
+    )
 
 
 def unblock(run: Run, files: Sequence[Path], holes: Wanted) -> RunResult:
@@ -45,7 +44,9 @@ def unblock(run: Run, files: Sequence[Path], holes: Wanted) -> RunResult:
     return replace(result, targets=tuple(targets))
 
 
-def _repaired(run: Run, files: Sequence[Path], is_wanted: IsWanted, holes: Wanted | None) -> RunResult:
+def _repaired(
+    run: Run, files: Sequence[Path], is_wanted: IsWanted, holes: Wanted | None
+) -> RunResult:
     with shadow_of(run.workspace) as shadow:
         repairs, filled = Repairs(shadow), Found()
         closing = RepairClosing(run, repairs)
@@ -57,5 +58,7 @@ def _repaired(run: Run, files: Sequence[Path], is_wanted: IsWanted, holes: Wante
                 filled, stop = fill_own_holes(run, repairs, files, holes)
         except Stopped as stopped:
             stop = stopped.reason
-            repairs.problems.append(Problem(".", "the run stopped before every file was read", None, 1))
+            repairs.problems.append(
+                Problem(".", "the run stopped before every file was read", None, 1)
+            )
         return closing.commit(filled, stop)

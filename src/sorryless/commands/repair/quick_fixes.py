@@ -82,13 +82,17 @@ def _examined(repairs: Repairs, snapshot: Snapshot, is_wanted: IsWanted, key: st
     job = Job.alone(Site(snapshot.source, target), replace(shadow.judge, lint=False))
     task = partial(_holings, job, is_wanted(path, target), shadow.settings.unconditional)
     seconds = _SHARE * shadow.settings.theorem_time
-    run = Execution(shadow, snapshot.document, task, Allowance.on(target, seconds, for_text=job.judge.timeout))
+    run = Execution(
+        shadow, snapshot.document, task, Allowance.on(target, seconds, for_text=job.judge.timeout)
+    )
     if original and target.body and target.parses:
         shadow.listener(Progress(f"Mending {target.label}"))
         with suppress(WorkerFault):
             run.wait()
     if run.bug:
-        repairs.problems.append(Problem.of_bug(shadow.name(path), target.line, target.label, run.bug))
+        repairs.problems.append(
+            Problem.of_bug(shadow.name(path), target.line, target.label, run.bug)
+        )
     holings, original = run.value or Holings(), original or target
     holed = holings.widest or next(reversed(holings.narrow), None)
     error = (original.errors or target.errors)[0]
@@ -96,7 +100,9 @@ def _examined(repairs: Repairs, snapshot: Snapshot, is_wanted: IsWanted, key: st
     return replace(found, holed=holed, fix=holings.fix)
 
 
-def _holings(job: Job, is_wanted: bool, is_unconditional: bool, session: JobSession) -> Iterator[Holings]:
+def _holings(
+    job: Job, is_wanted: bool, is_unconditional: bool, session: JobSession
+) -> Iterator[Holings]:
     site, target, context = job.site, job.site.target, session.context(job)
     body = Body(session, site, site.body())
     found = Holings([*body.comments.values()], widest=whole_holing(body, target))
@@ -110,7 +116,9 @@ def _holings(job: Job, is_wanted: bool, is_unconditional: bool, session: JobSess
             body = better
         else:
             verdict = job.judge.decide(session, site, whole(better.text))
-            if verdict.kind == "accepted" or (verdict.kind == "conditional" and not is_unconditional):
+            if verdict.kind == "accepted" or (
+                verdict.kind == "conditional" and not is_unconditional
+            ):
                 yield replace(found, fix=(whole(better.text), verdict))
                 return
     found.narrow = narrow_holings(body, target)

@@ -1,7 +1,6 @@
 """Search in the shadow: at ever wider holes in the broken proofs, and at the author's own."""
 
-from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,7 +8,6 @@ from sorryless.commands.holes import HoleSearch
 from sorryless.commands.outcomes import in_file_order
 from sorryless.commands.repair.broken import Fix, Holings, Repairs
 from sorryless.commands.run import Run
-from sorryless.errors import InputError
 from sorryless.project.wanted import Wanted
 from sorryless.results import Stop, TargetResult
 from sorryless.source.body import whole
@@ -50,7 +48,9 @@ def search_in_rounds(run: Run, repairs: Repairs) -> Stop:
     return "done"
 
 
-def fill_own_holes(run: Run, repairs: Repairs, files: Iterable[Path], wanted: Wanted) -> tuple[Found, Stop]:
+def fill_own_holes(
+    run: Run, repairs: Repairs, files: Iterable[Path], wanted: Wanted
+) -> tuple[Found, Stop]:
     """Proves the author's holes, though the modules above them may stay broken."""
     broken = {(b.path, b.key) for b in repairs.broken}
     own = Wanted(only=lambda *place: wanted.is_target(*place) and place[:2] not in broken)
@@ -73,7 +73,9 @@ def _search_once(run: Run, repairs: Repairs, this: _Round, strategies: tuple[str
         repairs.update_shadow(path)
     seconds = this.share * run.workspace.settings.theorem_time
     wanted = Wanted(only=lambda *place: place[:2] in chosen)
-    found, stop = _searched(run, repairs, files, wanted, theorem_time=seconds, strategy=strategies, keep_sketches=False)
+    found, stop = _searched(
+        run, repairs, files, wanted, theorem_time=seconds, strategy=strategies, keep_sketches=False
+    )
     for place, (result, fix) in found.items():
         chosen[place].searched, chosen[place].fix = result, fix
         chosen[place].seconds += result.seconds
@@ -88,7 +90,9 @@ def _searched(
     """The store is the project's own, so that caps and `status` hold for a repair too."""
     # Other machines have the user's sources, and so cannot work on the shadow's.
     shadow = repairs.shadow.with_settings(cluster=None, **settings)
-    search = HoleSearch(replace(run, workspace=shadow, files=tuple(files), resumed=()), wanted, dry_run=True)
+    search = HoleSearch(
+        replace(run, workspace=shadow, files=tuple(files), resumed=()), wanted, dry_run=True
+    )
     with search.with_models():
         search.read()
         result = search.search(run.store.database.folder)

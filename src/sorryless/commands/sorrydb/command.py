@@ -18,15 +18,19 @@ from sorryless.lean.wire import Declaration
 from sorryless.options import Options, PathLike, Paths, Reading, as_names, with_keywords
 from sorryless.project.wanted import Wanted
 from sorryless.results import Answer, Problem
-from dataclasses import replace
 
 _Place = tuple[Path, int, int]
 
 
 @with_keywords
-def sorrydb_records(paths: Paths = (), **options: Unpack[Reading]) -> tuple[list[Record], list[Problem]]:
+def sorrydb_records(
+    paths: Paths = (), **options: Unpack[Reading]
+) -> tuple[list[Record], list[Problem]]:
     """A record for each hole that is a proof, and the troubles with single files."""
-    with runs_of("list", paths, Options(**options)) as runs, having_read(runs, Wanted(), to_search=False) as searches:
+    with (
+        runs_of("list", paths, options) as runs,
+        having_read(runs, Wanted(), to_search=False) as searches,
+    ):
         records = [r for s in searches for r in records_for(s.run.workspace, s.pending.targets)]
         return records, [problem for search in searches for problem in search.pending.problems]
 
@@ -49,7 +53,10 @@ def sorrydb_answers(
     options |= Options(dry_run=True, unconditional=True, keep_sketches=False)
     if files:
         wanted = Wanted(as_names(options.get("theorems")), only=partial(_has_hole_at, starts))
-        with runs_of("prove", sorted(files), options) as runs, having_read(runs, wanted) as searches:
+        with (
+            runs_of("prove", sorted(files), options) as runs,
+            having_read(runs, wanted) as searches,
+        ):
             found = dict(answer for search in searches for answer in _answers(search))
     nowhere = None, "the checkout has no hole there"
     pairs = (
@@ -58,7 +65,9 @@ def sorrydb_answers(
     return [Answer(record, proof, proof is not None, why) for record, proof, why in pairs]
 
 
-def _has_hole_at(starts: set[tuple[int, int]], _path: Path, _key: str, declaration: Declaration) -> bool:
+def _has_hole_at(
+    starts: set[tuple[int, int]], _path: Path, _key: str, declaration: Declaration
+) -> bool:
     return any((hole.line, hole.column) in starts for hole in declaration.holes)
 
 

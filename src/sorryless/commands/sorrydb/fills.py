@@ -1,7 +1,7 @@
 """From a proof that search found to one text for one hole, which is all that SorryDB takes."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sorryless.judge.verdict import Judge
 from sorryless.lean.session import Session

@@ -23,7 +23,9 @@ class Notebook:
     """These three are by the key of a lemma's statement."""
     fits_grind: dict[str, bool] = field(default_factory=dict)
     """By name, whether `grind` finds a pattern in a lemma."""
-    failures: defaultdict[tuple[int, str], Outcomes] = field(default_factory=lambda: defaultdict(dict))
+    failures: defaultdict[tuple[int, str], Outcomes] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
     """By declaration, since each has other theorems above it."""
 
     def name(self, key: str, candidates: Iterable[str], claim: Callable[[str], bool]) -> str:
@@ -36,7 +38,13 @@ class Notebook:
 
     def copy_for(self, command: int) -> "Notebook":
         """All that a job on this command of the file can use."""
-        lemmas = {*self.taken}, {**self.names}, {**self.proofs}, {*self.refuted}, {**self.fits_grind}
+        lemmas = (
+            {*self.taken},
+            {**self.names},
+            {**self.proofs},
+            {*self.refuted},
+            {**self.fits_grind},
+        )
         own = {key: {**known} for key, known in self.failures.items() if key[0] == command}
         return Notebook(*lemmas, defaultdict(dict, own))
 

@@ -8,10 +8,10 @@ from dataclasses import asdict
 from importlib.resources import files
 from typing import Any
 
-from sorryless.store.overview import overview
 from sorryless.store import views
 from sorryless.store.account import Spend
 from sorryless.store.nodes import Node, State
+from sorryless.store.overview import overview
 from sorryless.store.store import Store
 
 _MOST_JOBS = 200

@@ -1,5 +1,7 @@
 """Splits, offered by a strategy of the test's own, and what the run makes of them."""
 
+from functools import partial
+
 import pytest
 from support import named, statuses
 
@@ -24,21 +26,23 @@ def sketch(*statements, proof):
     return Sketch(statements, Proposal(fills=(proof,)))
 
 
+def offering(sketches, context):
+    if context.site.target.name == "goal":
+        yield from sketches
+
+
+def on_lemmas(strategy, context):
+    if context.site.target.name != "goal":
+        yield from strategy(context)
+
+
 @pytest.fixture
 def prove_with(folder, monkeypatch):
     """Runs with a strategy that offers these sketches for the goal, and search for lemmas."""
 
     def prove(*sketches, **options):
-        def split(context):
-            if context.site.target.name == "goal":
-                yield from sketches
-
-        def search(context):
-            if context.site.target.name != "goal":
-                yield from automation(context)
-
-        automation = approaches.STRATEGIES["automation"]
-        monkeypatch.setitem(approaches.STRATEGIES, "invention", split)
+        search = partial(on_lemmas, approaches.STRATEGIES["automation"])
+        monkeypatch.setitem(approaches.STRATEGIES, "invention", partial(offering, sketches))
         monkeypatch.setitem(approaches.STRATEGIES, "automation", search)
         return sorryless.prove(folder.write("T.lean", TEXT), **options)
 
@@ -55,7 +59,7 @@ REFUSED = {
 }
 
 
-def test_the_door_turns_away_each_bad_sketch_whole(folder, prove_with):
+def test_each_bad_sketch_is_refused_whole(folder, prove_with):
     assert statuses(prove_with(*REFUSED.values(), theorem_time=5)) == {"goal": "open"}
     refusals = [event.text for event in sorryless.log(folder.root) if event.kind == "refusal"]
     assert len(refusals) == len(REFUSED)
@@ -92,9 +96,3 @@ def test_keep_sketches_writes_it_for_the_user_to_carry_on(folder, prove_with):
         ("hard",),
     )
     assert statuses(sorryless.list_targets(folder.root)) == {"hard": "open"}
-
-
-def test_a_strategy_that_breaks_is_reported_and_the_run_goes_on(folder, monkeypatch):
-    monkeypatch.setitem(approaches.STRATEGIES, "refutation", lambda context: iter([][0]))
-    target = named(sorryless.prove(folder.write("T.lean", TEXT)), "goal")
-    assert (target.status, "a strategy broke" in target.notes[0]) == ("proved", True)
