@@ -66,10 +66,12 @@ def inspect(
         if not (unexplained := [p for p in failed if p not in built and p not in found.rejected]):
             break
         if builds == _MOST_BUILDS:
-            cause = workspace.project.build(unexplained, workspace.deadline) or "it does now"
+            cause = workspace.project.build(
+                sorted(needed & workspace.project.modules.keys()), workspace.deadline
+            )
             name = workspace.name(unexplained[0])
             raise EnvironmentFault(
-                f"Lake does not build {name}, through no fault of a proof: {cause}"
+                f"Lake does not build {name}, through no fault of a proof: {cause or 'it fails at times'}"
             )
         built = workspace.build(needed) | (built - workspace.project.modules.keys())
     unchanged = scope & built - {file.path for file in files}

@@ -132,7 +132,11 @@ class Project:
 
     def build(self, paths: Iterable[Path], deadline: Deadline) -> str | None:
         """Builds modules, each as far as it can be. Returns the first error, if there is one."""
-        targets = [f"./{path.relative_to(self.root)}" for path in paths]
+        # A path is never ambiguous, but Lake would follow a link out of the library.
+        targets = [
+            f"./{p.relative_to(self.root)}" if p.resolve() == p else f"+{self.modules[p].name}"
+            for p in paths
+        ]
         if not targets:
             return None
         result = self.lake(["build", "--log-level=error", *targets], deadline)
