@@ -110,6 +110,8 @@ class Declaration(Fingerprinted):
     warnings: tuple[Diagnostic, ...]
     heartbeats: int = 0
     """Of its whole command, in Lean's usual thousands."""
+    lemma_position: int | None = None
+    """Where lemmas for it go: above its prefixes, and above any comments that touch them."""
 
     @property
     def label(self) -> str:
@@ -154,10 +156,11 @@ class Outline(Wire):
 
 
 class Syntax(Wire):
-    """A token has no `kind`."""
+    """A parsed command, or a part of one. A token has no `kind`."""
 
     kind: str
     span: Span
+    is_name: bool
     parts: tuple["Syntax", ...]
 
     def walk(self) -> Iterator["Syntax"]:

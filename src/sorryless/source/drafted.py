@@ -14,7 +14,7 @@ _MOST_ERRORS = 3
 
 
 class Drafted:
-    """A proposal, elaborated in the target's place. Its helpers and fills are its `pieces`."""
+    """A proposal, elaborated in the target's place. Its helpers and fills are its pieces."""
 
     def __init__(self, lean: Session, site: Site, proposal: Proposal) -> None:
         self._lean, self._site = lean, site
@@ -25,7 +25,7 @@ class Drafted:
             text += lemma.text.encode() + b"\n\n"
         self._pieces = [lemma.text.encode() for lemma in proposal.helpers]
         position = site.target.span.start
-        text += b" " * len(site.source.line_before(position))
+        text += b" " * site.source.column_at(position)
         for edit in edits_for(site.source, site.target, replace(proposal, helpers=())):
             text += site.source.lean[position : edit.start]
             starts.append(len(text))

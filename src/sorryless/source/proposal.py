@@ -47,7 +47,7 @@ def edits_for(source: SourceText, target: Declaration, proposal: Proposal) -> li
     """The edits in file order. These are what is judged, and then what is written."""
     edits = []
     if helpers := _with_lf("\n\n".join(lemma.text for lemma in proposal.helpers)).strip():
-        at = _helper_position(source, target)
+        at = target.span.start if target.lemma_position is None else target.lemma_position
         lead = "\n" if source.line_before(at) else ""
         edits.append(Edit(start=at, stop=at, text=f"{lead}{helpers}\n\n", role="helpers"))
     if proposal.body is None:
@@ -74,34 +74,3 @@ def _fill(source: SourceText, hole: Hole, fill: str) -> Edit:
 
 def _with_lf(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _helper_position(source: SourceText, target: Declaration) -> int:
-    """Above the declaration's prefixes, and above any comments that touch them.
-
-    Between two commands there are only blanks and comments, so no parser is needed here.
-    """
-    gap = source.lean[target.previous_stop : target.span.start]
-    offset, depth = target.previous_stop, 0
-    position = None
-    for number, line in enumerate(gap.split(b"\n")):
-        is_line_start = number > 0 or offset == 0
-        if is_line_start and depth == 0 and position is None:
-            position = offset
-        offset += len(line) + 1
-        if depth == 0 and not line.strip() and offset <= target.span.start:
-            position = None
-        depth = _comment_depth(line, depth)
-    return target.span.start if position is None else position
-
-
-def _comment_depth(line: bytes, depth: int) -> int:
-    index = 0
-    while index < len(line):
-        pair = line[index : index + 2]
-        if pair == b"--" and depth == 0:
-            break
-        step = {b"/-": 1, b"-/": -1}.get(pair, 0)
-        depth += step
-        index += 2 if step else 1
-    return depth

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from sorryless.lean.session import Draft, Session
 from sorryless.lean.wire import Declaration, Goal, Hole
 from sorryless.source.proposal import Proposal, edits_for
-from sorryless.source.text import SourceText, apply_splices
+from sorryless.source.syntax import SyntaxNode
+from sorryless.source.text import SourceText, Splice, apply_splices
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,14 @@ class Site:
     def goals(self, session: Session, hole: Hole) -> list[Goal]:
         return session.goals(self.target, hole, self.draft)
 
-    def own_text(self) -> str:
-        """The target's command, at its own column, so that its fills still line up."""
+    def syntax(self, session: Session) -> SyntaxNode:
+        return SyntaxNode(session.syntax(self.target.command, self.draft), self.source)
+
+    def own_text(self, splices: Iterable[Splice] = ()) -> str:
+        """The target's command, so edited. It keeps its column, so that its lines still line up."""
         span = self.target.span
-        column = len(self.source.line_before(span.start))
-        return " " * column + self.source.between(span.start, span.stop)
+        text = apply_splices(self.source.lean[: span.stop], splices)[span.start :].decode()
+        return " " * self.source.column_at(span.start) + text
 
     def filled(self, proposal: Proposal) -> str:
         """The target's command with the proposal's fills, and without its helpers."""

@@ -44,7 +44,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 class SourceText:
-    """Lean turns CRLF into LF before it parses, so its offsets are into `lean`, not `raw`."""
+    """One version of a file. Lean's offsets are into `lean`, which is `raw` with LF for CRLF."""
 
     def __init__(self, raw: bytes) -> None:
         if raw.startswith(codecs.BOM_UTF8):
@@ -62,6 +62,9 @@ class SourceText:
 
     def line_at(self, offset: int) -> int:
         return self.lean.count(b"\n", 0, offset) + 1
+
+    def column_at(self, offset: int) -> int:
+        return len(self.line_before(offset))
 
     def offset_at(self, line: int, column: int) -> int:
         """Lean's lines start at 1, and its columns count code points from 0."""

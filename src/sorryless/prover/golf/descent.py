@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Literal
 
 from sorryless.judge.verdict import Judge, Verdict
@@ -23,12 +22,17 @@ _SLOWER, _SLACK = 1.5, 500
 _CHEAPER, _LONGER, _ROOM = 0.9, 2, 30
 
 _HEARTBEATS_PER_SECOND = 2000
+
+# This share of the budget is kept from the first search for one-line endings.
 _FOR_TRIMS = 0.45
+
 _MOST_STARTS = 4
 
 
 @dataclass(frozen=True)
 class ProofVersion:
+    """A proof that the judge has accepted, from its `:=` on, with its size."""
+
     text: str
     tokens: int
     verdict: Verdict
@@ -39,9 +43,11 @@ class ProofVersion:
 
 
 class GolfDescent:
+    """Improves one proof, an edit at a time, for as long as the budget of its context lasts."""
+
     def __init__(self, context: Context, judge: Judge, aim: Aim) -> None:
         self.versions: list[ProofVersion] = []
-        """The author's, and then each gain. It stays empty if the judge would refuse the first."""
+        """The author's proof and then each gain, or nothing if the judge refuses the first."""
         self._context = context
         self._judge = replace(judge, lint=False)
         self._aim = aim
@@ -75,23 +81,22 @@ class GolfDescent:
         """What may take most away comes first, but must leave time for the small, sure gains."""
         is_for_length = self._aim == "length"
         reserve = _FOR_TRIMS * self._context.budget.seconds
-        return chain(
-            shortcuts.one_liners(body, is_for_length, reserve),
-            () if is_for_length else shortcuts.squeezed(body),
-            rewordings(body, self._tried),
-            trims(body, self._tried),
-            shortcuts.one_liners(body, is_for_length, 0),
-            shortcuts.searched(body),
-        )
+        yield from shortcuts.one_liners(body, is_for_length, reserve)
+        if not is_for_length:
+            yield from shortcuts.squeezed(body)
+        yield from rewordings(body, self._tried)
+        yield from trims(body, self._tried)
+        yield from shortcuts.one_liners(body, is_for_length, 0)
+        yield from shortcuts.searched(body)
 
     def _gain(self, body: Body, candidates: Iterator[str]) -> Body | None:
-        last = self.versions[-1]
+        last, axioms = self.versions[-1], set(self.versions[0].verdict.axioms)
         most = self._most_heartbeats if self._aim == "length" else _CHEAPER * last.heartbeats
         for text in candidates:
             if self._context.budget.remaining <= 0:
                 return None
             verdict = self._decide(self._judge, text)
-            is_sound = verdict.kind == "accepted" and {*verdict.axioms} <= self._axioms
+            is_sound = verdict.kind == "accepted" and {*verdict.axioms} <= axioms
             if not is_sound or verdict.heartbeats > most:
                 continue
             new = body.variant(text)
@@ -101,10 +106,6 @@ class GolfDescent:
                 self.versions.append(version)
                 return new
         return None
-
-    @property
-    def _axioms(self) -> set[str]:
-        return set(self.versions[0].verdict.axioms)
 
     def _fits(self, new: ProofVersion) -> bool:
         first, last = self.versions[0], self.versions[-1]

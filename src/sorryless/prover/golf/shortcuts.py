@@ -4,15 +4,16 @@ import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 
-from sorryless.lean.wire import Goal, Hole, Span, Syntax
+from sorryless.lean.wire import Goal, Hole, Span
 from sorryless.prover.context import Context
 from sorryless.prover.golf.trims import size_of
 from sorryless.prover.script.proof import Tactic
 from sorryless.prover.search.runner import Runner
 from sorryless.prover.search.theory import OPTIONAL_TACTICS
-from sorryless.source.body import Body, has_kind, replacing, span_of
+from sorryless.source.body import Body
 from sorryless.source.layout import layouts
 from sorryless.source.proposal import Proposal
+from sorryless.source.syntax import SyntaxNode, has_kind, span_of
 from sorryless.source.text import Splice
 
 _BARE = (
@@ -22,7 +23,7 @@ _BARE = (
 _UNFOLDING = ("simp +locals", "simp_all +locals", "grind +locals")
 _TAKERS = ("simp", "simp_all", "simp_all!", "grind")
 _SQUEEZABLE = ("simp", "simp_all", "simpa", "dsimp", "grind", "aesop")
-_BRANCHING = ("induction", "cases", "funInduction", "funCases")
+_BRANCHING = ("induction", "cases", "funInduction", "funCases", "split", "constructor")
 _SEARCH_SECONDS = 1.5
 _WORTH_A_SEARCH = 12
 _LEAST_HEARTBEATS = 100
@@ -32,7 +33,7 @@ _LEAST_HEARTBEATS = 100
 class _Ending:
     """The steps from one to the end of its block, and the proof with a hole in their place."""
 
-    steps: list[Syntax]
+    steps: list[SyntaxNode]
     span: Span
     holed: Body
     hole: Hole
@@ -40,6 +41,8 @@ class _Ending:
 
 
 class Shortcuts:
+    """Finds shorter or cheaper endings for the blocks of one proof, within `heartbeats` each."""
+
     def __init__(self, context: Context, heartbeats: int, tried: set[Hashable]) -> None:
         self._context = context
         self._lean = context.lean
@@ -48,8 +51,8 @@ class Shortcuts:
         self._runner = Runner(context.lean, context.budget, 1, {})
 
     def one_liners(self, body: Body, must_shorten: bool, reserve: float) -> Iterator[str]:
-        """No ending is begun in the last `reserve` seconds of the budget."""
-        for ending in self._endings(body, "one line", 1 + must_shorten, reserve):
+        """Proofs with one line for an ending. It leaves `reserve` seconds of the budget."""
+        for ending in self._endings(body, "one line", 2 if must_shorten else 1, reserve):
             most = body.size(ending.span) if must_shorten else None
             for line in self._lines(body, ending, most):
                 fill = layouts(ending.holed.site.source, ending.hole, [line])[0]
@@ -66,28 +69,26 @@ class Shortcuts:
         """`simp only [...]` for `simp`, and the like, as each tactic itself suggests."""
         for ending in self._endings(body, "squeeze", 1):
             step = ending.steps[0]
-            word, rest = re.split(r"(?!\w)", body.of(step), maxsplit=1)
+            word, rest = re.split(r"(?!\w)", step.text, maxsplit=1)
             if word in _SQUEEZABLE:
                 for text in self._runner.suggestions(ending.goals[0], f"{word}?{rest}", 0):
                     lines = [" ".join(text.split())]
                     fill = layouts(ending.holed.site.source, ending.hole, lines)[0]
-                    yield body.edited([replacing(step, fill)])
+                    yield body.edited([step.replaced_by(fill)])
 
     def _endings(
         self, body: Body, purpose: str, least: int, reserve: float = 0
     ) -> Iterator[_Ending]:
-        """The longest first. Those with a comment in them are left as they are."""
-        tails = [steps[n:] for steps in body.sequences() for n in range(len(steps))]
+        """The endings of `least` tokens or more, longest first. Those with a comment stay."""
+        tails = [steps[n:] for steps in body.blocks for n in range(len(steps))]
         for steps in sorted(tails, key=lambda steps: -body.size(span_of(steps))):
             span = span_of(steps)
             if body.size(span) < least or any(map(span.has, body.comments)):
                 continue
             if self._runner.remaining() < reserve:
                 return
-            source = body.site.source
-            if self._is_new(
-                purpose, source.between(span.start, span.stop), source.line_before(span.start)
-            ):
+            text = body.site.source.between(span.start, span.stop)
+            if self._is_new(purpose, text, body.site.source.line_before(span.start)):
                 holed = body.variant(body.edited([Splice(span.start, span.stop, b"sorry")]))
                 if not holed.errors and len(holes := holed.site.target.holes) == 1:
                     goals = holed.site.goals(self._lean, holes[0])
@@ -99,7 +100,7 @@ class Shortcuts:
         return is_new
 
     def _lines(self, body: Body, ending: _Ending, most: int | None) -> Iterator[str]:
-        """Those that close the goal, each family with its best first."""
+        """The lines that close the goal, each family with its best first."""
         goal = ending.goals[0]
         bare = [*_BARE, *self._lean.known(goal, [t for t in OPTIONAL_TACTICS if " " not in t])]
         definitions, theorems, rules = self._named(body, ending)
@@ -109,10 +110,10 @@ class Shortcuts:
         tactics += [Tactic("simp", (*definitions, *theorems, "*"))]
         tactics += [Tactic(head, theorems) for head in _UNFOLDING if theorems]
         tactics += [Tactic(head, theorems + rules) for head in ("solve_by_elim", "grind") if rules]
-        for lead in ("", *_leads(body, ending.steps[0])):
+        for lead in ("", *_leads(ending.steps[0])):
             found = []
             for tactic in dict.fromkeys(tactics):
-                if most and size_of(lead + tactic.head) + 3 * bool(tactic.lemmas) >= most:
+                if most and size_of(lead + str(replace(tactic, lemmas=tactic.lemmas[:1]))) >= most:
                     continue
                 if self._closes(ending, lead + str(tactic)):
                     found.append(lead + str(self._leanest(ending, lead, tactic)))
@@ -124,13 +125,11 @@ class Shortcuts:
     def _named(self, body: Body, ending: _Ending) -> tuple[tuple[str, ...], ...]:
         """The definitions here, and the theorems and the rules that the author's steps name."""
         goal, source = ending.goals[0], body.site.source
-        words = [body.of(t) for t in body.tokens if ending.span.has(t.span.start)]
-        meanings = self._lean.meanings(goal, [w for w in words if w[0].isidentifier()])
-        names = [meaning.constant for meaning in meanings.values()]
+        words = [t.text for t in body.tokens if t.is_name and ending.span.has(t.span.start)]
+        names = [meaning.constant for meaning in self._lean.meanings(goal, words).values()]
         # What `h.name` and `.name` mean shows only in the proof that they make.
-        steps = " " * body.column(ending.span.start) + source.between(
-            ending.span.start, ending.span.stop
-        )
+        start, stop = ending.span.start, ending.span.stop
+        steps = " " * source.column_at(start) + source.between(start, stop)
         parts = {part for word in words for part in word.split(".")}
         used = self._runner.run(goal, steps, self._heartbeats).used
         names += sorted(name for name in used if name.rpartition(".")[2] in parts)
@@ -153,14 +152,10 @@ class Shortcuts:
         return all(self._runner.run(g, line, self._heartbeats).closes for g in ending.goals)
 
 
-def _leads(body: Body, step: Syntax) -> Iterator[str]:
+def _leads(step: SyntaxNode) -> Iterator[str]:
     """The author's way to make cases, which one tactic may then finish."""
-    if len(step.parts) == len("t;t") and body.of(step.parts[1]) == "<;>":
-        yield from _leads(body, step.parts[0])
-    text = body.of(step)
-    if has_kind(step, *_BRANCHING) and body.of(step.parts[-1]).startswith("with"):
-        text = body.site.source.between(step.span.start, step.parts[-2].span.stop)
-    if "\n" not in text and (
-        has_kind(step, *_BRANCHING, "split", "tacticConstructor", "constructor") or "<;>" in text
-    ):
+    if chained := step.infix("<;>"):
+        yield from _leads(chained[0])
+    text = step.text_without_cases
+    if "\n" not in text and (has_kind(step, *_BRANCHING) or "<;>" in text):
         yield f"{text} <;> "

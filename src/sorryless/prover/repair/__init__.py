@@ -1,1 +1,1 @@
-"""Mending a broken proof with as little change as will do."""
+"""Repairing a broken proof with as little change as will do."""

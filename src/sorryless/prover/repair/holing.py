@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from sorryless.lean.wire import Declaration, Span
-from sorryless.source.body import Body, has_kind, replacing, span_of
+from sorryless.source.body import Body
+from sorryless.source.syntax import has_kind, span_of
 from sorryless.source.text import Splice
 
 ONE_HOLE = ":= by\n  sorry"
@@ -31,19 +32,15 @@ def fact_holing(body: Body, original: Declaration) -> str | None:
 
 def _as_facts(body: Body, offset: int) -> Iterator[Splice]:
     """The term of the step there, with fewer and fewer of its arguments."""
-    steps = [step for block in body.sequences() for step in block if step.span.has(offset)]
-    for step in steps[-1:]:
-        if has_kind(step, "exact", "apply", "simpa"):
-            givers = (n for n in step.walk() if n.parts and body.of(n.parts[0]) == "using")
-            term = next(givers, step).parts[-1]
-            parts = [term.parts[0], *body.items(term.parts[1])] if has_kind(term, "app") else [term]
-            for last in reversed(parts):
-                fact = body.site.source.between(term.span.start, last.span.stop)
-                yield replacing(step, f"have := {fact}; sorry")
+    steps = [step for block in body.blocks for step in block if step.span.has(offset)]
+    if steps and (term := steps[-1].given_term):
+        for last in reversed([term.head, *term.arguments] if term.head else [term]):
+            fact = body.site.source.between(term.span.start, last.span.stop)
+            yield steps[-1].replaced_by(f"have := {fact}; sorry")
 
 
 def whole_holing(body: Body, original: Declaration) -> str | None:
-    """None if the statement itself fails, or if the body is data."""
+    """One hole for the whole proof. None if the statement fails, or if the body is data."""
     holed = body.variant(ONE_HOLE)
     if len(holed.draft.sites) > 1:  # The errors of a `mutual` block are those of all its members.
         return ONE_HOLE if original.is_theorem else None
@@ -51,7 +48,10 @@ def whole_holing(body: Body, original: Declaration) -> str | None:
 
 
 def _stands_in(holed: Body, original: Declaration) -> bool:
-    """A definition whose termination proof fails has no fingerprint to keep."""
+    """Whether it states what the original does, with no error, and with holes for proofs only.
+
+    A definition whose termination proof fails has no fingerprint to keep.
+    """
     target = holed.site.target
     is_same = not original.is_theorem or original.fingerprints == target.fingerprints
     are_proofs = bool(target.holes) and all(hole.is_proof for hole in target.holes)
@@ -59,7 +59,8 @@ def _stands_in(holed: Body, original: Declaration) -> bool:
 
 
 def _at_terms(body: Body) -> Body | None:
-    parts = [*_parts(body)]
+    terms = (node for node in body.nodes if has_kind(node, "app", "anonymousCtor"))
+    parts = [argument.span for term in terms for argument in term.arguments]
     spans = []
     for offset in body.errors:
         if not (around := [span for span in parts if span.has(offset)]):
@@ -68,19 +69,13 @@ def _at_terms(body: Body) -> Body | None:
     return _with_holes(body, spans)
 
 
-def _parts(body: Body) -> Iterator[Span]:
-    for node in body.nodes:
-        if has_kind(node, "app", "anonymousCtor"):
-            yield from (item.span for item in body.items(node.parts[1]))
-
-
 def _at_steps(body: Body) -> Body | None:
     draft = body.draft.with_holes_for_failures()
     return body.variant(draft.proposal.body or "") if draft else None
 
 
 def _at_blocks(body: Body) -> Body | None:
-    blocks = [span_of(steps) for steps in body.sequences()]
+    blocks = [span_of(steps) for steps in body.blocks]
     spans = []
     for hole in body.site.target.holes:
         around = [block for block in blocks if block.has(hole.span.start) and block != hole.span]

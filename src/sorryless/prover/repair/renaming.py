@@ -2,9 +2,9 @@
 
 from difflib import SequenceMatcher
 
-from sorryless.lean.wire import Syntax
 from sorryless.prover.context import Context
-from sorryless.source.body import Body, replacing
+from sorryless.source.body import Body
+from sorryless.source.syntax import renamed
 from sorryless.source.text import Splice
 
 _MOST_NAMES = 14
@@ -12,6 +12,8 @@ _LIKELY = 0.7
 
 
 class Renaming:
+    """Finds the present names of the constants that one broken proof uses."""
+
     def __init__(self, context: Context) -> None:
         self._context = context
         self._lean = context.lean
@@ -19,14 +21,15 @@ class Renaming:
 
     def deprecated(self, body: Body) -> list[Splice]:
         """Each deprecated name, replaced by the one that its deprecation gives."""
-        names = sorted({text for text in map(body.of, body.tokens) if text[0].isidentifier()})
-        meanings = self._lean.meanings(self._goal, names) if self._goal else {}
-        found = ((token, meanings.get(body.of(token))) for token in body.tokens)
-        return [replacing(token, new.successor) for token, new in found if new and new.successor]
+        names = [token for token in body.tokens if token.is_name]
+        texts = sorted({name.text for name in names})
+        meanings = self._lean.meanings(self._goal, texts) if self._goal else {}
+        found = ((name, meanings.get(name.text)) for name in names)
+        return [name.replaced_by(new.successor) for name, new in found if new and new.successor]
 
     def successors(self, body: Body, offset: int) -> tuple[list[list[Splice]], list[list[Splice]]]:
         """Changes to every use of the unknown name there: the likely ones, and then the rest."""
-        token = next((t for t in body.tokens if t.span.stop > offset and body.of(t) != "."), None)
+        token = next((t for t in body.tokens if t.span.stop > offset and t.text != "."), None)
         if token is None or self._goal is None:
             return [], []
         # In `h.name` and `.name` the type supplies the namespace.
@@ -38,14 +41,13 @@ class Renaming:
         unlikely: list[list[Splice]] = []
         for constant in self._lean.describe(self._goal, [*scores]):
             new = constant.name.rpartition(".")[2] if is_field else constant.written
-            uses = ((t, _renamed(body, t, old, new)) for t in body.tokens)
-            change = [replacing(use, text) for use, text in uses if text != body.of(use)]
-            if change:
+            uses = ((t, renamed(t.text, old, new)) for t in body.tokens if t.is_name)
+            if change := [use.replaced_by(text) for use, text in uses if text != use.text]:
                 (likely if scores[constant.name] >= _LIKELY else unlikely).append(change)
         return likely, unlikely
 
     def _scores(self, old: str) -> dict[str, float]:
-        """By the likeness of names, and then by the project's being about the same things."""
+        """The best candidates with their likeness to `old`. Sharing the goal's symbols helps."""
         assert self._goal is not None
         symbols = frozenset(self._lean.inspect(self._goal).symbols)
         entries = self._context.namesakes(old)
@@ -65,7 +67,3 @@ def _likeness(old: str, new: str) -> float:
     first, second = (set(name.lower().split("_")) for name in (old, new))
     by_words = 2 * len(first & second) / (len(first) + len(second))
     return max(by_words, SequenceMatcher(None, old, new).ratio())
-
-
-def _renamed(body: Body, token: Syntax, old: str, new: str) -> str:
-    return f".{body.of(token)}.".replace(f".{old}.", f".{new}.")[1:-1]

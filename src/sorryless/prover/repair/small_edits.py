@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 
 from sorryless.lean.connection import WorkerFault
-from sorryless.lean.wire import Syntax
 from sorryless.prover.context import Context
 from sorryless.prover.repair.renaming import Renaming
 from sorryless.prover.repair.reordering import reorderings
-from sorryless.source.body import Body, dropping, has_kind
+from sorryless.source.body import Body
+from sorryless.source.syntax import dropping, has_kind
 from sorryless.source.text import Splice
 
 _UNKNOWN_NAME = ("lean.unknownIdentifier", "lean.invalidField", "lean.invalidDottedIdent")
@@ -35,8 +36,7 @@ def _improved(context: Context, body: Body, renaming: Renaming) -> Body | None:
     errors, seen = body.errors, {body.text}
     for offset in sorted(errors, key=lambda at: (errors[at].kind == _LEFTOVERS, at)):
         best, tries = body, 0
-        is_unknown = errors[offset].kind.startswith(_UNKNOWN_NAME)
-        for change in _names(body, offset, renaming) if is_unknown else _others(body, offset):
+        for change in _changes(body, offset, renaming):
             if not best.errors or tries == _MOST_TRIES or context.budget.remaining <= 0:
                 break
             if (text := body.edited(change)) not in seen:
@@ -65,26 +65,21 @@ def _has_leftovers(new: Body, old: Body) -> bool:
     return counts[0] > counts[1]
 
 
-def _names(body: Body, offset: int, renaming: Renaming) -> Iterator[Change]:
-    likely, unlikely = renaming.successors(body, offset)
-    yield from likely
-    yield from _drops(body, offset)
-    yield from unlikely
-
-
-def _others(body: Body, offset: int) -> Iterator[Change]:
-    yield from reorderings(body, offset)
-    yield from _drops(body, offset)
+def _changes(body: Body, offset: int, renaming: Renaming) -> Iterator[Change]:
+    """The changes that may remove the error there, the likeliest first."""
+    if body.errors[offset].kind.startswith(_UNKNOWN_NAME):
+        likely, unlikely = renaming.successors(body, offset)
+        return chain(likely, _drops(body, offset), unlikely)
+    return chain(reorderings(body, offset), _drops(body, offset))
 
 
 def _drops(body: Body, offset: int) -> Iterator[Change]:
-    """A lemma in a list, or a step, that has nothing left to do."""
-    lists: list[list[Syntax]] = [*body.sequences()]
+    """Removes a step, or a lemma in a list, that has nothing left to do."""
+    lists = [*body.blocks]
     for node in body.nodes:
-        texts = [body.of(part) for part in node.parts]
-        if texts[:1] == ["["] and len(texts) == len("[,]") and not node.kind.startswith("«term"):
-            lists.append(body.items(node.parts[1]))
-            if len(lists[-1]) == 1 and node.span.has(offset) and not has_kind(node, "rwRuleSeq"):
+        if node.listed and not node.is_list_literal:
+            lists.append(node.listed)
+            if len(node.listed) == 1 and node.span.has(offset) and not has_kind(node, "rwRuleSeq"):
                 yield [Splice(node.span.start - 1, node.span.stop, b"")]
     places = [
         (items, index)

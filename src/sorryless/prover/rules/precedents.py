@@ -16,7 +16,7 @@ from sorryless.premises.index import Entry
 from sorryless.premises.names import WORD, likeness, name_words, overlap
 from sorryless.prover.context import Context
 from sorryless.prover.script.proof import words
-from sorryless.source.body import has_kind
+from sorryless.source.syntax import has_kind
 
 _MOST = 10
 _NEAREST = 200

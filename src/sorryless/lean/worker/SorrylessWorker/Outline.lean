@@ -43,7 +43,7 @@ def Document.commands (document : Document) : Json :=
 partial def syntaxJson (stx : Syntax) : Json :=
   if stx.isOfKind choiceKind then syntaxJson stx[0] else json% {
     kind: $(if stx matches .node .. then stx.getKind.toString else ""), span: $(Span.of stx),
-    parts: $(stx.getArgs.filter (·.getPos?.isSome) |>.map syntaxJson)}
+    is_name: $stx.isIdent, parts: $(stx.getArgs.filter (·.getPos?.isSome) |>.map syntaxJson)}
 
 /-- The tactics of a sequence, without what separates them. -/
 private def stepsOf (sequence : Syntax) : Array Syntax :=

@@ -1,6 +1,6 @@
 import SorrylessWorker.Inspect
 
-/-! The theorems in scope, for the index, and matching them against a pattern. -/
+/-! The theorems in scope: listing them for the index, and finding those that match a pattern or fit a goal. -/
 
 open Lean Elab Meta
 
@@ -63,5 +63,68 @@ def matchPattern (text : String) (names : Array Name) : MetaM Json := do
   return json% {
     symbols: $(symbolsJson (← getEnv) body),
     names: $((← names.filterM (mentions pattern)).map nameJson)}
+
+/-- In Lean's raw heartbeats. Unifying with a theorem that does not fit can unfold without end. -/
+private def allowance := 20000
+
+/-- A quick test by constants alone. Instances may differ and still be the same. -/
+private partial def resembles (env : Environment) (pattern term : Expr) : Bool :=
+  match pattern.getAppFn, term.getAppFn with
+  | .const name _, .const other _ =>
+    Compat.isInstance env name || name == other && pattern.getAppNumArgs == term.getAppNumArgs
+      && (pattern.getAppArgs.zip term.getAppArgs).all fun (a, b) => resembles env a b
+  | .const name _, .fvar _ => Compat.isInstance env name
+  | _, _ => true
+
+private partial def callsIn (env : Environment) (e : Expr) (found : Array Expr) : Array Expr :=
+  let name? := e.getAppFn.constName?
+  if name?.any (Compat.isInstance env) then found else
+  let parts := if e.isForall || e.isLambda then #[e.bindingDomain!, e.bindingBody!] else e.getAppArgs
+  parts.foldr (callsIn env) (if name?.isSome && !e.hasLooseBVars then found.push e else found)
+
+private def sides? (claim : Expr) : Option (Expr × Expr) := claim.eq?.map (·.2) <|> claim.iff?
+
+/-- For each way in which a claim could be of use, a pattern and the terms that it might match. -/
+private def chances (claim target : Expr) (inTarget inFacts : Array Expr) :
+    Array (String × Expr × Array Expr) :=
+  #[("apply", claim, #[target])] ++ match sides? claim with
+    | some (left, right) => #[("symm", mkApp2 claim.appFn!.appFn! right left, #[target]),
+        ("forward", left, inTarget), ("backward", right, inTarget), ("fact", left, inFacts)]
+    | none => #[("fact", claim, inTarget ++ inFacts)]
+
+private def hasInstances (unknowns : Array Expr) (infos : Array BinderInfo) : MetaM Bool :=
+  (unknowns.zip infos).allM fun (unknown, info) => do
+    if !info.isInstImplicit || (← unknown.mvarId!.isAssigned) then return true
+    return !((← trySynthInstance (← inferType unknown)) matches .none)
+
+private def briefly (test : MetaM Bool) : MetaM Bool := withoutModifyingState <| withCurrHeartbeats do
+  withTheReader Core.Context ({ · with maxHeartbeats := allowance }) do
+    tryCatchRuntimeEx test fun _ => pure false
+
+/-- `unfolds` lets the conclusion match by unfolding definitions, which costs much more. -/
+private def waysOf (target : Expr) (inTarget inFacts : Array Expr) (name : Name) (unfolds : Bool) :
+    MetaM (Array String) := withoutModifyingState do
+  let env ← getEnv
+  let some info := env.find? name | return #[]
+  let isAlike (pattern term : Expr) := pattern.getAppFn.isConst && resembles env pattern term
+  let isWorthIt := (chances info.type.getForallBody target inTarget inFacts).any
+    fun (_, pattern, terms) => terms.any (isAlike pattern)
+  unless unfolds || isWorthIt do return #[]
+  let (unknowns, infos, claim) ← forallMetaTelescope (← inferType (← mkConstWithFreshMVarLevels name))
+  (chances claim target inTarget inFacts).filterMapM fun (way, pattern, terms) => do
+    let isPatient := unfolds && way == "apply" && !pattern.getAppFn.isMVar
+    let holds ← (terms.filter (isPatient || isAlike pattern ·)).take 3 |>.anyM fun term => briefly do
+      withTransparency (if isPatient then .default else .instances) (isDefEq pattern term)
+        <&&> hasInstances unknowns infos
+    return if holds then way else none
+
+/-- For each theorem, the ways in which it fits. The first `patience` may unfold definitions.
+One such request saves search hundreds of tactics that fail. -/
+def fitsOf (goal : MVarId) (names : Array Name) (patience : Nat) : MetaM Json := do
+  let env ← getEnv
+  let target := (← instantiateMVars (← goal.getType)).cleanupAnnotations
+  let facts ← (← getPropHyps).mapM fun fact => do instantiateMVars (← fact.getType)
+  let (inTarget, inFacts) := (callsIn env target #[], facts.foldr (callsIn env) #[])
+  toJson <$> names.mapIdxM fun index name => waysOf target inTarget inFacts name (index < patience)
 
 end Sorryless

@@ -1,7 +1,6 @@
 import SorrylessWorker.Audit
 import SorrylessWorker.Candidate
 import SorrylessWorker.Conjectures
-import SorrylessWorker.Fits
 import SorrylessWorker.Lookup
 import SorrylessWorker.Outline
 import SorrylessWorker.Survey

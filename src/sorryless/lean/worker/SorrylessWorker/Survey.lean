@@ -27,6 +27,21 @@ private def hasHoleToken (document : Document) (step : Step) (span : Span) : Boo
     position := max state.pos.byteIdx (Compat.nextByte document.input.inputString position)
   return false
 
+/-- Where lemmas for a command go: at the start of a line, above the comments that touch it.
+Lean's own lexer says which lines end inside a comment. -/
+private def lemmaPosition (document : Document) (step : Step) (gap : Span) : Nat := Id.run do
+  let mut found := if gap.start == 0 then some 0 else none
+  let mut position := gap.start
+  let mut unread := ""
+  for line in ((Compat.slice document.input.inputString gap.start gap.stop).splitOn "\n").dropLast do
+    position := position + line.utf8ByteSize + 1
+    unread := unread ++ line ++ "\n"
+    let lexer := Compat.runParser (fun _ state => state) (Compat.parserContext step.before) (Compat.input unread "")
+    unless lexer.hasError do
+      if found.isNone || unread.toList.all Char.isWhitespace then found := some position
+      unread := ""
+  return found.getD gap.stop
+
 private def declarationJson (document : Document) (index : Nat) (step : Step)
     (declarations : Array Declaration) (member : Nat) (declaration : Declaration)
     (token : IO.CancelToken) : IO Json := do
@@ -55,6 +70,7 @@ private def declarationJson (document : Document) (index : Nat) (step : Step)
     command: $index, member: $member, name: $(name.map nameJson),
     line: $((fileMap.toPosition ⟨(Span.of (head.getD declaration.stx)).start⟩).line),
     span: $(Span.of command), previous_stop: $previousStop, body: $(declaration.body?),
+    lemma_position: $(lemmaPosition document step ⟨previousStop, (Span.of command).start⟩),
     is_theorem: $(declaration.main.any (· matches .thmInfo _)),
     constants: $(declaration.named.map (nameJson ·.name)),
     fingerprints: $(← Compat.runMeta outcome.env (fingerprints declaration.named outcome.added) token),
