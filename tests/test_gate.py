@@ -260,6 +260,17 @@ def test_a_broken_build_is_red_and_fix_writes_a_patch_that_mends_it(project):
     assert red(sorryless.gate(project.root)) == {}
 
 
+def test_an_examples_hole_is_found_though_its_file_never_says_sorry(folder):
+    folder.lake_project(
+        A='macro "todo" : tactic => `(tactic| sorry)\n',
+        B="import P.A\ntheorem t : 1 = 1 := by rfl\n"
+        "example : 1 = 1 := t\nexample : 1 = 2 := by todo\n",
+    )
+    folder.write("sorryless.lock", "format = 1\n[declarations]\n")
+    found = red(sorryless.gate(folder.root))
+    assert [(check, place) for (check, _), place in found.items()] == [("hole", ("P/B.lean", 4))]
+
+
 def test_every_way_for_a_claim_to_fail(project):
     claims = {
         "yes": ("def yes := true", ""),

@@ -7,14 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import DATA
 
-from sorryless.ci.gate.baseline import Baseline, Entry, baseline_from
+from sorryless.ci.gate.baseline import Baseline, BaselineEntry, baseline_from
 from sorryless.ci.gate.blueprint import read_blueprint
 from sorryless.ci.policy import policy_from
 from sorryless.errors import InputError
 
+pytestmark = pytest.mark.fast
+
 NAMES = st.text(max_size=8) | st.sampled_from(["main", "a #2", "«a b».c"])
 ENTRIES = st.builds(
-    Entry,
+    BaselineEntry,
     kind=st.sampled_from(["theorem", "definition"]),
     status=st.sampled_from(["proved", "conditional", "open"]),
     statement=st.text("0af"),

@@ -18,8 +18,8 @@ from hypothesis import strategies as st
 from programs import from_conda_forge
 
 import sorryless
-from sorryless.ci.policy import Step, load_policy
-from sorryless.ci.steps.runner import Runner
+from sorryless.ci.policy import UserStep, load_policy
+from sorryless.ci.steps.runner import StepRunner
 from sorryless.ci.steps.schedule import schedule
 
 PURE = {"reads": [], "writes": []}
@@ -52,7 +52,7 @@ def logs(name, *, meets=(), binds="", **fields):
 
 def by_runner(root):
     policy = load_policy(root)
-    results = Runner(policy, schedule(policy.steps, root), root, {}).run()
+    results = StepRunner(policy, schedule(policy.steps, root), root, {}).run()
     blocking = {step.id for step in policy.steps if step.blocking}
     return all(r.status in ("passed", "skipped") for r in results if r.id in blocking)
 
@@ -217,7 +217,7 @@ PATHS = st.none() | st.lists(st.sampled_from(["a", "a/b", "./a/c", "d"]), max_si
 @given(st.lists(st.tuples(PATHS, PATHS, st.integers(0, 9)), min_size=1, max_size=6), st.randoms())
 def test_no_wave_holds_two_steps_that_could_disturb_each_other(specs, rng):
     steps = [
-        Step(id=f"s{n}", run=["x", f"${{s{bound}.output}}" * (bound < n)], reads=r, writes=w)
+        UserStep(id=f"s{n}", run=["x", f"${{s{bound}.output}}" * (bound < n)], reads=r, writes=w)
         for n, (r, w, bound) in enumerate(specs)
     ]
     rng.shuffle(steps)

@@ -20,9 +20,6 @@ if TYPE_CHECKING:
     )
     from sorryless.api.formalizing import formalize
     from sorryless.api.gating import (
-        Emitted,
-        Warmed,
-        Why,
         gate,
         gate_accept,
         gate_affected,
@@ -39,8 +36,17 @@ if TYPE_CHECKING:
     from sorryless.api.searching import search
     from sorryless.api.serving import tools
     from sorryless.api.sorrydb import sorrydb_answers, sorrydb_records
-    from sorryless.ci.findings import ClaimResult, GateFinding, GateResult, Mutant, StepResult
-    from sorryless.ci.gate.affected import Affected
+    from sorryless.ci.findings import (
+        Affected,
+        ClaimResult,
+        Emitted,
+        GateFinding,
+        GateResult,
+        Mutant,
+        StepResult,
+        Warmed,
+        Why,
+    )
     from sorryless.ci.steps.schedule import Schedule, StepEdge
     from sorryless.commands.answering import Answer
     from sorryless.commands.check import Candidate, CheckResult

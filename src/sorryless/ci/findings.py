@@ -1,6 +1,5 @@
 """What the gate tells its caller. The fields are those of the JSON output."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -21,16 +20,17 @@ Check = Literal[
     "drift",
     "baseline",
 ]
-"""From the gravest down."""
+"""The checks, from the gravest down."""
 
 Fate = Literal["refuted", "proof broke", "survived", "equivalent"]
+Status = Literal["proved", "conditional", "open"]
 
 CHECKS: tuple[Check, ...] = get_args(Check)
 
 
 @dataclass(frozen=True)
 class GateFinding:
-    """`file` is relative to the project's root. `line` and `column` start at 1."""
+    """A flaw at one place. `file` is relative to the project. `line` and `column` start at 1."""
 
     check: Check
     name: str
@@ -61,7 +61,7 @@ class StepResult:
 
 @dataclass(frozen=True)
 class Mutant:
-    """`name` is the definition that was changed. One that is `equivalent` only tests the same."""
+    """A change to the definition `name`, and its fate. An `equivalent` one only tests the same."""
 
     name: str
     file: str
@@ -73,7 +73,7 @@ class Mutant:
 
 @dataclass(frozen=True)
 class GateResult:
-    """`declarations` counts those that were audited, and `written` are the files that changed."""
+    """The gate's verdict. `declarations` counts the audited ones, and `written` lists files."""
 
     ok: bool
     findings: tuple[GateFinding, ...] = ()
@@ -90,6 +90,43 @@ class GateResult:
         return 0 if self.ok else 1
 
 
-def ranked(findings: Iterable[GateFinding]) -> tuple[GateFinding, ...]:
-    """Services show only the first few. Within a check the order stays, with causes first."""
-    return tuple(sorted(findings, key=lambda f: (not f.blocking, CHECKS.index(f.check))))
+@dataclass(frozen=True)
+class Affected:
+    """What a change reaches. `declarations` are the `changed` ones and all that depend on them."""
+
+    everything: bool
+    reason: str
+    changed: tuple[str, ...]
+    declarations: tuple[str, ...]
+    modules: tuple[str, ...]
+    claims: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Emitted:
+    """A derived file. It has been written, unless it was only checked, which gives `findings`."""
+
+    file: str
+    text: str
+    findings: tuple[GateFinding, ...] = ()
+
+
+@dataclass(frozen=True)
+class Warmed:
+    """The result of building the project. `key` changes with the pins, and with nothing else."""
+
+    ok: bool
+    key: str
+    modules: int
+    findings: tuple[GateFinding, ...]
+
+
+@dataclass(frozen=True)
+class Why:
+    """What a declaration rests on. Each chain leads to `sorry`, or to an unusual axiom."""
+
+    name: str
+    file: str
+    line: int
+    status: Status
+    chains: tuple[tuple[str, ...], ...]

@@ -1,6 +1,5 @@
 """The little that the gate asks of git."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from sorryless.errors import EnvironmentFault, InputError
@@ -17,27 +16,21 @@ def prefix_of(root: Path) -> str:
 
 
 def visible_files(root: Path, pattern: str) -> list[str] | None:
-    """Those that git has or would add. None outside a repository."""
+    """The files that git has or would add. None outside a repository."""
     flags = "-z", "--cached", "--others", "--exclude-standard"
     listed = ask_git(root, "ls-files", *flags, "--", pattern) if repository_of(root) else None
     return None if listed is None else sorted(filter(None, set(listed.split("\0"))))
 
 
-@dataclass(frozen=True)
 class Revision:
-    """Names of files are relative to the project's root."""
+    """A commit of the project's repository. Names of files are relative to the project's root."""
 
-    root: Path
-    commit: str
-
-    @staticmethod
-    def named(root: Path, name: str) -> "Revision":
+    def __init__(self, root: Path, name: str) -> None:
         found = ask_git(root, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
         if found is None:
-            raise InputError(
-                f"--since {name}: git has no such revision here; a shallow clone must fetch it"
-            )
-        return Revision(root, found.strip())
+            advice = "a shallow clone must fetch it"
+            raise InputError(f"--since {name}: git has no such revision here; {advice}")
+        self.root, self.commit = root, found.strip()
 
     def text(self, name: str) -> str | None:
         """None if the revision has no such file. If it has, a failure to read it is a fault."""
@@ -46,7 +39,7 @@ class Revision:
         return self._must("cat-file", "blob", f"{self.commit}:./{name}").removeprefix("\ufeff")
 
     def changed_files(self) -> list[str]:
-        """Between it and the work tree, with the files that git does not have yet."""
+        """The files that differ in the work tree, and those that git does not have yet."""
         flags = "-z", "--name-only", "--no-renames", "--relative"
         listed = self._must("diff", *flags, self.commit, "--")
         listed += self._must("ls-files", "-z", "--others", "--exclude-standard")

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from sorryless.ci.findings import Check, GateFinding
 from sorryless.errors import InputError, in_sentence
+from sorryless.lean.lake import is_lake_root
 from sorryless.settings import SETTINGS_FILE, Count, Seconds, Words, parsed, read_text
 
 DEFAULT_PINS = ("lean-toolchain", "lake-manifest.json")
@@ -21,11 +22,11 @@ Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$")]
 Command = Annotated[tuple[Text, ...], Field(min_length=1)]
 
 
-class _Table(BaseModel):
+class _PolicyTable(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
-class Condition(_Table):
+class Condition(_PolicyTable):
     value: Text
     equals: Text | None = None
     differs: Text | None = None
@@ -41,8 +42,8 @@ class Condition(_Table):
         return self.equals if self.equals is not None else self.differs or ""
 
 
-class Step(_Table):
-    """`reads` or `writes` that is left out may be anything."""
+class UserStep(_PolicyTable):
+    """A `[[step]]` table. If it leaves out `reads` or `writes`, that may be anything."""
 
     id: str = Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_-]*$")
     run: Command
@@ -54,13 +55,20 @@ class Step(_Table):
     when: Condition | None = None
     ceiling: int | None = Field(default=None, ge=0, strict=True)
 
+    @property
+    def items(self) -> Sequence[str | None]:
+        """What `${item}` stands for in each iteration. A step that is no loop has one."""
+        return self.for_each or [None]
 
-class Claims(_Table):
+
+class ClaimGroup(_PolicyTable):
     entry: Name
     names: tuple[Name, ...] = Field(min_length=1)
 
 
-class Options(_Table):
+class GateOptions(_PolicyTable):
+    """The `ci` table."""
+
     build: tuple[Name, ...] = ()
     """Lake's targets. With none, its default ones."""
     pins: tuple[Name, ...] = DEFAULT_PINS
@@ -78,34 +86,51 @@ class Options(_Table):
     heartbeats: dict[str, Count] = {}
 
 
-class _File(_Table):
+class Policy(_PolicyTable):
+    """All that the gate reads in `sorryless.toml`. `text` is kept to find lines in."""
+
     model_config = ConfigDict(extra="ignore")
 
-    ci: Options = Field(default_factory=Options)
-    step: tuple[Step, ...] = ()
-    claims: tuple[Claims, ...] = ()
-    allow_axiom: Words = ()
-
-
-@dataclass(frozen=True)
-class Policy:
-    options: Options
-    steps: tuple[Step, ...]
-    claims: dict[str, tuple[str, ...]]
-    """By entry module."""
-    allowed_axioms: tuple[str, ...]
+    options: GateOptions = Field(default_factory=GateOptions, alias="ci")
+    steps: tuple[UserStep, ...] = Field((), alias="step")
+    claim_groups: tuple[ClaimGroup, ...] = Field((), alias="claims")
+    allowed_axioms: Words = Field((), alias="allow_axiom")
     text: str
 
+    @cached_property
+    def claims(self) -> dict[str, tuple[str, ...]]:
+        """The names that are claimed, by their entry module."""
+        claims: dict[str, tuple[str, ...]] = {}
+        for group in self.claim_groups:
+            names = (*claims.get(group.entry, ()), *group.names)
+            claims[group.entry] = tuple(dict.fromkeys(names))
+        return claims
+
     def finding(self, check: Check, name: str, message: str, blocking: bool = True) -> GateFinding:
-        """One that is about the line of the file where `name` stands."""
+        """A finding at the line of the file where `name` stands."""
         quoted = rf"""["']{re.escape(name)}["']"""
         patterns = rf"\bid\s*=\s*{quoted}", quoted, rf"(?m)^[^#\n]*\b{re.escape(name)}\b"
         found = next(filter(None, (re.search(p, self.text) for p in patterns)), None)
         line = self.text.count("\n", 0, found.end() if found else 0) + 1
         return GateFinding(check, name, SETTINGS_FILE, line, message, blocking)
 
-    def seconds_for(self, step: Step) -> float:
+    def seconds_for(self, step: UserStep) -> float:
         return min(step.timeout or self.options.step_ceiling, self.options.step_ceiling)
+
+
+def root_around(path: Path, *, needs_lake: bool) -> Path:
+    """The nearest folder with a lakefile or a `sorryless.toml`."""
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    place = path.resolve()
+    for folder in (place, *place.parents):
+        if is_lake_root(folder):
+            return folder
+        if (folder / SETTINGS_FILE).is_file():
+            if needs_lake:
+                raise InputError(f"{folder} has no lakefile, and the gate is for Lake projects")
+            return folder
+    raise InputError(f"no Lake project around {place}")
 
 
 def load_policy(root: Path) -> Policy:
@@ -115,21 +140,19 @@ def load_policy(root: Path) -> Policy:
 def policy_from(text: str, origin: str) -> Policy:
     table = {key.replace("-", "_"): value for key, value in parsed(text, origin).items()}
     try:
-        file = _File.model_validate(table)
+        policy = Policy.model_validate(table | {"text": text})
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(str(p + 1 if isinstance(p, int) else p) for p in problem["loc"])
         is_unknown = problem["type"] == "extra_forbidden"
         cause = "no such key" if is_unknown else in_sentence(problem["msg"])
-        hint = "; it is a list of arguments, and no shell reads it" * (place.endswith(".run"))
-        raise InputError(f"{origin}: {place}: {cause}{hint}") from None
-    for name, count in Counter(step.id.lower() for step in file.step).items():
+        if place.endswith(".run"):
+            cause += "; it is a list of arguments, and no shell reads it"
+        raise InputError(f"{origin}: {place}: {cause}") from None
+    for name, count in Counter(step.id.lower() for step in policy.steps).items():
         if count > 1:
             raise InputError(f"{origin}: two steps have the id {name}")
-    claims: dict[str, tuple[str, ...]] = {}
-    for group in file.claims:
-        claims[group.entry] = tuple(dict.fromkeys((*claims.get(group.entry, ()), *group.names)))
-    return Policy(file.ci, file.step, claims, file.allow_axiom, text)
+    return policy
 
 
 def loosenings(old: Policy, new: Policy) -> Iterator[tuple[str, str]]:
@@ -160,7 +183,7 @@ def loosenings(old: Policy, new: Policy) -> Iterator[tuple[str, str]]:
             yield step.id, f"{change} the step {step.id}"
 
 
-def _loosening(old: Step, new: Step | None) -> str | None:
+def _loosening(old: UserStep, new: UserStep | None) -> str | None:
     if new is None or not new.blocking:
         return "drops, or no longer blocks on,"
     if old.ceiling is not None and (new.ceiling is None or new.ceiling > old.ceiling):

@@ -2,21 +2,17 @@
 
 import os
 import sys
-from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Exit, Option
 
+from sorryless import api
 from sorryless.cli.options import Json, Lean
 from sorryless.errors import InputError
-
-if TYPE_CHECKING:
-    from _typeshed import DataclassInstance
-
-    from sorryless.api import GateResult, Progress
+from sorryless.report.json_output import print_result
 
 app = typer.Typer(invoke_without_command=True)
 
@@ -52,16 +48,12 @@ def ci(
         if since or fix or lean or json or form is not Format.TEXT:
             raise InputError(f"flags go after `{context.invoked_subcommand}`")
         return
-    from sorryless import api
-
     _finish(api.gate(since=since, fix=fix, lean=lean, progress=_say), form, json)
 
 
 @app.command()
 def init(lean: Lean = None, json: Json = False) -> None:
     """Write sorryless.toml, sorryless.lock and a GitHub workflow."""
-    from sorryless import api
-
     _finish(api.gate_init(lean=lean, progress=_say), Format.TEXT, json)
 
 
@@ -72,8 +64,6 @@ def accept(
     json: Json = False,
 ) -> None:
     """Tighten the baseline to what the project now has."""
-    from sorryless import api
-
     result = api.gate_accept(loosen=loosen, lean=lean, progress=_say)
     if not (result.ok or loosen):
         print("What is worse stays out of the baseline, unless you give --loosen.", file=sys.stderr)
@@ -85,8 +75,6 @@ def claims(
     since: Since = None, form: Form = Format.TEXT, lean: Lean = None, json: Json = False
 ) -> None:
     """Print PASS or FAIL for each claim."""
-    from sorryless import api
-
     _finish(api.gate_claims(since=since, lean=lean, progress=_say), form, json)
 
 
@@ -95,7 +83,6 @@ def perturb(
     since: Since = None, form: Form = Format.TEXT, lean: Lean = None, json: Json = False
 ) -> None:
     """Plant each claim false, and mutate the definitions beneath."""
-    from sorryless import api
     from sorryless.report import terminal
 
     with terminal.live_progress() as progress:
@@ -110,15 +97,13 @@ def affected(
     json: Json = False,
 ) -> None:
     """Show the changed declarations, and all that depend on them."""
-    from sorryless import api
-
     found = api.gate_affected(since, lean=lean, progress=_say)
-    lines = [f"Everything is affected: {found.reason}"] if found.everything else []
-    for name in () if found.everything else found.declarations:
-        lines.append(f"{'changed' if name in found.changed else 'depends':<9}{name}")
+    lines = [f"{'changed' if n in found.changed else 'depends':<9}{n}" for n in found.declarations]
+    if found.everything:
+        lines = [f"Everything is affected: {found.reason}"]
     lines += [f"{'module':<9}{name}" for name in found.modules]
     lines += [f"{'claim':<9}{name}" for name in found.claims]
-    _print(found, lines or ["Nothing is affected."], json)
+    print_result(found, lines or ["Nothing is affected."], json)
 
 
 @app.command()
@@ -126,77 +111,58 @@ def why(
     name: Annotated[str, Argument(help="A declaration.")], lean: Lean = None, json: Json = False
 ) -> None:
     """Show how a declaration rests on a hole or an axiom."""
-    from sorryless import api
-
     found = api.gate_why(name, lean=lean, progress=_say)
     chains = [" -> ".join(chain) for chain in found.chains]
     lines = chains or ["It rests on no hole, and on no axiom beyond the standard three."]
-    _print(found, [f"{found.file}:{found.line}: {found.name} is {found.status}.", *lines], json)
+    print_result(
+        found, [f"{found.file}:{found.line}: {found.name} is {found.status}.", *lines], json
+    )
 
 
 @app.command()
 def warm(lean: Lean = None, json: Json = False) -> None:
     """Build dependencies, project and worker. Then check every artifact."""
-    from sorryless import api
-
     found = api.gate_warm(lean=lean, progress=_say)
     lines = [f"{finding.file}:{finding.line}: {finding.message}" for finding in found.findings]
-    _print(found, lines or [f"Modules built: {found.modules}. Cache key: {found.key}"], json)
+    print_result(found, lines or [f"Modules built: {found.modules}. Cache key: {found.key}"], json)
     raise Exit(0 if found.ok else 1)
 
 
 @app.command()
 def plan(json: Json = False) -> None:
     """Show the order of your steps, and the reason for each edge."""
-    from sorryless import api
-
     found = api.gate_plan()
     lines = [f"wave {n}: {', '.join(wave)}" for n, wave in enumerate(found.waves, start=1)]
     lines += [f"{edge.before} -> {edge.after}: {edge.reason}" for edge in found.edges]
     lines += [f"{step}: its iterations run in parallel" for step in found.parallel_loops]
-    _print(found, lines or ["There are no steps."], json)
+    print_result(found, lines or ["There are no steps."], json)
 
 
 @app.command()
 def emit(
     target: Annotated[str, Option(metavar="NAME", help="sh, github, or shim for init's workflow.")],
-    check: Annotated[
-        bool, Option("--check", help="Write nothing; fail if it has drifted.")
-    ] = False,
+    check: Annotated[bool, Option("--check", help="Write nothing; fail on drift.")] = False,
     json: Json = False,
 ) -> None:
     """Compile the schedule of your steps. The result is written to its file, and printed."""
-    from sorryless import api
-
     found = api.gate_emit(target, check=check)
     problems = [f"{finding.file}:{finding.line}: {finding.message}" for finding in found.findings]
-    _print(found, problems if check else [found.text.removesuffix("\n")], json)
+    print_result(found, problems if check else [found.text.removesuffix("\n")], json)
     if not found.findings:
         print(f"{found.file} is current." if check else f"Wrote {found.file}", file=sys.stderr)
     raise Exit(1 if found.findings else 0)
 
 
-def _say(progress: "Progress") -> None:
+def _say(progress: "api.Progress") -> None:
     if progress.is_news:
         print(progress.text, file=sys.stderr)
 
 
-def _print(result: "DataclassInstance", lines: Iterable[str], json: bool) -> None:
-    from sorryless.report import json_output
-
-    for line in [json_output.document(result)] if json else lines:
-        print(line)
-
-
-def _finish(result: "GateResult", form: Format, json: bool) -> None:
+def _finish(result: "api.GateResult", form: Format, json: bool) -> None:
     from sorryless.report import gate
 
     if form is Format.GITHUB and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
         with Path(summary).open("a", encoding="utf-8") as file:
             file.write(gate.step_summary(result))
-    if form in (Format.SARIF, Format.JUNIT):
-        lines: Iterable[str] = [(gate.sarif if form is Format.SARIF else gate.junit)(result)]
-    else:
-        lines = (gate.github_lines if form is Format.GITHUB else gate.text_lines)(result)
-    _print(result, lines, json or form is Format.JSON)
+    print_result(result, gate.FORMATS.get(form, gate.text_lines)(result), json or form == "json")
     raise Exit(result.exit_code)

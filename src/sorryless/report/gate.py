@@ -5,10 +5,11 @@ import re
 import secrets
 from collections import Counter
 from collections.abc import Iterator
+from typing import get_args
 from urllib.parse import quote
 from xml.etree import ElementTree
 
-from sorryless.ci.findings import CHECKS, GateFinding, GateResult
+from sorryless.ci.findings import CHECKS, Fate, GateFinding, GateResult
 from sorryless.report.marking import code, prose
 
 # GitHub's limit on a step summary is 1 MiB.
@@ -28,7 +29,7 @@ def _text_lines(result: GateResult) -> Iterator[str]:
         yield f"PASS {claim.name}" if claim.passed else f"FAIL {claim.name}: {claim.reason}"
     for step in result.steps:
         yield f"step {step.id}: {step.status}"
-    for status in ("refuted", "proof broke", "survived", "equivalent"):
+    for status in get_args(Fate):
         for mutant in (mutant for mutant in result.mutants if mutant.status == status):
             yield f"{status}: {mutant.name}, {mutant.file}:{mutant.line}: {mutant.reason}"
             yield from (f"  {line}" for line in mutant.diff.splitlines()[2:] if line[0] in "+-")
@@ -82,19 +83,18 @@ def step_summary(result: GateResult) -> str:
     return _CONTROL.sub("?", "\n".join(lines)) + "\n"
 
 
-def sarif(result: GateResult) -> str:
+def sarif(result: GateResult) -> Iterator[str]:
     def located(finding: GateFinding) -> dict[str, object]:
         uri = quote(result.prefix + finding.file, errors="surrogateescape")
         region = {"startLine": finding.line, "startColumn": finding.column}
         # In SARIF's messages, braces are place holders and brackets are links.
         text = re.sub(r"([\[\]])", r"\\\1", finding.message).replace("{", "{{").replace("}", "}}")
+        location = {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
         return {
             "ruleId": finding.check,
             "level": _level(finding),
             "message": {"text": text},
-            "locations": [
-                {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
-            ],
+            "locations": [location],
         }
 
     run = {
@@ -102,17 +102,17 @@ def sarif(result: GateResult) -> str:
         "columnKind": "unicodeCodePoints",
         "results": [located(finding) for finding in result.findings],
     }
-    return json.dumps({"version": "2.1.0", "runs": [run]}, indent=2)
+    yield json.dumps({"version": "2.1.0", "runs": [run]}, indent=2)
 
 
-def junit(result: GateResult) -> str:
+def junit(result: GateResult) -> Iterator[str]:
     """One case for each finding, and for each claim and step that passed. Advice is skipped."""
     suite = ElementTree.Element("testsuite", name="sorryless")
     seen: Counter[tuple[str, str]] = Counter()
 
     def case(group: str, name: str, **place: str) -> ElementTree.Element:
         seen[group, name] += 1  # GitLab drops a case whose name it has seen.
-        name += f" ({seen[group, name]})" * (seen[group, name] > 1)
+        name += f" ({count})" if (count := seen[group, name]) > 1 else ""
         return ElementTree.SubElement(suite, "testcase", place, classname=group, name=name)
 
     for finding in result.findings:
@@ -122,13 +122,16 @@ def junit(result: GateResult) -> str:
         ElementTree.SubElement(parent, tag, message=finding.message).text = finding.message
     passed = [("claim", claim.name) for claim in result.claims if claim.passed]
     passed += [("step", step.id) for step in result.steps if step.status == "passed"]
-    for group, name in passed + [("gate", "gate")] * result.ok:
+    for group, name in [*passed, ("gate", "gate")] if result.ok else passed:
         case(group, name)
     for key, tag in (("tests", "testcase"), ("failures", "*/failure"), ("skipped", "*/skipped")):
         suite.set(key, str(len(suite.findall(tag))))
     (suites := ElementTree.Element("testsuites")).append(suite)
     ElementTree.indent(suites)
-    return _CONTROL.sub("?", ElementTree.tostring(suites, "unicode"))
+    yield _CONTROL.sub("?", ElementTree.tostring(suites, "unicode"))
+
+
+FORMATS = {"github": github_lines, "sarif": sarif, "junit": junit}
 
 
 def _level(finding: GateFinding) -> str:

@@ -1,7 +1,7 @@
 """The JSON that scripts rely on."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,11 @@ def document(
     fields = asdict(result) if result else {}
     named = {key: [asdict(item) for item in items] for key, items in lists.items()}
     return json.dumps({"schema": SCHEMA, **fields, **named}, indent=2)
+
+
+def print_result(result: "DataclassInstance", lines: Iterable[str], as_json: bool) -> None:
+    for text in [document(result)] if as_json else lines:
+        print(text)
 
 
 def line(result: "DataclassInstance") -> str:

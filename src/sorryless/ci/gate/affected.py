@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+from sorryless.ci.findings import Affected
 from sorryless.ci.gate.baseline import LOCK_FILE, Baseline
 from sorryless.ci.gate.declarations import Declared, closure, users_in
 from sorryless.ci.git import Revision
@@ -22,42 +23,28 @@ _INERT = {"/-!", "#check", "#eval", "#print", "#guard"}
 _NOT_FOR_LEAN = {".md", ".tex", ".bib", ".yml", ".yaml", ".png", ".svg", ".jpg", ".pdf", ".patch"}
 
 
-class _Unknown(Exception):
-    """Why everything is selected."""
-
-
-@dataclass(frozen=True)
-class Affected:
-    """`declarations` are the `changed` ones and all that depend on them."""
-
-    everything: bool
-    reason: str
-    changed: tuple[str, ...]
-    declarations: tuple[str, ...]
-    modules: tuple[str, ...]
-    claims: tuple[str, ...] = ()
+class _AffectsEverything(Exception):
+    """The effect of a change cannot be narrowed down. The message says why."""
 
 
 def affected_by(
     workspace: Workspace,
     since: Revision,
     declarations: Sequence[Declared],
-    older: Baseline | None,
+    older: Baseline,
     pins: Sequence[str],
 ) -> Affected:
     modules = workspace.project.modules
-    files = [name for name in since.changed_files() if not _is_beside_the_point(name, pins)]
+    files = [name for name in since.changed_files() if not _cannot_affect_lean(name, pins)]
     try:
         changed = {d for name in files for d in _changed_in(workspace, since, name, declarations)}
-    except _Unknown as unknown:
+    except _AffectsEverything as unknown:
         names = tuple(declared.name for declared in declarations)
         return Affected(True, str(unknown), (), names, tuple(m.name for m in modules.values()))
     # An attribute or a move can change what unchanged text elaborates to.
-    stated = {(name, entry.statement) for name, entry in older.entries} if older else None
-    known = {name for name, _ in stated or ()}
-    changed |= {
-        d for d in declarations if d.name in known and (d.name, d.statement) not in (stated or ())
-    }
+    stated = {(name, entry.statement) for name, entry in older.entries}
+    known = {name for name, _ in stated}
+    changed |= {d for d in declarations if d.name in known and (d.name, d.statement) not in stated}
     reached = closure(changed, users_in(declarations).__getitem__)
     rebuilt = workspace.downstream(workspace.root / name for name in files)
     return Affected(
@@ -69,7 +56,7 @@ def affected_by(
     )
 
 
-def _is_beside_the_point(name: str, pins: Sequence[str]) -> bool:
+def _cannot_affect_lean(name: str, pins: Sequence[str]) -> bool:
     path = Path(name)
     is_derived = name == LOCK_FILE or path.parts[0].startswith(".")
     return name not in pins and (is_derived or path.suffix in _NOT_FOR_LEAN)
@@ -80,7 +67,7 @@ def _changed_in(
 ) -> list[Declared]:
     path = workspace.root / name
     if name in PINS or path.suffix != ".lean":
-        raise _Unknown(f"{name} has changed")
+        raise _AffectsEverything(f"{name} has changed")
     own = [declared for declared in declarations if declared.file == name]
     if not path.exists() or (old_text := since.text(name)) is None:
         return own  # Whatever imports it, or did, has changed too.
@@ -96,11 +83,11 @@ def _changed_in(
             for text in (source.text, old_text)
         )
     except (InputError, WorkerFault) as error:
-        raise _Unknown(f"{name} cannot be read: {error}") from None
+        raise _AffectsEverything(f"{name} cannot be read: {error}") from None
     added, removed = _without(new, old), _without(old, new)
     keywords = {command.keyword for command in (*added, *removed)} - _INERT
     if unknown := keywords - _DECLARING - _LOCAL:
-        raise _Unknown(f"a `{min(unknown)}` command in {name} has changed")
+        raise _AffectsEverything(f"a `{min(unknown)}` command in {name} has changed")
     spans = [_lines(source, command) for command in added]
     return [d for d in own if keywords & _LOCAL or any(d.built.line in span for span in spans)]
 

@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from sorryless.ci.findings import GateFinding
 from sorryless.errors import InputError, first_line
@@ -17,7 +17,6 @@ from sorryless.lean.connection import WorkerFault
 from sorryless.lean.lake import BrokenImport, state_folder
 from sorryless.lean.session import Document, Session
 from sorryless.lean.wire import Built, Declaration
-from sorryless.project.survey import HOLE_WORDS
 from sorryless.project.workspace import Workspace
 from sorryless.results import Progress
 from sorryless.settings import cache_folder
@@ -27,7 +26,7 @@ _PARTS = (".olean", ".olean.server", ".olean.private")
 _REPLAYED = re.compile(r"while replaying declaration '(.*)':")
 
 
-class Record(BaseModel):
+class ModuleAudit(BaseModel):
     """What is known of one module. `key` covers its artifacts and all beneath them."""
 
     key: str
@@ -36,21 +35,23 @@ class Record(BaseModel):
 
 
 class Auditor:
+    """Reads built modules, has the kernel replay them, and caches both for each version."""
+
     def __init__(self, workspace: Workspace) -> None:
         self.findings: list[GateFinding] = []
         self._workspace = workspace
         self._modules = workspace.project.modules
         self._keys: dict[Path, str] = {}
-        self._records: dict[Path, Record] = {}
-        # Not in the project, where a change could commit a record of its own making.
+        self._records: dict[Path, ModuleAudit] = {}
+        # The cache is not in the project, where a change could commit a record of its own making.
         self._folder = cache_folder() / "audits" / _digest(bytes(workspace.root))
 
-    def audit(self, paths: Sequence[Path]) -> dict[Path, Record]:
+    def audit(self, paths: Sequence[Path]) -> dict[Path, ModuleAudit]:
         """`paths` are built, and in import order. One that cannot be read is a finding."""
         for path in paths:
             self._keys[path] = self._key(path)
-            with suppress(OSError, ValueError):
-                record = Record.model_validate_json(self._file(path).read_bytes())
+            with suppress(OSError, ValidationError):
+                record = ModuleAudit.model_validate_json(self._file(path).read_bytes())
                 if record.key == self._keys[path]:
                     self._records[path] = record
         self._read([path for path in paths if path not in self._records])
@@ -69,7 +70,7 @@ class Auditor:
         return self._folder / f"{_digest(bytes(path))}.json"
 
     def _read(self, paths: list[Path]) -> None:
-        """Together if they can be imported together, which two programs with a `main` cannot."""
+        """Reads the modules in one process, or by halves if they clash, as two `main`s do."""
         if not paths:
             return
         workspace = self._workspace
@@ -82,7 +83,7 @@ class Auditor:
                     found = workspace.ask(lambda s: [self._built(s, p) for p in paths], document)
                 errors = replay.result()
             for path, declarations in zip(paths, found, strict=True):
-                self._keep(path, [*declarations, *self._examples(path)], errors.get(path))
+                self._keep(path, [*declarations, *self._open_examples(path)], errors.get(path))
         except (WorkerFault, InputError) as error:
             if len(paths) > 1:
                 self._read(paths[: len(paths) // 2])
@@ -108,21 +109,34 @@ class Auditor:
             errors[paths[failure.index]], paths = failure.error, paths[failure.index + 1 :]
         return errors
 
-    def _examples(self, path: Path) -> Iterator[Built]:
-        """An `example` leaves no constant, so its hole is only in the source."""
-        raw = path.read_bytes()
-        if b"example" in raw and any(word in raw for word in HOLE_WORDS):
-            declarations = self._workspace.snapshot(path, SourceText(raw)).declarations.values()
-            yield from (_example(d) for d in declarations if d.name is None and d.has_holes)
+    def _open_examples(self, path: Path) -> Iterator[Built]:
+        """An `example` leaves no constant, so Lean must elaborate it again to find a hole.
 
-    def _keep(self, path: Path, declarations: list[Built], kernel_error: str | None) -> None:
-        record = Record(key=self._keys[path], declarations=declarations, kernel_error=kernel_error)
+        No file can have one without the keyword. The proofs of its theorems are not run.
+        """
+        if b"example" not in (raw := path.read_bytes()):
+            return
+        for found in self._workspace.quick_snapshot(path, SourceText(raw)).declarations.values():
+            if found.name is None and found.has_holes:
+                name = name_in_baseline(found)
+                yield Built(
+                    constant=name,
+                    name=name,
+                    kind="theorem",
+                    is_private=True,
+                    line=found.line,
+                    has_own_hole=True,
+                    fingerprints={"own": name},
+                )
+
+    def _keep(self, path: Path, declarations: list[Built], error: str | None) -> None:
+        record = ModuleAudit(key=self._keys[path], declarations=declarations, kernel_error=error)
         self._records[path] = record
         with suppress(OSError):  # It is only a cache, and half a record does not parse.
             self._folder.mkdir(parents=True, exist_ok=True)
             self._file(path).write_text(record.model_dump_json(), encoding="utf-8")
 
-    def _rejected(self, path: Path, record: Record) -> GateFinding:
+    def _rejected(self, path: Path, record: ModuleAudit) -> GateFinding:
         file, error = self._workspace.name(path), record.kernel_error or ""
         constant = ["", *_REPLAYED.findall(error)][-1]
         owners = [d for d in record.declarations if f"{constant}.".startswith(f"{d.constant}.")]
@@ -157,19 +171,6 @@ def name_in_baseline(declaration: Declaration) -> str:
     """An `example` is known by what it states, since its line may change."""
     stated = _digest("".join(declaration.fingerprints.values()).encode())
     return declaration.name or f"example {stated[:8]}"
-
-
-def _example(declaration: Declaration) -> Built:
-    name = name_in_baseline(declaration)
-    return Built(
-        constant=name,
-        name=name,
-        kind="theorem",
-        is_private=True,
-        line=declaration.line,
-        has_own_hole=True,
-        fingerprints={"own": name},
-    )
 
 
 def _digest(content: bytes) -> str:

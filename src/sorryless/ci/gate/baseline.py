@@ -10,8 +10,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from sorryless.ci.findings import Check, GateFinding
-from sorryless.ci.gate.declarations import Declared, Status
+from sorryless.ci.findings import Check, GateFinding, Status
+from sorryless.ci.gate.declarations import Declared
 from sorryless.errors import InputError, in_sentence
 from sorryless.settings import parsed, read_text
 
@@ -26,8 +26,8 @@ _NUMBER = re.compile(r" #\d+$")
 _Kind = Literal["theorem", "definition", "private"]
 
 
-class Entry(BaseModel):
-    """`axioms` are those beyond Lean's standard three, which any proof may take up or drop."""
+class BaselineEntry(BaseModel):
+    """One declaration. `axioms` leaves out Lean's standard three, which any proof may use."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
@@ -37,10 +37,10 @@ class Entry(BaseModel):
     axioms: tuple[str, ...] = ()
 
     @staticmethod
-    def of(declared: Declared) -> "Entry":
+    def of(declared: Declared) -> "BaselineEntry":
         is_theorem = declared.built.kind in ("theorem", "axiom")
         public: _Kind = "theorem" if is_theorem else "definition"
-        return Entry(
+        return BaselineEntry(
             status=declared.status,
             statement=declared.statement,
             kind="private" if declared.built.is_private else public,
@@ -48,18 +48,20 @@ class Entry(BaseModel):
         )
 
 
-class _File(BaseModel):
+class _LockFile(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     format: int
-    declarations: dict[str, Entry]
+    declarations: dict[str, BaselineEntry]
     known: dict[Check, list[str]] = {}
     counts: dict[str, int] = {}
 
 
 @dataclass
 class Baseline:
-    entries: list[tuple[str, Entry]] = field(default_factory=list)
+    """The contents of `sorryless.lock`. Two of its entries may have one name."""
+
+    entries: list[tuple[str, BaselineEntry]] = field(default_factory=list)
     known: set[tuple[Check, str]] = field(default_factory=set)
     """Findings that were there already, by their checks and names."""
     counts: dict[str, int] = field(default_factory=dict)
@@ -67,7 +69,7 @@ class Baseline:
     text: str = field(default="", compare=False)
 
     def finding(self, check: Check, name: str, message: str, blocking: bool = True) -> GateFinding:
-        """One that is about the line of the file where `name` stands."""
+        """A finding at the line of the file where `name` stands."""
         line = self.text.count("\n", 0, max(0, self.text.find(_quoted(name)))) + 1
         return GateFinding(check, name, LOCK_FILE, line, message, blocking)
 
@@ -103,13 +105,11 @@ def baseline_from(text: str, origin: str) -> Baseline:
     if isinstance(version := table.get("format"), int) and version > FORMAT:
         raise InputError(f"{origin} has format {version}, from a newer Sorryless; upgrade")
     try:
-        file = _File.model_validate(table)
+        file = _LockFile.model_validate(table)
     except ValidationError as error:
         problem = error.errors()[0]
-        place = ".".join(map(str, problem["loc"]))
-        raise InputError(
-            f"{origin}: {place}: {in_sentence(problem['msg'])}; restore it from version control"
-        ) from None
+        place, cause = ".".join(map(str, problem["loc"])), in_sentence(problem["msg"])
+        raise InputError(f"{origin}: {place}: {cause}; restore it from version control") from None
     entries = [(_NUMBER.sub("", key), entry) for key, entry in file.declarations.items()]
     known = {(check, name) for check, names in file.known.items() for name in names}
     return Baseline(entries, known, file.counts, text)

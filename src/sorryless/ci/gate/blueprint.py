@@ -28,6 +28,9 @@ class Citation:
     file: str
     line: int
 
+    def finding(self, text: str) -> GateFinding:
+        return GateFinding("blueprint", self.name, self.file, self.line, f"{self.name} {text}")
+
 
 @dataclass
 class _Block:
@@ -45,7 +48,7 @@ class _Block:
 class Blueprint:
     cited: list[Citation] = field(default_factory=list)
     proved: list[Citation] = field(default_factory=list)
-    r"""Each at the `\leanok` of its proof."""
+    r"""The names that are marked as proved, each at the `\leanok` of its proof."""
     findings: list[GateFinding] = field(default_factory=list)
 
 
@@ -80,8 +83,8 @@ def read_blueprint(root: Path, start: str) -> Blueprint:
             blueprint.proved += [Citation(name, *proof.marked_at) for name in names]
             if not names:
                 what = proof.proves or (stated.labels[0] if stated and stated.labels else "a proof")
-                text = f"{what} is marked as proved, but names nothing in Lean"
-                blueprint.findings.append(GateFinding("blueprint", what, *proof.marked_at, text))
+                text = "is marked as proved, but names nothing in Lean"
+                blueprint.findings.append(Citation(what, *proof.marked_at).finding(text))
     return blueprint
 
 
@@ -103,7 +106,7 @@ def _commands(
         places = (f.parent / n for f in (*within[:1], path) for n in (f"{name}.tex", name))
         inner = next((place.resolve() for place in places if place.is_file()), None)
         if inner is None:
-            message = f"{name} is not there, so what it says cannot be checked"
-            blueprint.findings.append(GateFinding("blueprint", name, file, line, message))
+            message = "is not there, so what it says cannot be checked"
+            blueprint.findings.append(Citation(name, file, line).finding(message))
         elif inner not in (*within, path):
             yield from _commands(root, inner, blueprint, (*within, path))

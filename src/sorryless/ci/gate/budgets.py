@@ -47,21 +47,21 @@ def heartbeat_findings(
 
 
 def counts_of(policy: Policy, results: Sequence[StepResult]) -> dict[str, int | None]:
-    """For each step with a ceiling that has passed. None if it printed something else."""
+    """The count of each step with a ceiling that has passed. None if it printed something else."""
     counting = {step.id for step in policy.steps if step.ceiling is not None}
     outputs = {r.id: r.output.strip() for r in results if r.id in counting and r.status == "passed"}
     return {step: int(text) if text.isdecimal() else None for step, text in outputs.items()}
 
 
 def count_findings(
-    policy: Policy, results: Sequence[StepResult], baseline: Baseline, older: Baseline | None
+    policy: Policy, results: Sequence[StepResult], baseline: Baseline, older: Baseline
 ) -> Iterator[GateFinding]:
     steps = {step.id: step for step in policy.steps if step.ceiling is not None}
     for name in sorted(baseline.counts.keys() - steps.keys()):
         yield baseline.finding("budget", name, f"{name} has a ceiling, but is gone; {ACCEPT}")
     for name, count in counts_of(policy, results).items():
         step, kept = steps[name], baseline.counts.get(name)
-        ceilings = step.ceiling, kept, older.counts.get(name) if older else None
+        ceilings = step.ceiling, kept, older.counts.get(name)
         most = min(ceiling for ceiling in ceilings if ceiling is not None)
         if count is None or count > most:
             text = "no count" if count is None else count

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from sorryless.ci.findings import GateFinding
-from sorryless.ci.gate.baseline import Baseline, Entry
-from sorryless.ci.gate.declarations import HOLE, Declared, closure, unnumbered
+from sorryless.ci.gate.baseline import Baseline, BaselineEntry
+from sorryless.ci.gate.declarations import HOLE, Declared, reached_by, unnumbered
+from sorryless.ci.gate.inspection import Inspection
 from sorryless.judge.demands import forbidden_axioms
 
 ACCEPT = "run `sorryless ci accept`"
@@ -15,26 +16,20 @@ ACCEPT = "run `sorryless ci accept`"
 _DEBT = {"proved": 0, "conditional": 1, "open": 2}
 
 
-@dataclass(frozen=True)
-class _Pair:
+class _Pair(NamedTuple):
     name: str
-    old: Entry | None
+    old: BaselineEntry | None
     new: Declared | None
 
 
-class Comparison:
-    def __init__(
-        self,
-        baseline: Baseline,
-        declarations: Sequence[Declared],
-        allowed_axioms: Sequence[str],
-        *,
-        is_whole: bool,
-    ) -> None:
-        """Unless `is_whole`, a module is unread, so what is not seen may still be there."""
+class BaselineComparison:
+    """The declarations that are there now, each paired with its entry in a baseline."""
+
+    def __init__(self, baseline: Baseline, seen: Inspection, allowed_axioms: Sequence[str]) -> None:
         self._baseline = baseline
         self._allowed = allowed_axioms
-        self._pairs = [p for p in _paired(baseline, declarations) if p.new or is_whole]
+        # While a module is unread, a declaration that is not seen may still be there.
+        self._pairs = [p for p in _paired(baseline, seen.declarations) if p.new or seen.is_whole]
 
     def worse(self) -> list[GateFinding]:
         # What has a hole of its own is the cause of much else, so it goes first.
@@ -42,7 +37,7 @@ class Comparison:
         return [finding for pair in pairs for finding in self._worse(pair)]
 
     def stale(self) -> Iterator[GateFinding]:
-        """Progress that is not in the baseline could be lost again without a word."""
+        """Progress that the baseline lacks, which could be lost again without a word."""
         for pair in self._pairs:
             if pair.old and pair.new and (gain := _gain(pair.old, pair.new)):
                 yield pair.new.finding("baseline", f"{pair.name} {gain}; {ACCEPT} to keep it so")
@@ -51,20 +46,22 @@ class Comparison:
                 text = f"{pair.name} is gone, and its entry is not needed; {ACCEPT}"
                 yield self._baseline.finding("baseline", pair.name, text, has_debt)
         new = [p.new for p in self._pairs if p.new and not p.old and not any(self._worse(p))]
-        if theorems := [declared for declared in new if Entry.of(declared).kind == "theorem"]:
+        if theorems := [
+            declared for declared in new if BaselineEntry.of(declared).kind == "theorem"
+        ]:
             more = f" and {len(theorems) - 1} more are" if len(theorems) > 1 else " is"
             text = f"{theorems[0].name}{more} not in the baseline, and so not protected; {ACCEPT}"
             yield theorems[0].finding("baseline", text, blocking=False)
 
-    def tightened(self) -> Iterator[tuple[str, Entry]]:
+    def tightened(self) -> Iterator[tuple[str, BaselineEntry]]:
         """The entries as they now are, except that none gets worse."""
         for pair in self._pairs:
             is_worse = any(finding.blocking for finding in self._worse(pair))
-            if entry := pair.old if is_worse else pair.new and Entry.of(pair.new):
+            if entry := pair.old if is_worse else pair.new and BaselineEntry.of(pair.new):
                 yield pair.name, entry
 
     def _worse(self, pair: _Pair) -> Iterator[GateFinding]:
-        old, new, name = pair.old, pair.new, pair.name
+        name, old, new = pair
         if new is None:
             if old and old.kind == "theorem":
                 yield self._baseline.finding("statement", name, f"{name} is gone")
@@ -83,15 +80,12 @@ class Comparison:
         if old and old.statement != new.statement:
             yield from self._restated(old, new)
 
-    def _restated(self, old: Entry, new: Declared) -> Iterator[GateFinding]:
+    def _restated(self, old: BaselineEntry, new: Declared) -> Iterator[GateFinding]:
         """A definition matters only as far as a theorem speaks of it, and a helper not at all."""
-        is_binding = old.kind == "theorem" or (
-            new.built.kind != "theorem" and new in self._spoken_of
-        )
+        is_binding = old.kind == "theorem"
+        is_binding |= new.built.kind != "theorem" and new in self._spoken_of
         if is_binding or old.kind == "definition":
-            beneath = closure(new.reaches, lambda declared: declared.reaches) & self._changed - {
-                new
-            }
+            beneath = reached_by(new.reaches) & self._changed - {new}
             causes = sorted(d.name for d in beneath if not self._changed & {*d.reaches} - {d})
             cause = f", through {', '.join(causes)}" if causes else ""
             yield new.finding("statement", f"what {new.name} says has changed{cause}", is_binding)
@@ -104,10 +98,10 @@ class Comparison:
     @cached_property
     def _spoken_of(self) -> set[Declared]:
         theorems = (p.new for p in self._pairs if p.new and p.old and p.old.kind == "theorem")
-        return closure(theorems, lambda declared: declared.reaches)
+        return reached_by(theorems)
 
 
-def _gain(old: Entry, new: Declared) -> str | None:
+def _gain(old: BaselineEntry, new: Declared) -> str | None:
     if _DEBT[new.status] < _DEBT[old.status]:
         return f"is now {new.status}"
     dropped = sorted(set(old.axioms) - set(new.axioms))
@@ -115,13 +109,13 @@ def _gain(old: Entry, new: Declared) -> str | None:
 
 
 def _paired(baseline: Baseline, declarations: Sequence[Declared]) -> Iterator[_Pair]:
-    """By name. Among those of one name, the ones that are unchanged find each other first."""
+    """Pairs by name. Among those of one name, the unchanged ones are paired first."""
     entries = defaultdict(list)
     for name, entry in baseline.entries:
         entries[name].append(entry)
     unmatched = []
     for declared in declarations:
-        if (entry := Entry.of(declared)) in entries[declared.name]:
+        if (entry := BaselineEntry.of(declared)) in entries[declared.name]:
             entries[declared.name].remove(entry)
             yield _Pair(declared.name, entry, declared)
         else:

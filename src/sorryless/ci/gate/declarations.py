@@ -6,13 +6,10 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Literal
 
-from sorryless.ci.findings import Check, GateFinding
+from sorryless.ci.findings import Check, GateFinding, Status
 from sorryless.judge.demands import STANDARD_AXIOMS
 from sorryless.lean.wire import Built
-
-Status = Literal["proved", "conditional", "open"]
 
 HOLE = "sorryAx"
 
@@ -22,6 +19,8 @@ _NUMBERED = re.compile(r"(\._native\..*\.ax)(_\d+)+$")
 
 @dataclass(eq=False)
 class Declared:
+    """A built declaration, linked to the others of the project that it uses."""
+
     built: Built
     file: str
     uses: list["Declared"] = field(default_factory=list, repr=False)
@@ -81,8 +80,8 @@ def linked(modules: Mapping[str, Iterable[Built]]) -> list[Declared]:
     for declared in found:
         declared.uses = [*meant(declared, declared.built.uses)]
         declared.reaches = [*meant(declared, declared.built.reaches)]
-    _trace(found)
-    _state(found)
+    _find_chains(found)
+    _digest_statements(found)
     return found
 
 
@@ -96,6 +95,11 @@ def closure(roots: Iterable[Declared], step: Callable[[Declared], list[Declared]
     return found
 
 
+def reached_by(roots: Iterable[Declared]) -> set[Declared]:
+    """The roots, and every definition that their statements are made of."""
+    return closure(roots, lambda declared: declared.reaches)
+
+
 def users_in(declarations: Iterable[Declared]) -> defaultdict[Declared, list[Declared]]:
     users = defaultdict(list)
     for declared in declarations:
@@ -104,11 +108,12 @@ def users_in(declarations: Iterable[Declared]) -> defaultdict[Declared, list[Dec
     return users
 
 
-def _trace(declarations: list[Declared]) -> None:
+def _find_chains(declarations: list[Declared]) -> None:
     users = users_in(declarations)
     pending: deque[tuple[Declared, str]] = deque()
     for declared in declarations:
-        for axiom in [*declared.built.axioms, *[HOLE] * declared.built.has_own_hole]:
+        holes = [HOLE] if declared.built.has_own_hole else []
+        for axiom in [*declared.built.axioms, *holes]:
             if axiom not in STANDARD_AXIOMS:
                 declared.rests_on[axiom] = None
                 pending.append((declared, axiom))
@@ -120,12 +125,12 @@ def _trace(declarations: list[Declared]) -> None:
                 pending.append((user, axiom))
 
 
-def _state(declarations: list[Declared]) -> None:
+def _digest_statements(declarations: list[Declared]) -> None:
     """Definitions may reach each other, so each is digested with all beneath it, as a set."""
 
     @cache
     def meaning(definition: Declared) -> str:
-        beneath = closure([definition], lambda declared: declared.reaches)
+        beneath = reached_by([definition])
         return _digest(f"{other.name} {other.built.fingerprints['own']}" for other in beneath)
 
     for declared in declarations:

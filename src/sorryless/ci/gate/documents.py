@@ -15,6 +15,7 @@ _ROOTS = re.compile(
     r"|code_of_conduct|authors|agents|claude",
     re.IGNORECASE,
 )
+_HTML_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _HTML_LINK = re.compile(r"""<(?:a|img)\b[^>]*?\b(?:href|src)\s*=\s*["']([^"']*)["']""", re.I)
 
 
@@ -67,9 +68,7 @@ def _links(text: str) -> Iterator[tuple[int, str]]:
             if token.type in ("link_open", "image") and link:
                 yield line, str(link)
             elif token.type in ("html_block", "html_inline"):
-                content = re.sub(
-                    r"(?s)<!--.*?-->", lambda m: "\n" * m[0].count("\n"), token.content
-                )
+                content = _HTML_COMMENT.sub(lambda m: "\n" * m[0].count("\n"), token.content)
                 for found in _HTML_LINK.finditer(content):
                     yield line + content.count("\n", 0, found.start(1)), found[1]
             line += token.type in ("softbreak", "hardbreak")

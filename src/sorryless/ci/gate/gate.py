@@ -1,70 +1,81 @@
 """The gate: every check, in order, and the baseline that it is held to."""
 
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 from sorryless.ci import git
-from sorryless.ci.findings import Check, GateFinding, GateResult, StepResult, ranked
+from sorryless.ci.findings import CHECKS, Affected, Check, GateFinding, GateResult, StepResult
 from sorryless.ci.gate import budgets
-from sorryless.ci.gate.affected import Affected, affected_by
-from sorryless.ci.gate.baseline import LOCK_FILE, Baseline, Entry, baseline_from, load_baseline
+from sorryless.ci.gate.affected import affected_by
+from sorryless.ci.gate.baseline import (
+    LOCK_FILE,
+    Baseline,
+    BaselineEntry,
+    baseline_from,
+    load_baseline,
+)
 from sorryless.ci.gate.claims import check_claims
-from sorryless.ci.gate.comparing import ACCEPT, Comparison
+from sorryless.ci.gate.comparing import ACCEPT, BaselineComparison
 from sorryless.ci.gate.inspection import Inspection
-from sorryless.ci.policy import Policy, loosenings, policy_from
-from sorryless.ci.steps.drift import Derived
-from sorryless.ci.steps.runner import Runner
+from sorryless.ci.policy import Policy, load_policy, loosenings, policy_from
+from sorryless.ci.steps.derived import DerivedFiles
+from sorryless.ci.steps.runner import StepRunner
 from sorryless.ci.steps.schedule import schedule
+from sorryless.errors import InputError
 from sorryless.project.workspace import Workspace
 from sorryless.settings import SETTINGS_FILE
 from sorryless.source.writer import save
 
 
-@dataclass(frozen=True)
-class _Earlier:
-    """The gate as it was before the change."""
-
-    policy: Policy
-    baseline: Baseline
-
-
 class Gate:
-    def __init__(self, workspace: Workspace, policy: Policy, since: str | None = None) -> None:
-        """Whatever is wrong with the configuration is raised here, before anything is built."""
+    """The checks of one project, against its baseline and policy.
+
+    With `since`, it is held to those of that revision too. Whatever is wrong with the
+    configuration is raised at once, before anything is built.
+    """
+
+    def __init__(
+        self, workspace: Workspace, since: str | None = None, policy: Policy | None = None
+    ) -> None:
         self._workspace = workspace
-        self._policy = policy
-        self._plan = schedule(policy.steps, workspace.root)
+        self._policy = policy or load_policy(workspace.root)
+        self._plan = schedule(self._policy.steps, workspace.root)
         self._baseline = load_baseline(workspace.root)
-        self._since = git.Revision.named(workspace.root, since) if since is not None else None
-        self._earlier = None
+        self._since = git.Revision(workspace.root, since) if since is not None else None
+        self._old_policy, self._old_baseline = self._policy, None
         if self._since and (lock := self._since.text(LOCK_FILE)) is not None:
-            self._earlier = _Earlier(
-                policy_from(self._since.text(SETTINGS_FILE) or "", f"{since}:{SETTINGS_FILE}"),
-                baseline_from(lock, f"{since}:{LOCK_FILE}"),
-            )
+            settings = self._since.text(SETTINGS_FILE) or ""
+            self._old_policy = policy_from(settings, f"{since}:{SETTINGS_FILE}")
+            self._old_baseline = baseline_from(lock, f"{since}:{LOCK_FILE}")
 
     @cached_property
     def seen(self) -> Inspection:
         return Inspection(self._workspace, self._policy)
 
     def check(self) -> GateResult:
-        policy, seen, baseline = self._policy, self.seen, self._baseline or Baseline()
+        policy, seen = self._policy, self.seen
         findings = [*seen.faults, *self._against_baselines(), *budgets.timeout_findings(policy)]
-        findings += Derived(self._workspace.root, policy, self._plan).drift()
+        findings += DerivedFiles(self._workspace.root, policy).drift()
         if not seen.is_whole:
-            names = [step.id for step in policy.steps]
-            idle = [StepResult(name, "not run", message="the build failed") for name in names]
-            return self._result([*findings, *self._step_findings(idle)], GateResult(False), idle)
+            idle = [StepResult(step.id, "not run", "", "the build failed") for step in policy.steps]
+            return self._result(findings, idle)
         findings += budgets.heartbeat_findings(self._workspace, policy, seen.declarations)
         claimed = self._claims(plant=True, mutate=policy.options.survivors == "block")
         steps = self._run_steps(None)
-        older = self._earlier.baseline if self._earlier else None
-        findings += [
-            *self._step_findings(steps),
-            *budgets.count_findings(policy, steps, baseline, older),
-        ]
-        return self._result(findings, claimed, steps)
+        baseline, older = self._baseline or Baseline(), self._old_baseline or Baseline()
+        findings += budgets.count_findings(policy, steps, baseline, older)
+        return self._result(findings, steps, claimed)
+
+    def check_and_fix(self, patch: str) -> GateResult:
+        from sorryless.ci.gate.fixing import patch_for
+
+        if Path(patch).is_dir() or not Path(patch).absolute().parent.is_dir():
+            raise InputError(f"--fix {patch}: a patch cannot be written there")
+        result = self.check()
+        Path(patch).write_bytes(patch_for(self._workspace, result.findings).encode())
+        return replace(result, written=(patch,))
 
     def claims(self, *, perturb: bool) -> GateResult:
         """Mutants need the audit. Claims alone need only their entries."""
@@ -73,11 +84,11 @@ class Gate:
             return self._result([self._policy.finding("claim", "claims", text)])
         if (perturb or self._since) and not self.seen.is_whole:
             return self._result(self.seen.faults)
-        return self._result([], self._claims(plant=perturb, mutate=perturb))
+        return self._result([], claimed=self._claims(plant=perturb, mutate=perturb))
 
     def affected(self) -> Affected:
         assert self._since is not None
-        older = self._earlier.baseline if self._earlier else None
+        older = self._old_baseline or Baseline()
         pins, seen = self._policy.options.pins, self.seen
         found = affected_by(self._workspace, self._since, seen.declarations, older, pins)
         if not seen.is_whole:
@@ -93,58 +104,54 @@ class Gate:
         if seen.faults:
             return replace(self._result(seen.faults), ok=False)
         counting = [step.id for step in self._policy.steps if step.ceiling is not None]
-        steps = self._run_steps(
-            {*counting, *(a for s in counting for a in self._plan.ancestors(s))}
-        )
+        needed = [other for step in counting for other in self._plan.ancestors(step)]
+        steps = self._run_steps({*counting, *needed})
         counts = {step: old.counts[step] for step in counting if step in old.counts}
         for step, count in budgets.counts_of(self._policy, steps).items():
             if count is not None:
                 counts[step] = count if loosen else min(count, counts.get(step, count))
         debts = {(f.check, f.name): f for f in seen.debts() if f.blocking}
-        comparison = self._comparison(old, self._workspace.settings.allow_axiom)
+        comparison = BaselineComparison(old, seen, self._workspace.settings.allow_axiom)
         if loosen:
-            new = Baseline([(d.name, Entry.of(d)) for d in seen.declarations], set(debts), counts)
+            entries = [(d.name, BaselineEntry.of(d)) for d in seen.declarations]
+            new = Baseline(entries, set(debts), counts)
         else:
             new = Baseline([*comparison.tightened()], old.known & debts.keys(), counts)
         refused = [] if loosen else [finding for finding in comparison.worse() if finding.blocking]
         refused += [finding for key, finding in debts.items() if key not in new.known]
-        if is_new := new.rendered() != old.text:
-            save(self._workspace.root / LOCK_FILE, new.rendered().encode())
-        result = self._result([*refused, *self._step_findings(steps)], steps=steps)
-        return replace(result, written=(LOCK_FILE,) * is_new)
+        if new.rendered() == old.text:
+            return self._result(refused, steps)
+        save(self._workspace.root / LOCK_FILE, new.rendered().encode())
+        return replace(self._result(refused, steps), written=(LOCK_FILE,))
 
     @cached_property
     def _all_claims(self) -> dict[str, tuple[str, ...]]:
-        """A claim that the change has dropped is still checked."""
+        """The claims by entry. One that the change has dropped is still checked."""
         claims = dict(self._policy.claims)
-        for entry, names in self._earlier.policy.claims.items() if self._earlier else ():
-            dropped = [n for n in names if not any(n in kept for kept in claims.values())]
-            claims |= {entry: (*claims.get(entry, ()), *dropped)} if dropped else {}
+        for entry, names in self._old_policy.claims.items():
+            if dropped := [n for n in names if not any(n in kept for kept in claims.values())]:
+                claims[entry] = (*claims.get(entry, ()), *dropped)
         return claims
-
-    def _comparison(self, baseline: Baseline, allowed: tuple[str, ...]) -> Comparison:
-        return Comparison(baseline, self.seen.declarations, allowed, is_whole=self.seen.is_whole)
 
     def _against_baselines(self) -> Iterator[GateFinding]:
         if (baseline := self._baseline) is None:
             text = f"there is no {LOCK_FILE}; run `sorryless ci init`, and commit it"
             yield GateFinding("baseline", LOCK_FILE, LOCK_FILE, 1, text)
             return
-        comparison = self._comparison(baseline, self._workspace.settings.allow_axiom)
+        comparison = BaselineComparison(baseline, self.seen, self._workspace.settings.allow_axiom)
         yield from (*self.seen.broken_proofs(baseline), *comparison.worse(), *comparison.stale())
         known = baseline.known
-        if earlier := self._earlier:
-            yield from self._comparison(earlier.baseline, earlier.policy.allowed_axioms).worse()
-            for name, change in loosenings(earlier.policy, self._policy):
+        if older := self._old_baseline:
+            yield from BaselineComparison(older, self.seen, self._old_policy.allowed_axioms).worse()
+            for name, change in loosenings(self._old_policy, self._policy):
                 yield self._policy.finding("baseline", name, f"the change {change}")
-            known = known & earlier.baseline.known
+            known = known & older.known
         debts = self.seen.debts()
         yield from (finding for finding in debts if (finding.check, finding.name) not in known)
         if self.seen.is_whole:
             for check, name in sorted(baseline.known - {(f.check, f.name) for f in debts}):
-                yield baseline.finding(
-                    "baseline", name, f"{name} is no {check} finding now; {ACCEPT}"
-                )
+                text = f"{name} is no {check} finding now; {ACCEPT}"
+                yield baseline.finding("baseline", name, text)
 
     def _claims(self, *, plant: bool, mutate: bool) -> GateResult:
         workspace, policy = self._workspace, self._policy
@@ -154,70 +161,64 @@ class Gate:
             for entry, names in self._all_claims.items()
             if (wanted := [name for name in names if chosen is None or name in chosen])
         }
-        claimed = check_claims(workspace, claims, workspace.settings.allow_axiom, plant=plant)
+        results, unwired = check_claims(workspace, claims, plant=plant)
         findings = [
             self._about_claim("claim", result.name, f"FAIL {result.name}: {result.reason}")
-            for result in claimed.results
+            for result in results
             if not result.passed
         ]
-        for name, outcome in claimed.unwired.items():
+        for name, outcome in unwired.items():
             text = f"{name}, planted false, does not go red as it should: {outcome}"
             findings.append(self._about_claim("perturb", name, text))
-        result = GateResult(True, tuple(findings), claims=tuple(claimed.results))
+        result = GateResult(True, tuple(findings), claims=tuple(results))
         if not mutate or not claims:
             return result
-        from sorryless.ci.mutants.perturbing import Perturbing
+        from sorryless.ci.mutants.mutator import Mutator
 
-        passed = (r.name for r in claimed.results if r.passed and r.name in self.seen.by_name)
-        perturbing = Perturbing(workspace, policy, [self.seen.by_name[name] for name in passed])
-        mutants = tuple(perturbing.mutants())
+        passed = (r.name for r in results if r.passed and r.name in self.seen.by_name)
+        mutator = Mutator(workspace, policy, [self.seen.by_name[name] for name in passed])
+        mutants = tuple(mutator.mutants())
         if not mutants:
             text = "no definition beneath the claims has a mutant, so nothing was checked"
             findings.append(policy.finding("perturb", "claims", text))
-        return replace(result, findings=(*findings, *perturbing.findings), mutants=mutants)
+        return replace(result, findings=(*findings, *mutator.findings), mutants=mutants)
 
     def _about_claim(self, check: Check, name: str, text: str) -> GateFinding:
-        declared = self.seen.by_name.get(name)
-        return (
-            declared.finding(check, text) if declared else self._policy.finding(check, name, text)
-        )
+        if declared := self.seen.by_name.get(name):
+            return declared.finding(check, text)
+        return self._policy.finding(check, name, text)
 
     def _run_steps(self, only: Collection[str] | None) -> list[StepResult]:
         env = self._workspace.project.toolchain.env
-        return Runner(self._policy, self._plan, self._workspace.root, env).run(only)
+        return StepRunner(self._policy, self._plan, self._workspace.root, env).run(only)
 
     def _step_findings(self, results: Iterable[StepResult]) -> Iterator[GateFinding]:
         blocking = {step.id: step.blocking for step in self._policy.steps}
         for result in results:
-            if result.status in ("failed", "not run"):
-                text = f"the step {result.id} {result.status.replace('not', 'was not')}"
-                yield self._policy.finding(
-                    "step", result.id, f"{text}: {result.message}", blocking[result.id]
-                )
+            if ending := {"failed": "failed", "not run": "was not run"}.get(result.status):
+                text = f"the step {result.id} {ending}: {result.message}"
+                yield self._policy.finding("step", result.id, text, blocking[result.id])
 
     def _result(
         self,
         findings: Iterable[GateFinding],
+        steps: Sequence[StepResult] = (),
         claimed: GateResult | None = None,
-        steps: Iterable[StepResult] = (),
     ) -> GateResult:
-        claimed, root = claimed or GateResult(True), self._workspace.root
-        advice = set(self._policy.options.advice)
-        advice &= set(self._earlier.policy.options.advice) if self._earlier else advice
-        # Both baselines may say the same, though of lines that differ.
+        """Services show only the first few findings, so they are ranked, with causes first."""
+        claimed = claimed or GateResult(True)
+        advice = set(self._policy.options.advice) & set(self._old_policy.options.advice)
         unique: dict[GateFinding, GateFinding] = {}
-        for finding in (*findings, *claimed.findings):
-            unique.setdefault(
-                replace(finding, line=0) if finding.file == LOCK_FILE else finding, finding
-            )
-        shown = ranked(
-            replace(f, blocking=False) if f.check in advice else f for f in unique.values()
-        )
+        for finding in (*findings, *self._step_findings(steps), *claimed.findings):
+            # Both baselines may say the same, though of lines that differ.
+            key = replace(finding, line=0) if finding.file == LOCK_FILE else finding
+            unique.setdefault(key, finding)
+        shown = [replace(f, blocking=False) if f.check in advice else f for f in unique.values()]
         return replace(
             claimed,
             ok=not any(finding.blocking for finding in shown),
-            findings=shown,
+            findings=tuple(sorted(shown, key=lambda f: (not f.blocking, CHECKS.index(f.check)))),
             declarations=len(self.seen.declarations) if "seen" in vars(self) else 0,
             steps=tuple(steps),
-            prefix=git.prefix_of(root),
+            prefix=git.prefix_of(self._workspace.root),
         )

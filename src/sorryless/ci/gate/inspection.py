@@ -5,34 +5,35 @@ from contextlib import suppress
 from functools import cached_property
 
 from sorryless.ci import git
-from sorryless.ci.findings import GateFinding
+from sorryless.ci.findings import GateFinding, Why
 from sorryless.ci.gate.audit import Auditor, importing
 from sorryless.ci.gate.baseline import Baseline
-from sorryless.ci.gate.blueprint import USUAL_PLACE, Citation, read_blueprint
+from sorryless.ci.gate.blueprint import USUAL_PLACE, read_blueprint
+from sorryless.ci.gate.build import ProjectBuild
 from sorryless.ci.gate.declarations import HOLE, Declared, linked
 from sorryless.ci.gate.documents import document_findings
-from sorryless.ci.gate.warm import Warming
 from sorryless.ci.policy import Policy
 from sorryless.errors import InputError, first_line
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.lake import lean_files
 from sorryless.lean.wire import Claim
+from sorryless.project.wanted import the_one_called
 from sorryless.project.workspace import Workspace
 from sorryless.source.text import SourceText, read_bytes
 
 
 class Inspection:
+    """The project as it is now. Unless it `is_whole`, some module could not be built or read."""
+
     def __init__(self, workspace: Workspace, policy: Policy) -> None:
         self._workspace = workspace
         self._policy = policy
-        self._warmth = Warming(workspace, policy).warm()
+        self._build = build = ProjectBuild(workspace, policy)
         auditor = Auditor(workspace)
-        records = auditor.audit(
-            [path for path in self._warmth.wanted if path in self._warmth.built]
-        )
+        records = auditor.audit([path for path in build.wanted if path in build.built])
         self.declarations = linked({workspace.name(p): r.declarations for p, r in records.items()})
-        self.faults = [*self._warmth.findings, *auditor.findings]
-        """What no baseline can excuse."""
+        self.faults = [*build.findings, *auditor.findings]
+        """The findings that no baseline can excuse."""
         self.is_whole = not any(finding.check == "build" for finding in self.faults)
         if self.is_whole and not self.declarations:
             text = "what is built has no declaration, so nothing was checked; see ci.build"
@@ -42,16 +43,26 @@ class Inspection:
     def by_name(self) -> dict[str, Declared]:
         return {declared.name: declared for declared in self.declarations}
 
+    def why(self, name: str) -> Why:
+        try:
+            declared = self.by_name[the_one_called(name, set(self.by_name))]
+        except InputError as error:
+            if self.is_whole:
+                raise
+            raise InputError(f"{error}; some modules do not build") from None
+        chains = tuple(tuple(declared.chain(axiom)) for axiom in sorted(declared.rests_on))
+        return Why(declared.name, declared.file, declared.built.line, declared.status, chains)
+
     def debts(self) -> list[GateFinding]:
         """The findings that a baseline may hold as known."""
         about_lean = [*self._orphans(), *self._blueprint()] if self.is_whole else []
         return [*about_lean, *document_findings(self._workspace.root)]
 
     def broken_proofs(self, baseline: Baseline) -> Iterator[GateFinding]:
-        """A module that does not build has no artifacts, so its source is asked."""
-        workspace, built = self._workspace, self._warmth.built
+        """The proofs that now fail. Their modules have no artifacts, so the source is read."""
+        workspace, built = self._workspace, self._build.built
         proved = {name for name, entry in baseline.entries if entry.status == "proved"}
-        for path in self._warmth.wanted:
+        for path in self._build.wanted:
             if path in built or not workspace.imports[path] <= built:
                 continue
             with suppress(InputError, WorkerFault):  # It has a finding from the build.
@@ -65,7 +76,7 @@ class Inspection:
 
     def _orphans(self) -> Iterator[GateFinding]:
         workspace = self._workspace
-        names = sorted(map(workspace.name, set(lean_files(workspace.root)) - self._warmth.built))
+        names = sorted(map(workspace.name, set(lean_files(workspace.root)) - self._build.built))
         tracked = git.visible_files(workspace.root, "*.lean") if names else None
         for name in names:
             if not tracked or name in tracked:
@@ -82,26 +93,21 @@ class Inspection:
         if named and not blueprint.cited:
             yield self._policy.finding("blueprint", named, f"{named} names nothing in Lean")
         others = self._elsewhere({c.name for c in blueprint.cited} - self.by_name.keys())
-
-        def finding(citation: Citation, text: str) -> GateFinding:
-            name = citation.name
-            return GateFinding("blueprint", name, citation.file, citation.line, f"{name} {text}")
-
         for citation in blueprint.cited:
             if citation.name in others and others[citation.name].kind == "missing":
-                yield finding(citation, "is not declared")
+                yield citation.finding("is not declared")
         for citation in blueprint.proved:
             own, other = self.by_name.get(citation.name), others.get(citation.name)
             if own and own.status != "proved":
-                yield finding(citation, f"is marked as proved: {' -> '.join(own.chain(HOLE))}")
+                yield citation.finding(f"is marked as proved: {' -> '.join(own.chain(HOLE))}")
             elif own and own.built.kind == "axiom":
-                yield finding(citation, "is marked as proved, and is an axiom")
+                yield citation.finding("is marked as proved, and is an axiom")
             elif other and other.support and other.support.waits_on:
-                yield finding(citation, "is marked as proved, and rests on a hole")
+                yield citation.finding("is marked as proved, and rests on a hole")
 
     def _elsewhere(self, names: set[str]) -> dict[str, Claim]:
-        """Names of constructors, say, or of theorems that have moved into a dependency."""
-        workspace, wanted = self._workspace, self._warmth.wanted
+        """Looks up names that the audit lacks: constructors, say, or theorems of a dependency."""
+        workspace, wanted = self._workspace, self._build.wanted
         imported = {other for path in wanted for other in workspace.imports[path]}
         found = dict.fromkeys(names, Claim(kind="missing"))
         for top in (path for path in wanted if path not in imported):

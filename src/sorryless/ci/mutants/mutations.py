@@ -1,12 +1,20 @@
 """Small changes to the syntax of a definition. Lean rejects the ill-typed ones."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 
-from sorryless.lean.wire import Span, Syntax
-from sorryless.source.text import SourceText, Splice
+from sorryless.lean.wire import Span
+from sorryless.source.syntax import SyntaxNode, has_kind
+from sorryless.source.text import Splice
 
-_OPERATORS = {
+
+def _both_ways(*pairs: tuple[str, str]) -> dict[str, str]:
+    return dict(pairs) | {other: one for one, other in pairs}
+
+
+_CONSTANTS = _both_ways(("true", "false"), ("True", "False"), ("min", "max"))
+_OPPOSITES = _both_ways(("=", "≠"), ("==", "!="), ("&&", "||"), ("∧", "∨"), ("∈", "∉"), ("∪", "∩"))
+_OPERATORS: dict[str, tuple[str, ...]] = {
     "+": ("-", "*"),
     "-": ("+",),
     "*": ("+",),
@@ -19,86 +27,48 @@ _OPERATORS = {
     ">": ("≥", "<"),
     "≥": (">", "≤"),
     ">=": (">", "<="),
-    "=": ("≠",),
-    "≠": ("=",),
-    "==": ("!=",),
-    "!=": ("==",),
-    "&&": ("||",),
-    "||": ("&&",),
-    "∧": ("∨",),
-    "∨": ("∧",),
-    "∈": ("∉",),
-    "∉": ("∈",),
-    "∪": ("∩",),
-    "∩": ("∪",),
     "::": (),
     "++": (),
     "→": ("∧",),
     "↔": ("→",),
+    **{operator: (opposite,) for operator, opposite in _OPPOSITES.items()},
 }
 _ORDERED = ("-", "/", "%", "^", "++")
-_CONSTANTS = {"true": "false", "false": "true", "True": "False", "False": "True"}
-_CONSTANTS |= {"min": "max", "max": "min"}
-
-# Proofs, types and measures are not behaviour.
-_LEFT_ALONE = ("byTactic", "typeSpec", "Termination.suffix", "optDeriving", "explicitBinder")
-
-_Change = tuple[Span, str]
 
 
-def mutations(source: SourceText, command: Syntax, body: Span) -> list[Splice]:
-    """In the order of the text, with offsets as Lean has them."""
-
-    def text(part: Syntax) -> str:
-        return source.between(part.span.start, part.span.stop)
-
-    changes = (
-        Splice(span.start, span.stop, new.encode())
-        for node in _behaviour(command)
-        if body.start <= node.span.start
-        for span, new in _changes(node, text)
-        if new != source.between(span.start, span.stop)
-    )
-    return list(dict.fromkeys(changes))
+def mutations(command: SyntaxNode, body: Span) -> list[Splice]:
+    """The changes to the body of a definition, in the order of its text."""
+    nodes = (node for node in command.computing_nodes() if body.start <= node.span.start)
+    return list(dict.fromkeys(splice for node in nodes for splice in _changes(node)))
 
 
-def _behaviour(node: Syntax) -> Iterator[Syntax]:
-    if not node.kind.endswith(_LEFT_ALONE):
-        yield node
-        is_case = node.kind.endswith("Term.matchAlt")
-        for part in node.parts[-1:] if is_case else node.parts:
-            yield from _behaviour(part)
+def _changes(node: SyntaxNode) -> Iterator[Splice]:
+    if not node.kind and node.text in _CONSTANTS:
+        yield node.replaced_by(_CONSTANTS[node.text])
+    elif node.kind == "num" and node.text.isdecimal():
+        yield from (node.replaced_by(str(number)) for number in (int(node.text) + 1, 0))
+    elif node.is_list_literal:
+        yield node.replaced_by("[]")
+    elif node.branches:
+        yes, no = node.branches
+        yield from (node.replaced_by(_operand(branch)) for branch in (yes, no))
+        yield _from_to(yes, no, f"{_operand(no)} else {_operand(yes)}")
+    elif negated := node.operand_of("!", "¬", "-"):
+        yield node.replaced_by(_operand(negated))
+    elif operation := node.infix(*_OPERATORS):
+        left, operator, right = operation
+        yield from map(operator.replaced_by, _OPERATORS[operator.text])
+        yield from (node.replaced_by(side.text) for side in (left, right))
+        if operator.text in _ORDERED:
+            yield node.replaced_by(f"{_operand(right)} {operator.text} {_operand(left)}")
+    elif has_kind(node, "app"):
+        yield from (node.replaced_by(argument.text) for argument in node.arguments)
+        yield from (_from_to(a, b, f"{b.text} {a.text}") for a, b in pairwise(node.arguments))
 
 
-def _changes(node: Syntax, text: Callable[[Syntax], str]) -> Iterator[_Change]:
-    def operand(part: Syntax) -> str:
-        is_whole = len(part.parts) < 2 or part.kind.endswith(("paren", "[_]»"))
-        return text(part) if is_whole else f"({text(part)})"
-
-    parts, words = node.parts, [text(part) if not part.kind else None for part in node.parts]
-    if not node.kind and text(node) in _CONSTANTS:
-        yield node.span, _CONSTANTS[text(node)]
-    elif node.kind == "num" and text(node).isdecimal():
-        yield from ((node.span, str(number)) for number in (int(text(node)) + 1, 0))
-    elif node.kind.endswith("term[_]»"):
-        yield node.span, "[]"
-    elif words[:1] == ["if"] and words[-4::2] == ["then", "else"]:
-        yes, no = parts[-3], parts[-1]
-        yield from ((node.span, operand(branch)) for branch in (yes, no))
-        yield _from_to(yes, no), f"{operand(no)} else {operand(yes)}"
-    elif len(parts) == 2 and words[0] in ("!", "¬", "-"):
-        yield node.span, operand(parts[1])
-    elif len(parts) == 3 and (operator := words[1] or "") in _OPERATORS:
-        left, middle, right = parts
-        yield from ((middle.span, other) for other in _OPERATORS[operator])
-        yield from ((node.span, text(side)) for side in (left, right))
-        if operator in _ORDERED:
-            yield node.span, f"{operand(right)} {operator} {operand(left)}"
-    elif node.kind.endswith("Term.app"):
-        arguments = parts[1].parts
-        yield from ((node.span, text(argument)) for argument in arguments)
-        yield from ((_from_to(a, b), f"{text(b)} {text(a)}") for a, b in pairwise(arguments))
+def _operand(term: SyntaxNode) -> str:
+    return term.text if term.needs_no_parentheses else f"({term.text})"
 
 
-def _from_to(first: Syntax, last: Syntax) -> Span:
-    return Span(start=first.span.start, stop=last.span.stop)
+def _from_to(first: SyntaxNode, last: SyntaxNode, text: str) -> Splice:
+    return Splice(first.span.start, last.span.stop, text.encode())

@@ -1,12 +1,11 @@
 """What becomes of the claims when one definition beneath them has been changed."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from sorryless.ci.findings import Fate
-from sorryless.ci.gate.claims import FALSE, failure_of
+from sorryless.ci.gate.claims import ClaimFailure, failure_of
 from sorryless.ci.gate.declarations import Declared, closure
 from sorryless.commands.prove import Proving
 from sorryless.evaluate.tester import Tester
@@ -15,7 +14,8 @@ from sorryless.jobs.context import Footing
 from sorryless.jobs.job import Job, run_job
 from sorryless.judge.verdict import Judge
 from sorryless.lean.connection import WorkerFault
-from sorryless.lean.wire import Declaration
+from sorryless.lean.session import Session
+from sorryless.lean.wire import Declaration, Goal
 from sorryless.project.shadow import with_proofs
 from sorryless.project.snapshot import Snapshot
 from sorryless.project.wanted import Wanted
@@ -25,7 +25,8 @@ from sorryless.prover.search.notebook import Notebook
 from sorryless.source.body import Body, whole
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
-from sorryless.source.text import SourceText
+from sorryless.source.syntax import SyntaxNode, has_kind, name_parts, renamed
+from sorryless.source.text import SourceText, Splice
 from sorryless.store.store import Store
 
 _AGREEMENT_TESTS = 2000
@@ -33,23 +34,24 @@ _PROBE_SECONDS = 2.0
 _TWIN = "sorryless_mutant"
 
 
-class Trial:
+class MutantTrial:
+    """Checks some claims on versions of the joined modules, each in the file `scratch`."""
+
     def __init__(self, workspace: Workspace, scratch: Path, claims: Sequence[Declared]) -> None:
-        """`scratch` is the file in which each version of the amalgam is tried."""
         self._workspace = workspace
         self._scratch = scratch
         self._claims = {claim.name: claim for claim in claims}
         self._beneath = {used.name for used in closure(claims, lambda declared: declared.uses)}
 
-    def failures(self, source: SourceText) -> dict[str, str]:
+    def failures(self, source: SourceText) -> dict[str, ClaimFailure]:
         return self._failures(self._workspace.snapshot(self._scratch, source), [*self._claims])
 
     def refutation(self, source: SourceText) -> str | None:
-        """It needs no proof of the file, so none is elaborated."""
+        """Says which claim is false, if one is. None of the file's proofs is elaborated."""
         snapshot = self._workspace.quick_snapshot(self._scratch, source)
         tests = [name for name, claim in self._claims.items() if claim.built.kind != "theorem"]
         for name, failure in self._failures(snapshot, tests).items():
-            if failure == FALSE:
+            if failure.kind == "false":
                 return f"{name} is false"
         judge = Judge(self._workspace.settings.allow_axiom, self._workspace.settings.timeout)
         for name in self._claims:
@@ -63,27 +65,6 @@ class Trial:
             if disproof:
                 return _falsity(name, disproof.counterexample)
         return None
-
-    def agrees(self, snapshot: Snapshot, site: Site, mutant: str, arity: int) -> bool:
-        """Whether the mutant, as a twin below the original, gives the same on every test."""
-        name = site.target.label
-        last = name.rpartition(".")[2]
-        twin = re.sub(rf"(?<![\w']){re.escape(last)}(?![\w'!?])", _TWIN, mutant)
-        arguments = " ".join(f"x{number}" for number in range(arity))
-        sides = (f"@{side} {arguments}" for side in (name, name.removesuffix(last) + _TWIN))
-        claim = f"example : {f'∀ {arguments}, ' * bool(arity)}{' = '.join(sides)} := sorry"
-        with self._workspace.working(snapshot.document, self._workspace.deadline) as lean:
-            try:
-                drafts = site.drafted(lean, f"{site.own_text()}\n\n{twin}\n\n{claim}")
-                goal = drafts[-1].statement(lean)
-                if goal is None or any(draft.target.errors for draft in drafts):
-                    return False
-                tester = Tester()
-                clause = tester.absorb(lean.formula(goal, self._workspace.settings.timeout))
-            except WorkerFault:  # It cannot be run.
-                return False
-        trial = tester.test(clause, _AGREEMENT_TESTS)
-        return trial.passed > 0 and trial.counterexample is None
 
     def fate(self, source: SourceText) -> tuple[Fate, str]:
         """First the failing steps are searched. Then whole proofs are, as a lemma may be false."""
@@ -106,7 +87,7 @@ class Trial:
             content = proving.contents().get(self._scratch)
             if content and not (failures := self.failures(SourceText(content))):
                 return "survived", "the claims hold, with proofs that were found again"
-        if false := [name for name, failure in failures.items() if failure == FALSE]:
+        if false := [name for name, failure in failures.items() if failure.kind == "false"]:
             return "refuted", f"{false[0]} is false"
         return "proof broke", f"{', '.join(failures)} is not refuted, and has no proof"
 
@@ -121,11 +102,58 @@ class Trial:
                 if text := narrow[0] if narrow else whole_holing(body, target):
                     yield target, whole(text)
 
-    def _failures(self, snapshot: Snapshot, names: list[str]) -> dict[str, str]:
-        settings = self._workspace.settings
+    def _failures(self, snapshot: Snapshot, names: list[str]) -> dict[str, ClaimFailure]:
         with self._workspace.pool.lease(snapshot.document) as lean:
-            found = {n: failure_of(lean, n, settings.allow_axiom, settings.timeout) for n in names}
+            found = {n: failure_of(lean, n, self._workspace.settings) for n in names}
         return {name: failure for name, failure in found.items() if failure}
+
+
+def agrees_with_mutant(
+    lean: Session, site: Site, change: Splice, arity: int, timeout: float
+) -> bool:
+    """Whether a definition gives the same on every test with and without the change."""
+    try:
+        if (goal := _equality(lean, site, change, arity)) is None:
+            return False
+        tester = Tester()
+        clause = tester.absorb(lean.formula(goal, timeout))
+    except WorkerFault:  # It cannot be run.
+        return False
+    trial = tester.test(clause, _AGREEMENT_TESTS)
+    return trial.passed > 0 and trial.counterexample is None
+
+
+def _equality(lean: Session, site: Site, change: Splice, arity: int) -> Goal | None:
+    """The goal that the definition equals its mutant, which stands below it under another name."""
+    mutant = site.drafted(lean, site.own_text([change]))[0]
+    arguments = " ".join(f"x{number}" for number in range(arity))
+    binders = f"∀ {arguments}, " if arity else ""
+    for twin, splices in _renamings(mutant.syntax(lean), site.target.label):
+        sides = (f"@_root_.{name} {arguments}" for name in (site.target.label, twin))
+        claim = f"example : {binders}{' = '.join(sides)} := sorry"
+        drafts = site.drafted(lean, f"{site.own_text()}\n\n{mutant.own_text(splices)}\n\n{claim}")
+        if not any(draft.target.errors for draft in drafts):
+            return drafts[-1].statement(lean)
+    return None
+
+
+def _renamings(command: SyntaxNode, name: str) -> Iterator[tuple[str, list[Splice]]]:
+    """New names for a definition, each with its edits. Lean says which of them elaborates."""
+
+    def nested(name: str) -> str:
+        *namespaces, last = name_parts(name)
+        return ".".join([*namespaces, _TWIN, last])
+
+    # Only what is declared moves, into a namespace. A qualified recursive call then means the
+    # original, which is as good a test: a terminating recursion has one fixed point.
+    declared = [node.first for node in command.walk() if has_kind(node, "declId")]
+    yield nested(name), [token.replaced_by(nested(token.text)) for token in declared]
+    # Such a call would lack the explicit variables of a section, and then it is renamed too.
+    last, names = name_parts(name)[-1], [node for node in command.walk() if node.is_name]
+    yield (
+        name.removesuffix(last) + _TWIN,
+        [n.replaced_by(renamed(n.text, last, _TWIN)) for n in names],
+    )
 
 
 def _falsity(name: str, values: str | None) -> str:

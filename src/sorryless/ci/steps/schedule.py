@@ -1,6 +1,5 @@
 """The order of the user's steps, inferred from their binds and effects. Pure functions."""
 
-import graphlib
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -8,7 +7,7 @@ from dataclasses import dataclass
 from itertools import combinations, takewhile
 from pathlib import Path
 
-from sorryless.ci.policy import Step
+from sorryless.ci.policy import UserStep
 from sorryless.errors import InputError
 
 ITEM = "item"
@@ -19,12 +18,18 @@ _BIND = re.compile(r"\$(\$?)\{(item|[\w-]+\.[\w.-]+)\}")
 
 @dataclass(frozen=True)
 class Bind:
+    """A `${...}` in a step: `item`, or the output of another step."""
+
     name: str
+
+    @property
+    def source(self) -> str:
+        return self.name.removesuffix(".output")
 
 
 @dataclass(frozen=True)
 class StepEdge:
-    """`after` starts when `before` has ended."""
+    """An order between two steps: `after` starts when `before` has ended."""
 
     before: str
     after: str
@@ -66,38 +71,31 @@ def pieces(template: str, item: str | None = None) -> list[str | Bind]:
 
 def filled(template: str, item: str | None, output: Callable[[str], str]) -> str:
     """A value is put in once, and is never read again for binds."""
-    return "".join(
-        piece if isinstance(piece, str) else output(source_of(piece))
-        for piece in pieces(template, item)
-    )
+    return "".join(p if isinstance(p, str) else output(p.source) for p in pieces(template, item))
 
 
-def source_of(bind: Bind) -> str:
-    return bind.name.removesuffix(".output")
-
-
-def sources(step: Step) -> list[str]:
+def sources(step: UserStep) -> list[str]:
     """The steps whose outputs it binds."""
-    return list(dict.fromkeys(source_of(bind) for bind in _binds(step)))
+    return list(dict.fromkeys(bind.source for bind in _binds(step)))
 
 
-def are_rivals(one: Step, other: Step) -> bool:
+def are_rivals(one: UserStep, other: UserStep) -> bool:
     """Whether they are arms of one branch, so that at most one of them runs."""
     a, b = one.when, other.when
     if a is None or b is None or a.value != b.value:
         return False
     if a.equals is not None and b.equals is not None:
-        return a.equals != b.equals and not any(map(_has_bind, (a.equals, b.equals)))
+        return a.equals != b.equals and not any(map(has_bind, (a.equals, b.equals)))
     return (a.equals is None) != (b.equals is None) and a.other == b.other
 
 
-def stand_ins(step: Step, source: Step, steps: Sequence[Step]) -> list[str]:
+def stand_ins(step: UserStep, source: UserStep, steps: Sequence[UserStep]) -> list[str]:
     """The bound steps of which one must have run: a step may join the arms of a branch."""
     bound = (other for other in steps if other.id in sources(step))
     return [other.id for other in bound if other is source or are_rivals(other, source)]
 
 
-def schedule(steps: Sequence[Step], root: Path) -> Schedule:
+def schedule(steps: Sequence[UserStep], root: Path) -> Schedule:
     """Binds decide first, and then the order of the file, so effects never make a cycle."""
     ordered = _in_bind_order(steps)
     edges = [
@@ -107,9 +105,8 @@ def schedule(steps: Sequence[Step], root: Path) -> Schedule:
     ]
     depths: dict[str, int] = {}
     for step in ordered:
-        depths[step.id] = max(
-            (depths[e.before] + 1 for e in edges if e.after == step.id), default=0
-        )
+        after = (depths[edge.before] + 1 for edge in edges if edge.after == step.id)
+        depths[step.id] = max(after, default=0)
     waves = tuple(
         tuple(step.id for step in steps if depths[step.id] == depth)
         for depth in sorted(set(depths.values()))
@@ -117,38 +114,35 @@ def schedule(steps: Sequence[Step], root: Path) -> Schedule:
     return Schedule(waves, tuple(edges), tuple(s.id for s in steps if _is_parallel_loop(s, root)))
 
 
-def _binds(step: Step) -> list[Bind]:
+def _binds(step: UserStep) -> list[Bind]:
     condition = [step.when.value, step.when.other] if step.when else []
     templates = [*step.run, *(step.reads or ()), *(step.writes or ())]
-    found = [p for item in step.for_each or [None] for t in templates for p in pieces(t, item)]
+    found = [p for item in step.items for t in templates for p in pieces(t, item)]
     found += [piece for text in (*condition, *(step.for_each or ())) for piece in pieces(text)]
     return [piece for piece in found if isinstance(piece, Bind)]
 
 
-def _has_bind(template: str, item: str | None = None) -> bool:
+def has_bind(template: str, item: str | None = None) -> bool:
     return any(isinstance(piece, Bind) for piece in pieces(template, item))
 
 
-def _in_bind_order(steps: Sequence[Step]) -> list[Step]:
+def _in_bind_order(steps: Sequence[UserStep]) -> list[UserStep]:
     by_id = {step.id: step for step in steps}
     for step in steps:
         for bind in _binds(step):
             if bind.name == ITEM:
                 raise InputError(f"step {step.id}: ${{item}} stands outside a `for_each`")
-            if source_of(bind) not in by_id or not bind.name.endswith(".output"):
+            if bind.source not in by_id or not bind.name.endswith(".output"):
                 raise InputError(f"step {step.id}: ${{{bind.name}}} is the output of no step")
-    try:
-        graphlib.TopologicalSorter({step.id: sources(step) for step in steps}).prepare()
-    except graphlib.CycleError as cycle:
-        raise InputError(
-            f"steps bind each other in a cycle: {' -> '.join(cycle.args[1])}"
-        ) from None
-    ordered: dict[str, Step] = {}
+    ordered: dict[str, UserStep] = {}
 
-    def place(step: Step) -> None:
+    def place(step: UserStep, waiting: tuple[str, ...] = ()) -> None:
+        if step.id in waiting:
+            cycle = " -> ".join([step.id, *waiting[: waiting.index(step.id) + 1]])
+            raise InputError(f"steps bind each other in a cycle: {cycle}")
         if step.id not in ordered:
             for source in sources(step):
-                place(by_id[source])
+                place(by_id[source], (step.id, *waiting))
             ordered[step.id] = step
 
     for step in steps:
@@ -158,16 +152,16 @@ def _in_bind_order(steps: Sequence[Step]) -> list[Step]:
 
 @dataclass(frozen=True)
 class _Effects:
-    """Paths as written, by their real places. None stands for any."""
+    """The paths that a step reads and writes, by their real places. None stands for any path."""
 
     reads: dict[Path, str] | None
     writes: dict[Path, str] | None
 
 
-def _effects(step: Step, items: Iterable[str | None], root: Path) -> _Effects:
+def _effects(step: UserStep, items: Iterable[str | None], root: Path) -> _Effects:
     def places(templates: tuple[str, ...] | None) -> dict[Path, str] | None:
         pairs = [(template, item) for template in templates or () for item in items]
-        if templates is None or any(_has_bind(*pair) for pair in pairs):
+        if templates is None or any(has_bind(*pair) for pair in pairs):
             return None
         return {_place(text, root): text for text in (filled(*pair, str) for pair in pairs)}
 
@@ -198,19 +192,19 @@ def _clash(first: _Effects, second: _Effects) -> str | None:
     return None
 
 
-def _why_after(before: Step, after: Step, root: Path) -> str | None:
+def _why_after(before: UserStep, after: UserStep, root: Path) -> str | None:
     if before.id in sources(after):
         return f"{after.id} binds the output of {before.id}"
     if are_rivals(before, after):
         return None
-    first, second = (_effects(step, step.for_each or [None], root) for step in (before, after))
+    first, second = (_effects(step, step.items, root) for step in (before, after))
     for step, effects in ((before, first), (after, second)):
         if effects.writes is None:
             return f"the effects of {step.id} are not declared, or not known in advance"
     return _clash(first, second)
 
 
-def _is_parallel_loop(step: Step, root: Path) -> bool:
+def _is_parallel_loop(step: UserStep, root: Path) -> bool:
     iterations = [_effects(step, [item], root) for item in step.for_each or ()]
     is_known = bool(iterations) and all(effects.writes is not None for effects in iterations)
     return is_known and not any(_clash(*pair) for pair in combinations(iterations, 2))

@@ -7,8 +7,8 @@ there into a variable, so a value is never part of the script's text.
 import shlex
 from collections.abc import Iterator, Sequence
 
-from sorryless.ci.policy import Policy, Step
-from sorryless.ci.steps.schedule import Schedule, pieces, source_of, sources, stand_ins
+from sorryless.ci.policy import Policy, UserStep
+from sorryless.ci.steps.schedule import Schedule, pieces, sources, stand_ins
 
 NOTICE = "# Made by Sorryless from sorryless.toml. Edit that, as an edit here is reported as drift."
 
@@ -49,12 +49,12 @@ def script(policy: Policy, plan: Schedule) -> str:
     return "\n".join([*lines, "", " && ".join(blocking) or ":", ""])
 
 
-def function_name(steps: Sequence[Step], step: Step) -> str:
+def function_name(steps: Sequence[UserStep], step: UserStep) -> str:
     """An id may have a hyphen, which a name in the shell may not."""
     return f"step_{steps.index(step) + 1}_{step.id.replace('-', '_')}"
 
 
-def function(policy: Policy, plan: Schedule, step: Step) -> str:
+def function(policy: Policy, plan: Schedule, step: UserStep) -> str:
     body = [f': >"$state/{step.id}.out"', *_guards(policy, step), *_commands(policy, plan, step)]
     body.append(
         f'[ -e "$state/{step.id}.failed" ] && ends {step.id} failed || ends {step.id} passed'
@@ -63,7 +63,7 @@ def function(policy: Policy, plan: Schedule, step: Step) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _guards(policy: Policy, step: Step) -> Iterator[str]:
+def _guards(policy: Policy, step: UserStep) -> Iterator[str]:
     bound = [other for other in policy.steps if other.id in sources(step)]
     skip = f"{{ ends {step.id} skipped; return; }}"
     for source in bound:
@@ -77,27 +77,27 @@ def _guards(policy: Policy, step: Step) -> Iterator[str]:
         yield f"[ {_word(step, when.value)} {test} {_word(step, when.other)} ] || {skip}"
 
 
-def _commands(policy: Policy, plan: Schedule, step: Step) -> Iterator[str]:
-    items: Sequence[str | None] = step.for_each or [None]
+def _commands(policy: Policy, plan: Schedule, step: UserStep) -> Iterator[str]:
     is_parallel = step.id in plan.parallel_loops
-    for number, item in enumerate(items):
+    for number, item in enumerate(step.items):
         words = " ".join(_word(step, word, item) for word in step.run)
-        yield f"run {step.id} {number} {policy.seconds_for(step):g} {words}" + " &" * is_parallel
+        command = f"run {step.id} {number} {policy.seconds_for(step):g} {words}"
+        yield f"{command} &" if is_parallel else command
     if is_parallel:
         yield "wait"
-    parts = " ".join(f'"$state/{step.id}.{number}"' for number in range(len(items)))
+    parts = " ".join(f'"$state/{step.id}.{number}"' for number in range(len(step.items)))
     yield f'cat {parts} | tee "$state/{step.id}.out"'
     if step.ceiling is not None:
         yield f'output {step.id}; [ "$value" -le {step.ceiling} ] || : >"$state/{step.id}.failed"'
 
 
-def _variable(step: Step, source: str) -> str:
+def _variable(step: UserStep, source: str) -> str:
     return f"bound_{sources(step).index(source) + 1}"
 
 
-def _word(step: Step, template: str, item: str | None = None) -> str:
+def _word(step: UserStep, template: str, item: str | None = None) -> str:
     parts = (
-        _quoted(piece) if isinstance(piece, str) else f'"${{{_variable(step, source_of(piece))}}}"'
+        _quoted(piece) if isinstance(piece, str) else f'"${{{_variable(step, piece.source)}}}"'
         for piece in pieces(template, item)
     )
     return "".join(parts) or "''"

@@ -2,16 +2,14 @@
 
 import json
 import math
-import os
 import shlex
 import textwrap
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
-from sorryless.ci.policy import DEFAULT_WORKFLOW, Policy, Step
+from sorryless.ci.policy import Policy, UserStep
 from sorryless.ci.steps import shell
-from sorryless.ci.steps.schedule import Bind, Schedule, filled, pieces
+from sorryless.ci.steps.schedule import Schedule, filled, has_bind
 
 LOOSENING_LABEL = "sorryless-loosen"
 
@@ -64,56 +62,31 @@ _GATE = f"""\
 """
 
 
-@dataclass(frozen=True)
-class Layout:
-    """Where the derived files are. The project may be a folder of its repository."""
-
-    root: Path
-    shim: Path
-
-    @staticmethod
-    def of(root: Path, policy: Policy) -> "Layout":
-        shim = root / (policy.options.workflow or DEFAULT_WORKFLOW)
-        return Layout(root, Path(os.path.normpath(shim)))
-
-    @property
-    def folder(self) -> PurePosixPath:
-        return PurePosixPath(os.path.relpath(self.root, self.shim.parent.parent.parent))
-
-    @property
-    def emitted(self) -> dict[str, Path]:
-        steps = self.shim.with_stem(f"{self.shim.stem}-steps")
-        return {"sh": self.root / "sorryless-steps.sh", "github": steps}
+def shim(name: str, folder: PurePosixPath, policy: Policy) -> str:
+    """One job around `sorryless ci`. It does not depend on the steps, so it seldom changes."""
+    return _head(name, folder) + _job("gate", policy.options.timeout, policy, folder) + _GATE
 
 
-def shim(policy: Policy, layout: Layout) -> str:
-    """It does not depend on the steps, so it seldom has to be written again."""
-    head = _head(layout.shim.stem, layout)
-    return head + _job("gate", policy.options.timeout, policy, layout) + _GATE
-
-
-def jobs(policy: Policy, plan: Schedule, layout: Layout) -> str:
+def jobs(name: str, folder: PurePosixPath, policy: Policy, plan: Schedule) -> str:
     """A job for each step. Outputs and written files go from job to job as artifacts."""
-    text = _head(layout.emitted["github"].stem, layout)
-    text += (
-        _job("warm", policy.options.timeout, policy, layout) + "      - run: sorryless ci warm\n"
-    )
+    text = _head(name, folder) + _job("warm", policy.options.timeout, policy, folder)
+    text += "      - run: sorryless ci warm\n"
     for step in policy.steps:
         before = [f"step-{edge.before}" for edge in plan.edges if edge.after == step.id]
-        seconds = policy.options.timeout + policy.seconds_for(step) * len(step.for_each or "1")
-        text += _job(f"step-{step.id}", seconds, policy, layout, ["warm", *before])
+        seconds = policy.options.timeout + policy.seconds_for(step) * len(step.items)
+        text += _job(f"step-{step.id}", seconds, policy, folder, ["warm", *before])
         text += "".join(_step_actions(policy, plan, step))
     return text
 
 
-def _head(name: str, layout: Layout) -> str:
-    return _HEAD.format(notice=shell.NOTICE, name=_yaml(name), folder=_yaml(str(layout.folder)))
+def _head(name: str, folder: PurePosixPath) -> str:
+    return _HEAD.format(notice=shell.NOTICE, name=_yaml(name), folder=_yaml(str(folder)))
 
 
 def _job(
-    name: str, seconds: float, policy: Policy, layout: Layout, needs: list[str] | None = None
+    name: str, seconds: float, policy: Policy, folder: PurePosixPath, needs: list[str] | None = None
 ) -> str:
-    pins = ", ".join(_expression(str(layout.folder / pin)) for pin in policy.options.pins)
+    pins = ", ".join(_expression(str(folder / pin)) for pin in policy.options.pins)
     hashed = f"${{{{ hashFiles({pins}) }}}}-" if pins else ""
     key = f"sorryless-${{{{ runner.os }}}}-${{{{ runner.arch }}}}-{hashed}"
     # A job starts though one before it has failed, and decides as the runner would.
@@ -123,15 +96,15 @@ def _job(
         id=name,
         minutes=math.ceil(seconds / 60),
         needs=f"    needs: {json.dumps(needs)}\n{gate}" if needs else "",
-        folder=_yaml(str(layout.folder)),
+        folder=_yaml(str(folder)),
         restore="/restore" if needs else "",
-        cached=_yaml(f"{layout.folder / '.lake'}\n~/.cache/sorryless"),
+        cached=_yaml(f"{folder / '.lake'}\n~/.cache/sorryless"),
         key=json.dumps(key, ensure_ascii=False).removesuffix('"'),
         source=_yaml(install) if install else "${{ vars.SORRYLESS_SOURCE }}",
     )
 
 
-def _step_actions(policy: Policy, plan: Schedule, step: Step) -> Iterator[str]:
+def _step_actions(policy: Policy, plan: Schedule, step: UserStep) -> Iterator[str]:
     lines = ['state="$RUNNER_TEMP/sorryless"', 'mkdir -p "$state"']
     for other in plan.ancestors(step.id):
         yield "      - uses: actions/download-artifact@v5\n        with:\n"
@@ -146,10 +119,10 @@ def _step_actions(policy: Policy, plan: Schedule, step: Step) -> Iterator[str]:
     yield f"          path: ${{{{ runner.temp }}}}/sorryless/{step.id}.*\n"
 
 
-def _packing(step: Step) -> str:
+def _packing(step: UserStep) -> str:
     """Where what it writes is not plain in advance, the whole tree is handed on."""
-    pairs = [(path, item) for path in step.writes or () for item in step.for_each or [None]]
-    is_bound = any(isinstance(piece, Bind) for pair in pairs for piece in pieces(*pair))
+    pairs = [(path, item) for path in step.writes or () for item in step.items]
+    is_bound = any(has_bind(*pair) for pair in pairs)
     paths = [filled(path, item, str) for path, item in pairs]
     if step.writes is None or is_bound or any(shlex.quote(path) != path for path in paths):
         paths = ["."]

@@ -6,11 +6,10 @@ import re
 import subprocess
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from sorryless.ci.findings import GateFinding
+from sorryless.ci.findings import GateFinding, Warmed
 from sorryless.ci.policy import Policy
 from sorryless.deadline import Deadline, Stopped
 from sorryless.errors import EnvironmentFault
@@ -29,15 +28,7 @@ _TRANSPORT = re.compile(
 )
 _ERROR = re.compile(r"^error: (.+?\.lean):(\d+):(\d+): (.*)$", re.MULTILINE)
 
-
-@dataclass
-class Warmth:
-    """`wanted` are the modules that the targets reach, in import order."""
-
-    key: str
-    wanted: list[Path] = field(default_factory=list)
-    built: set[Path] = field(default_factory=set)
-    findings: list[GateFinding] = field(default_factory=list)
+_Done = subprocess.CompletedProcess[str]
 
 
 def cache_key(root: Path, policy: Policy) -> str:
@@ -48,72 +39,73 @@ def cache_key(root: Path, policy: Policy) -> str:
     return digest.hexdigest()[:32]
 
 
-class Warming:
+class ProjectBuild:
+    """One build of the project, which has been run by the time that the object exists."""
+
     def __init__(self, workspace: Workspace, policy: Policy) -> None:
+        self.key = ""
+        self.wanted: list[Path] = []
+        """The modules that the targets reach, in import order."""
+        self.built: set[Path] = set()
         self._workspace = workspace
         self._policy = policy
         self._deadline = Deadline(policy.options.timeout)
-        # It is lost together with what was fetched.
+        # The stamp is in `.lake`, so that it is lost together with what was fetched.
         self._stamp = workspace.root / ".lake" / "sorryless-warm"
-
-    def warm(self) -> Warmth:
-        try:
-            return self._warm()
-        except Stopped:
-            text = f"the build took more than ci.timeout, {self._policy.options.timeout:g} s"
-            return Warmth("", findings=[self._policy.finding("build", "timeout", text)])
-
-    def _warm(self) -> Warmth:
-        workspace, root = self._workspace, self._workspace.root
         workspace.listener(Progress("Building the project"))
-        if failure := self._fetch():
-            return Warmth("", findings=[failure])
-        done = self._build()
-        warmth = Warmth(cache_key(root, self._policy), self._wanted())
-        if done.returncode == 0 and (missing := self._missing(warmth.wanted)):
+        try:
+            self.findings = [*self._fetch()] or [*self._build_and_check()]
+        except Stopped:
+            text = f"the build took more than ci.timeout, {policy.options.timeout:g} s"
+            self.findings = [policy.finding("build", "timeout", text)]
+
+    def result(self) -> Warmed:
+        return Warmed(not self.findings, self.key, len(self.built), tuple(self.findings))
+
+    def _build_and_check(self) -> Iterator[GateFinding]:
+        workspace = self._workspace
+        done, wanted = self._build(), self._wanted()
+        if done.returncode == 0 and (missing := self._missing(wanted)):
             # Lake trusts a trace, which a cache may have restored without all that it is for.
             for path in missing:
                 workspace.project.modules[path].olean.with_suffix(".trace").unlink(missing_ok=True)
             done = self._build()
-        missing = self._missing(warmth.wanted)
-        warmth.built = set(warmth.wanted) - workspace.downstream(missing)
+        missing = self._missing(wanted)
+        self.key, self.wanted = cache_key(workspace.root, self._policy), wanted
+        self.built = set(wanted) - workspace.downstream(missing)
         if done.returncode:
-            warmth.findings = list(self._errors(done))
+            yield from self._errors(done)
         elif missing:
             name = workspace.name(missing[0])
             text = f"Lake has built {name}, yet its artifacts are not there"
-            warmth.findings = [GateFinding("build", name, name, 1, text)]
+            yield GateFinding("build", name, name, 1, text)
         elif self._policy.options.fetch:
-            self._stamp.write_text(warmth.key)
-        return warmth
+            self._stamp.write_text(self.key)
 
-    def _fetch(self) -> GateFinding | None:
+    def _fetch(self) -> Iterator[GateFinding]:
         root, env = self._workspace.root, self._workspace.project.toolchain.env
         if self._stamp.exists() and self._stamp.read_text() == cache_key(root, self._policy):
-            return None
+            return
         for argv in self._policy.options.fetch:
+            run = partial(process.run, argv, cwd=root, env=env, deadline=self._deadline)
             try:
-                done = self._retried(
-                    partial(process.run, argv, cwd=root, env=env, deadline=self._deadline)
-                )
+                done = self._retried(run)
                 cause = process.first_error(done) if done.returncode else None
             except EnvironmentFault as fault:
                 cause = str(fault)
             if cause:
-                return self._policy.finding("build", "fetch", f"`{' '.join(argv)}` fails: {cause}")
-        return None
+                yield self._policy.finding("build", "fetch", f"`{' '.join(argv)}` fails: {cause}")
+                return
 
-    def _build(self) -> subprocess.CompletedProcess[str]:
+    def _build(self) -> _Done:
         project = self._workspace.project
-        entries = [f"+{name}" for name in self._entries().values()]
+        entries = [f"+{project.modules[path].name}" for path in self._entries()]
         targets = self._policy.options.build or project.lakefile.built_by_default
         args: list[str | Path] = ["build", "--log-level=error", *targets, *entries]
         return self._retried(lambda: project.lake(args, self._deadline))
 
-    def _retried(
-        self, attempt: Callable[[], subprocess.CompletedProcess[str]]
-    ) -> subprocess.CompletedProcess[str]:
-        """A compiler's error is the same the next time, whatever words it has."""
+    def _retried(self, attempt: Callable[[], _Done]) -> _Done:
+        """Tries again after a failure of the network, but never after a compiler's error."""
         for pause in _PAUSES_SECONDS:
             done = attempt()
             said = done.stdout + done.stderr
@@ -123,11 +115,9 @@ class Warming:
             time.sleep(pause)
         return attempt()
 
-    def _entries(self) -> dict[Path, str]:
+    def _entries(self) -> list[Path]:
         modules = self._workspace.project.modules
-        return {
-            p: module.name for p, module in modules.items() if module.name in self._policy.claims
-        }
+        return [path for path, module in modules.items() if module.name in self._policy.claims]
 
     def _wanted(self) -> list[Path]:
         workspace, lakefile = self._workspace, self._workspace.project.lakefile
@@ -141,21 +131,19 @@ class Warming:
         return [path for path in workspace.import_order if path in wanted]
 
     def _missing(self, paths: list[Path]) -> list[Path]:
-        def is_there(file: Path) -> bool:
-            return file.is_file() and file.stat().st_size > 0
+        def is_whole(olean: Path) -> bool:
+            return all(
+                f.is_file() and f.stat().st_size for f in (olean, olean.with_suffix(".ilean"))
+            )
 
-        oleans = {path: self._workspace.project.modules[path].olean for path in paths}
-        return [
-            p for p, o in oleans.items() if not (is_there(o) and is_there(o.with_suffix(".ilean")))
-        ]
+        return [path for path in paths if not is_whole(self._workspace.project.modules[path].olean)]
 
-    def _errors(self, done: subprocess.CompletedProcess[str]) -> Iterator[GateFinding]:
+    def _errors(self, done: _Done) -> Iterator[GateFinding]:
         """Lake's status has decided already. Its words only say where to point."""
+        root = self._workspace.root
         found = dict.fromkeys(_ERROR.findall(done.stdout + "\n" + done.stderr))
         for file, line, column, text in found:
-            name = Path(
-                os.path.relpath(self._workspace.root / file, self._workspace.root)
-            ).as_posix()
+            name = Path(os.path.relpath(root / file, root)).as_posix()
             yield GateFinding("build", name, name, int(line), text, column=int(column) + 1)
         if not found:
             yield self._policy.finding("build", "build", f"Lake fails: {process.first_error(done)}")

@@ -8,10 +8,9 @@ from pathlib import Path
 from random import Random
 
 from sorryless.ci.findings import Fate, GateFinding, Mutant
-from sorryless.ci.gate.declarations import Declared, closure
-from sorryless.ci.mutants.amalgam import Amalgam, amalgam_of
+from sorryless.ci.gate.declarations import Declared, reached_by
 from sorryless.ci.mutants.mutations import mutations
-from sorryless.ci.mutants.trial import Trial
+from sorryless.ci.mutants.trial import MutantTrial, agrees_with_mutant
 from sorryless.ci.policy import Policy
 from sorryless.commands.outcomes import unified_diff
 from sorryless.errors import InputError
@@ -22,30 +21,55 @@ from sorryless.project.snapshot import Snapshot
 from sorryless.project.workspace import Workspace
 from sorryless.results import Progress
 from sorryless.source.site import Site
-from sorryless.source.text import SourceText, Splice, apply_splices
+from sorryless.source.text import SourceText, Splice, apply_splices, read_bytes
+
+
+def _joined(workspace: Workspace, paths: Sequence[Path]) -> tuple[SourceText, SourceText, int]:
+    """Several modules as one file, so that a definition can change under its claims with no build.
+
+    `paths` are in import order, with every module that stands between two of them. The result
+    has the first module too, and how far that has moved.
+    """
+    own = {workspace.project.modules[path].name for path in paths}
+    imports = dict.fromkeys(name for path in paths for name in workspace.headers[path])
+    text = "".join(f"import {name}\n" for name in imports if name not in own)
+    sources, shifts = [SourceText(read_bytes(path)) for path in paths], []
+    for path, source in zip(paths, sources, strict=True):
+        document = replace(workspace.document(path, source.text), defers_proofs=True)
+        outline = workspace.ask(lambda lean: lean.commands(), document)
+        start = outline.commands[0].span.start if outline.commands else len(source.lean)
+        # A section ends the `open`s and variables of a module, as the end of its file would.
+        text += "\nsection\n" + " " * source.column_at(start)
+        shifts.append(len(text.encode()) - start)
+        ends = "".join(f"\nend {scope}".rstrip() for scope in outline.open_scopes)
+        text += f"{source.between(start, len(source.lean))}{ends}\nend\n"
+    return SourceText(text.encode()), sources[0], shifts[0]
 
 
 @dataclass(frozen=True)
 class _Subject:
-    """A definition, in the amalgam of the modules from its own to those of its claims."""
+    """A definition in the joined file. An offset there is `shift` more than in its own `module`."""
 
     declared: Declared
-    amalgam: Amalgam
+    module: SourceText
+    shift: int
     snapshot: Snapshot
     site: Site
-    trial: Trial
+    trial: MutantTrial
 
 
-class Perturbing:
+class Mutator:
+    """Makes mutants of the definitions that the claims reach, and finds the fate of each."""
+
     def __init__(self, workspace: Workspace, policy: Policy, claims: Sequence[Declared]) -> None:
         self.findings: list[GateFinding] = []
         self._outer = workspace
         self._options = policy.options
-        self._reached = {claim: closure(claim.reaches, lambda d: d.reaches) for claim in claims}
+        self._reached = {claim: reached_by(claim.reaches) for claim in claims}
         self._workspace: Workspace
 
     def mutants(self) -> list[Mutant]:
-        """Definitions take turns, until there are enough."""
+        """Definitions take turns to be mutated, until there are enough mutants."""
         reached = {declared for reached in self._reached.values() for declared in reached}
         beneath = {d for d in reached if d.built.kind in ("definition", "opaque")}
         changes = {"theorem_time": self._options.mutant_time, "strategy": (), "time": None}
@@ -72,48 +96,47 @@ class Perturbing:
         between = workspace.downstream([workspace.root / file])
         between &= workspace.upstream(workspace.root / claim.file for claim in claims)
         try:
-            amalgam = amalgam_of(workspace, [p for p in workspace.import_order if p in between])
-            scratch.write_bytes(amalgam.source.raw)
+            paths = [path for path in workspace.import_order if path in between]
+            source, module, shift = _joined(workspace, paths)
+            scratch.write_bytes(source.raw)
             # With no mutant the claims must hold, or a mutant's fate would mean nothing.
-            for name, failure in Trial(workspace, scratch, claims).failures(amalgam.source).items():
-                raise InputError(f"with the modules put into one file, {name} fails: {failure}")
-            snapshot = workspace.quick_snapshot(scratch, amalgam.source)
+            for name, (_, why) in MutantTrial(workspace, scratch, claims).failures(source).items():
+                raise InputError(f"with the modules put into one file, {name} fails: {why}")
+            snapshot = workspace.quick_snapshot(scratch, source)
         except (InputError, WorkerFault) as error:
             self.findings.append(own[0].finding("perturb", f"{file} cannot be mutated: {error}"))
             return
         for declared in own:
             if target := snapshot.declarations.get(declared.name):
                 above = [claim for claim in claims if declared in self._reached[claim]]
-                trial = Trial(workspace, scratch, above)
-                yield _Subject(declared, amalgam, snapshot, Site(snapshot.source, target), trial)
+                trial = MutantTrial(workspace, scratch, above)
+                yield _Subject(declared, module, shift, snapshot, Site(source, target), trial)
 
-    def _viable(self, subject: _Subject) -> Iterator[tuple[_Subject, Splice, str]]:
-        """The mutants that elaborate, and differ, each with the text of its definition."""
+    def _viable(self, subject: _Subject) -> Iterator[tuple[_Subject, Splice]]:
+        """The changes that elaborate, and give a definition that none before them gave."""
         site, document, pool = subject.site, subject.snapshot.document, self._workspace.pool
         target, seen = site.target, [site.target.fingerprints]
         with pool.lease(document) as lean:
-            syntax = lean.syntax(target.command)
-        splices = mutations(site.source, syntax, target.body) if target.body else []
+            syntax = site.syntax(lean)
+        splices = mutations(syntax, target.body) if target.body else []
+        splices = [s for s in splices if s.new != site.source.lean[s.start : s.stop]]
         Random(target.label).shuffle(splices)
         for splice in splices:
-            upto = apply_splices(site.source.lean[: target.span.stop], [splice])
-            text = " " * len(site.source.line_before(target.span.start))
-            text += upto[target.span.start :].decode()
             try:
                 with pool.lease(document) as lean:
-                    drafts = [draft.target for draft in site.drafted(lean, text)]
+                    drafts = [d.target for d in site.drafted(lean, site.own_text([splice]))]
             except WorkerFault:
                 continue
             if not any(d.errors for d in drafts) and drafts[target.member].fingerprints not in seen:
                 seen.append(drafts[target.member].fingerprints)
-                yield subject, splice, text
+                yield subject, splice
 
-    def _tried(self, subject: _Subject, splice: Splice, text: str) -> Mutant:
-        declared, first, shift = subject.declared, subject.amalgam.first, subject.amalgam.shift
+    def _tried(self, subject: _Subject, splice: Splice) -> Mutant:
+        declared, first, shift = subject.declared, subject.module, subject.shift
         start, stop = splice.start - shift, splice.stop - shift
         self._outer.listener(Progress(f"Mutating {declared.file}:{first.line_at(start)}"))
         try:
-            fate, reason = self._fate(subject, splice, text)
+            fate, reason = self._fate(subject, splice)
         except (InputError, WorkerFault) as error:
             fate, reason = "proof broke", f"Lean cannot check the claims on it: {error}"
         edit = first.splice_for(Edit(start=start, stop=stop, text=splice.new.decode(), role="term"))
@@ -123,14 +146,16 @@ class Perturbing:
             change = f"`{first.between(start, stop)}` for `{splice.new.decode()}`"
             message = f"the claims do not pin {declared.name} down: they hold on swapping {change}"
             finding = declared.finding("perturb", message, self._options.survivors == "block")
-            column = len(first.line_before(start)) + 1
+            column = first.column_at(start) + 1
             self.findings.append(replace(finding, line=mutant.line, column=column))
         return mutant
 
-    def _fate(self, subject: _Subject, splice: Splice, text: str) -> tuple[Fate, str]:
-        source = SourceText(apply_splices(subject.amalgam.source.lean, [splice]))
+    def _fate(self, subject: _Subject, splice: Splice) -> tuple[Fate, str]:
+        source = SourceText(apply_splices(subject.site.source.lean, [splice]))
         if refutation := subject.trial.refutation(source):
             return "refuted", refutation
-        if subject.trial.agrees(subject.snapshot, subject.site, text, subject.declared.built.arity):
-            return "equivalent", "it agrees with the original on every test"
+        workspace, arity = self._workspace, subject.declared.built.arity
+        with workspace.working(subject.snapshot.document, workspace.deadline) as lean:
+            if agrees_with_mutant(lean, subject.site, splice, arity, workspace.settings.timeout):
+                return "equivalent", "it agrees with the original on every test"
         return subject.trial.fate(source)
