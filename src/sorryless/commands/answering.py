@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from sorryless.judge.verdict import Judge
 from sorryless.lean.session import Session
-from sorryless.lean.wire import Hole
+from sorryless.source.layout import after_steps
 from sorryless.source.proposal import Lemma, Proposal
 from sorryless.source.site import Site
 
@@ -33,7 +33,7 @@ def fills_alone(lean: Session, judge: Judge, site: Site, proof: Proposal) -> lis
     steps = [step for lemma in proof.helpers for step in _as_steps(lean, site, lemma)]
     lines = [line for step in steps for line in _TYPE_BINDER.sub("", step).split("\n")]
     pairs = zip(site.target.holes, proof.fills, strict=True)
-    fills = [_after(lines, hole, fill) for hole, fill in pairs]
+    fills = [after_steps(lines, hole, fill) for hole, fill in pairs]
     # SorryDB takes out the hole's own bytes, and never the blank before them.
     exact = Proposal(fills=tuple(f" {fill}" if fill[0] == "\n" else fill for fill in fills))
     return fills if judge.decide(lean, site, exact).kind == "accepted" else None
@@ -54,16 +54,3 @@ def _as_steps(lean: Session, site: Site, lemma: Lemma) -> list[str]:
         start = command.keyword_start + len(command.keyword)
         steps.append("have" + lemma.text.encode()[start : command.span.stop].decode())
     return steps
-
-
-def _after(steps: list[str], hole: Hole, fill: str) -> str:
-    """The fill keeps its column, on a line of its own, so its later lines still line up."""
-    if not steps:
-        return fill
-    line_end = "\n" + " " * hole.column
-    if hole.is_tactic and not fill.startswith("\n"):
-        return line_end.join([*steps, fill])
-    inner = line_end + "    "
-    last = fill.strip().replace("\n", "\n    ")
-    block = inner.join([*steps, last if hole.is_tactic else f"exact {last}"])
-    return f"({inner}{block})" if hole.is_tactic else f"(by{inner}{block})"

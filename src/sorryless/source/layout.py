@@ -1,5 +1,8 @@
 """Fitting a script into a hole. These are matters of taste: the judge checks the result."""
 
+import re
+import textwrap
+
 from sorryless.lean.wire import Hole
 from sorryless.source.text import SourceText
 
@@ -7,6 +10,10 @@ WIDTH = 100
 
 _OPENERS = (":=", "=>", "↦", ",", "⟨", "(", "from")
 _CLOSERS = (",", "⟩", ")", "}", "]", "--", "/-")
+_BY = re.compile(r"by(?![\w'])[ ]*")
+
+# After these, the next line continues the tactic and is not one of its own.
+_OPEN_ENDINGS = (" by", "=>", ":=", "calc", ",", "<;>", "(", "⟨", "[")
 
 
 def layouts(source: SourceText, hole: Hole, script: list[str]) -> list[str]:
@@ -24,6 +31,34 @@ def layouts(source: SourceText, hole: Hole, script: list[str]) -> list[str]:
     indent = _indent(before) + 2
     # Breaking the line touches the blank before the hole, so it is the last resort.
     return [*_beside(script, len(before), indent), "\n" + " " * indent + _aligned(script, indent)]
+
+
+def written_layouts(source: SourceText, hole: Hole, proof: str) -> list[str]:
+    """Fills for the hole from a text that may be tactics or a term. No line of it is broken."""
+    proof, before = textwrap.dedent(proof).strip(), source.line_before(hole.span.start)
+    indent, has_by = _indent(before) + 2, _BY.match(proof)
+    script = _lines(proof[has_by.end() :] if has_by else proof)
+    term = _joined(_lines(proof), (len(before) if hole.is_tactic else indent) + 2)
+    if not hole.is_tactic:
+        by = f"by {script[0]}" if len(script) == 1 else _joined(["by", *script], indent)
+        return [by, f"({by})"] if has_by else [by, term, f"({term})"]
+    tactics = [_joined(_enclosed(script), len(before))]
+    if not before.rstrip().endswith("<;>"):
+        is_below = len(script) > 1 and before.endswith((" by ", "=> "))
+        plain = _joined(["", *script], indent) if is_below else _joined(script, len(before))
+        tactics.insert(0, plain)
+    return tactics if has_by else [*tactics, f"exact {term}"]
+
+
+def after_steps(steps: list[str], hole: Hole, fill: str) -> str:
+    """A fill with tactics before it. It keeps its column, so its later lines still line up."""
+    if not steps:
+        return fill
+    if hole.is_tactic and not fill.startswith("\n"):
+        return _joined([*steps, fill], hole.column)
+    last = fill.strip().replace("\n", "\n    ")
+    lines = ["(", *steps, last] if hole.is_tactic else ["(by", *steps, f"exact {last}"]
+    return _joined(lines, hole.column + 4) + ")"
 
 
 def theorem_head(name: str, signature: str) -> str:
@@ -93,7 +128,21 @@ def _indent(line: str) -> int:
 def _aligned(script: list[str], column: int, first_column: int | None = None) -> str:
     lines = _wrapped(script[0], WIDTH - (first_column or column))
     lines += [part for line in script[1:] for part in _wrapped(line, WIDTH - column)]
-    return ("\n" + " " * column).join(lines)
+    return _joined(lines, column)
+
+
+def _joined(lines: list[str], column: int) -> str:
+    return "\n".join([lines[0], *((" " * column + line).rstrip() for line in lines[1:])])
+
+
+def _lines(text: str) -> list[str]:
+    """The lines, indented relative to the first, whose own column may have been lost."""
+    first, _, rest = text.partition("\n")
+    lines = textwrap.dedent(rest).splitlines()
+    if not first.strip():
+        return lines or [""]
+    lead = "  " if first.rstrip().endswith(_OPEN_ENDINGS) else ""
+    return [first, *(lead + line for line in lines)]
 
 
 def _wrapped(line: str, room: int) -> list[str]:

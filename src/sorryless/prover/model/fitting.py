@@ -10,15 +10,12 @@ from itertools import pairwise
 
 from sorryless.lean.wire import Hole
 from sorryless.prover.model.workbench import Unusable
+from sorryless.source.layout import written_layouts
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
 
 _COMMENT = re.compile(r"--[^\n]*|/-.*?-/", re.DOTALL)
 _BLANK = r"(?:\s|--[^\n]*\n)*"
-_BY = re.compile(r"by(?![\w'])[ ]*")
-
-# After these, the next line continues the tactic and is not one of its own.
-_OPEN_ENDINGS = (" by", "=>", ":=", "calc", ",", "<;>", "(", "⟨", "[")
 
 
 def readings(site: Site, proof: str) -> Iterator[Proposal]:
@@ -31,7 +28,7 @@ def readings(site: Site, proof: str) -> Iterator[Proposal]:
         yield Proposal(fills=tuple(fills))
     if len(holes) != 1:
         return
-    yield from (Proposal(fills=(fill,)) for fill in _fills(site, holes[0], proof))
+    yield from (Proposal(fills=(fill,)) for fill in written_layouts(site.source, holes[0], proof))
     if is_bare and not _COMMENT.search("".join(around)):
         yield Proposal(body=proof)  # With `termination_by`, say, which cannot stand in a hole.
 
@@ -41,7 +38,9 @@ def fill_readings(site: Site, proofs: Sequence[str]) -> Iterator[Proposal]:
     holes = site.target.holes
     if len(proofs) != len(holes):
         raise Unusable(f"There are {len(holes)} holes, and {len(proofs)} fills.")
-    choices = [_fills(site, hole, text) for hole, text in zip(holes, proofs, strict=True)]
+    choices = [
+        written_layouts(site.source, hole, text) for hole, text in zip(holes, proofs, strict=True)
+    ]
     for rank in range(max(map(len, choices), default=0)):
         yield Proposal(fills=tuple(fills[min(rank, len(fills) - 1)] for fills in choices))
 
@@ -88,37 +87,3 @@ def _moved(proof: str, start: int, stop: int, hole: Hole) -> str:
     if not hole.is_tactic or "\n" not in proof[:start]:
         return text
     return re.sub(r"\n( *)", lambda line: "\n" + " " * max(len(line[1]) + shift, 1), text)
-
-
-def _fills(site: Site, hole: Hole, proof: str) -> list[str]:
-    proof = textwrap.dedent(proof).strip()
-    before = site.source.line_before(hole.span.start)
-    indent = len(before) - len(before.lstrip(" ·")) + 2
-    has_by = _BY.match(proof)
-    script = _lines(proof[has_by.end() :] if has_by else proof)
-    term = _joined(_lines(proof), len(before) if hole.is_tactic else indent, hanging=True)
-    if not hole.is_tactic:
-        by = f"by {script[0]}" if len(script) == 1 else _joined(["by", *script], indent)
-        return [by, f"({by})"] if has_by else [by, term, f"({term})"]
-    enclosed = f"({_joined(script, len(before) + 1)})"
-    if before.rstrip().endswith("<;>"):
-        tactics = [enclosed]
-    elif len(script) > 1 and before.endswith((" by ", "=> ")):
-        tactics = [_joined(["", *script], indent), enclosed]
-    else:
-        tactics = [_joined(script, len(before)), enclosed]
-    return tactics if has_by else [*tactics, f"exact {term}"]
-
-
-def _lines(text: str) -> list[str]:
-    """Indented relative to the first, whose own column may have been lost."""
-    first, _, rest = text.partition("\n")
-    lines = textwrap.dedent(rest).splitlines()
-    if not first.strip():
-        return lines or [""]
-    return [first, *("  " * first.rstrip().endswith(_OPEN_ENDINGS) + line for line in lines)]
-
-
-def _joined(lines: list[str], column: int, *, hanging: bool = False) -> str:
-    lead = " " * (column + 2 * hanging)
-    return "\n".join([lines[0], *((lead + line).rstrip() for line in lines[1:])])
