@@ -35,7 +35,7 @@ def test_a_node_is_picked_and_a_run_shows_live_and_the_saved_page_stands_alone(f
     details = page.locator("#details")
     with sorryless.watch(folder.root) as url:
         page.goto(url)
-        page.get_by_role("button", name="wrong, false").click()
+        page.get_by_role("button", name="wrong, disproved").click()
         expect(details).to_contain_text("Counterexample")
         expect(details).to_contain_text(MARKUP)
         assert page.locator("img").count() == 0
@@ -59,6 +59,7 @@ def test_a_node_is_picked_and_a_run_shows_live_and_the_saved_page_stands_alone(f
     assert len(colours) == 2 and asked == [address]
 
 
+@pytest.mark.fast
 def test_the_server_answers_to_loopback_names_alone(folder):
     with sorryless.watch(folder.root) as url:
 

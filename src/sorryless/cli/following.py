@@ -10,8 +10,10 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from sorryless import api
 from sorryless.cli.options import Json
 from sorryless.errors import InputError
+from sorryless.report.json_output import document, print_result
 
 app = typer.Typer()
 
@@ -29,11 +31,10 @@ class GraphFormat(StrEnum):
 @app.command()
 def status(path: Place = Path(), json: Json = False) -> None:
     """Show what is settled, running and asked. It reads the live run, or the last."""
-    from sorryless import api
-    from sorryless.report import following, json_output
+    from sorryless.report import following
 
     overview = api.status(path)
-    _print([json_output.document(overview)] if json else following.status_lines(overview))
+    print_result(overview, following.status_lines(overview), json)
 
 
 @app.command()
@@ -44,11 +45,10 @@ def log(
     json: Json = False,
 ) -> None:
     """Show the journal of routes, attempts, verdicts and spending."""
-    from sorryless import api
-    from sorryless.report import following, json_output
+    from sorryless.report import following
 
     events = api.log(path, theorem=theorem, limit=limit)
-    _print([json_output.document(events=events)] if json else following.log_lines(events))
+    _print([document(events=events)] if json else following.log_lines(events))
 
 
 @app.command()
@@ -60,12 +60,11 @@ def jobs(
     json: Json = False,
 ) -> None:
     """List the jobs of the live or the last run, or stop one."""
-    from sorryless import api
-    from sorryless.report import following, json_output
+    from sorryless.report import following
 
     found = api.jobs(path) if stop is None else api.stop_job(stop, path)
     if json:
-        print(json_output.document(jobs=found))
+        print(document(jobs=found))
     elif stop is None:
         _print(following.job_lines(found))
     else:
@@ -79,16 +78,11 @@ def graph(
     json: Json = False,
 ) -> None:
     """Show the plan graph."""
-    from sorryless import api
-    from sorryless.report import following, json_output
+    from sorryless.report import following
 
     view = api.graph(path)
-    if json or form is GraphFormat.JSON:
-        print(json_output.document(view))
-    else:
-        _print(
-            following.dot_lines(view) if form is GraphFormat.DOT else following.graph_lines(view)
-        )
+    lines = following.dot_lines(view) if form is GraphFormat.DOT else following.graph_lines(view)
+    print_result(view, lines, json or form is GraphFormat.JSON)
 
 
 @app.command()
@@ -98,8 +92,6 @@ def answer(
     path: Place = Path(),
 ) -> None:
     """Give the live run, or the next, a hint for an open declaration."""
-    from sorryless import api
-
     api.answer(name, text, path)
     print(f"The live run, or the next, will try it on {name}.")
 
@@ -111,7 +103,6 @@ def report(
     out: Annotated[Path | None, Option(metavar="FILE", help="Where the page goes.")] = None,
 ) -> None:
     """Print the last run's report, or write a page about the plan."""
-    from sorryless import api
     from sorryless.api.following import state_folder_around
     from sorryless.source.writer import save
 
@@ -137,8 +128,6 @@ def watch(
     port: Annotated[int, Option(min=0, max=65535, help="With 0, any that is free.")] = 0,
 ) -> None:
     """Serve the page about the plan, live, on loopback."""
-    from sorryless import api
-
     with api.watch(path, port=port) as url, suppress(KeyboardInterrupt):
         print(url, flush=True)
         threading.Event().wait()

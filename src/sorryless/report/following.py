@@ -1,19 +1,20 @@
 """The store as plain text and as DOT."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from sorryless.commands.status import GraphView, Overview
 from sorryless.store.ledger import JobRecord
+from sorryless.store.nodes import State
 from sorryless.store.store import Event
 
 _COLOURS = {
-    "conjectured": "white",
-    "stated": "lightyellow",
-    "conditional": "lightblue",
     "proved": "palegreen",
-    "false": "lightpink",
-    "parked": "lightgrey",
+    "conditional": "lightblue",
+    "disproved": "lightpink",
+    "open": "lightyellow",
+    "error": "white",
 }
 
 
@@ -23,14 +24,15 @@ def status_lines(overview: Overview) -> Iterator[str]:
         return
     state = f"ended: {run.stop}" if run.stop else f"is live, as process {run.pid}"
     yield f"Run {run.id}, started {_clock(run.started)}, {state}."
-    yield ", ".join(f"{n} {state}" for state, n in overview.counts.items() if n) or "No targets"
+    counts = Counter(State(node.state).status for node in overview.nodes if node.owner is None)
+    yield ", ".join(f"{count} {status}" for status, count in counts.most_common()) or "No targets"
     if overview.calls:
         yield spending(overview.calls, overview.cost_usd)
     yield from job_lines(overview.running)
     for node in overview.nodes:
         if node.owner is None and node.state != "proved":
-            remark = node.counterexample or node.reason
-            yield f"{node.state:<12}{node.name}  {node.file}:{node.line}  {remark}".rstrip()
+            status, remark = State(node.state).status, node.counterexample or node.reason
+            yield f"{status:<12}{node.name}  {node.file}:{node.line}  {remark}".rstrip()
         if node.question:
             yield f"{'question':<12}{node.question}"
 
@@ -58,7 +60,8 @@ def graph_lines(graph: GraphView) -> Iterator[str]:
     for edge in graph.edges:
         leaving.setdefault(edge.source, []).append(f"{'':<14}{edge.kind} {names[edge.target]}")
     for node in graph.nodes:
-        yield f"{node.state:<12}{node.name}{' (frontier)' * node.is_on_frontier}"
+        line = f"{State(node.state).status:<12}{node.name}"
+        yield f"{line} (frontier)" if node.is_on_frontier else line
         yield from leaving.get(node.id, ())
 
 
@@ -66,8 +69,9 @@ def dot_lines(graph: GraphView) -> Iterator[str]:
     yield "digraph plan {"
     yield "  node [shape=box, style=filled];"
     for node in graph.nodes:
-        label = _quoted(f"{node.name}\n{node.state}")
-        yield f"  {_quoted(node.id)} [label={label}, fillcolor={_COLOURS[node.state]}];"
+        status = State(node.state).status
+        label = _quoted(f"{node.name}\n{status}")
+        yield f"  {_quoted(node.id)} [label={label}, fillcolor={_COLOURS[status]}];"
     for edge in graph.edges:
         yield f"  {_quoted(edge.source)} -> {_quoted(edge.target)} [label={edge.kind}];"
     yield "}"

@@ -85,8 +85,9 @@ def print_run(result: RunResult, out: Console, nothing: str = "No holes found") 
         out.print(Text(ending.rstrip(), "bold"))
     if result.calls:
         out.print(Text(spending(result.calls, result.cost_usd), "dim"))
-    for report in result.reports if set(counts) - {"proved"} else ():
-        out.print(Text(f"The report is in {os.path.relpath(report)}", "dim"), soft_wrap=True)
+    if set(counts) - {"proved"}:
+        for report in result.reports:
+            out.print(Text(f"The report is in {os.path.relpath(report)}", "dim"), soft_wrap=True)
 
 
 def print_golfed(result: RunResult, out: Console) -> None:
@@ -167,8 +168,8 @@ def shortened(goal: str) -> list[str]:
         return lines
     turnstile = max((i for i, line in enumerate(lines) if line.startswith("⊢")), default=0)
     start = min(turnstile, len(lines) - _GOAL_LINES)
-    shown = lines[start : start + _GOAL_LINES]
-    return ["…"] * (start > 0) + shown + ["…"] * (start + _GOAL_LINES < len(lines))
+    stop = start + _GOAL_LINES
+    return [*(["…"] if start else []), *lines[start:stop], *(["…"] if lines[stop:] else [])]
 
 
 def _details(target: TargetResult) -> list[str]:

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Literal
 
 from sorryless.judge.disproof import Disproof
+from sorryless.results import Status
 from sorryless.source.proposal import Proposal
 
 
@@ -15,6 +16,21 @@ class State(StrEnum):
     PROVED = "proved"
     FALSE = "false"
     PARKED = "parked"
+
+    @property
+    def status(self) -> Status:
+        """The word for this state in all text that people read. JSON has the state's own value."""
+        return _STATUSES[self]
+
+
+_STATUSES: dict[State, Status] = {
+    State.CONJECTURED: "error",
+    State.STATED: "open",
+    State.CONDITIONAL: "conditional",
+    State.PROVED: "proved",
+    State.FALSE: "disproved",
+    State.PARKED: "open",
+}
 
 
 Ending = Literal["proved", "disproved", "split", "suspect", "untestable", "exhausted", "failed"]

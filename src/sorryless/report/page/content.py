@@ -19,7 +19,7 @@ _SETTLED = (State.PROVED, State.CONDITIONAL, State.FALSE)
 
 
 def state_of(store: Store, project: str) -> str:
-    """As JSON. It is the same text for as long as nothing changes."""
+    """All that the page shows, as JSON. It is the same text for as long as nothing changes."""
     graph, seen, spent = store.graph, overview(store), store.account.by_node()
     verdicts = store.last_verdicts()
     targets = (node for node in graph.nodes.values() if node.owner is None)
@@ -47,6 +47,7 @@ def _details(node: Node, spent: Spend) -> dict[str, Any]:
     proof = node.proof if node.has_proof else None
     pieces = [*(h.text for h in proof.helpers), proof.body or "", *proof.fills] if proof else []
     return {
+        "status": node.state.status,
         "statement": node.statement or textwrap.dedent(node.source),
         "proof": "\n\n".join(piece.strip("\n") for piece in pieces if piece),
         "disproof": node.disproof and node.disproof.text,
@@ -62,20 +63,14 @@ def page(state: str, *, is_live: bool = False) -> str:
     import jinja2
 
     folder = files(__package__)
-    style, script, template = (
+    style, script, html = (
         (folder / name).read_text("utf-8") for name in ("page.css", "page.js", "page.html")
     )
     policy = f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}"
-    form: jinja2.Template = jinja2.Template(
-        template, autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    return form.render(
-        policy=policy + "; img-src data:" + "; connect-src 'self'" * is_live,
-        style=style,
-        script=script,
-        state=state.replace("<", "\\u003c"),
-        is_live=is_live,
-    )
+    policy += "; img-src data:; connect-src 'self'" if is_live else "; img-src data:"
+    form = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(html)
+    state = state.replace("<", "\\u003c")  # Or a statement could end the script that holds it.
+    return form.render(policy=policy, style=style, script=script, state=state, is_live=is_live)
 
 
 def _hash(text: str) -> str:

@@ -1,7 +1,7 @@
 "use strict";
 
 // Colour is never the only sign of a state.
-const MARKS = { proved: "✓", conditional: "◐", stated: "○", parked: "–", false: "✗", conjectured: "?" };
+const MARKS = { proved: "✓", conditional: "◐", disproved: "✗", open: "○", error: "!" };
 const LINKS = {
   depends_on: ["Rests on", "Needed by"],
   split_of: ["A lemma for", "Its lemmas"],
@@ -46,10 +46,10 @@ function sharedPrefix(own) {
 const shortName = (node) => node.name.slice(prefixes.get(node.file).length);
 
 function nodeButton(node) {
-  const classes = ["node", node.state, node.owner && "lemma", state.running.includes(node.id) && "running"];
-  const label = `${node.name}, ${node.state}`;
+  const classes = ["node", node.status, node.owner && "lemma", state.running.includes(node.id) && "running"];
+  const label = `${node.name}, ${node.status}`;
   const attributes = { class: classes.filter(Boolean).join(" "), title: label, "aria-label": label, "data-node": node.id };
-  return make("button", attributes, make("b", {}, MARKS[node.state]), make("span", {}, shortName(node)));
+  return make("button", attributes, make("b", {}, MARKS[node.status]), make("span", {}, shortName(node)));
 }
 
 // Within a file, a node stands in a row below everything that needs it.
@@ -70,7 +70,7 @@ function rowsOf(own, needs) {
 function drawPlan() {
   const words = $("find").value.toLowerCase();
   const isShown = (node) =>
-    (!onlyStates.size || onlyStates.has(node.state)) && `${node.file} ${node.name}`.toLowerCase().includes(words);
+    (!onlyStates.size || onlyStates.has(node.status)) && `${node.file} ${node.name}`.toLowerCase().includes(words);
   const shown = state.nodes.filter(isShown);
   const needs = new Map();
   for (const { kind, source, target } of state.edges) {
@@ -125,7 +125,7 @@ function details(node) {
       const edges = state.edges.filter((edge) => edge.kind === kind && edge[own] === node.id);
       return part(headings[side], edges.map((edge) => nodeButton(nodes.get(edge[other]))));
     }));
-  const facts = [node.state, `${node.file}:${node.line}`, `${seconds(node.seconds)} of CPU`, spending(node)];
+  const facts = [node.status, `${node.file}:${node.line}`, `${seconds(node.seconds)} of CPU`, spending(node)];
   const attempts = node.attempts.map((attempt) => [attempt.approach, attempt.ending, seconds(attempt.seconds)]);
   const remarks = [node.proof ? "" : node.reason, node.question, ...node.notes].filter(Boolean);
   return make("div", {}, make("h2", {}, node.name), faint(facts.filter(Boolean).join(" · ")),
@@ -161,7 +161,7 @@ function draw() {
   const told = run ? `${run.command}, run ${run.id}, ${run.stop ? `ended: ${run.stop}` : "is live"}` : "No run has been made here";
   $("run").textContent = [told, spending(state)].filter(Boolean).join(" · ");
   $("states").replaceChildren(...Object.entries(MARKS).map(([name, mark]) => {
-    const count = targets.filter((node) => node.state === name).length;
+    const count = targets.filter((node) => node.status === name).length;
     return make("button", { class: name, "data-state": name, "aria-pressed": onlyStates.has(name) }, `${mark} ${count} ${name}`);
   }));
   const asked = state.nodes.filter((node) => node.question).flatMap((node) => [nodeButton(node), make("p", {}, node.question)]);

@@ -13,8 +13,9 @@ _HOST = "127.0.0.1"
 
 
 class PageServer(ThreadingHTTPServer):
+    """Serves the page, and the state that it polls for. With port 0 the system picks a port."""
+
     def __init__(self, port: int, read_state: Callable[[], str]) -> None:
-        """With port 0 the system picks one."""
         self.read_state = read_state
         try:
             super().__init__((_HOST, port), _Handler)
@@ -27,6 +28,8 @@ class PageServer(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    """Answers one request. A state that the page has already is not sent again."""
+
     server: PageServer
 
     def do_GET(self) -> None:
