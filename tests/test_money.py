@@ -151,6 +151,7 @@ def test_what_cannot_work_is_said_before_any_search(folder, options, error, caus
     assert folder.read("T.lean") == EVEN
 
 
+@pytest.mark.fast
 @settings(max_examples=25)
 @given(st.lists(st.tuples(st.floats(0.01, 1), st.floats(0, 1)), max_size=30), st.floats(0, 5))
 def test_no_order_of_calls_takes_the_account_past_its_cap(calls, cap):

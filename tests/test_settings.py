@@ -13,6 +13,8 @@ from sorryless.lean.lakefile import Lakefile
 from sorryless.lean.toolchain import Toolchain
 from sorryless.settings import Settings, load_settings
 
+pytestmark = pytest.mark.fast
+
 
 def test_flags_outrank_variables_which_outrank_the_file(folder, monkeypatch):
     text = 'jobs = 1\r\ntime = 2\r\ntheorem-time = 3\r\nallow_axiom = ["a.*"]\r\n'

@@ -22,6 +22,8 @@ from sorryless.ci.policy import UserStep, load_policy
 from sorryless.ci.steps.runner import StepRunner
 from sorryless.ci.steps.schedule import schedule
 
+pytestmark = pytest.mark.fast
+
 PURE = {"reads": [], "writes": []}
 NASTY = "a 'b' \"c\" $(touch no) `touch no` ${x} ${{ github.token }} \\n * \r\t;é\n\n#"
 

@@ -40,6 +40,8 @@ class Diagnostic(Wire):
 
 
 class Header(Wire):
+    """The imports of a file. Headers that mean the same have the same `key`."""
+
     imports: tuple[str, ...]
     is_module: bool
     stop: int
@@ -53,7 +55,7 @@ class Scan(Wire):
 
 
 class Dependency(Wire):
-    """`constant` is unique in a project; `name` is without its private prefix."""
+    """Another declaration. `constant` is unique in a project, and `name` has no private prefix."""
 
     constant: str
     name: str
@@ -80,6 +82,8 @@ class Fingerprinted(Wire):
 
 
 class Hole(Wire):
+    """A `sorry`, or a tactic that stands for one. It has several goals under `<;>`."""
+
     index: int
     span: Span
     line: int
@@ -195,7 +199,7 @@ class Rejection(Wire):
 
 
 class Claim(Wire):
-    """`printed` is what running it wrote, which is how a panic shows."""
+    """A theorem or a `Bool` that the gate checks. A panic shows in what running it `printed`."""
 
     kind: Literal["missing", "theorem", "bool", "other"]
     support: Support | None = None

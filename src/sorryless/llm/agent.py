@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import IO
 
 import psutil
 
@@ -53,8 +54,12 @@ _PARTING_SECONDS = 20
 _OVER = "This job is over. Stop now."
 _LONGEST_OUTPUT = 2**26
 
+_Logs = tuple[IO[bytes], IO[bytes]]
+
 
 class Agent:
+    """A coding agent as an assistant. Each assignment is one run of its command."""
+
     is_agent = True
 
     def __init__(
@@ -90,23 +95,25 @@ class Agent:
         with (
             self._limiter.reserved(self._name, sizes, caller) as reservation,
             tempfile.TemporaryDirectory(prefix="sorryless-", ignore_cleanup_errors=True) as name,
-            closing(ToolSocket(Path(name, "tools.socket"), assignment.tools)) as tool_socket,
+            closing(ToolSocket(Path(name, "tools.socket"), assignment.tools)) as tools,
+            tempfile.TemporaryFile() as out,
+            tempfile.TemporaryFile() as errors,
         ):
-            folder = Path(name)
-            child = self._start(folder, assignment, reservation.spent.cost)
+            child = self._start(Path(name), assignment, reservation.spent.cost, (out, errors))
             try:
-                self._serve(child, tool_socket, assignment, caller, folder / "output")
+                self._serve(child, tools, assignment, caller, (out, errors))
             finally:
                 _end(child)
-                if (cost := _reported_cost(_tail(folder / "output"))) is not None:
-                    reservation.spent = Spend.of_call(0, cost)
-            if child.process.returncode and not tool_socket.calls:
-                said = _tail(folder / "errors").strip() or _tail(folder / "output").strip()
-                cause = first_line(scrubbed(_complaint(said)), 300)
-                status = child.process.returncode
+                cost = _last_record(_tail(out)).get("total_cost_usd")
+                if isinstance(cost, int | float) and 0 <= cost < math.inf:
+                    reservation.spent = Spend.of_call(0, float(cost))
+            if (status := child.process.returncode) and not tools.calls:
+                said = _tail(errors) or _tail(out)
+                said = str(_last_record(said).get("result") or said.rpartition("\n")[2])
+                cause = first_line(scrubbed(said), 300) or "no message"
                 raise ModelRefused(f"{self._name} failed with status {status}: {cause}")
 
-    def _start(self, folder: Path, assignment: Assignment, allowance: float | None) -> Child:
+    def _start(self, folder: Path, assignment: Assignment, usd: float | None, logs: _Logs) -> Child:
         prompt, config = folder / "prompt.md", folder / "mcp.json"
         prompt.write_text(f"{assignment.instructions}\n\n{assignment.prompt}\n", encoding="utf-8")
         arguments = ["-m", "sorryless", "mcp", "--connect", str(folder / "tools.socket")]
@@ -117,45 +124,30 @@ class Agent:
             "{mcp_config}": str(config),
             "{server_command}": json.dumps(sys.executable, ensure_ascii=False),
             "{server_args}": json.dumps(arguments, ensure_ascii=False),
-            "{max_cost}": f"{allowance or 0:.6f}",
+            "{max_cost}": f"{usd or 0:.6f}",
         }
-        words = [w for w in self._command[1:] if allowance is not None or "{max_cost}" not in w]
+        words = [w for w in self._command[1:] if usd is not None or "{max_cost}" not in w]
         argv = [re.sub(r"\{\w+\}", lambda m: values.get(m[0], m[0]), word) for word in words]
-        with (
-            prompt.open("rb") as stdin,
-            (folder / "output").open("wb") as stdout,
-            (folder / "errors").open("wb") as stderr,
-        ):
-            return Child(
-                self._confined([self._program, *argv]),
-                cwd=folder,
-                env={**self._passed, "PWD": str(folder)},
-                stdin=stdin,
-                stdout=stdout,
-                stderr=stderr,
-            )
+        argv, env = self._confined([self._program, *argv]), {**self._passed, "PWD": str(folder)}
+        with prompt.open("rb") as stdin:
+            return Child(argv, cwd=folder, env=env, stdin=stdin, stdout=logs[0], stderr=logs[1])
 
     def _serve(
-        self,
-        child: Child,
-        tool_socket: ToolSocket,
-        assignment: Assignment,
-        caller: Caller,
-        output: Path,
+        self, child: Child, tools: ToolSocket, assignment: Assignment, caller: Caller, logs: _Logs
     ) -> None:
         end = time.monotonic() + self._seconds
         while child.process.poll() is None and not assignment.is_over():
             caller.deadline.check()
             if time.monotonic() > end:
                 raise CutShort(f"{self._name} was stopped after {self._seconds:g} s")
-            if _size(output) + _size(output.with_name("errors")) > _LONGEST_OUTPUT:
+            if sum(os.fstat(log.fileno()).st_size for log in logs) > _LONGEST_OUTPUT:
                 raise CutShort(f"{self._name} was stopped, as it printed without end")
-            tool_socket.serve(POLL_SECONDS)
+            tools.serve(POLL_SECONDS)
         end = min(end, time.monotonic() + _PARTING_SECONDS)
         while child.process.poll() is None and time.monotonic() < end:
             if caller.deadline.reason:
                 return  # What it has achieved is kept.
-            tool_socket.serve(POLL_SECONDS, refusal=_OVER)
+            tools.serve(POLL_SECONDS, refusal=_OVER)
 
 
 def _end(child: Child) -> None:
@@ -170,33 +162,13 @@ def _end(child: Child) -> None:
             stray.kill()
 
 
-def _size(path: Path) -> int:
-    try:
-        return path.stat().st_size
-    except OSError:
-        return 0
-
-
-def _tail(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            file.seek(max(0, _size(path) - 2**20))
-            return file.read().decode(errors="replace")
-    except OSError:
-        return ""
+def _tail(log: IO[bytes]) -> str:
+    log.seek(max(0, log.seek(0, os.SEEK_END) - 2**20))
+    return log.read().decode(errors="replace").strip()
 
 
 def _last_record(output: str) -> dict[str, object]:
     with suppress(ValueError):
-        if isinstance(record := json.loads(output.strip().rpartition("\n")[2]), dict):
+        if isinstance(record := json.loads(output.rpartition("\n")[2]), dict):
             return record
     return {}
-
-
-def _reported_cost(output: str) -> float | None:
-    cost = _last_record(output).get("total_cost_usd")
-    return float(cost) if isinstance(cost, int | float) and 0 <= cost < math.inf else None
-
-
-def _complaint(output: str) -> str:
-    return str(_last_record(output).get("result") or output.rpartition("\n")[2] or "no message")

@@ -30,6 +30,8 @@ class CutShort(Exception):
 
 @dataclass(frozen=True)
 class Tool:
+    """A function that a model or an agent may call, with the JSON schema of its arguments."""
+
     name: str
     description: str
     schema: dict[str, Any]
@@ -62,7 +64,7 @@ def run_tool(tools: Sequence[Tool], name: str, arguments: Mapping[str, Any]) -> 
 
 @dataclass(frozen=True)
 class Assignment:
-    """It ends when `is_over` says so or its turns are spent, and never on the model's word."""
+    """One piece of work. It ends when `is_over` or out of turns, never on the model's word."""
 
     instructions: str
     """The same bytes for every assignment of its kind, so that a provider's cache hits."""
@@ -81,7 +83,7 @@ class Assignment:
 
 @dataclass(frozen=True)
 class Caller:
-    """Whom an assignment is for. The hand-off report alone `is_last`, and may spend the reserve."""
+    """The node and deadline that calls are made for. One that `is_last` may spend the reserve."""
 
     node: str
     deadline: Deadline

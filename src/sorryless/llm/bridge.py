@@ -1,4 +1,4 @@
-"""Lends a job's tools to the MCP server that its agent starts, through a Unix socket.
+"""Offers a job's tools to the MCP server that its agent starts, through a Unix socket.
 
 So an agent's calls run in the run's own process, on its warm workers and within its budget.
 A connection carries one line of JSON each way.
@@ -18,9 +18,12 @@ from sorryless.llm.assignment import Tool, run_tool
 
 _LONGEST_REQUEST = 2**22
 _PATIENCE_SECONDS = 10
+_BROKEN = (OSError, UnicodeDecodeError, json.JSONDecodeError)
 
 
 class ToolSocket:
+    """The job's end of the socket. It counts the `calls` that the agent has made."""
+
     def __init__(self, path: Path, tools: Sequence[Tool]) -> None:
         self.calls = 0
         self._tools = tools
@@ -40,7 +43,7 @@ class ToolSocket:
         with connection, connection.makefile("rb") as lines:
             try:
                 request = json.loads(lines.readline(_LONGEST_REQUEST))
-            except (OSError, ValueError):
+            except _BROKEN:
                 return
             match request:
                 case {"name": str(name), "arguments": dict(arguments)}:
@@ -69,5 +72,5 @@ def _exchange(path: Path, request: object) -> Any:
             connection.connect(str(path))
             connection.sendall(json.dumps(request).encode() + b"\n")
             return json.loads(lines.readline())
-    except (OSError, ValueError):
+    except _BROKEN:
         raise EnvironmentFault("the job that this server was started for has ended") from None

@@ -16,11 +16,13 @@ _CALLS_THAT_SPARE_ONE = 10
 
 
 class CapReached(Exception):
-    """Says which cap leaves no room for the call."""
+    """A cap leaves no room for a call. The message says which."""
 
 
 @dataclass(frozen=True)
 class Caps:
+    """The most that may be spent. Only the last call of a run may use the reserve."""
+
     usd: float | None = None
     calls: int | None = None
     tokens: int | None = None
@@ -40,15 +42,16 @@ class Caps:
 
 @dataclass
 class Reservation:
-    """`spent` is charged when the call ends. Until the caller knows better, it is the most."""
+    """Room for size number `choice` of a call. `spent` starts at that, and is what is charged."""
 
     choice: int
     spent: Spend
 
 
 class SpendLimiter:
+    """Keeps calls within the caps. `others` are the accounts of projects that share them."""
+
     def __init__(self, store: Store, caps: Caps, others: Sequence[Account]) -> None:
-        """`others` are those of the other projects in the same command, which share the caps."""
         self.caps = caps
         self._store = store
         self._others = others
@@ -98,4 +101,6 @@ class SpendLimiter:
 
 def described(spend: Spend) -> str:
     cost = "an unknown cost" if spend.cost is None else f"${spend.cost:.4f}"
-    return f"{spend.calls} call{'s' * (spend.calls != 1)}, {spend.tokens} tokens and {cost}"
+    return (
+        f"{spend.calls} {'call' if spend.calls == 1 else 'calls'}, {spend.tokens} tokens and {cost}"
+    )

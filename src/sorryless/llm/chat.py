@@ -16,6 +16,8 @@ from sorryless.llm.provider import Provider
 
 
 class Chat:
+    """A model as an assistant. Each assignment is a conversation of its own."""
+
     is_agent = False
 
     def __init__(self, provider: Provider, reply_tokens: int) -> None:
@@ -26,8 +28,9 @@ class Chat:
         """History is only ever added to, so each request starts with the bytes of the last."""
         limit = min(assignment.reply_tokens or self._reply_tokens, self._reply_tokens)
         history: list[ModelMessage] = []
-        for prompt, answer in () if self._provider.takes_tools else assignment.examples:
-            history += [ModelRequest([UserPromptPart(prompt)]), ModelResponse([TextPart(answer)])]
+        if not self._provider.takes_tools:
+            for shown, said in assignment.examples:
+                history += [ModelRequest([UserPromptPart(shown)]), ModelResponse([TextPart(said)])]
         parts: list[ModelRequestPart] = [UserPromptPart(assignment.prompt)]
         for turn in range(assignment.turns):
             if turn and (remark := assignment.aside()):
@@ -43,12 +46,9 @@ class Chat:
 def _answers(assignment: Assignment, reply: ModelResponse) -> list[ModelRequestPart]:
     if not reply.tool_calls:
         return [UserPromptPart(assignment.on_text(scrubbed(reply.text or "")))]
-    return [
-        ToolReturnPart(
-            call.tool_name,
-            run_tool(assignment.tools, call.tool_name, call.args_as_dict()),
-            call.tool_call_id,
-        )
-        for call in reply.tool_calls
-        if not assignment.is_over()
-    ]
+    parts: list[ModelRequestPart] = []
+    for call in reply.tool_calls:
+        if not assignment.is_over():
+            result = run_tool(assignment.tools, call.tool_name, call.args_as_dict())
+            parts.append(ToolReturnPart(call.tool_name, result, call.tool_call_id))
+    return parts

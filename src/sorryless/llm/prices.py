@@ -2,54 +2,49 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from decimal import Decimal
 from functools import partial
 
 from genai_prices import Usage, calc_price
-from genai_prices.types import AbstractUsage
+from genai_prices.types import AbstractUsage, ModelPrice
 
 from sorryless.errors import InputError
 from sorryless.settings import ModelEntry
 
-Price = Callable[[AbstractUsage], float]
-
-_MILLION = 1e6
+Price = Callable[[AbstractUsage], float | None]
+"""The dollars that a call costs. None if its counts cannot be right."""
 
 # What providers add for writing a prompt to their cache, where the user's table cannot say.
-_CACHE_WRITE_FACTOR = 1.25
+_CACHE_WRITE_FACTOR = Decimal("1.25")
 
 
 def find_price(name: str, entry: ModelEntry, provider: str | None, url: str) -> Price | None:
     """None if it is unknown. With no `provider`, a name is priced by its host, or its maker."""
-    given = entry.input_price, entry.output_price
-    if entry.input_price is not None and entry.output_price is not None:
-        return partial(_given_price, entry.input_price, entry.output_price)
-    if given != (None, None):
-        raise InputError(f"give both input_price and output_price for {name}, or neither")
+    if given := [Decimal(p) for p in (entry.input_price, entry.output_price) if p is not None]:
+        if len(given) == 1:
+            raise InputError(f"give both input_price and output_price for {name}, or neither")
+        cached = given[0] * _CACHE_WRITE_FACTOR
+        table = ModelPrice(input_mtok=given[0], output_mtok=given[1], cache_write_mtok=cached)
+        return partial(_given_price, table)
     lookups = [{"provider_id": provider}] if provider else [{"provider_api_url": url}, {}]
-    for lookup in lookups:
-        with suppress(LookupError):
-            price = partial(_listed_price, name, lookup)
-            if price(Usage(input_tokens=1, output_tokens=1)) > 0:
-                return price
-    return None
+    prices = (partial(_listed_price, name, lookup) for lookup in lookups)
+    return next((price for price in prices if price(Usage(input_tokens=1, output_tokens=1))), None)
 
 
 def highest(price: Price, prompt_tokens: int, reply_tokens: int) -> float:
     """The cost if the reply is as long as it may be, and no token is read from a cache."""
-    return max(
-        price(Usage(input_tokens=prompt_tokens, output_tokens=reply_tokens, cache_write_tokens=n))
-        for n in (0, prompt_tokens)
-    )
+    usage = partial(Usage, input_tokens=prompt_tokens, output_tokens=reply_tokens)
+    costs = (price(usage(cache_write_tokens=cached)) for cached in (0, prompt_tokens))
+    return max(cost for cost in costs if cost is not None)
 
 
-def _given_price(input_price: float, output_price: float, usage: AbstractUsage) -> float:
-    prompt, reply, cached = (
-        getattr(usage, part, 0) or 0
-        for part in ("input_tokens", "output_tokens", "cache_write_tokens")
-    )
-    prompt += (_CACHE_WRITE_FACTOR - 1) * cached
-    return (prompt * input_price + reply * output_price) / _MILLION
+def _given_price(table: ModelPrice, usage: AbstractUsage) -> float | None:
+    with suppress(ValueError):
+        return float(table.calc_price(usage)["total_price"])
+    return None
 
 
-def _listed_price(name: str, lookup: dict[str, str], usage: AbstractUsage) -> float:
-    return float(calc_price(usage, name, **lookup).total_price)  # type: ignore[call-overload]
+def _listed_price(name: str, lookup: dict[str, str], usage: AbstractUsage) -> float | None:
+    with suppress(LookupError, ValueError):
+        return float(calc_price(usage, name, **lookup).total_price)  # type: ignore[call-overload]
+    return None

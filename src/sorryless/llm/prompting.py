@@ -43,9 +43,9 @@ def read_as(answer: Tool) -> Callable[[str], str]:
     """Takes a reply that calls no tool as the JSON of a call to this one."""
 
     def read(reply: str) -> str:
-        text = last_block(reply, ("json",)) or reply
+        _, brace, rest = (last_block(reply, ("json",)) or reply).partition("{")
         try:
-            arguments, _ = json.JSONDecoder().raw_decode(text, text.index("{"))
+            arguments, _ = json.JSONDecoder().raw_decode(brace + rest)
         except (ValueError, RecursionError):
             return f"Call {answer.name}, or reply with its arguments as one JSON object."
         return answer.run(arguments)
@@ -53,9 +53,7 @@ def read_as(answer: Tool) -> Callable[[str], str]:
     return read
 
 
-def ask(
-    assistant: Assistant, template: str, prompt: str, shape: type[A], caller: Caller
-) -> A | None:
+def ask(model: Assistant, template: str, prompt: str, shape: type[A], caller: Caller) -> A | None:
     """One short call. None if its reply is not of the shape."""
     answers: list[A] = []
 
@@ -68,7 +66,7 @@ def ask(
     assignment = Assignment(
         instructions, prompt, [answer], read_as(answer), lambda: bool(answers), 1, reply_tokens=2048
     )
-    assistant.work(assignment, caller)
+    model.work(assignment, caller)
     return answers[0] if answers else None
 
 

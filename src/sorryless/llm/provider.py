@@ -1,13 +1,13 @@
 """One model behind one provider's API: a request, its retries, and its bill."""
 
-import asyncio
 import concurrent.futures
 import os
 import random
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from functools import partial
 
+from anyio.from_thread import BlockingPortal
 from pydantic_ai import exceptions
 from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelMessage, ModelMessagesTypeAdapter, ModelResponse
@@ -35,6 +35,7 @@ _SHORTEST_REPLY_TOKENS = 256
 # No token is shorter than a byte. This is for what a provider puts around our prompt and tools.
 _FRAMING_TOKENS = 600
 
+_UNREADABLE = (AttributeError, LookupError, TypeError, ValueError)
 _REFUSALS = (
     exceptions.ModelAuthenticationError,
     exceptions.ModelNotFoundError,
@@ -43,14 +44,15 @@ _REFUSALS = (
 
 
 class Provider:
+    """The API of one model. Its requests run on the event loop behind `portal`."""
+
     def __init__(
-        self, name: str, entry: ModelEntry, limiter: SpendLimiter, loop: asyncio.AbstractEventLoop
+        self, name: str, entry: ModelEntry, limiter: SpendLimiter, portal: BlockingPortal
     ) -> None:
-        """Requests run on `loop`, which is another thread's."""
         self._name = name
         self._model = _on_server(name, entry.base_url) if entry.base_url else _named(name)
         self._limiter = limiter
-        self._loop = loop
+        self._portal = portal
         self._is_own_server = entry.base_url is not None
         self.takes_tools = entry.tools
         self._has_replied = False
@@ -81,7 +83,7 @@ class Provider:
                     raise CutShort(failure) from None
                 if not offered or not self._is_own_server:
                     break
-                self.takes_tools = False  # Many of them have none.
+                self.takes_tools = False  # Many local servers have no tools.
             except exceptions.AgentRunError as error:
                 failure = self._explained(f"gave no reply in {_MOST_TRIES} tries", error)
                 if tries + 1 < _MOST_TRIES:
@@ -111,9 +113,10 @@ class Provider:
                     reservation.spent = Spend()
                 raise
             usage = reply.usage
-            with suppress(ValueError):  # Counts that cannot be right leave the most charged.
-                if usage.input_tokens > 0 and usage.output_tokens >= 0:
-                    cost = self._price and self._price(usage)
+            # Counts that cannot be right leave the most charged.
+            if usage.input_tokens > 0 and usage.output_tokens >= 0:
+                cost = self._price and self._price(usage)
+                if cost is not None or self._price is None:
                     reservation.spent = Spend.of_call(usage.total_tokens, cost)
         self._has_replied = True
         return reply
@@ -129,22 +132,18 @@ class Provider:
             timeout=_REQUEST_SECONDS,
             request_timeout=_REQUEST_SECONDS,
         )
-        request = model_request(
-            self._model,
-            history,
-            model_settings=settings,
-            model_request_parameters=ModelRequestParameters(function_tools=tools),
-        )
-        future = asyncio.run_coroutine_threadsafe(request, self._loop)
+        parameters = ModelRequestParameters(function_tools=tools)
+        ask = partial(model_request, model_settings=settings, model_request_parameters=parameters)
+        future = self._portal.start_task_soon(ask, self._model, history)
         try:
             while not concurrent.futures.wait([future], POLL_SECONDS).done:
                 caller.deadline.check()
-            return future.result()
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
-            # That is how the SDKs take JSON of the wrong shape.
-            raise exceptions.UnexpectedModelBehavior(f"an unreadable reply: {error}") from None
         finally:
             future.cancel()
+        # None of our code runs in the task. This is how the SDKs take JSON of the wrong shape.
+        if isinstance(error := future.exception(), _UNREADABLE):
+            raise exceptions.UnexpectedModelBehavior(f"an unreadable reply: {error}")
+        return future.result()
 
     def _explained(self, what: str, error: Exception) -> str:
         return f"{self._name} {what}: {first_line(scrubbed(str(error)), 300)}"

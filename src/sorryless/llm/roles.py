@@ -1,9 +1,8 @@
 """Which model or agent has each role."""
 
-import asyncio
 import os
-import threading
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from enum import StrEnum
 
 from sorryless.errors import InputError
@@ -25,7 +24,7 @@ class Role(StrEnum):
 
 
 def roles(settings: Settings, *, agent_does_all: bool = False) -> dict[Role, str]:
-    """An agent plans and reviews as it proves, so it is started for those only if it is named."""
+    """The name for each role. An agent plans and reviews as it proves, so it gets neither role."""
     named = {
         Role.LIGHT: settings.light_model,
         Role.PLANNER: settings.planner_model,
@@ -41,7 +40,10 @@ def roles(settings: Settings, *, agent_does_all: bool = False) -> dict[Role, str
 
 
 class Assistants:
-    """Raises at once if a key is missing or a cap could not be kept. It calls nothing to check."""
+    """The models and agents of a run, by role. They share its caps and one event loop.
+
+    Making it raises if a key is missing or a cap could not be kept, and calls no provider.
+    """
 
     def __init__(
         self,
@@ -51,42 +53,34 @@ class Assistants:
         confined: Callable[[list[str]], list[str]],
         others: Sequence[Account] = (),
     ) -> None:
+        from anyio.from_thread import start_blocking_portal
+
         caps = Caps(settings.max_cost, settings.max_calls, settings.max_tokens)
-        self._limiter = SpendLimiter(store, caps, others)
-        self._settings = settings
-        self._confined = confined
-        self._loop = asyncio.new_event_loop()
-        try:
-            by_name = {name: self._assistant(name) for name in dict.fromkeys(names.values())}
-        except BaseException:
-            self._loop.close()
-            raise
+        limiter = SpendLimiter(store, caps, others)
+
+        def assistant(name: str) -> Assistant:
+            if name.startswith(_AGENT):
+                short = name.removeprefix(_AGENT)
+                entry = settings.agents.get(short, AgentEntry())
+                return Agent(short, entry, limiter, settings.agent_time, confined)
+            # pydantic-ai takes seconds to load, and would ask the network for its latest version.
+            os.environ.setdefault("PYDANTIC_AI_NO_VERSION_CHECK", "1")
+            from sorryless.llm.chat import Chat
+            from sorryless.llm.provider import Provider
+
+            model = settings.models.get(name, ModelEntry())
+            model = model.model_copy(update={"base_url": model.base_url or settings.base_url})
+            return Chat(Provider(name, model, limiter, portal), settings.reply_tokens)
+
+        with ExitStack() as stack:
+            portal = stack.enter_context(start_blocking_portal())
+            by_name = {name: assistant(name) for name in dict.fromkeys(names.values())}
+            self._event_loop = stack.pop_all()
         self.by_role = {role: by_name[name] for role, name in names.items()}
         self.has_agent = any(assistant.is_agent for assistant in by_name.values())
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-        self._thread.start()
 
     def __enter__(self) -> "Assistants":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        if cancelled := asyncio.all_tasks(self._loop):
-            self._loop.run_until_complete(asyncio.wait(cancelled, timeout=1))
-        self._loop.close()
-
-    def _assistant(self, name: str) -> Assistant:
-        settings = self._settings
-        if name.startswith(_AGENT):
-            short = name.removeprefix(_AGENT)
-            entry = settings.agents.get(short, AgentEntry())
-            return Agent(short, entry, self._limiter, settings.agent_time, self._confined)
-        # It takes seconds to load, and would otherwise ask the network for its latest version.
-        os.environ.setdefault("PYDANTIC_AI_NO_VERSION_CHECK", "1")
-        from sorryless.llm.chat import Chat
-        from sorryless.llm.provider import Provider
-
-        model = settings.models.get(name, ModelEntry())
-        model = model.model_copy(update={"base_url": model.base_url or settings.base_url})
-        return Chat(Provider(name, model, self._limiter, self._loop), settings.reply_tokens)
+        self._event_loop.close()
