@@ -1,6 +1,7 @@
 """The gate for CI. Each function takes a place in the project, by default the current one."""
 
 from pathlib import Path
+from typing import TypedDict, Unpack
 
 from sorryless.api.opening import PathLike, open_workspace
 from sorryless.ci.findings import Affected, Emitted, GateResult, Warmed, Why
@@ -14,37 +15,35 @@ from sorryless.project.workspace import Workspace
 from sorryless.results import Listener
 
 
+class Basics(TypedDict, total=False):
+    lean: PathLike | None
+    progress: Listener | None
+
+
 def gate(
     path: PathLike = ".",
     *,
     since: str | None = None,
     fix: PathLike | None = None,
-    lean: PathLike | None = None,
-    progress: Listener | None = None,
+    **options: Unpack[Basics],
 ) -> GateResult:
     """Runs every check. With `fix`, it also writes there a patch with the proofs that it finds."""
-    with _opened(path, lean, progress) as workspace:
+    with _opened(path, **options) as workspace:
         opened = Gate(workspace, since)
         return opened.check() if fix is None else opened.check_and_fix(str(fix))
 
 
-def gate_init(
-    path: PathLike = ".", *, lean: PathLike | None = None, progress: Listener | None = None
-) -> GateResult:
+def gate_init(path: PathLike = ".", **options: Unpack[Basics]) -> GateResult:
     """Writes the model, a baseline of the project as it is, and a workflow; or else nothing."""
-    with _opened(path, lean, progress) as workspace:
+    with _opened(path, **options) as workspace:
         return start_gate(workspace)
 
 
 def gate_accept(
-    path: PathLike = ".",
-    *,
-    loosen: bool = False,
-    lean: PathLike | None = None,
-    progress: Listener | None = None,
+    path: PathLike = ".", *, loosen: bool = False, **options: Unpack[Basics]
 ) -> GateResult:
     """Takes what has got better into the baseline, and with `loosen` what has got worse too."""
-    with _opened(path, lean, progress) as workspace:
+    with _opened(path, **options) as workspace:
         return Gate(workspace).accept(loosen=loosen)
 
 
@@ -53,43 +52,28 @@ def gate_claims(
     *,
     since: str | None = None,
     perturb: bool = False,
-    lean: PathLike | None = None,
-    progress: Listener | None = None,
+    **options: Unpack[Basics],
 ) -> GateResult:
     """Checks the claims. With `perturb`, it plants each false, and mutates what is beneath them."""
-    with _opened(path, lean, progress) as workspace:
+    with _opened(path, **options) as workspace:
         return Gate(workspace, since).claims(perturb=perturb)
 
 
-def gate_affected(
-    since: str,
-    path: PathLike = ".",
-    *,
-    lean: PathLike | None = None,
-    progress: Listener | None = None,
-) -> Affected:
+def gate_affected(since: str, path: PathLike = ".", **options: Unpack[Basics]) -> Affected:
     """The declarations that have changed since a git revision, and all that depends on them."""
-    with _opened(path, lean, progress) as workspace:
+    with _opened(path, **options) as workspace:
         return Gate(workspace, since).affected()
 
 
-def gate_why(
-    name: str,
-    path: PathLike = ".",
-    *,
-    lean: PathLike | None = None,
-    progress: Listener | None = None,
-) -> Why:
+def gate_why(name: str, path: PathLike = ".", **options: Unpack[Basics]) -> Why:
     """The chains by which a declaration rests on a hole or an unusual axiom."""
-    with _opened(path, lean, progress) as workspace:
+    with _opened(path, **options) as workspace:
         return Gate(workspace).seen.why(name)
 
 
-def gate_warm(
-    path: PathLike = ".", *, lean: PathLike | None = None, progress: Listener | None = None
-) -> Warmed:
+def gate_warm(path: PathLike = ".", **options: Unpack[Basics]) -> Warmed:
     """Builds the dependencies, the project and the worker, and checks that all of it is there."""
-    with _opened(path, lean, progress) as workspace:
+    with _opened(path, **options) as workspace:
         return ProjectBuild(workspace, load_policy(workspace.root)).result()
 
 
@@ -105,5 +89,7 @@ def gate_emit(target: str, path: PathLike = ".", *, check: bool = False) -> Emit
     return DerivedFiles(root, load_policy(root)).emit(target, check=check)
 
 
-def _opened(path: PathLike, lean: PathLike | None, progress: Listener | None) -> Workspace:
+def _opened(
+    path: PathLike, lean: PathLike | None = None, progress: Listener | None = None
+) -> Workspace:
     return open_workspace(root_around(Path(path), needs_lake=True), progress, lean=lean)

@@ -46,6 +46,8 @@ class _Block:
 
 @dataclass
 class Blueprint:
+    """The names that a blueprint cites, and what was found wrong in reading it."""
+
     cited: list[Citation] = field(default_factory=list)
     proved: list[Citation] = field(default_factory=list)
     r"""The names that are marked as proved, each at the `\leanok` of its proof."""

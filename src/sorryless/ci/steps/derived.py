@@ -1,15 +1,146 @@
-"""Writing the files that are derived from the model, and noticing when they no longer are."""
+"""The files that are derived from the policy: their text, and whether they have drifted."""
 
+import json
+import math
 import os
+import shlex
+import textwrap
 from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 
 from sorryless.ci.findings import Emitted, GateFinding
-from sorryless.ci.policy import DEFAULT_PINS, DEFAULT_WORKFLOW, Policy
-from sorryless.ci.steps import shell, workflows
-from sorryless.ci.steps.schedule import schedule
+from sorryless.ci.policy import DEFAULT_PINS, DEFAULT_WORKFLOW, Policy, UserStep
+from sorryless.ci.steps import shell
+from sorryless.ci.steps.schedule import Schedule, filled, has_bind, schedule
 from sorryless.errors import InputError
+
+LOOSENING_LABEL = "sorryless-loosen"
+
+_HEAD = """\
+{notice}
+name: {name}
+on:
+  push:
+  pull_request:
+    types: [opened, reopened, synchronize, labeled, unlabeled]
+permissions:
+  contents: read
+defaults:
+  run:
+    working-directory: {folder}
+jobs:
+"""
+
+_JOB = """\
+  {id}:
+    runs-on: ubuntu-latest
+    timeout-minutes: {minutes}
+{needs}\
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+      - uses: leanprover/lean-action@v1
+        with:
+          auto-config: "false"
+          use-github-cache: "false"
+          use-mathlib-cache: "false"
+          lake-package-directory: {folder}
+      - uses: actions/cache{restore}@v5
+        with:
+          path: {cached}
+          key: {key}${{{{ github.sha }}}}"
+          restore-keys: {key}"
+      - run: pipx install "${{SOURCE:?set ci.install, or the variable SORRYLESS_SOURCE}}"
+        env:
+          SOURCE: {source}
+"""
+
+_GATE = f"""\
+      - run: sorryless ci --format github ${{SINCE:+--since "$SINCE"}}
+        env:
+          SINCE: >-
+            ${{{{ !contains(github.event.pull_request.labels.*.name, '{LOOSENING_LABEL}')
+            && github.event.pull_request.base.sha || '' }}}}
+"""
+
+
+def _shim(name: str, folder: PurePosixPath, policy: Policy) -> str:
+    """One job around `sorryless ci`. It does not depend on the steps, so it seldom changes."""
+    return _head(name, folder) + _job("gate", policy.options.timeout, policy, folder) + _GATE
+
+
+def _jobs(name: str, folder: PurePosixPath, policy: Policy, plan: Schedule) -> str:
+    """A job for each step. Outputs and written files go from job to job as artifacts."""
+    text = _head(name, folder) + _job("warm", policy.options.timeout, policy, folder)
+    text += "      - run: sorryless ci warm\n"
+    for step in policy.steps:
+        before = [f"step-{edge.before}" for edge in plan.edges if edge.after == step.id]
+        seconds = policy.options.timeout + policy.seconds_for(step) * len(step.items)
+        text += _job(f"step-{step.id}", seconds, policy, folder, ["warm", *before])
+        text += "".join(_step_actions(policy, plan, step))
+    return text
+
+
+def _head(name: str, folder: PurePosixPath) -> str:
+    return _HEAD.format(notice=shell.NOTICE, name=_yaml(name), folder=_yaml(str(folder)))
+
+
+def _job(
+    name: str, seconds: float, policy: Policy, folder: PurePosixPath, needs: list[str] | None = None
+) -> str:
+    pins = ", ".join(_expression(str(folder / pin)) for pin in policy.options.pins)
+    hashed = f"${{{{ hashFiles({pins}) }}}}-" if pins else ""
+    key = f"sorryless-${{{{ runner.os }}}}-${{{{ runner.arch }}}}-{hashed}"
+    # A job starts though one before it has failed, and decides as the runner would.
+    gate = "    if: ${{ !cancelled() && needs.warm.result == 'success' }}\n"
+    install = policy.options.install
+    return _JOB.format(
+        id=name,
+        minutes=math.ceil(seconds / 60),
+        needs=f"    needs: {json.dumps(needs)}\n{gate}" if needs else "",
+        folder=_yaml(str(folder)),
+        restore="/restore" if needs else "",
+        cached=_yaml(f"{folder / '.lake'}\n~/.cache/sorryless"),
+        key=json.dumps(key, ensure_ascii=False).removesuffix('"'),
+        source=_yaml(install) if install else "${{ vars.SORRYLESS_SOURCE }}",
+    )
+
+
+def _step_actions(policy: Policy, plan: Schedule, step: UserStep) -> Iterator[str]:
+    lines = ['state="$RUNNER_TEMP/sorryless"', 'mkdir -p "$state"']
+    for other in plan.ancestors(step.id):
+        yield "      - uses: actions/download-artifact@v5\n        with:\n"
+        yield f"          name: step-{other}\n          path: ${{{{ runner.temp }}}}/sorryless\n"
+        lines.append(f'tar -xf "$state/{other}.tar"')
+    lines += ["sorryless ci warm", shell.PRELUDE, shell.function(policy, plan, step), "set +e"]
+    lines += [f"({shell.function_name(policy.steps, step)})", "set -e", _packing(step)]
+    lines.append(f"holds {step.id}" if step.blocking else ":")
+    yield "      - run: |\n" + textwrap.indent("\n".join(lines) + "\n", " " * 10)
+    yield "      - uses: actions/upload-artifact@v5\n        if: ${{ !cancelled() }}\n"
+    yield f"        with:\n          name: step-{step.id}\n"
+    yield f"          path: ${{{{ runner.temp }}}}/sorryless/{step.id}.*\n"
+
+
+def _packing(step: UserStep) -> str:
+    """Where what it writes is not plain in advance, the whole tree is handed on."""
+    pairs = [(path, item) for path in step.writes or () for item in step.items]
+    is_bound = any(has_bind(*pair) for pair in pairs)
+    paths = [filled(path, item, str) for path, item in pairs]
+    if step.writes is None or is_bound or any(shlex.quote(path) != path for path in paths):
+        paths = ["."]
+    flags = "--exclude=.git --exclude=.lake --ignore-failed-read --files-from=/dev/null"
+    return " ".join([f'tar -cf "$state/{step.id}.tar" {flags} --', *paths])
+
+
+def _yaml(text: str) -> str:
+    """A string in which GitHub finds no expression."""
+    return json.dumps(text.replace("${{", "${{ '${{' }}"), ensure_ascii=False)
+
+
+def _expression(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
 
 
 class DerivedFiles:
@@ -33,8 +164,8 @@ class DerivedFiles:
         # The project may be a folder of its repository, whose top holds `.github/workflows`.
         folder = PurePosixPath(os.path.relpath(self._root, path.parent.parent.parent))
         if target == "github":
-            return workflows.jobs(path.stem, folder, self._policy, self._plan)
-        return workflows.shim(path.stem, folder, self._policy)
+            return _jobs(path.stem, folder, self._policy, self._plan)
+        return _shim(path.stem, folder, self._policy)
 
     def emit(self, target: str, *, check: bool = False) -> Emitted:
         if (path := self._paths.get(target)) is None:

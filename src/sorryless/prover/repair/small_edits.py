@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from difflib import SequenceMatcher
 from itertools import chain
 
 from sorryless.lean.connection import WorkerFault
 from sorryless.prover.context import Context
-from sorryless.prover.repair.renaming import Renaming
 from sorryless.prover.repair.reordering import reorderings
 from sorryless.source.body import Body
-from sorryless.source.syntax import dropping, has_kind
+from sorryless.source.syntax import dropping, has_kind, renamed
 from sorryless.source.text import Splice
 
 _UNKNOWN_NAME = ("lean.unknownIdentifier", "lean.invalidField", "lean.invalidDottedIdent")
@@ -17,6 +17,68 @@ _LEFTOVERS = "Tactic.unsolvedGoals"
 _MOST_TRIES = 40
 
 Change = list[Splice]
+
+
+_MOST_NAMES = 14
+_LIKELY = 0.7
+
+
+class Renaming:
+    """Finds the present names of the constants that one broken proof uses."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._lean = context.lean
+        self._goal = context.site.statement(context.lean)
+
+    def deprecated(self, body: Body) -> list[Splice]:
+        """Each deprecated name, replaced by the one that its deprecation gives."""
+        names = [token for token in body.tokens if token.is_name]
+        texts = sorted({name.text for name in names})
+        meanings = self._lean.meanings(self._goal, texts) if self._goal else {}
+        found = ((name, meanings.get(name.text)) for name in names)
+        return [name.replaced_by(new.successor) for name, new in found if new and new.successor]
+
+    def successors(self, body: Body, offset: int) -> tuple[list[list[Splice]], list[list[Splice]]]:
+        """Changes to every use of the unknown name there: the likely ones, and then the rest."""
+        token = next((t for t in body.tokens if t.span.stop > offset and t.text != "."), None)
+        if token is None or self._goal is None:
+            return [], []
+        # In `h.name` and `.name` the type supplies the namespace.
+        is_field = token.span.start != offset or body.site.source.line_before(offset).endswith(".")
+        old = body.site.source.between(max(offset, token.span.start), token.span.stop)
+        old = old.partition(".")[0] if is_field else old
+        scores = self._scores(old.rpartition(".")[2])
+        likely: list[list[Splice]] = []
+        unlikely: list[list[Splice]] = []
+        for constant in self._lean.describe(self._goal, [*scores]):
+            new = constant.name.rpartition(".")[2] if is_field else constant.written
+            uses = ((t, renamed(t.text, old, new)) for t in body.tokens if t.is_name)
+            if change := [use.replaced_by(text) for use, text in uses if text != use.text]:
+                (likely if scores[constant.name] >= _LIKELY else unlikely).append(change)
+        return likely, unlikely
+
+    def _scores(self, old: str) -> dict[str, float]:
+        """The best candidates with their likeness to `old`. Sharing the goal's symbols helps."""
+        assert self._goal is not None
+        symbols = frozenset(self._lean.inspect(self._goal).symbols)
+        entries = self._context.namesakes(old)
+        own = (c for c in self._lean.describe(self._goal, sorted(symbols)) if c.in_project)
+        definitions = [constant for constant in own if constant.kind != "theorem"]
+        nearness = {name: 0.6 for d in definitions for name in d.constructors or [d.name]}
+        for entry in entries:
+            shared = len(entry.symbols & symbols) / len(entry.symbols | symbols or {""})
+            nearness[entry.name] = 0.3 * entry.in_project + 0.6 * shared
+        likeness = {name: _likeness(old, name.rpartition(".")[2]) for name in nearness}
+        ranked = sorted(nearness, key=lambda name: -likeness[name] - nearness[name])
+        return {name: likeness[name] for name in ranked[:_MOST_NAMES]}
+
+
+def _likeness(old: str, new: str) -> float:
+    """Words count in any order, as a change of style moves them."""
+    first, second = (set(name.lower().split("_")) for name in (old, new))
+    by_words = 2 * len(first & second) / (len(first) + len(second))
+    return max(by_words, SequenceMatcher(None, old, new).ratio())
 
 
 def with_small_edits(context: Context, body: Body) -> Body:
