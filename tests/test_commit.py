@@ -29,7 +29,8 @@ def logged(name):
 
 
 def guarding(name, axioms):
-    return f"/-- info: '{name}' depends on axioms: [{axioms}] -/\n#guard_msgs in #print axioms {name}\n"
+    expected = f"/-- info: '{name}' depends on axioms: [{axioms}] -/"
+    return f"{expected}\n#guard_msgs in #print axioms {name}\n"
 
 
 def unaudited(folder):

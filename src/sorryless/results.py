@@ -186,5 +186,10 @@ class Progress:
 Listener = Callable[[Progress], None]
 
 
+def spending(calls: int, cost_usd: float | None) -> str:
+    cost = "an unknown cost" if cost_usd is None else f"${cost_usd:.4f}"
+    return f"Calls to models: {calls}, at {cost}."
+
+
 def ignore(_: Progress) -> None:
     """The listener of a caller who wants no progress."""

@@ -7,9 +7,6 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from sorryless.api.gating import (
-        Emitted as Emitted,
-        Warmed as Warmed,
-        Why as Why,
         gate as gate,
         gate_accept as gate_accept,
         gate_affected as gate_affected,
@@ -22,13 +19,16 @@ if TYPE_CHECKING:
     )
     from sorryless.api.page import report_html as report_html, watch as watch
     from sorryless.ci.findings import (
+        Affected as Affected,
         ClaimResult as ClaimResult,
+        Emitted as Emitted,
         GateFinding as GateFinding,
         GateResult as GateResult,
         Mutant as Mutant,
         StepResult as StepResult,
+        Warmed as Warmed,
+        Why as Why,
     )
-    from sorryless.ci.gate.affected import Affected as Affected
     from sorryless.ci.steps.schedule import Schedule as Schedule, StepEdge as StepEdge
     from sorryless.commands.check import (
         check as check,

@@ -39,7 +39,7 @@ class HoleSearch:
 
     def __init__(self, run: Run, wanted: Wanted, *, dry_run: bool = False) -> None:
         dry_run = dry_run or run.is_dry
-        workspace = run.workspace if dry_run else replace(run.workspace, surveys=run.store.memory)
+        workspace = replace(run.workspace, surveys=run.store.memory)
         self.run = run
         self.pending = PendingEdits(workspace, wanted.is_target, dry_run=dry_run)
         self.blocked: list[Path] = []

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sorryless.commands.host import current_host, finish_audits, workspace_on
+from sorryless.commands.saved_reports import save_reports
 from sorryless.deadline import Deadline
 from sorryless.edits.commit import Audited, Commit
 from sorryless.edits.turn import claimed, turn
@@ -18,7 +19,6 @@ from sorryless.project.selection import select
 from sorryless.project.survey import names_in
 from sorryless.project.wanted import Wanted
 from sorryless.project.workspace import Workspace
-from sorryless.report.markdown import save_reports
 from sorryless.results import Problem, RunResult, Stop
 from sorryless.source.writer import Writer
 from sorryless.store.account import Account

@@ -70,9 +70,8 @@ def inspect(
                 sorted(needed & workspace.project.modules.keys()), workspace.deadline
             )
             name = workspace.name(unexplained[0])
-            raise EnvironmentFault(
-                f"Lake does not build {name}, through no fault of a proof: {cause or 'it fails at times'}"
-            )
+            text = f"Lake does not build {name}, through no fault of a proof"
+            raise EnvironmentFault(f"{text}: {cause}" if cause else text)
         built = workspace.build(needed) | (built - workspace.project.modules.keys())
     unchanged = scope & built - {file.path for file in files}
     found.built = {workspace.name(p): {} for p in scope & built} | statements_of(

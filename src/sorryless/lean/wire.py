@@ -40,6 +40,8 @@ class Diagnostic(Wire):
 
 
 class Header(Wire):
+    """The imports of a file. Headers that mean the same have the same `key`."""
+
     imports: tuple[str, ...]
     is_module: bool
     stop: int
@@ -53,7 +55,7 @@ class Scan(Wire):
 
 
 class Dependency(Wire):
-    """`constant` is unique in a project; `name` is without its private prefix."""
+    """Another declaration. `constant` is unique in a project, and `name` has no private prefix."""
 
     constant: str
     name: str
@@ -80,6 +82,8 @@ class Fingerprinted(Wire):
 
 
 class Hole(Wire):
+    """A `sorry`, or a tactic that stands for one. It has several goals under `<;>`."""
+
     index: int
     span: Span
     line: int
@@ -110,6 +114,8 @@ class Declaration(Fingerprinted):
     warnings: tuple[Diagnostic, ...]
     heartbeats: int = 0
     """Of its whole command, in Lean's usual thousands."""
+    lemma_position: int | None = None
+    """Where lemmas for it go: above its prefixes, and above any comments that touch them."""
 
     @property
     def label(self) -> str:
@@ -154,10 +160,11 @@ class Outline(Wire):
 
 
 class Syntax(Wire):
-    """A token has no `kind`."""
+    """A parsed command, or a part of one. A token has no `kind`."""
 
     kind: str
     span: Span
+    is_name: bool
     parts: tuple["Syntax", ...]
 
     def walk(self) -> Iterator["Syntax"]:
@@ -192,7 +199,7 @@ class Rejection(Wire):
 
 
 class Claim(Wire):
-    """`printed` is what running it wrote, which is how a panic shows."""
+    """A theorem or a `Bool` that the gate checks. A panic shows in what running it `printed`."""
 
     kind: Literal["missing", "theorem", "bool", "other"]
     support: Support | None = None
