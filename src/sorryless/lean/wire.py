@@ -223,9 +223,14 @@ class Evidence(Fingerprinted):
 
 
 class Goal(Wire):
-    """A goal saved in one worker. `names` were given to its inaccessible hypotheses."""
+    """A goal saved in one worker. `names` were given to its inaccessible hypotheses.
+
+    `key` is a hash of its terms and its hypotheses' names, and is the same in every worker.
+    `text` is only for people and models, since goals that differ can print alike.
+    """
 
     id: int
+    key: str
     tag: str
     text: str
     names: tuple[str, ...]

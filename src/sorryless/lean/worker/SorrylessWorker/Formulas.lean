@@ -107,6 +107,7 @@ private def asOpaque (e : Expr) : FormulaM (Expr × Array Expr) := do
 
 /-- A variable is its name and sort; any other term is a symbol and its arguments. -/
 partial def termOf (e : Expr) : FormulaM Json := withIncRecDepth do
+  checkSystem "translating"
   let e := e.cleanupAnnotations.headBeta
   if let .fvar id := e then
     unless ← isParameter id do
@@ -218,6 +219,7 @@ def news (project : NameSet) : FormulaM Json := withParameters do
   let mut (sorts, symbols, definitions) := (#[], #[], [])
   let mut calls : NameSet := {}
   repeat
+    checkSystem "translating"
     let s ← signature
     if let some (function, arity) := s.symbols[s.sentSymbols]? then
       let (json, more) ← (symbolJson project function arity).run calls

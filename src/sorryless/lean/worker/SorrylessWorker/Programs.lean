@@ -5,7 +5,7 @@ Definitions and propositions as untyped programs, which the caller runs on many 
 for counterexamples. A proposition becomes a program that gives a Boolean. What cannot be run,
 such as an axiom, becomes `fail`. Nothing here is trusted: a counterexample still has to be proved.
 
-Code is nested JSON arrays, each headed by its form. `testing/machine.py` reads them.
+Code is nested JSON arrays, each headed by its form. `evaluate/machine.py` reads them.
 -/
 
 open Lean Meta
@@ -86,7 +86,7 @@ partial def code (e : Expr) : M Code := withIncRecDepth do
     withLocalDecl name info type fun x => binding #[x] fun ids => do
       return form "function" #[ids[0]!, ← code (body.instantiate1 x)]
   | .letE _ _ value body _ => shared value fun x => code ((body.instantiate1 x).beta e.getAppArgs)
-  | .proj _ index inner => applied (form "field" #[index, ← code inner]) e.getAppArgs
+  | .proj type index inner => applied (← field type index inner) e.getAppArgs
   | .forallE name type body info =>
     withLocalDecl name info type fun x => do
       if ← isProp type then return form "if" #[← code type, ← code (body.instantiate1 x), form "True"]
@@ -96,6 +96,11 @@ partial def code (e : Expr) : M Code := withIncRecDepth do
 
 partial def applied (function : Code) (args : Array Expr) : M Code :=
   args.foldlM (init := function) fun function arg => return form "apply" #[function, ← code arg]
+
+/-- The caller keeps a string as text, which has none of the fields of Lean's. -/
+partial def field (type : Name) (index : Nat) (value : Expr) : M Code := do
+  if type == ``String then return fail
+  return form "field" #[index, ← code value]
 
 /-- Evaluates `value` once, however often the rest mentions it. -/
 partial def shared (value : Expr) (rest : Expr → M Code) : M Code := do
@@ -143,7 +148,7 @@ partial def constant (e : Expr) (name : Name) (levels : List Level) : M Code := 
   if let some projection ← getProjectionFnInfo? name then
     if let some unfolded ← unfoldProjInst? e then return ← code unfolded
     return ← saturated (projection.numParams + 1) do
-      return form "field" #[projection.i, ← code args[projection.numParams]!]
+      field (← getConstInfoCtor projection.ctorName).induct projection.i args[projection.numParams]!
   match info with
   | .ctorInfo ctor =>
     saturated (ctor.numParams + ctor.numFields) do
@@ -185,7 +190,8 @@ partial def cases (recursor : RecursorVal) (levels : List Level) (args : Array E
       args[:recursor.getFirstIndexIdx]
     forallBoundedTelescope (← inferType rhs) rule.nfields fun fields _ => binding fields fun ids => do
       let body ← Core.betaReduce ((rhs.beta fields).beta args[recursor.getMajorIdx + 1:])
-      let recurs := body.find? fun part => part.isAppOf recursor.name && fields.contains part.appArg!
+      let recurs := body.find? fun part =>
+        part.isApp && part.isAppOf recursor.name && fields.contains part.appArg!.getAppFn
       if recurs.isSome then return (ids, fail)
       return (ids, ← code body)
   if ← isProof major then
@@ -231,10 +237,14 @@ private def predicate (type : InductiveVal) (args : Array Expr) : M Code :=
 /-- Unfolding matches in place can multiply code beyond any use. -/
 private def heartbeatLimit := 4000 * 1000
 
+/-- The caller cannot read code that is nested much deeper. -/
+private def depthLimit := 300
+
 /-- A function of `xs`, less those that are erased. -/
 def function (xs : Array Expr) (body : M Code) : M Json := do
-  let bounded := withCurrHeartbeats <|
-    withTheReader Core.Context ({ · with maxHeartbeats := heartbeatLimit }) body
+  let limited (context : Core.Context) :=
+    { context with maxHeartbeats := heartbeatLimit, maxRecDepth := context.currRecDepth + depthLimit }
+  let bounded := withCurrHeartbeats (withTheReader Core.Context limited body)
   binding (← xs.filterM (notM <| isErased ·)) fun ids => do
     return json% {parameters: $ids, body: $(← tryCatchRuntimeEx bounded fun _ => pure fail)}
 

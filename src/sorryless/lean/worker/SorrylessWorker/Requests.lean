@@ -52,7 +52,8 @@ def candidate : Handler Candidate := do
 
 def keep (subgoal : Subgoal) : Handler Json := do
   let id ← modifyGet fun worker => (worker.goals.size, { worker with goals := worker.goals.push subgoal.goal })
-  return json% {id: $id, tag: $subgoal.tag, text: $subgoal.text, names: $(subgoal.names.map nameJson)}
+  return json% {
+    id: $id, key: $(toString subgoal.key), tag: $subgoal.tag, text: $subgoal.text, names: $(subgoal.names.map nameJson)}
 
 def header : Handler Json := do
   let (header, _, messages) ← Parser.parseHeader (Compat.input (← field String "text") "")

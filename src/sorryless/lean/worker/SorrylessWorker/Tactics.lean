@@ -65,8 +65,37 @@ private def nameHypotheses (parent : LocalContext) (tag : String) (goal : MVarId
       names := names.push name
   return (goal, names)
 
+/-- A hash of a term under `depth` binders, without its proofs and its bound variables' names.
+Lean's own hash has too few bits, and differs from one process to the next for free variables. -/
+private partial def hashOf (depth : Nat) (e : Expr) :
+    StateRefT (Std.HashMap (Expr × Nat) UInt64) MetaM UInt64 := do
+  if let some known := (← get)[(e, depth)]? then return known
+  let node (kind : String) (parts : Array Expr) := do return hash (kind, ← parts.mapM (hashOf depth))
+  let binder (kind : String) (parts : Array Expr) (body x : Expr) := do
+    return mixHash (← node kind parts) (← hashOf (depth + 1) (body.instantiate1 x))
+  let bound := Name.num .anonymous depth
+  let result ← if ← (isProof e <|> pure false : MetaM Bool) then node "proof" #[] else match e with
+    | .mdata _ inner => hashOf depth inner
+    | .fvar id => do node s!"local {← id.getUserName}" #[]
+    | .app .. => node "apply" (e.getAppArgs.push e.getAppFn)
+    | .proj _ index inner => node s!"field {index}" #[inner]
+    | .lam _ type body _ => withLocalDeclD bound type (binder "fun" #[type] body)
+    | .forallE _ type body info => withLocalDeclD bound type (binder s!"all {repr info}" #[type] body)
+    | .letE _ type value body _ => withLetDecl bound type value (binder "let" #[type, value] body)
+    | atom => node (toString atom) #[]
+  modify (·.insert (e, depth) result)
+  return result
+
+/-- Equal for goals that have the same target, and the same hypotheses under the same names. -/
+private def keyOf (goal : MVarId) : MetaM UInt64 := goal.withContext do
+  let locals := (← getLCtx).decls.toList.reduceOption.filter (!·.isImplementationDetail)
+  let terms := (← goal.getType) :: locals.flatMap fun decl => decl.type :: decl.value?.toList
+  let hashes ← (terms.mapM fun term => do hashOf 0 (← instantiateMVars term)).run' {}
+  return hash (locals.map fun decl => (decl.userName, decl.isLet), hashes)
+
 structure Subgoal where
   goal : Goal
+  key : UInt64
   /-- Its label after `induction … with`. -/
   tag : String
   text : String
@@ -79,7 +108,8 @@ def Goal.subgoal (parent : Goal) (id : MVarId) : MetaM Subgoal := do
   id.setTag .anonymous
   let text := toString (← Meta.ppGoal id)
   let context := { parent.context with env := ← getEnv, mctx := ← getMCtx, ngen := ← getNGen }
-  return { goal := { context, id, auxNames := (← getThe Core.State).auxDeclNGen }, tag, text, names }
+  let goal := { context, id, auxNames := (← getThe Core.State).auxDeclNGen }
+  return { goal, key := ← keyOf id, tag, text, names }
 
 /-- The constants in a proof, looking through the lemmas that tactics made on the way. -/
 private partial def usedBy (old : Environment) (proof : Expr) : CoreM (Array Name) :=
