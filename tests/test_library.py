@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from support import statuses
 
 import sorryless
-from sorryless.prover.rules.arithmetic import arithmetic
-from sorryless.prover.rules.closers import AMPLE
-from sorryless.prover.rules.precedents import renamed, renamings
+from sorryless.premises.precedents import renamed, renamings
+from sorryless.prover.rules.mathlib import nlinarith_with_squares
+from sorryless.prover.rules.rule import AMPLE
 from sorryless.prover.script.polish import Polisher
 from sorryless.prover.script.proof import Proof, Tactic, lasting_forms
-from sorryless.prover.search.runner import Runner
+from sorryless.prover.search.runner import TacticRunner
 
 # No tactic can see into `Knot`, so a proof has to come from the file.
 KNOTS = """\
@@ -147,7 +147,7 @@ def test_a_simp_in_mid_proof_is_squeezed_where_a_linter_would_object(folder, opt
     folder.lake_project(options, A="example (p : Nat → Prop) (n) (h : p n) : p (n * 1) := sorry\n")
     with folder.opened("P/A.lean") as (session, snapshot):
         (target,) = snapshot.declarations.values()
-        runner = Runner(session, SimpleNamespace(remaining=60), 1, {})
+        runner = TacticRunner(session, SimpleNamespace(remaining=60), 1, {})
 
         def proof(goal, tactic, *later):
             outcome = runner.run(goal, tactic, AMPLE)
@@ -165,6 +165,12 @@ def test_nlinarith_is_given_squares_of_the_goals_own_variables(folder):
     with folder.opened("T.lean") as (session, snapshot):
         (target,) = snapshot.declarations.values()
         view = session.inspect(*session.goals(target, target.holes[0]))
-    assert list(arithmetic(view, SimpleNamespace(tactics=()))) == []
-    moves = [str(move.tactic) for move in arithmetic(view, SimpleNamespace(tactics={"nlinarith"}))]
+
+    def moves_with(*tactics):
+        theory = SimpleNamespace(tactics=tactics)
+        goal = SimpleNamespace(view=view, symbols=set(view.symbols), theory=theory)
+        return [str(move.tactic) for move in nlinarith_with_squares.moves(goal)]
+
+    assert moves_with() == []
+    moves = moves_with("nlinarith")
     assert (moves[0], len(moves)) == ("nlinarith [sq_nonneg (a - b)]", 2)

@@ -179,7 +179,7 @@ def test_arithmetic_that_cannot_be_run_is_tested_on_fractions(folder):
     with folder.opened("T.lean") as (session, snapshot):
         holed = [d for d in snapshot.declarations.values() if d.has_holes]
         terms = [session.inspect(session.statement(d)).target for d in holed]
-    found = [next(counterexamples(term), None) for term in terms]
+    found = [next(counterexamples(term, lambda: True), None) for term in terms]
     assert found == [{"x": "1 / 2"}, {"x": "1", "y": "0"}, None, None]
 
 

@@ -1,12 +1,11 @@
 """What one run won and lost against another, and what today's policy would have decided."""
 
-import json
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from sorryless.bench.records import OURS, Record, latest, read_records
 from sorryless.errors import InputError
@@ -16,9 +15,13 @@ from sorryless.schedule.router import Route, Situation, route
 from sorryless.store import database
 from sorryless.store.store import Event, Store
 
-_EVENTS = TypeAdapter(list[Event])
 _SITUATION = TypeAdapter(Situation)
 _ROUTE = TypeAdapter(Route)
+
+
+@dataclass(frozen=True)
+class _Journal:
+    events: list[Event]
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,7 @@ def replay(journal: Path) -> Replay:
                 _SITUATION.validate_python(e.data["situation"]),
                 _ROUTE.validate_python(e.data["route"]),
             )
-            for e in _events(journal)
+            for e in read_events(journal)
             if e.kind == "route"
         ]
     except (ValueError, KeyError, TypeError):
@@ -111,13 +114,16 @@ def _last_runs(records: Sequence[Record]) -> list[Record]:
     return [record for record in found if record.prover == OURS] or found
 
 
-def _events(journal: Path) -> list[Event]:
+def read_events(journal: Path) -> list[Event]:
     if (journal / STATE_FOLDER / database.FILE).exists():
         with Store(journal / STATE_FOLDER) as store:
             return store.events()
     if not journal.is_file():
         raise InputError(f"{journal}: neither a journal nor a project in which a run was made")
-    return _EVENTS.validate_python(json.loads(journal.read_bytes())["events"])
+    try:
+        return TypeAdapter(_Journal).validate_json(journal.read_bytes()).events
+    except ValidationError:
+        raise InputError(f"{journal}: not a journal") from None
 
 
 def _choice(chosen: Route) -> str:

@@ -43,6 +43,10 @@ class Record:
 _RECORD = TypeAdapter(Record)
 
 
+def journal_path(results: Path, run: str) -> Path:
+    return results.with_name(f"{results.stem}-{run}.journal.json")
+
+
 def append_records(path: Path, records: Iterable[Record]) -> None:
     is_torn = path.exists() and path.read_bytes()[-1:] not in (b"", b"\n")
     with path.open("ab") as file:

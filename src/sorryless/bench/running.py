@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sorryless.bench.baselines import Baselines
 from sorryless.bench.confirmation import confirmed
-from sorryless.bench.records import OURS, Record, append_records
+from sorryless.bench.records import OURS, Record, append_records, journal_path
 from sorryless.bench.suite import Sample, Suite, with_its_holes, with_proofs_removed
 from sorryless.commands.prove import Proving
 from sorryless.deadline import Deadline, Stopped
@@ -43,11 +43,9 @@ def run_suite(
         copy_project(source, frozen)
         with Workspace(frozen, settings, progress) as workspace:
             suite = with_proofs_removed(workspace, sample) if sample else with_its_holes(frozen)
-            label, journal = (run, source.name, suite.digest()), f"{out.stem}-{run}.journal.json"
+            label, journal = (run, source.name, suite.digest()), journal_path(out, run)
             workspace.refresh()
-            for prover, targets, borne_out in _runs(
-                workspace, suite, provers, out.with_name(journal)
-            ):
+            for prover, targets, borne_out in _runs(workspace, suite, provers, journal):
                 found = [
                     Record(
                         *label,

@@ -92,6 +92,19 @@ def compare(
 
 
 @app.command()
+def rules(
+    results: Annotated[Path, Argument(help="Results from `bench run`, beside their journals.")],
+    json: Json = False,
+) -> None:
+    """Show each rule's tries, CPU time and proofs. Lemma sources are listed too."""
+    from sorryless.bench.rules import rule_totals, table
+    from sorryless.report import json_output
+
+    totals = rule_totals(results)
+    print(json_output.document(rules=totals) if json else "\n".join(table(totals)))
+
+
+@app.command()
 def first_verdict(runs: Runs = 5, lean: Lean = None, json: Json = False) -> None:
     """Time the first verdict in a long file. It stands beside `lake env lean`."""
     from sorryless.bench.verdicts import measure_first

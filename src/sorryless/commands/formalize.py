@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Literal
 
 from sorryless.errors import InputError
-from sorryless.execute.context import Footing
 from sorryless.execute.job import Job
 from sorryless.execute.tool_session import JobBench
 from sorryless.judge.verdict import Judge
@@ -15,6 +14,7 @@ from sorryless.lean.wire import Declaration
 from sorryless.llm.assignment import Caller, CutShort
 from sorryless.llm.caps import CapReached
 from sorryless.llm.roles import Assistants, Role
+from sorryless.premises.select import AllowedPremises
 from sorryless.project.snapshot import Snapshot
 from sorryless.project.workspace import Workspace
 from sorryless.prover import vacuity
@@ -114,7 +114,7 @@ class Formalizing:
 
     def _bench(self, snapshot: Snapshot, target: Declaration) -> JobBench:
         settings = self._workspace.settings
-        footing = Footing(False, frozenset(), frozenset(), settings.allow_axiom)
+        footing = AllowedPremises(False, frozenset(), frozenset(), settings.allow_axiom)
         job = Job(snapshot, target, footing, Notebook(), seconds=settings.theorem_time)
         judge = Judge(settings.allow_axiom, settings.timeout)
         return JobBench(self._workspace, self._store, judge, job, self._workspace.deadline)

@@ -12,7 +12,6 @@ from pydantic import BaseModel, Field, create_model
 from sorryless.commands.check import write_and_audit
 from sorryless.edits.pending import Judged
 from sorryless.errors import InputError
-from sorryless.execute.context import Footing
 from sorryless.execute.job import Job
 from sorryless.execute.tool_session import JobBench
 from sorryless.judge.verdict import Judge
@@ -20,6 +19,7 @@ from sorryless.lean.lake import PINS, is_lake_root, lean_files, state_folder
 from sorryless.lean.wire import Declaration
 from sorryless.llm.assignment import Tool, tool
 from sorryless.llm.prompting import fenced
+from sorryless.premises.select import AllowedPremises
 from sorryless.project.selection import Selection, select
 from sorryless.project.snapshot import Snapshot
 from sorryless.project.survey import survey
@@ -113,7 +113,7 @@ class Serving:
             job = Job(
                 self._snapshots[path],
                 target,
-                Footing(True, frozenset(), frozenset(), settings.allow_axiom),
+                AllowedPremises(True, frozenset(), frozenset(), settings.allow_axiom),
                 Notebook(),
                 node=f"{workspace.name(path)}:{target.label}",
                 seconds=settings.theorem_time,

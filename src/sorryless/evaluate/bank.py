@@ -3,10 +3,11 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from random import Random
 
 from sorryless.evaluate.formulas import App, Term, Var
-from sorryless.evaluate.machine import UNKNOWN, Value
+from sorryless.evaluate.machine import Unknown, Value, parts
 from sorryless.evaluate.tester import Tester
 
 Vector = tuple[int, ...]
@@ -18,6 +19,7 @@ _INPUTS = 32
 _INPUT_SIZES = (0, 1, 1, 2, 2, 3, 3, 4)
 _MEMBERS = 40
 _LARGEST_CONSTANT = 3
+_MOST_PARTS = 400
 
 
 class Calculator:
@@ -27,7 +29,7 @@ class Calculator:
         self.tester = tester
         self.values: list[Value] = [None]
         self._numbers: dict[Value, int] = {}
-        self._tables: dict[int, _Table] = {}
+        self._tables: dict[int, _Results] = {}
 
     def number(self, value: Value) -> int:
         if (number := self._numbers.setdefault(value, len(self.values))) == len(self.values):
@@ -36,31 +38,36 @@ class Calculator:
 
     def apply(self, symbol: int, args: Sequence[Vector]) -> Vector:
         if symbol not in self._tables:
-            self._tables[symbol] = _Table(self, symbol)
+            self._tables[symbol] = _Results(self, symbol)
         table = self._tables[symbol]
         return tuple(map(table.__getitem__, zip(*args, strict=True) if args else [()] * _INPUTS))
 
 
-class _Table(dict[tuple[int, ...], int]):
+class _Results(dict[tuple[int, ...], int]):
+    """One symbol's results by its arguments. A missing one is worked out."""
+
     def __init__(self, calculator: Calculator, symbol: int) -> None:
         self._calculator = calculator
         self._function = calculator.tester.functions[symbol]
 
     def __missing__(self, args: tuple[int, ...]) -> int:
         calculator, result = self._calculator, UNDEFINED
+        tester = calculator.tester
         if UNDEFINED not in args:
-            calculator.tester.machine.refuel()
-            try:
-                result = calculator.number(self._function(*[calculator.values[a] for a in args]))
-            except UNKNOWN:
-                result = UNDEFINED
+            if tester.machine.is_check_due():
+                tester.keep_time()
+            with suppress(Unknown):
+                value = tester.machine.run(self._function, [calculator.values[a] for a in args])
+                parts(value, _MOST_PARTS)
+                result = calculator.number(value)
         self[args] = result
         return result
 
 
 class Bank:
-    """Only the first, and so smallest, term with each vector goes into larger ones.
+    """The terms that can be made of some variables and symbols, by sort and size.
 
+    Only the first, and so smallest, term with each vector goes into larger ones.
     `width` bounds the terms of one sort and size. Raises `Unknown` for a sort with no values.
     """
 
@@ -91,9 +98,11 @@ class Bank:
         if UNDEFINED not in vector:
             return self._classes.get((sort, vector), [])
         known = [(at, value) for at, value in enumerate(vector) if value != UNDEFINED]
+        if 2 * len(known) <= len(vector):
+            return []
         return [
             member
-            for _, other in (self.terms(sort, largest) if 2 * len(known) > len(vector) else ())
+            for _, other in self.terms(sort, largest)
             if all(other[at] == value for at, value in known)
             for member in self._classes[sort, other]
         ]
@@ -137,10 +146,10 @@ class Bank:
                 yield term, self.calculator.apply(symbol, [vector for _, vector in chosen])
 
 
-def _shares(total: int, parts: int) -> Iterator[tuple[int, ...]]:
+def _shares(total: int, count: int) -> Iterator[tuple[int, ...]]:
     """The ways to write `total` as a sum of so many positive numbers."""
-    if parts == 0 or total == 0:
-        yield from [()] if parts == total else []
-        return
-    for cuts in itertools.combinations(range(1, total), parts - 1):
-        yield tuple(b - a for a, b in itertools.pairwise([0, *cuts, total]))
+    if count == total == 0:
+        yield ()
+    elif count and total:
+        for cuts in itertools.combinations(range(1, total), count - 1):
+            yield tuple(b - a for a, b in itertools.pairwise([0, *cuts, total]))

@@ -8,6 +8,8 @@ any other inductive type is a tuple of its constructor's index and its fields. O
 import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
+from operator import length_hint
 from typing import Any
 
 from sorryless.lean.programs import Program
@@ -15,26 +17,43 @@ from sorryless.lean.programs import Program
 Value = Any
 Code = Sequence[Any]
 
-_FUEL = 4000  # Calls for one test.
-_LARGEST_BITS = 4096
+FUEL = 5000
+"""The steps that one run may take. A step is a call, or one value of a quantifier."""
+
+_LARGEST_BITS = 2**16
+_BITS_PER_STEP = 256
+_STEPS_TO_START = 100  # Making the inputs for a run takes about as long as these.
+_STEPS_BETWEEN_CHECKS = 20_000
 
 
 class Unknown(Exception):
     """The program cannot be run on this input."""
 
 
-UNKNOWN = (Unknown, RecursionError, LookupError, TypeError, ValueError, OverflowError)
-"""What a run may raise. Running out of fuel is an `IndexError`."""
+class TooCostly(Unknown):
+    """The run needs more steps, more stack or a larger value than it is allowed."""
+
+
+class _Erased:
+    """A proof or a type. Generic code may apply one or take it apart, and then gets another."""
+
+    def __call__(self, _: Value) -> "_Erased":
+        return self
+
+    __getitem__ = __call__
+
+
+ERASED = _Erased()
 
 _BOOLEANS = ("Bool", "Decidable")
 _OPERATORS = {
     "Nat.add": "({0} + {1})",
     "Nat.sub": "max({0} - {1}, 0)",
-    "Nat.mul": "bounded({0} * {1})",
-    "Nat.div": "divide({0}, {1})[0]",
-    "Nat.mod": "divide({0}, {1})[1]",
-    "Nat.pow": "power({0}, {1})",
-    "Nat.gcd": "gcd({0}, {1})",
+    "Nat.mul": "charged({0} * {1})",
+    "Nat.div": "divide(charged({0}), {1})[0]",
+    "Nat.mod": "divide(charged({0}), {1})[1]",
+    "Nat.pow": "charged(power({0}, {1}))",
+    "Nat.gcd": "gcd(charged({0}), charged({1}))",
     "Nat.beq": "({0} == {1})",
     "Nat.ble": "({0} <= {1})",
     "Nat.le": "({0} <= {1})",
@@ -42,15 +61,15 @@ _OPERATORS = {
     "Nat.land": "({0} & {1})",
     "Nat.lor": "({0} | {1})",
     "Nat.xor": "({0} ^ {1})",
-    "Nat.shiftLeft": "({0} * power(2, {1}))",
+    "Nat.shiftLeft": "charged({0} * power(2, {1}))",
     "Nat.shiftRight": "({0} >> {1})",
     "Int.add": "({0} + {1})",
     "Int.sub": "({0} - {1})",
-    "Int.mul": "bounded({0} * {1})",
+    "Int.mul": "charged({0} * {1})",
     "Int.neg": "(-{0})",
     "Int.le": "({0} <= {1})",
     "Int.lt": "({0} < {1})",
-    "String.append": "join({0}, {1})",
+    "String.append": "charged({0} + {1})",
     "String.length": "len({0})",
     "And": "({0} and {1})",
     "Or": "({0} or {1})",
@@ -59,62 +78,98 @@ _OPERATORS = {
     "Bool.and": "({0} and {1})",
     "Bool.or": "({0} or {1})",
     "Bool.not": "(not {0})",
-    "Eq": "({0} == {1})",
+    "Eq": "(charged({0}) == {1})",
     "True": "True",
     "False": "False",
-    "erased": "None",
+    "erased": "erased",
     "fail": "fail()",
     "apply": "{0}({1})",
     "if": "({1} if {0} else {2})",
-    "elements": "elements({0})",
-    "up to": "up_to({0})",
+    "elements": "elements(charged({0}))",
+    "up to": "range({0} + 1)",
 }
 
 
 class Machine:
+    """Compiles programs, and runs them with a bound on their steps and on their values' sizes."""
+
     def __init__(self, samples: Callable[[int], Sequence[Value]]) -> None:
         """`samples` gives the values to try for a quantifier that has no bound."""
-        self._fuel = bytearray()
+        self.steps = 0
+        """Of all runs so far."""
+        self._next_check = _STEPS_BETWEEN_CHECKS
         self._names: dict[str, str] = {}
         self._temporaries = itertools.count()
         self._globals: dict[str, Any] = {
-            "bounded": _bounded,
-            "burn": self._fuel.pop,
+            "burn": _exhaust,
+            "charged": self._charged,
             "divide": lambda a, b: divmod(a, b) if b else (0, a),
             "elements": elements,
+            "erased": ERASED,
+            "exhaust": _exhaust,
             "fail": _fail,
             "gcd": math.gcd,
-            "join": lambda a, b: a + b if len(a) + len(b) < _FUEL else _fail(),
-            "power": lambda a, b: a**b if a < 2 or b * a.bit_length() < _LARGEST_BITS else _fail(),
+            "power": _power,
             "samples": samples,
-            "up_to": lambda n: range(n + 1) if n < _FUEL else _fail(),
         }
 
-    def refuel(self) -> None:
-        self._fuel.extend(bytes(_FUEL - len(self._fuel)))
+    def run(self, function: Callable[..., Value], args: Sequence[Value], fuel: int = FUEL) -> Value:
+        """Raises `Unknown`. Compiled code must be called only through here."""
+        tank, outer = itertools.repeat(None, fuel), self._globals["burn"]
+        self._globals["burn"] = itertools.chain(tank, iter(_exhaust, None)).__next__
+        try:
+            return function(*args)
+        except RecursionError:
+            raise TooCostly from None
+        finally:
+            self.steps += _STEPS_TO_START + fuel - length_hint(tank)
+            self._globals["burn"] = outer
+
+    def is_check_due(self) -> bool:
+        """True once in every few milliseconds of running, since a look at the clock is slow."""
+        if is_due := self.steps >= self._next_check:
+            self._next_check = self.steps + _STEPS_BETWEEN_CHECKS
+        return is_due
 
     def define(self, definitions: Mapping[str, Program]) -> None:
         for name, program in definitions.items():
-            self._globals[self._name(name)] = self.function(program, burns_fuel=True)
+            self._globals[self._name(name)] = self.function(program)
 
-    def function(self, program: Program, *, burns_fuel: bool = False) -> Callable[..., Value]:
+    def function(self, program: Program) -> Callable[..., Value]:
         variables = {number: f"v{number}" for number in program.parameters}
         try:
             body = self._expression(program.body, variables)
-            burn = "burn() or " if burns_fuel else ""
-            return self.evaluate(f"lambda {', '.join(variables.values())}: {burn}{body}")
+        except RecursionError:
+            return _fail
+        return self.compiled(", ".join(variables.values()), f"burn() or {body}")
+
+    def compiled(self, parameters: str, body: str) -> Callable[..., Value]:
+        try:
+            function: Callable[..., Value] = eval(f"lambda {parameters}: {body}", self._globals)
         except (SyntaxError, RecursionError, MemoryError):  # Nested deeper than Python parses.
             return _fail
-
-    def evaluate(self, source: str) -> Callable[..., Value]:
-        function: Callable[..., Value] = eval(source, self._globals)
         return function
 
     def publish(self, value: object) -> str:
-        """A name by which the source given to `evaluate` can use the value."""
+        """A name by which the source given to `compiled` can use the value."""
         name = f"p{next(self._temporaries)}"
         self._globals[name] = value
         return name
+
+    def _charged(self, value: Value) -> Value:
+        """The value, once the run has paid for the work that its size will cause."""
+        if isinstance(value, tuple):
+            steps = len(parts(value, 4 * FUEL)) // 16
+        elif isinstance(value, int | str):
+            bits = value.bit_length() if isinstance(value, int) else len(value)
+            if bits > _LARGEST_BITS:
+                raise TooCostly
+            steps = bits // _BITS_PER_STEP
+        else:
+            return value
+        for _ in range(steps):
+            self._globals["burn"]()
+        return value
 
     def _name(self, definition: str) -> str:
         return self._names.setdefault(definition, f"d{len(self._names)}")
@@ -128,13 +183,14 @@ class Machine:
             case ["variable", number]:
                 return variables[number]
             case ["number", digits]:
-                return str(int(digits))
+                # `int` and `str` refuse more than 4,300 decimal digits.
+                return hex(int(Decimal(digits))) if len(digits) < _LARGEST_BITS / 4 else "exhaust()"
             case ["string", text]:
                 return repr(str(text))
             case ["samples", sort]:
                 return f"samples({int(sort)})"
             case ["function", number, body]:
-                return f"(lambda {fresh}: {inner(body, {number: fresh})})"
+                return f"(lambda {fresh}: burn() or {inner(body, {number: fresh})})"
             case ["let", number, value, body]:
                 return f"({fresh} := {inner(value)}, {inner(body, {number: fresh})})[1]"
             case ["field", index, value]:
@@ -145,7 +201,7 @@ class Machine:
                 return _made(kind, int(index), [inner(field) for field in fields])
             case ["all" | "any" as quantifier, number, values, body]:
                 test = inner(body, {number: fresh})
-                return f"{quantifier}(map(lambda {fresh}: {test}, {inner(values)}))"
+                return f"{quantifier}(map(lambda {fresh}: burn() or {test}, {inner(values)}))"
             case ["cases", kind, value, branches] if branches:
                 bodies = [
                     inner(body, {n: _field(kind, index, at, fresh) for at, n in enumerate(numbers)})
@@ -155,6 +211,20 @@ class Machine:
             case [operator, *args] if operator in _OPERATORS:
                 return _OPERATORS[operator].format(*map(inner, args))
         return "fail()"
+
+
+def parts(value: Value, most: int) -> list[Value]:
+    """The value and all that is in it. Raises `TooCostly` if that is more than `most`.
+
+    A value that shares its parts is made in a few steps, but may take for ever to compare or hash.
+    """
+    found = [value]
+    for part in found:
+        if type(part) is tuple:
+            found += part
+            if len(found) > most:
+                raise TooCostly
+    return found
 
 
 def elements(value: Value) -> list[Value]:
@@ -181,7 +251,7 @@ def _field(kind: str, index: int, position: int, value: str) -> str:
         return f"({value} - 1)"
     if kind == "Int":
         return f"(-1 - {value})" if index else value
-    return "None" if kind in _BOOLEANS else f"{value}[{position + 1}]"
+    return "erased" if kind in _BOOLEANS else f"{value}[{position + 1}]"
 
 
 def _branched(kind: str, first_use: str, value: str, bodies: list[str]) -> str:
@@ -198,10 +268,14 @@ def _branched(kind: str, first_use: str, value: str, bodies: list[str]) -> str:
     return f"({''.join(tests)}{bodies[-1]})"
 
 
-def _bounded(number: int) -> int:
-    if number.bit_length() > _LARGEST_BITS:
-        raise Unknown
-    return number
+def _power(base: int, exponent: int) -> int:
+    if base > 1 and exponent * (base.bit_length() - 1) > _LARGEST_BITS:
+        raise TooCostly
+    return int(base ** (exponent if base > 1 else min(exponent, 1)))
+
+
+def _exhaust() -> Value:
+    raise TooCostly
 
 
 def _fail(*_: object) -> Value:

@@ -10,40 +10,35 @@ from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
+from sorryless.evaluate.machine import Unknown
 from sorryless.lean.wire import Term
 
 _VALUES = tuple(map(Fraction, ("0", "1", "-1", "2", "1/2", "-2", "3", "-1/2", "1/4", "10", "100")))
 _NUMBERS = ("Real", "Rat", "NNReal", "Int", "Nat")
 _MOST_TESTS = 1500
-_HIGHEST_POWER = 200
+_LARGEST_BITS = 2048
 
 
-class _Unknown(Exception):
-    """The term is not arithmetic, or its value is not a fraction."""
+def _bits(value: Fraction) -> int:
+    return value.numerator.bit_length() + value.denominator.bit_length()
 
 
 def _power(base: Fraction, exponent: Fraction) -> Fraction:
-    if exponent.denominator != 1 or not 0 <= exponent <= _HIGHEST_POWER:
-        raise _Unknown
-    if base.numerator.bit_length() + base.denominator.bit_length() > _HIGHEST_POWER:
-        raise _Unknown
+    if exponent.denominator != 1 or not 0 <= exponent * _bits(base) <= _LARGEST_BITS:
+        raise Unknown
     return base**exponent.numerator
 
 
 def _root(value: Fraction) -> Fraction:
     root = Fraction(math.isqrt(max(value.numerator, 0)), math.isqrt(value.denominator))
     if value > 0 and root * root != value:
-        raise _Unknown
+        raise Unknown
     return root
 
 
 def _decimal(digits: Fraction, is_small: bool, exponent: Fraction) -> Fraction:
     scale = _power(Fraction(10), exponent)
     return digits / scale if is_small else digits * scale
-
-
-def _same(value: Fraction) -> Fraction:
-    return value
 
 
 _MEANINGS: dict[tuple[str, int], Callable[..., Any]] = {
@@ -58,9 +53,9 @@ _MEANINGS: dict[tuple[str, int], Callable[..., Any]] = {
     ("Max.max", 2): max,
     ("Min.min", 2): min,
     ("Real.sqrt", 1): _root,
-    ("Nat.cast", 1): _same,
-    ("Int.cast", 1): _same,
-    ("Rat.cast", 1): _same,
+    ("Nat.cast", 1): operator.pos,
+    ("Int.cast", 1): operator.pos,
+    ("Rat.cast", 1): operator.pos,
     ("OfScientific.ofScientific", 3): _decimal,
     ("Bool.true", 0): lambda: True,
     ("Bool.false", 0): lambda: False,
@@ -78,11 +73,11 @@ _MEANINGS: dict[tuple[str, int], Callable[..., Any]] = {
 }
 
 
-def counterexamples(statement: Term) -> Iterator[dict[str, str]]:
+def counterexamples(statement: Term, go_on: Callable[[], bool]) -> Iterator[dict[str, str]]:
     """Values for the statement's leading variables, the plainest first, as Lean text."""
     ranges: dict[str, list[Fraction]] = {}
     premises = []
-    while statement.kind in ("forall", "implies"):
+    while statement.is_binder:
         domain = statement.args[0]
         # One with no argument but a type is a class, such as `CharZero K`.
         if statement.kind == "implies" and domain.args:
@@ -90,12 +85,14 @@ def counterexamples(statement: Term) -> Iterator[dict[str, str]]:
         elif statement.kind == "forall" and _is_numeric(domain):
             ranges[statement.name] = [v for v in _VALUES if _belongs(v, domain.name)]
         statement = statement.args[1]
-    for chosen in itertools.islice(_plainest_first(list(ranges.values())), _MOST_TESTS):
+    for count, chosen in enumerate(_plainest_first(list(ranges.values()))):
+        if count == _MOST_TESTS or (count % 16 == 15 and not go_on()):
+            return
         values = dict(zip(ranges, chosen, strict=True))
         try:
             if all(_value(p, values) for p in premises) and _value(statement, values) is False:
                 yield {name: str(value).replace("/", " / ") for name, value in values.items()}
-        except _Unknown:
+        except Unknown:
             continue
 
 
@@ -119,12 +116,15 @@ def _plainest_first(ranges: list[list[Fraction]]) -> Iterator[tuple[Fraction, ..
 
 
 def _value(term: Term, values: Mapping[str, Fraction]) -> Any:
-    if term.kind == "literal":
+    """Raises `Unknown` if the term is not arithmetic, or its value is no small fraction."""
+    if term.kind == "literal" and len(term.name) < _LARGEST_BITS / 4:
         return Fraction(term.name)
     if term.kind == "bound" and not term.args and term.name in values:
         return values[term.name]
     if term.kind == "implies":
         return not _value(term.args[0], values) or _value(term.args[1], values)
     if term.kind == "constant" and (meaning := _MEANINGS.get((term.name, len(term.args)))):
-        return meaning(*(_value(arg, values) for arg in term.args))
-    raise _Unknown
+        value = meaning(*(_value(arg, values) for arg in term.args))
+        if not isinstance(value, Fraction) or _bits(value) <= _LARGEST_BITS:
+            return value
+    raise Unknown

@@ -1,73 +1,111 @@
 """Looking for a small counterexample: every small input first, then random ones."""
 
 import itertools
+import math
 import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from inspect import isfunction
+from typing import TypeVar
 
 from sorryless.evaluate.formulas import App, Clause, Term, Var, clause_of
-from sorryless.evaluate.machine import UNKNOWN, Machine, Value
+from sorryless.evaluate.machine import FUEL, Machine, TooCostly, Unknown, Value, parts
 from sorryless.evaluate.values import Values
 from sorryless.lean import programs
+from sorryless.lean.connection import WorkerRefused, WorkerTimeout
+from sorryless.lean.session import Session
+from sorryless.lean.wire import Goal
 
-_SAMPLES = 8
+_SAMPLES = 24
 _SAMPLE_TUPLES = 30
 _ENUMERATED_SHARE = 3  # Of the tests after the first few, one in this many.
 _ENUMERATED_FIRST = 60
 _LARGEST_ENUMERATED = 24
 _LARGEST_RANDOM = 16
+_MOST_PARTS = 400  # Of an input that is computed from the others.
 _GIVE_UP_AFTER = 50
-_SHRINKING_STEPS = 500
 _QUICK_TESTS = 250
 _CONDITIONAL_TESTS = 1200
 _CONVINCING = 20
 
-# Raised for a sort with no values, or a clause that is nested deeper than Python parses.
-_UNTESTABLE = (*UNKNOWN, SyntaxError, MemoryError)
+# Steps for an average test, for each of the first two inputs, and for shrinking a counterexample.
+_AVERAGE_FUEL, _FIRST_FUEL, _SHRINKING_FUEL = 2000, 20 * FUEL, 60 * FUEL
+
+# An ordinary export takes less than this, and is worth it even to a job that is nearly over.
+_LEAST_EXPORT_SECONDS = 0.5
 
 Inputs = tuple[Value, ...]
-Check = Callable[..., bool | None]
-"""Whether a clause's conclusion holds on the inputs, or None where a premise does not."""
+AnyNews = TypeVar("AnyNews", bound=programs.News)
 
 
-@dataclass(frozen=True)
-class Trial:
-    """`passed` counts the inputs that met the premises and on which the conclusion held."""
+@dataclass
+class Evaluation:
+    """What came of running a clause on some inputs."""
 
     counterexample: Inputs | None = None
-    passed: int = 0
     is_guess: bool = False
     """The counterexample rests on a quantifier that was only sampled."""
+    passed: int = 0
+    """The inputs that met the premises, and on which the conclusion held."""
+    unknown: int = 0
+    """The inputs on which it could not be run."""
+    is_costly: bool = False
+    """It ran out of fuel on some input."""
 
 
 class Tester:
-    """Follows one worker's signature, so it is good for as long as that worker's goals are."""
+    """Runs the statements that one worker exports. It is good for as long as that worker's goals.
 
-    def __init__(self) -> None:
+    All its work is bounded: an export by a time-out, and tests by the steps that they take.
+    """
+
+    def __init__(self, lean: Session) -> None:
         self.sorts: list[programs.Sort] = []
         self.symbols: list[programs.Symbol] = []
+        self.functions: list[Callable[..., Value]] = []
         self.machine = Machine(self._samples)
         self.values = Values(self.sorts, self.machine)
-        self.keep_time: Callable[[], object] = lambda: None
-        """Called between pieces of work on conjectures. It raises when the time is up."""
-        self.functions: list[Callable[..., Value]] = []
+        self.keep_time: Callable[[], float] = lambda: math.inf
+        """The seconds that are left for work on conjectures. It raises when there are none."""
+        self.has_timed_out = False
+        self._lean = lean
         self._names: list[str] = []
         self._stock: dict[tuple[int, ...], tuple[list[Inputs], Iterator[Inputs]]] = {}
         self._has_sampled = False
         self._sampled: dict[int, list[Value]] = {}
 
-    def absorb(self, formula: programs.Formula) -> Clause:
-        self.learn(formula)
-        return clause_of(formula.clause)
+    def formula(self, goal: Goal, seconds: float) -> programs.Formula | None:
+        return self.export(lambda timeout: self._lean.formula(goal, timeout), seconds)
 
-    def learn(self, news: programs.News) -> None:
+    def clause(self, goal: Goal, seconds: float) -> Clause | None:
+        formula = self.formula(goal, seconds)
+        return clause_of(formula.clause) if formula else None
+
+    def export(self, request: Callable[[float], AnyNews], seconds: float) -> AnyNews | None:
+        """Makes a request that may take half of the `seconds`, and compiles what it brings.
+
+        After one has timed out, no other is made. It would be as slow, and if the late reply was
+        only dropped, the worker would count on symbols that never arrived.
+        """
+        if self.has_timed_out:
+            return None
+        try:
+            news = request(max(seconds / 2, _LEAST_EXPORT_SECONDS))
+        except WorkerRefused:
+            return None
+        except WorkerTimeout:
+            self.has_timed_out = True
+            if self._lean.is_warm:
+                return None
+            raise
         self.sorts += news.sorts
         self.symbols += news.symbols
         self.machine.define(news.definitions)
         functions = [self.machine.function(symbol.code) for symbol in news.symbols]
         self.functions += functions
         self._names += map(self.machine.publish, functions)
+        return news
 
     def sort_of(self, term: Term) -> int:
         return term.sort if isinstance(term, Var) else self.symbols[term.symbol].result
@@ -75,72 +113,82 @@ class Tester:
     def holds(self, clause: Clause) -> bool | None:
         """A quick opinion on a conjecture. None if too few inputs met its premises to say."""
         self.keep_time()
-        passed = unknown = 0
+        found, check = Evaluation(), self._check(clause)
         tests = _CONDITIONAL_TESTS if clause.premises else _QUICK_TESTS
-        try:
-            check = self.compile(clause)
-            for inputs in self._fitted(clause, self._stocked(clause.variables), tests):
-                if (result := self._run(check, inputs)) is False:
-                    return False
-                passed += result is True
-                unknown += result == "unknown"
-                if passed >= _QUICK_TESTS or unknown > _GIVE_UP_AFTER:
-                    break
-        except _UNTESTABLE:
-            return None
-        is_convincing = passed >= (_CONVINCING if clause.variables else 1) and passed > unknown
-        return True if is_convincing else None
+        for inputs in self._fitted(clause, self._stocked(clause.variables), tests):
+            if self._refutes(check, inputs, found):
+                return False
+            if found.passed >= _QUICK_TESTS or found.unknown > _GIVE_UP_AFTER:
+                break
+            if self.machine.is_check_due():
+                self.keep_time()
+        enough = _CONVINCING if clause.variables else 1
+        return True if found.passed >= enough and found.passed > found.unknown else None
 
     def test(
         self, clause: Clause, tests: int, *, seed: int = 0, go_on: Callable[[], bool] = lambda: True
-    ) -> Trial:
-        """Stops at a counterexample, after `tests` inputs, or when `go_on` says no."""
+    ) -> Evaluation:
+        """Stops at a counterexample, after `tests` inputs or their steps, or when `go_on` fails."""
+        found, check = Evaluation(), self._check(clause)
         sorts = [variable.sort for variable in clause.variables]
-        passed = unknown = 0
-        try:
-            check = self.compile(clause)
-            for count, inputs in enumerate(self._fitted(clause, self.inputs(sorts, seed), tests)):
-                holds = self._run(check, inputs)
-                if holds is False:
-                    smallest = self._shrunk(check, sorts, inputs)
-                    self._has_sampled = any(premise.variables for premise in clause.premises)
-                    self._run(check, smallest)
-                    return Trial(smallest, passed, self._has_sampled)
-                passed += holds is True
-                unknown += holds == "unknown"
-                if unknown > count >= _GIVE_UP_AFTER or (count % 64 == 63 and not go_on()):
-                    break
-        except _UNTESTABLE:
-            pass
-        return Trial(None, passed)
-
-    def compile(self, clause: Clause) -> Check:
-        names = {variable: f"x{index}" for index, variable in enumerate(clause.variables)}
-        premises = " and ".join(self._premise(p, names) for p in clause.premises) or "True"
-        conclusion = self.source(clause.conclusion, names)
-        body = f"bool({conclusion}) if {premises} else None"
-        return self.machine.evaluate(f"lambda {', '.join(names.values())}: {body}")
-
-    def source(self, term: Term, names: dict[Var, str]) -> str:
-        if isinstance(term, Var):
-            return names[term]
-        args = ", ".join(self.source(arg, names) for arg in term.args)
-        return f"{self._names[term.symbol]}({args})"
+        last_step = self.machine.steps + 2 * _FIRST_FUEL + tests * _AVERAGE_FUEL
+        for count, inputs in enumerate(self._fitted(clause, self.inputs(sorts, seed), tests)):
+            fuel = _FIRST_FUEL if count < 2 else FUEL
+            if self._refutes(check, inputs, found, fuel):
+                found.counterexample = self._shrunk(check, sorts, inputs)
+                self._has_sampled = any(premise.variables for premise in clause.premises)
+                self._refutes(check, found.counterexample, found, fuel)
+                found.is_guess = self._has_sampled
+                break
+            is_hopeless = found.unknown > count >= _GIVE_UP_AFTER or self.machine.steps > last_step
+            if is_hopeless or (self.machine.is_check_due() and not go_on()):
+                break
+        return found
 
     def inputs(self, sorts: Sequence[int], seed: int = 0) -> Iterator[Inputs]:
+        """They end early if a sort has no values that can be made."""
         rng = random.Random(seed)
         sizes = range(_LARGEST_ENUMERATED)
         enumerated = (inputs for size in sizes for inputs in self.values.tuples(sorts, size))
         yield from itertools.islice(enumerated, _ENUMERATED_FIRST)
-        for count in itertools.count() if sorts else ():
-            if count % _ENUMERATED_SHARE == 0:
-                yield from itertools.islice(enumerated, 1)
-            size = rng.randint(1, min(4 + count // 40, _LARGEST_RANDOM))
-            is_wild = count > 200 and count % 50 == 0
-            yield tuple(
-                self.values.random(sort, rng.randint(size // 3, size), rng, is_wild=is_wild)
-                for sort in sorts
-            )
+        if not sorts:
+            return
+        with suppress(Unknown):
+            for count in itertools.count():
+                if count % _ENUMERATED_SHARE == 0:
+                    yield from itertools.islice(enumerated, 1)
+                size = rng.randint(1, min(4 + count // 40, _LARGEST_RANDOM))
+                is_wild = count > 200 and count % 50 == 0
+                yield tuple(
+                    self.values.random(sort, rng.randint(size // 3, size), rng, is_wild=is_wild)
+                    for sort in sorts
+                )
+
+    def _check(self, clause: Clause) -> Callable[..., bool | None]:
+        """A function that says whether the conclusion holds, or None where a premise does not."""
+        names = _names_of(clause)
+        premises = " and ".join(self._premise(p, names) for p in clause.premises) or "True"
+        body = f"bool({self._source(clause.conclusion, names)}) if {premises} else None"
+        return self.machine.compiled(", ".join(names.values()), body)
+
+    def _source(self, term: Term, names: dict[Var, str]) -> str:
+        if isinstance(term, Var):
+            return names[term]
+        args = ", ".join([self._source(arg, names) for arg in term.args])
+        return f"{self._names[term.symbol]}({args})"
+
+    def _refutes(
+        self, check: Callable[..., bool | None], inputs: Inputs, found: Evaluation, fuel: int = FUEL
+    ) -> bool:
+        """Runs one test, and counts it in `found`."""
+        try:
+            holds = self.machine.run(check, inputs, fuel)
+        except Unknown as cause:
+            found.unknown += 1
+            found.is_costly = found.is_costly or isinstance(cause, TooCostly)
+            return False
+        found.passed += holds is True
+        return holds is False
 
     def _fitted(self, clause: Clause, inputs: Iterator[Inputs], count: int) -> Iterator[Inputs]:
         """Chance seldom meets a premise such as `f x = some y`, so `y` is taken from `f x`."""
@@ -148,22 +196,19 @@ class Tester:
         for chosen in itertools.islice(inputs, count):
             values = list(chosen)
             for evaluate, place, constructor in solvers:
-                self.machine.refuel()
-                with suppress(*UNKNOWN):
-                    value = evaluate(*values)
-                    if constructor is None or value[0] == constructor:
+                with suppress(Unknown):
+                    value = self.machine.run(evaluate, values)
+                    is_printable = not any(map(isfunction, parts(value, _MOST_PARTS)))
+                    if is_printable and (constructor is None or value[0] == constructor):
                         values[place] = value if constructor is None else value[1]
             yield tuple(values)
 
     def _solvers(self, clause: Clause) -> Iterator[tuple[Callable[..., Value], int, int | None]]:
         """For each such premise: its other side, the variable's place, and what wraps it."""
-        names = {variable: f"x{index}" for index, variable in enumerate(clause.variables)}
-        for fact in (p.conclusion for p in clause.premises if not p.variables and not p.premises):
-            if (
-                isinstance(fact, Var)
-                or self.symbols[fact.symbol].name != "Eq"
-                or len(fact.args) != 2
-            ):
+        names = _names_of(clause)
+        facts = (p.conclusion for p in clause.premises if not p.variables and not p.premises)
+        for fact in (fact for fact in facts if isinstance(fact, App) and len(fact.args) == 2):
+            if self.symbols[fact.symbol].name != "Eq":
                 continue
             call, result = fact.args
             constructor = None
@@ -172,8 +217,8 @@ class Tester:
                 if (name := self.symbols[result.symbol].name) in known:
                     constructor, result = known.index(name), result.args[0]
             if isinstance(result, Var) and self.sorts[result.sort].domain is None:
-                source = f"lambda {', '.join(names.values())}: {self.source(call, names)}"
-                yield self.machine.evaluate(source), clause.variables.index(result), constructor
+                other = self.machine.compiled(", ".join(names.values()), self._source(call, names))
+                yield other, clause.variables.index(result), constructor
 
     def _stocked(self, variables: Sequence[Var]) -> Iterator[Inputs]:
         """Making inputs costs more than running most conjectures on them, so they are kept."""
@@ -189,37 +234,37 @@ class Tester:
         own = {variable: f"x{len(outer)}_{i}" for i, variable in enumerate(premise.variables)}
         names = outer | own
         conditions = [f"not {self._premise(inner, names)}" for inner in premise.premises]
-        body = " or ".join([*conditions, self.source(premise.conclusion, names)])
+        body = " or ".join([*conditions, self._source(premise.conclusion, names)])
         if not own:
             return f"({body})"
         sorts = [variable.sort for variable in own]
         samples = self.machine.publish(list(itertools.islice(self.inputs(sorts), _SAMPLE_TUPLES)))
         return f"all({body} for {', '.join(own.values())}, in {samples})"
 
-    def _run(self, check: Check, inputs: Inputs) -> bool | str | None:
-        self.machine.refuel()
-        try:
-            return check(*inputs)
-        except UNKNOWN:
-            return "unknown"
-
-    def _shrunk(self, check: Check, sorts: Sequence[int], inputs: Inputs) -> Inputs:
-        for _ in range(_SHRINKING_STEPS):
+    def _shrunk(
+        self, check: Callable[..., bool | None], sorts: Sequence[int], inputs: Inputs
+    ) -> Inputs:
+        last_step = self.machine.steps + _SHRINKING_FUEL
+        while True:
             candidates = (
                 (*inputs[:at], value, *inputs[at + 1 :])
                 for at, sort in enumerate(sorts)
                 for value in self.values.smaller(sort, inputs[at])
             )
-            smaller = next((c for c in candidates if self._run(check, c) is False), None)
+            affordable = itertools.takewhile(lambda _: self.machine.steps < last_step, candidates)
+            smaller = next((c for c in affordable if self._refutes(check, c, Evaluation())), None)
             if smaller is None:
-                break
+                return inputs
             inputs = smaller
-        return inputs
 
     def _samples(self, sort: int) -> list[Value]:
         self._has_sampled = True
         if sort not in self._sampled:
             is_number = self.sorts[sort].name in ("Nat", "Int")
-            found = self.values.smallest(sort, _SAMPLES * 3)
+            found = self.values.smallest(sort, _SAMPLES)
             self._sampled[sort] = [*found, *range(7, 40)] if is_number else found
         return self._sampled[sort]
+
+
+def _names_of(clause: Clause) -> dict[Var, str]:
+    return {variable: f"x{index}" for index, variable in enumerate(clause.variables)}

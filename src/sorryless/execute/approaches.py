@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 
 from sorryless.errors import InputError
-from sorryless.prover.automation import automation
 from sorryless.prover.context import Strategy
-from sorryless.prover.lemmas.sketching import invention
 from sorryless.prover.refutation import refutation
-from sorryless.prover.rules.borrowing import library
+from sorryless.prover.strategies import automation, invention, library
 
 STRATEGIES: dict[str, Strategy] = {
     "automation": automation,

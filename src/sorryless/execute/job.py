@@ -10,7 +10,7 @@ from sorryless.deadline import Deadline
 from sorryless.errors import first_line
 from sorryless.execute.approaches import STRATEGIES, Approach
 from sorryless.execute.budget import Meter
-from sorryless.execute.context import Footing, JobContext
+from sorryless.execute.context import JobContext
 from sorryless.execute.retry import Next, after_verdict
 from sorryless.execute.split import Admitted, Refused, admit
 from sorryless.judge.disproof import Disproof, decide_disproof
@@ -19,6 +19,7 @@ from sorryless.lean.connection import WorkerFault, WorkerRefused
 from sorryless.lean.session import Session
 from sorryless.lean.wire import Declaration
 from sorryless.premises.index import Index
+from sorryless.premises.select import AllowedPremises
 from sorryless.project.snapshot import Snapshot
 from sorryless.prover import vacuity
 from sorryless.prover.context import Offer, Refutation, Sketch, Suspicion, Untestable
@@ -39,7 +40,7 @@ class Job:
 
     snapshot: Snapshot
     target: Declaration
-    footing: Footing
+    footing: AllowedPremises
     notebook: Notebook
     lemmas: tuple[str, ...] = ()
     """For a lemma of ours: the statements that stand above it, and last its own."""

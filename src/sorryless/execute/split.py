@@ -4,9 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from sorryless.errors import first_line
+from sorryless.evaluate.formulas import clause_of
 from sorryless.judge.disproof import vet
 from sorryless.judge.verdict import Judge, Verdict
-from sorryless.lean.connection import WorkerFault, WorkerRefused
+from sorryless.lean.connection import WorkerFault
 from sorryless.lean.session import Session
 from sorryless.lean.wire import Declaration
 from sorryless.prover.context import Context, Sketch
@@ -49,7 +50,7 @@ def admit(context: Context, judge: Judge, sketch: Sketch, ancestors: Collection[
     if parent is None:
         raise Refused("the lemmas change what the statement means")
     for draft in lemmas:
-        _screen(context, judge, draft)
+        _screen(context, draft)
     for proof in (sketch.proof, *sketch.other_layouts):
         verdict = judge.decide(lean, parent, proof)
         if verdict.is_fault:
@@ -59,14 +60,12 @@ def admit(context: Context, judge: Judge, sketch: Sketch, ancestors: Collection[
     raise Refused(f"the sketch is rejected: {first_line(verdict.reason)}")
 
 
-def _screen(context: Context, judge: Judge, lemma: Site) -> None:
+def _screen(context: Context, lemma: Site) -> None:
     if (goal := lemma.statement(context.lean)) is None:
         return
-    try:
-        formula = context.lean.formula(goal, judge.timeout)
-    except WorkerRefused:
+    if (formula := context.tester.formula(goal, context.budget.remaining)) is None:
         return  # It cannot be run. Its own jobs may still refute it.
-    trial = context.tester.test(context.tester.absorb(formula), _SCREENING_TESTS)
+    trial = context.tester.test(clause_of(formula.clause), _SCREENING_TESTS)
     if trial.counterexample is not None and not trial.is_guess:
         values = tested_witness(context, formula.clause, trial.counterexample).description
         raise Refused(f"{lemma.target.label} has a counterexample{f': {values}' if values else ''}")

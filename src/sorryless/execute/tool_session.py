@@ -13,11 +13,11 @@ from sorryless.judge.verdict import Judge, Verdict
 from sorryless.lean.session import Session
 from sorryless.premises.query import find
 from sorryless.project.workspace import Workspace
-from sorryless.prover.automation import automation
 from sorryless.prover.context import Sketch
 from sorryless.prover.model.workbench import Unusable
 from sorryless.prover.refutation import refutation
 from sorryless.prover.search.notebook import Notebook
+from sorryless.prover.strategies import automation
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
 from sorryless.store.store import Store
@@ -81,7 +81,7 @@ class BenchContext(JobContext):
         result = self._bench.result
         verdict = self._bench.judge.decide(self.lean, self.site, proposal)
         for other in verdict.waits_on:
-            if other.constant in self._footing.banned:
+            if other.constant in self.premises.allowed.banned:
                 reason = f"it rests on {other.name}, which is false or has errors"
                 verdict = Verdict("rejected", reason)
         result.verdicts.append(verdict)
@@ -114,7 +114,8 @@ class BenchContext(JobContext):
         return f"it is false for {values}" if values else "its negation is proved"
 
     def lookup(self, query: str) -> list[str]:
-        entries = find(self.lean, self._scope, self.above(), query, self.site.draft)[:_MOST_MATCHES]
+        scope, above = self.premises.scope, self.premises.above
+        entries = find(self.lean, scope, above, query, self.site.draft)[:_MOST_MATCHES]
         return self.lean.signatures([entry.name for entry in entries], self.site.draft)
 
     def keep_note(self, text: str) -> None:

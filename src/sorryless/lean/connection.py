@@ -66,7 +66,8 @@ class Connection:
             self._child = Child(
                 sandbox.around_worker(argv, their_info) if sandbox else argv,
                 cwd=cwd,
-                env=toolchain.env,
+                # A backtrace takes a tenth of a second, and a panic may recur at every step.
+                env=toolchain.env | {"LEAN_BACKTRACE": "0"},
                 stdout=subprocess.DEVNULL,
                 stderr=self._log,
                 pass_fds=theirs if sandbox else theirs[:2],

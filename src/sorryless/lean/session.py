@@ -203,13 +203,15 @@ class Session:
     def formula(self, goal: wire.Goal, timeout: float) -> programs.Formula:
         return programs.Formula.model_validate(self._ask("formula", timeout, goal=goal.id))
 
-    def equations(self, goal: wire.Goal, symbol: int) -> programs.Equations:
+    def equations(self, goal: wire.Goal, symbol: int, timeout: float) -> programs.Equations:
         return programs.Equations.model_validate(
-            self._ask("equations", goal=goal.id, symbol=symbol)
+            self._ask("equations", timeout, goal=goal.id, symbol=symbol)
         )
 
-    def symbols(self, goal: wire.Goal, wishes: Sequence[programs.Wish]) -> programs.Granted:
-        reply = self._ask("symbols", goal=goal.id, wishes=[vars(wish) for wish in wishes])
+    def symbols(
+        self, goal: wire.Goal, wishes: Sequence[programs.Wish], timeout: float
+    ) -> programs.Granted:
+        reply = self._ask("symbols", timeout, goal=goal.id, wishes=[vars(wish) for wish in wishes])
         return programs.Granted.model_validate(reply)
 
     def conjecture(self, scope: wire.Goal, clause: programs.Clause) -> wire.Goal:

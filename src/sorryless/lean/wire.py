@@ -265,6 +265,10 @@ class Term(Wire):
         for arg in self.args:
             yield from arg.walk()
 
+    @property
+    def is_binder(self) -> bool:
+        return self.kind in ("forall", "implies")
+
     def args_at(self, places: Iterable[int]) -> list["Term"]:
         """A partial application has no argument at the later places."""
         return [self.args[at] for at in places if at < len(self.args)]

@@ -2,25 +2,30 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
+from sorryless.evaluate.formulas import Clause, clause_of
 from sorryless.evaluate.rationals import counterexamples
-from sorryless.evaluate.tester import Trial
+from sorryless.evaluate.tester import Evaluation
 from sorryless.judge.disproof import Disproof
 from sorryless.lean import programs, wire
-from sorryless.lean.connection import WorkerRefused, WorkerTimeout
+from sorryless.lean.connection import WorkerTimeout
 from sorryless.prover.context import Context, Offer, Refutation, Suspicion, Untestable
-from sorryless.prover.rules.closers import AMPLE, QUICK
+from sorryless.prover.rules.rule import PATIENT, QUICK
 from sorryless.prover.script.proof import words
 from sorryless.source.site import Site, with_holes
 
 _PROBE_TESTS = 400
 _HUNT_TESTS = 10**7
-_EXPORT_SECONDS = 20
 _PROVING_SECONDS = 3
 _PLAUSIBLE_SECONDS = 4
 _BLIND_SECONDS = 0.4
 _UNFOLDINGS = 3
+_LEAST_TIMEOUT = 0.5
+
+# Lean cannot be interrupted in the middle of a huge number, and a kill takes this long.
+_SECONDS_TO_KILL = 1.5
 
 
 @dataclass(frozen=True)
@@ -34,51 +39,62 @@ class Witness:
 
 
 def refutation(context: Context) -> Iterator[Offer]:
-    lean, site = context.lean, context.site
+    """The strategy. It ends without a word if Lean is too slow for its budget."""
+    with suppress(WorkerTimeout):
+        yield from _tested(context)
+
+
+def _tested(context: Context) -> Iterator[Offer]:
+    lean, site, tester = context.lean, context.site, context.tester
     statement = site.statement(lean)
-    inner = [(goal, h) for h in site.target.holes for goal in site.goals(lean, h)]
     goals: list[tuple[wire.Goal, wire.Hole | None]] = [(statement, None)] if statement else []
-    has_tested, seen = False, set()
-    for goal, hole in [*goals, *inner]:
-        formula = _formula(context, goal)
-        if formula is None or (clause := context.tester.absorb(formula)) in seen:
+    goals += [(goal, hole) for hole in site.target.holes for goal in site.goals(lean, hole)]
+    evaluations: dict[Clause, Evaluation] = {}
+    for goal, hole in goals:
+        formula = tester.formula(goal, context.budget.remaining)
+        if formula is None or (clause := clause_of(formula.clause)) in evaluations:
             continue
-        seen.add(clause)
-        trial = context.tester.test(
+        evaluations[clause] = found = tester.test(
             clause,
             _PROBE_TESTS if context.effort == 1 or hole else _HUNT_TESTS,
             seed=context.effort,
             go_on=lambda: context.budget.remaining > 0,
         )
-        has_tested = has_tested or trial.passed > 0
-        if trial.counterexample is not None:
-            yield from _from_counterexample(context, goal, hole, formula.clause, trial)
+        if found.counterexample is not None:
+            yield from _from_counterexample(context, goal, hole, formula.clause, found)
             return
-    if not has_tested:
-        if statement:
-            yield from _without_tests(context, statement)
-        yield Untestable()
+        if context.budget.remaining < -_LEAST_TIMEOUT:
+            return
+    if tester.has_timed_out or any(found.passed for found in evaluations.values()):
+        return
+    is_costly = any(found.is_costly for found in evaluations.values())
+    if is_costly and context.budget.remaining < _SECONDS_TO_KILL:
+        return
+    if statement:
+        yield from _without_tests(context, statement)
+    yield Untestable()
+
+
+def _timeout(context: Context) -> float:
+    return max(context.budget.remaining / 4, _LEAST_TIMEOUT)
 
 
 def _from_counterexample(
-    context: Context, goal: wire.Goal, hole: wire.Hole | None, clause: programs.Clause, trial: Trial
+    context: Context,
+    goal: wire.Goal,
+    hole: wire.Hole | None,
+    clause: programs.Clause,
+    found: Evaluation,
 ) -> Iterator[Offer]:
     """A guess is worth a short try at the negation, and is no evidence if that fails."""
-    if not trial.is_guess:
+    if not found.is_guess:
         context.budget.extend()
-    witness = tested_witness(context, clause, trial.counterexample or ())
+    witness = tested_witness(context, clause, found.counterexample or ())
     yield from _disproofs(context, goal, hole, witness)
-    if not trial.is_guess:
+    if not found.is_guess:
         where = f"the hole on line {hole.line}" if hole else "it"
         values = f" for {witness.description}" if witness.description else ""
         yield Suspicion(f"tests suggest that {where} is false{values}")
-
-
-def _formula(context: Context, goal: wire.Goal) -> programs.Formula | None:
-    try:
-        return context.lean.formula(goal, _EXPORT_SECONDS)
-    except WorkerRefused:
-        return None
 
 
 def tested_witness(
@@ -104,12 +120,13 @@ def _without_tests(context: Context, statement: wire.Goal) -> Iterator[Offer]:
     Failing those, search may see a way.
     """
     binders = context.lean.binders(statement)
-    if values := next(counterexamples(_unfolded(context, statement)), None):
+    fractions = counterexamples(_unfolded(context, statement), lambda: context.budget.remaining > 0)
+    if values := next(fractions, None):
         context.budget.extend()
         yield from _disproofs(context, statement, None, _named_witness(binders, values, "Rat"))
     found = _plausible(context, statement)
-    guesses = [found] if found else [dict.fromkeys(binders, guess) for guess in ("0", "1")]
-    for values in guesses if binders else [{}]:
+    guesses = [dict.fromkeys(binders, guess) for guess in ("0", "1")]
+    for values in [found] if found or not binders else guesses:
         if context.budget.remaining > 0 or found:
             witness = _named_witness(binders, values, "Int")
             yield from _disproofs(context, statement, None, witness, is_likely=bool(found))
@@ -124,7 +141,7 @@ def _unfolded(context: Context, statement: wire.Goal) -> wire.Term:
         if not own:
             break
         tactic = f"delta {' '.join(definition.written for definition in own)}"
-        if not (goals := context.lean.tactic(statement, tactic, QUICK, _EXPORT_SECONDS).goals):
+        if not (goals := context.lean.tactic(statement, tactic, QUICK, _timeout(context)).goals):
             break
         statement, view = goals[0], context.lean.inspect(goals[0])
     return view.target
@@ -134,9 +151,12 @@ def _plausible(context: Context, statement: wire.Goal) -> dict[str, str]:
     """The values in Plausible's report. They are only a suggestion, for the judge to check."""
     if not context.lean.known(statement, ["plausible"]):
         return {}
+    timeout = min(_PLAUSIBLE_SECONDS, max(context.budget.remaining, _LEAST_TIMEOUT))
     try:
-        report = context.lean.complaint(statement, "plausible", _PLAUSIBLE_SECONDS)
+        report = context.lean.complaint(statement, "plausible", timeout)
     except WorkerTimeout:
+        if not context.lean.is_warm:
+            raise
         return {}
     if values := dict(re.findall(r"^(\S+) := (.+)$", report, re.MULTILINE)):
         context.budget.extend()
@@ -170,9 +190,10 @@ def _disproofs(
         applied = " ".join(["@h", *(argument or f"(by {tactic})" for argument in arguments)])
         return f"fun h =>\n  absurd ({applied}) (by {tactic})"
 
-    if not (witness.is_typed or _elaborates(context, negation, proof("sorry"))):
+    if not (witness.is_typed or _proves(context, negation, proof("sorry"))):
         return
-    yield Refutation(goal, Disproof(statement, proof("decide +kernel"), witness.description), hole)
+    if _proves(context, negation, decided := proof("decide +kernel")):
+        yield Refutation(goal, Disproof(statement, decided, witness.description), hole)
     drafts = context.site.drafted(context.lean, f"{statement} := {proof('sorry')}")
     seconds = _PROVING_SECONDS * context.effort if is_likely else _BLIND_SECONDS
     if (
@@ -184,10 +205,19 @@ def _disproofs(
         yield Refutation(goal, Disproof(statement, body, witness.description), hole)
 
 
-def _elaborates(context: Context, negation: Site, term: str) -> bool:
-    """Lean can search for seconds to give a numeral a wrong type, and a verdict would let it."""
-    goal = negation.statement(context.lean)
-    return bool(goal and context.lean.tactic(goal, f"exact {term}", AMPLE, _EXPORT_SECONDS).closes)
+def _proves(context: Context, negation: Site, term: str) -> bool:
+    """A try within the job's budget, which a verdict does not keep to.
+
+    Lean can take for ever to evaluate a statement, or seconds to give a numeral a wrong type.
+    """
+    if (goal := negation.statement(context.lean)) is None:
+        return False
+    try:
+        return context.lean.tactic(goal, f"exact {term}", PATIENT, _timeout(context)).closes
+    except WorkerTimeout:
+        if not context.lean.is_warm:
+            raise
+        return False
 
 
 def _negated(context: Context, goal: wire.Goal) -> tuple[str, Site] | None:

@@ -1,14 +1,14 @@
 """Noticing a theorem that is true only because its hypotheses cannot all hold."""
 
 from sorryless.evaluate.formulas import App
-from sorryless.lean.connection import WorkerRefused, WorkerTimeout
+from sorryless.lean.connection import WorkerTimeout
 from sorryless.prover.context import Context
 
 NOTE = "its hypotheses are contradictory, so it says nothing"
 
 _TESTS = 200
 _HEARTBEATS = 1000
-_SECONDS = 5
+_SECONDS = 1
 _CONTRADICTIONS = ("contradiction", "omega", "simp_all", "grind", "linarith")
 
 
@@ -17,18 +17,15 @@ def is_vacuous(context: Context) -> bool:
     goal = site.statement(lean)
     if goal is None or "proof" not in lean.binders(goal).values():
         return False
-    try:
-        clause = context.tester.absorb(lean.formula(goal, _SECONDS))
+    tester = context.tester
+    if clause := tester.clause(goal, context.budget.remaining):
         conclusion = clause.conclusion
-        if (
-            isinstance(conclusion, App)
-            and context.tester.symbols[conclusion.symbol].name == "False"
-        ):
+        if isinstance(conclusion, App) and tester.symbols[conclusion.symbol].name == "False":
             return False  # That its hypotheses clash is just what it sets out to say.
-        if context.tester.test(clause, _TESTS).passed:
+        found = tester.test(clause, _TESTS)
+        # What is too costly to test is as costly for a tactic to work out.
+        if found.passed or found.is_costly:
             return False
-    except (WorkerRefused, WorkerTimeout):
-        pass
     try:
         return any(
             lean.tactic(goal, f"intros; exfalso; {tactic}", _HEARTBEATS, _SECONDS).closes

@@ -7,9 +7,9 @@ from functools import cache
 
 from sorryless.edits.pending import Desk, Target
 from sorryless.execute.approaches import HINTED, RESTATED, Approach, Stage, Way
-from sorryless.execute.context import Footing
 from sorryless.execute.executor import Executor
 from sorryless.execute.job import Job
+from sorryless.premises.select import AllowedPremises
 from sorryless.project.snapshot import Snapshot
 from sorryless.prover.search.notebook import Notebook
 from sorryless.schedule.briefing import briefing_for
@@ -234,9 +234,9 @@ class Dispatcher:
             most_seconds=self.most_seconds,
         )
 
-    def _footing(self, may_rest_on_open: bool) -> Footing:
+    def _footing(self, may_rest_on_open: bool) -> AllowedPremises:
         settled, banned = self._tracker.settled_and_banned()
-        return Footing(may_rest_on_open, settled, banned, self._desk.judge.allowed_axioms)
+        return AllowedPremises(may_rest_on_open, settled, banned, self._desk.judge.allowed_axioms)
 
 
 def _has_new_answer(node: Node) -> bool:

@@ -11,11 +11,11 @@ from sorryless.ci.gate.declarations import Declared, closure
 from sorryless.commands.prove import Proving
 from sorryless.evaluate.tester import Tester
 from sorryless.execute.approaches import PROBE
-from sorryless.execute.context import Footing
 from sorryless.execute.job import Job, run_job
 from sorryless.judge.verdict import Judge
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.wire import Declaration
+from sorryless.premises.select import AllowedPremises
 from sorryless.project.shadow import with_proofs
 from sorryless.project.snapshot import Snapshot
 from sorryless.project.wanted import Wanted
@@ -55,7 +55,7 @@ class Trial:
         for name in self._claims:
             if name in tests or (target := snapshot.declarations.get(name)) is None:
                 continue
-            footing = Footing(False, frozenset(), frozenset(), judge.allowed_axioms)
+            footing = AllowedPremises(False, frozenset(), frozenset(), judge.allowed_axioms)
             job = Job(snapshot, target, footing, Notebook(), approach=PROBE, seconds=_PROBE_SECONDS)
             deadline = self._workspace.deadline
             with self._workspace.working(snapshot.document, deadline) as lean:
@@ -78,10 +78,12 @@ class Trial:
                 goal = drafts[-1].statement(lean)
                 if goal is None or any(draft.target.errors for draft in drafts):
                     return False
-                tester = Tester()
-                clause = tester.absorb(lean.formula(goal, self._workspace.settings.timeout))
+                tester = Tester(lean)
+                clause = tester.clause(goal, self._workspace.settings.timeout)
             except WorkerFault:  # It cannot be run.
                 return False
+        if clause is None:
+            return False
         trial = tester.test(clause, _AGREEMENT_TESTS)
         return trial.passed > 0 and trial.counterexample is None
 

@@ -8,7 +8,7 @@ from sorryless.lean.wire import Goal, Hole, Span, Syntax
 from sorryless.prover.context import Context
 from sorryless.prover.golf.trims import size_of
 from sorryless.prover.script.proof import Tactic
-from sorryless.prover.search.runner import Runner
+from sorryless.prover.search.runner import TacticRunner
 from sorryless.prover.search.theory import OPTIONAL_TACTICS
 from sorryless.source.body import Body, has_kind, replacing, span_of
 from sorryless.source.layout import layouts
@@ -45,7 +45,7 @@ class Shortcuts:
         self._lean = context.lean
         self._heartbeats = max(heartbeats, _LEAST_HEARTBEATS)
         self._tried = tried
-        self._runner = Runner(context.lean, context.budget, 1, {})
+        self._runner = TacticRunner(context.lean, context.budget, 1, {})
 
     def one_liners(self, body: Body, must_shorten: bool, reserve: float) -> Iterator[str]:
         """No ending is begun in the last `reserve` seconds of the budget."""

@@ -1,5 +1,18 @@
-"""Inventing the lemmas that a proof needs. `docs/invention.md` describes the method.
+"""Inventing the lemmas that a proof needs. `docs/invention.md` describes the method."""
 
-Conjectures come from `lookalikes`, `generalisation` and `exploration`, in the terms of a
-`vocabulary`. The `agenda` shares out the time among them, and `sketching` offers the result.
-"""
+from sorryless.prover.lemmas.analogy import analogies
+from sorryless.prover.lemmas.conjecturing import LemmaSource, laws
+from sorryless.prover.lemmas.exploration import FAR, NEAR
+from sorryless.prover.lemmas.generalisation import generalisations, side_conditions
+from sorryless.prover.lemmas.invariants import invariants
+from sorryless.prover.lemmas.lookalikes import lookalikes
+
+SOURCES = (
+    LemmaSource("lookalike", lookalikes, reach=None),
+    LemmaSource("analogy", analogies, NEAR),
+    LemmaSource("invariant", invariants, NEAR),
+    LemmaSource("generalisation", generalisations, NEAR),
+    LemmaSource("side_condition", side_conditions, NEAR),
+    LemmaSource("exploration", laws, NEAR),
+    LemmaSource("far_exploration", laws, FAR),
+)

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from sorryless.evaluate.formulas import Clause
-from sorryless.lean.wire import Goal
 from sorryless.prover.script.proof import Proof
-from sorryless.prover.search.search import Node, Search
+from sorryless.prover.search.search import Search
+from sorryless.prover.search.tree import GoalNode
 
 # The goal itself gets at least this much of the time that all else does, unless it has a lead.
 _GOAL_SHARE = 0.5
@@ -33,8 +33,8 @@ _SECONDING = 0.15
 class Need:
     """Why a task is wanted: `problem` is stuck at `node`."""
 
-    problem: "Problem"
-    node: Node | None
+    problem: "ProofTask"
+    node: GoalNode | None
     share: float
     closing: Proof | None = None
     """A proof of the node from the lemma, once that has been looked for and found."""
@@ -42,7 +42,7 @@ class Need:
     @property
     def is_progress(self) -> bool:
         """Any stronger statement closes the goal as a whole, so only closing a case counts."""
-        return self.closing is not None and self.node is not None and not self.node.is_restatement
+        return bool(self.closing and self.node and not self.node.place.is_restatement)
 
     @property
     def weight(self) -> float:
@@ -50,7 +50,9 @@ class Need:
 
 
 @dataclass(eq=False)
-class Task:
+class AgendaItem:
+    """Work that competes for the job's time."""
+
     needs: list[Need] = field(default_factory=list)
     outlay: float = 0.1
     """The seconds that it is expected to take before it gives anything."""
@@ -60,30 +62,31 @@ class Task:
 
 
 @dataclass(eq=False)
-class Problem(Task):
+class ProofTask(AgendaItem):
     """A goal, or a conjecture. Lean sees a conjecture only when it first gets time."""
 
     clause: Clause | None = None
     key: str = ""
+    source: str = ""
+    """The name of the source that first conjectured it."""
     replaces: int | None = None
     """The function that the lemma identifies with a library's."""
     name: str = ""
-    goal: Goal | None = None
     search: Search | None = None
     proof: Proof | None = None
-    studied: dict[str, Node] = field(default_factory=dict)
-    """Its stuck goals, by their texts."""
+    studied: dict[str, GoalNode] = field(default_factory=dict)
+    """Its stuck goals, by their keys."""
     is_assessed: bool = False
 
 
 @dataclass(eq=False)
-class Study(Task):
+class StudyTask(AgendaItem):
     """Making conjectures for a stuck goal, a few at each turn."""
 
     steps: Iterator[None] = field(default_factory=lambda: iter(()))
 
 
-def next_task(root: Problem, tasks: list[Task], seconds: float) -> Task | None:
+def next_task(root: ProofTask, tasks: list[AgendaItem], seconds: float) -> AgendaItem | None:
     """`tasks` are in order of creation, so that a weight is worked out after those above it."""
     root.weight = 1.0
     fresh = (task for task in tasks if not task.is_over and task.spent < _LEAD_SECONDS)
@@ -99,7 +102,7 @@ def next_task(root: Problem, tasks: list[Task], seconds: float) -> Task | None:
     if not root.is_over and root.spent < share * others / (1 + 2 * has_lead):
         return root
 
-    def due(task: Task) -> float:
+    def due(task: AgendaItem) -> float:
         weight = _LEAD if task is root and has_lead else task.weight
         return (task.spent + task.outlay) / weight**2
 

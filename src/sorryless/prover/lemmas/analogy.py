@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from sorryless.evaluate.formulas import (
     App,
-    Clause,
     Term,
     Var,
     closed,
@@ -15,11 +14,13 @@ from sorryless.evaluate.formulas import (
     terms_of,
     variables_in,
 )
+from sorryless.prover.lemmas.conjecturing import Conjecture, Inquiry
 from sorryless.prover.lemmas.vocabulary import Vocabulary
 
 
-def analogies(vocabulary: Vocabulary, goal: Clause) -> Iterator[Clause]:
+def analogies(inquiry: Inquiry) -> Iterator[Conjecture]:
     """The goal, said of a function that one of its own calls and that has much the same type."""
+    vocabulary, goal = inquiry.vocabulary, inquiry.goal
     if any(premise.variables or premise.premises for premise in goal.premises):
         return
     terms, symbols = tuple(terms_of(goal)), vocabulary.symbols
@@ -27,8 +28,9 @@ def analogies(vocabulary: Vocabulary, goal: Clause) -> Iterator[Clause]:
         equations = vocabulary.equations.get(loop, []) if symbols[loop].is_recursive else []
         for body in symbols_in(*(equation.conclusion for equation in equations)):
             is_alike = vocabulary.is_own(body) and symbols[body].result == symbols[loop].result
-            if body != loop and is_alike and (claim := _swapped(vocabulary, terms, loop, body)):
-                yield closed(*claim)
+            claim = _swapped(vocabulary, terms, loop, body) if body != loop and is_alike else []
+            if claim and inquiry.holds(closed(*claim)):
+                yield Conjecture(closed(*claim), 0.95)
 
 
 def _swapped(vocabulary: Vocabulary, terms: tuple[Term, ...], loop: int, body: int) -> list[Term]:

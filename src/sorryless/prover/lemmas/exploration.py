@@ -27,7 +27,7 @@ from sorryless.evaluate.formulas import (
     variables_in,
 )
 from sorryless.evaluate.machine import Unknown
-from sorryless.prover.lemmas.rewriting import Rules
+from sorryless.prover.lemmas.rewriting import RewriteSystem
 from sorryless.prover.lemmas.vocabulary import LOGIC, Vocabulary
 
 
@@ -53,6 +53,8 @@ _RELATIONS = ("LE.le", "LT.lt", "GE.ge", "GT.gt")
 
 
 class Explorer:
+    """Finds laws and side conditions among the small terms, by their values on a few inputs."""
+
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
         self._tester = vocabulary.tester
@@ -61,7 +63,7 @@ class Explorer:
         self._found: dict[object, list[Clause]] = {}
 
     def laws(
-        self, goal: Clause, blocks: tuple[int, ...], known: Rules, reach: Reach
+        self, goal: Clause, blocks: tuple[int, ...], known: RewriteSystem, reach: Reach
     ) -> Iterator[Clause | None]:
         """Simplest first. It yields None after each pattern, so that the caller can stop it."""
         for pattern in self._patterns(goal, reach):
@@ -142,7 +144,7 @@ class Explorer:
             yield from self._kept(term, calls)
 
     def _laws_for(
-        self, pattern: App, blocks: tuple[int, ...], known: Rules, reach: Reach
+        self, pattern: App, blocks: tuple[int, ...], known: RewriteSystem, reach: Reach
     ) -> Iterator[Clause]:
         """The simplest law, and the simplest that does without one of the pattern's functions."""
         if (bank := self._bank(pattern, blocks, reach)) is None:
@@ -197,10 +199,12 @@ class Explorer:
             return
         values = [self._calculator.values[number] for number in vector]
         info = self._tester.sorts[sort]
-        if info.name in ("Nat", "Int") and not info.is_opaque:
+        if info.is_opaque or info.name == "Bool":
+            return
+        if info.name in ("Nat", "Int"):
             for operator in _INVERSES:
                 yield from self._combined(bank, sort, values, largest, operator)
-        elif info.constructors and sort != BOOL and len({value[0] for value in values}) == 1:
+        elif info.constructors and len({value[0] for value in values}) == 1:
             constructor, fields = info.constructors[values[0][0]], []
             for at, field in enumerate(constructor.fields, start=1):
                 part = tuple(self._calculator.number(value[at]) for value in values)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from sorryless.evaluate.formulas import (
     BOOL,
@@ -20,7 +20,7 @@ from sorryless.evaluate.formulas import (
     terms_of,
     variables_in,
 )
-from sorryless.prover.lemmas.vocabulary import Vocabulary
+from sorryless.prover.lemmas.conjecturing import Conjecture, Inquiry, brevity
 from sorryless.prover.search.shape import CONDITIONALS
 
 _MOST_CLAIMS = 8
@@ -32,28 +32,31 @@ Claim = tuple[Term, ...]
 """A conclusion, and then the facts that it is claimed under."""
 
 
+def generalisations(inquiry: Inquiry) -> Iterator[Conjecture]:
+    return _new(inquiry, Generaliser(inquiry).lemmas())
+
+
+def side_conditions(inquiry: Inquiry) -> Iterator[Conjecture]:
+    """Generalisations that are false as they stand, each under a condition that makes it true."""
+    return _new(inquiry, Generaliser(inquiry).conditional_lemmas())
+
+
+def _new(inquiry: Inquiry, lemmas: Iterator[Clause]) -> Iterator[Conjecture]:
+    new = (inquiry.vocabulary.oriented(lemma) for lemma in lemmas if not inquiry.known.imply(lemma))
+    return (Conjecture(lemma, 0.9 * brevity(lemma)) for lemma in dict.fromkeys(new))
+
+
 class Generaliser:
-    def __init__(self, vocabulary: Vocabulary, holds: Callable[[Clause], bool]) -> None:
-        self._vocabulary = vocabulary
-        self._sort_of = vocabulary.tester.sort_of
-        self._test = holds
+    """Finds the claims that would settle a stuck goal, and makes each as general as it can be."""
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        self._inquiry = inquiry
+        self._vocabulary = inquiry.vocabulary
+        self._sort_of = inquiry.vocabulary.tester.sort_of
         self._fresh = itertools.count()
 
-    def lemmas(
-        self, goal: Clause, condition_for: Callable[[Term], Clause | None]
-    ) -> Iterator[Clause]:
-        """`condition_for` finds a side condition for a generalisation that is false without."""
-        plain = [p.conclusion for p in goal.premises if not p.variables and not p.premises]
-        facts = tuple(f for fact in plain for f in self._conjuncts(fact))[-_MOST_FACTS:]
-        for conclusion, *given in itertools.islice(self._claims(goal, facts), _MOST_CLAIMS):
-            # A goal with a choice in it is better split first.
-            has_choice = any(
-                self._vocabulary.name(part) in CONDITIONALS for part in subterms(conclusion)
-            )
-            if has_choice or size(conclusion) > _LARGEST:
-                continue
-            if not self._is_inductive((conclusion, *given)):
-                continue
+    def lemmas(self) -> Iterator[Clause]:
+        for conclusion, *given in self._promising_claims():
             # Tests seldom meet many facts at once, so those about other variables go first.
             own = set(variables_in(conclusion))
             near = [fact for fact in given if own.issuperset(variables_in(fact))]
@@ -62,14 +65,27 @@ class Generaliser:
                 general = self._generalised(self._pruned(self._generalised(claim)))
                 if self._is_inductive(general):
                     yield closed(*general)
+
+    def conditional_lemmas(self) -> Iterator[Clause]:
+        for conclusion, *_ in self._promising_claims():
             loose = self._without_common(conclusion)
-            is_false = loose != conclusion and not self._holds((loose,))
-            found = condition_for(loose) if is_false and self._is_inductive((loose,)) else None
-            if found and self._is_inductive(tuple(terms_of(found))):
-                yield found
+            if loose != conclusion and not self._holds((loose,)) and self._is_inductive((loose,)):
+                found = self._inquiry.condition_for(loose)
+                if found and self._is_inductive(tuple(terms_of(found))):
+                    yield found
+
+    def _promising_claims(self) -> Iterator[Claim]:
+        goal = self._inquiry.goal
+        plain = [p.conclusion for p in goal.premises if not p.variables and not p.premises]
+        facts = tuple(f for fact in plain for f in self._conjuncts(fact))[-_MOST_FACTS:]
+        for claim in itertools.islice(self._claims(goal, facts), _MOST_CLAIMS):
+            # A goal with a choice in it is better split first.
+            has_choice = any(self._vocabulary.name(t) in CONDITIONALS for t in subterms(claim[0]))
+            if not has_choice and size(claim[0]) <= _LARGEST and self._is_inductive(claim):
+                yield claim
 
     def _holds(self, claim: Claim) -> bool:
-        return self._test(closed(*claim))
+        return self._inquiry.holds(closed(*claim))
 
     def _claims(self, goal: Clause, facts: Claim) -> Iterator[Claim]:
         """What it would be enough to show, the most reduced first."""
@@ -113,7 +129,7 @@ class Generaliser:
             return
         for premise in reversed(premises):
             pair, free = self._vocabulary.sides(premise.conclusion), premise.variables
-            for old, new in (pair, pair[::-1]) if pair else ():
+            for old, new in itertools.permutations(pair or (), 2):
                 is_determined = set(variables_in(new)) & set(free) <= set(variables_in(old))
                 if old in free or not variables_in(old) or not is_determined:
                     continue
@@ -128,7 +144,8 @@ class Generaliser:
         if isinstance(left, App) and isinstance(right, App) and left.symbol == right.symbol:
             for a, b in zip(left.args, right.args, strict=True):
                 inner = self._vocabulary.equation(a, b) if a != b else None
-                yield from self._stripped(inner) if inner and self._holds((inner,)) else ()
+                if inner and self._holds((inner,)):
+                    yield from self._stripped(inner)
         yield claim
 
     def _generalised(self, claim: Claim) -> Claim:
@@ -150,11 +167,10 @@ class Generaliser:
         if self._sort_of(term) == BOOL and not variables_in(term):
             return  # The `true` in `p x = true` is no value that could be any other.
         is_variable = isinstance(term, Var)
-        everywhere = [] if is_variable else [tuple(range(count))]
-        lengths = range(1, count // 2 + 1) if is_variable else range(count - 1, 0, -1)
-        some = (c for n in lengths for c in itertools.combinations(range(count), n))
+        lengths = range(1, count // 2 + 1) if is_variable else range(count, 0, -1)
+        affordable = (n for n in lengths if n == count or count <= _MOST_OCCURRENCES)
         fresh = Var(f"g{next(self._fresh)}", self._sort_of(term))
-        for places in itertools.chain(everywhere, some if count <= _MOST_OCCURRENCES else ()):
+        for places in (c for n in affordable for c in itertools.combinations(range(count), n)):
             if (changed := _at_places(claim, term, fresh, places))[0] != claim[0]:
                 yield changed
 

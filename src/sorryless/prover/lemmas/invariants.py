@@ -1,10 +1,9 @@
 """A claim about a loop from one start is proved from any start that has the right property."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from sorryless.evaluate.formulas import (
     App,
-    Clause,
     Term,
     Var,
     closed,
@@ -12,19 +11,16 @@ from sorryless.evaluate.formulas import (
     subterms,
     variables_in,
 )
+from sorryless.prover.lemmas.conjecturing import Conjecture, Inquiry
 from sorryless.prover.lemmas.vocabulary import Vocabulary
 from sorryless.prover.search.shape import CONDITIONALS
 
 _MOST_STARTS = 4
 
 
-def invariants(
-    vocabulary: Vocabulary,
-    goal: Clause,
-    holds: Callable[[Clause], bool],
-    condition_for: Callable[[Term], Clause | None],
-) -> Iterator[Clause]:
+def invariants(inquiry: Inquiry) -> Iterator[Conjecture]:
     """With a variable for the start: as it is, or given the claim of the start, or a condition."""
+    vocabulary, goal = inquiry.vocabulary, inquiry.goal
     if any(premise.variables or premise.premises for premise in goal.premises):
         return
     claim = (goal.conclusion, *(premise.conclusion for premise in goal.premises))
@@ -46,17 +42,23 @@ def invariants(
             if vocabulary.tester.sort_of(result) == vocabulary.tester.sort_of(state)
         )
         versions = [facts, *([*facts, fact] for fact in at_start if fact != conclusion)]
-        found = next(filter(holds, (closed(conclusion, *given) for given in versions)), None)
-        if found := found or (None if facts else condition_for(conclusion)):
-            yield found
+        found = next(
+            filter(inquiry.holds, (closed(conclusion, *given) for given in versions)), None
+        )
+        if not found and not facts:
+            found = inquiry.condition_for(conclusion)
+        if found and not inquiry.known.imply(found):
+            yield Conjecture(found, 0.9)
 
 
 def _starts(vocabulary: Vocabulary, term: Term) -> Iterator[tuple[App, int, Term]]:
     """Each recursive call, with the place of an argument that is or holds a constant."""
     for call in subterms(term):
-        if not (isinstance(call, App) and vocabulary.symbols[call.symbol].is_recursive):
+        if isinstance(call, Var) or not vocabulary.symbols[call.symbol].is_recursive:
             continue
-        for at, arg in enumerate(call.args) if vocabulary.needs_lemmas(call) else ():
+        if not vocabulary.needs_lemmas(call):
+            continue
+        for at, arg in enumerate(call.args):
             sort = vocabulary.tester.sorts[vocabulary.tester.sort_of(arg)]
             is_record = isinstance(arg, App) and len(sort.constructors) == 1
             if not variables_in(arg) and sort.domain is None and not is_record:
@@ -71,7 +73,8 @@ def _results(vocabulary: Vocabulary, call: App, facts: list[Term]) -> Iterator[T
     yield call
     for fact in facts:
         left, right = vocabulary.sides(fact) or (None, None)
-        yield from variables_in(right) if right and left == call else ()
+        if right and left == call:
+            yield from variables_in(right)
 
 
 def _put(term: Term, old: Term, new: Term) -> Term:

@@ -1,25 +1,25 @@
 """Proving a goal together with the lemmas that its stuck cases suggest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from sorryless.evaluate.formulas import Clause, is_instance, size, symbols_in, terms_of, to_wire
-from sorryless.evaluate.machine import UNKNOWN
 from sorryless.lean.connection import WorkerRefused
 from sorryless.lean.wire import Constant, Goal
-from sorryless.prover.context import Context
-from sorryless.prover.lemmas.agenda import Need, Problem, Study, Task, next_task
-from sorryless.prover.lemmas.conjecturing import Conjecturer
+from sorryless.prover.lemmas.agenda import AgendaItem, Need, ProofTask, StudyTask, next_task
+from sorryless.prover.lemmas.conjecturing import Conjecture, Conjecturer, LemmaSource
 from sorryless.prover.lemmas.exploration import FAR, NEAR, Reach
 from sorryless.prover.lemmas.naming import lemma_names, with_readable_variables
 from sorryless.prover.lemmas.vocabulary import Vocabulary
-from sorryless.prover.rules.closers import NORMAL, QUICK
+from sorryless.prover.rules.rule import NORMAL, QUICK, RuleSet
 from sorryless.prover.script.polish import replayed
-from sorryless.prover.script.proof import Proof, Tactic, words
-from sorryless.prover.search.runner import Runner
-from sorryless.prover.search.search import Node, Search
+from sorryless.prover.script.proof import Proof, Tactic, for_simp, words, written
+from sorryless.prover.search.runner import OutOfTime
+from sorryless.prover.search.search import Search
 from sorryless.prover.search.theory import Invented, Theory
+from sorryless.prover.search.tree import GoalNode
+from sorryless.prover.trace import use_of
 
 # A lemma that has not fallen in this many seconds must show that it would be of use.
 _ASSESSED_AFTER = 0.8
@@ -31,56 +31,62 @@ _FAR_OUTLAY = 2.5
 
 
 class Inventor:
-    def __init__(self, context: Context, runner: Runner, scope: Goal) -> None:
-        """`scope` is a goal that sees what a lemma above the target would."""
-        self.lemmas: dict[str, Problem] = {}
+    """Runs the searches for a goal and for its conjectures in turns, all by the same rules."""
+
+    def __init__(self, theory: Theory, rules: RuleSet, sources: Sequence[LemmaSource]) -> None:
+        """The theory's goal must see just what a lemma above the target would.
+
+        Within `theorem A.b` the names of `A` are in scope, and above it they are not.
+        """
+        self.lemmas: dict[str, ProofTask] = {}
         """By name, every conjecture that Lean has seen."""
-        self._context = context
-        self._runner = runner
-        self._scope = scope
-        self._vocabulary = Vocabulary(context.lean, context.tester, scope)
-        self._conjecturer = Conjecturer(self._vocabulary, context.notebook.refuted)
-        context.tester.keep_time = runner.remaining
-        self._invented: list[Invented] = []
-        # Within `theorem A.b` the names of `A` are in scope, and above it they are not.
-        self._theory = Theory(context, runner, scope, self._invented)
-        self._by_key: dict[str, Problem] = {}
-        self._tasks: list[Task] = []
-        self._root = Problem()
+        self._theory = theory
+        self._rules = rules
+        self._context = context = theory.context
+        self._runner = theory.runner
+        context.tester.keep_time = theory.runner.remaining
+        self._vocabulary = Vocabulary(context, theory.goal)
+        self._conjecturer = Conjecturer(context, self._vocabulary, sources)
+        self._by_key: dict[str, ProofTask] = {}
+        self._tasks: list[AgendaItem] = []
+        self._root = ProofTask()
         self._words = words(context.site.source.text)
-        if clause := self._vocabulary.clause(scope):
-            self._by_key[self._vocabulary.key(clause)] = Problem(is_over=True)
+        if clause := self._vocabulary.clause(theory.goal):
+            self._by_key[self._vocabulary.key(clause)] = ProofTask(is_over=True)
 
     def begin(self, goal: Goal) -> Search:
         """Makes the goal the one that `finish` works on. Lemmas for earlier ones stay known."""
-        self._root.weight = 0.0
-        self._root = root = Problem(goal=goal)
-        root.search = Search(
-            self._runner, Theory(self._context, self._runner, goal, self._invented), goal
+        search = Search(
+            Theory(self._context, self._runner, goal, self._theory.invented), self._rules
         )
-        if clause := self._vocabulary.clause(goal):
-            self._by_key.setdefault(self._vocabulary.key(clause), Problem(is_over=True))
-            root.clause = clause
-            self._tasks.append(
-                Study([Need(root, None, 1.0)], -_HEAD_START, steps=self._compare(clause))
-            )
-        return root.search
+        self._root.weight = 0.0
+        self._root = root = ProofTask(search=search, clause=self._vocabulary.clause(goal))
+        if root.clause:
+            self._by_key.setdefault(self._vocabulary.key(root.clause), ProofTask(is_over=True))
+            # The project's theorems about a function would be lost if it became a library's.
+            self._vocabulary.settled |= {name for p in search.theory.project for name in p.calls}
+            need = Need(root, None, 1.0)
+            self._tasks.append(StudyTask([need], -_HEAD_START, steps=self._study(need, None)))
+        return search
 
     def finish(self) -> Proof | None:
-        """Raises `OutOfTime`."""
-        seconds = self._context.budget.seconds
-        while self._root.proof is None and (task := next_task(self._root, self._tasks, seconds)):
-            before = self._runner.remaining()
-            if isinstance(task, Study):
-                task.is_over = True
-                with suppress(*UNKNOWN):  # The goal has values that cannot be computed with.
+        """The goal's proof. If it has none in time, one that takes open conjectures for granted."""
+        budget, root = self._context.budget, self._root
+        with suppress(OutOfTime):
+            while root.proof is None and (task := next_task(root, self._tasks, budget.seconds)):
+                self._runner.remaining()
+                before = budget.spent
+                if isinstance(task, StudyTask):
                     task.is_over = next(task.steps, True) is True
-            elif isinstance(task, Problem):
-                self._work_on(task)
-            task.spent += before - self._context.budget.remaining + self._runner.reserve
-        return self._root.proof
+                elif isinstance(task, ProofTask):
+                    self._work_on(task)
+                spent = budget.spent - before
+                task.spent += spent
+                if isinstance(task, ProofTask) and task.source:
+                    use_of(self._context.trace, task.source).seconds += spent
+        return root.proof or self._with_open_lemmas()
 
-    def with_open_lemmas(self) -> Proof | None:
+    def _with_open_lemmas(self) -> Proof | None:
         """The goal's proof, if conjectures that are still open are taken for granted."""
         needs = [
             (sum(map(size, terms_of(lemma.clause))), need)
@@ -93,7 +99,7 @@ class Inventor:
                 need.node.close(need.closing)
         return self._root.search.root.proof if self._root.search else None
 
-    def _work_on(self, problem: Problem) -> None:
+    def _work_on(self, problem: ProofTask) -> None:
         is_law = problem is not self._root and problem.replaces is None
         if is_law and problem.clause and self._is_outdated(problem.clause):
             problem.is_over = True
@@ -108,18 +114,18 @@ class Inventor:
                 self._plan_studies(problem, node)
         self._review(problem)
 
-    def _plan_studies(self, problem: Problem, node: Node) -> None:
+    def _plan_studies(self, problem: ProofTask, node: GoalNode) -> None:
         """Search comes on the likeliest goals first, so each gets less than the one before."""
         is_outdated = self._vocabulary.replaced.keys() & self._runner.view(node.goal).symbols
-        if is_outdated or node.goal.text in problem.studied or any(n.doubt for n in node.path):
+        if is_outdated or node.goal.key in problem.studied or any(n.doubt for n in node.path):
             return
         share = 0.95 / (1 + sum(other.is_wanted for other in problem.studied.values()) / 3)
-        problem.studied[node.goal.text] = node
+        problem.studied[node.goal.key] = node
         for reach, outlay in ((NEAR, _NEAR_OUTLAY), (FAR, _FAR_OUTLAY)):
             need = Need(problem, node, share)
-            self._tasks.append(Study([need], outlay, steps=self._study(need, reach)))
+            self._tasks.append(StudyTask([need], outlay, steps=self._study(need, reach)))
 
-    def _review(self, problem: Problem) -> None:
+    def _review(self, problem: ProofTask) -> None:
         search = problem.search
         problem.is_over = search is None or search.is_over
         if search and search.root.proof and not problem.proof:
@@ -127,59 +133,55 @@ class Inventor:
             if problem.name:
                 self._adopt(problem)
 
-    def _compare(self, goal: Clause) -> Iterator[None]:
-        """A function that the project has theorems about is left alone, or they would be lost."""
-        premises = self._root.search.theory.project if self._root.search else []
-        known = {name for premise in premises for name in premise.calls}
-        for symbol, lemma in self._conjecturer.lookalikes(goal, known, self._context.popular):
-            if lemma:
-                problem = self._conjecture(lemma, Need(self._root, None, 1.0))
-                problem.replaces, problem.outlay = symbol, -_HEAD_START
-            yield None
-
-    def _study(self, need: Need, reach: Reach) -> Iterator[None]:
-        goal = self._vocabulary.clause(need.node.goal) if need.node else None
-        if goal is None or self._is_outdated(goal):
+    def _study(self, need: Need, reach: Reach | None) -> Iterator[None]:
+        goal = self._vocabulary.clause(need.node.goal) if need.node else need.problem.clause
+        if goal is None or (need.node and self._is_outdated(goal)):
             return
-        own = self._vocabulary.key(goal) if need.node and need.node.is_restatement else None
-        for found in self._conjecturer.for_stuck(goal, reach):
-            # Search is at work on the goal itself already.
-            if found and self._vocabulary.key(found[0]) != own:
-                if need.problem.clause and is_instance(found[0], need.problem.clause):
-                    continue
-                self._conjecture(found[0], replace(need, share=need.share * found[1]))
+        own = self._vocabulary.key(goal) if need.node and need.node.place.is_restatement else None
+        for found in self._conjecturer.conjectures(goal, reach):
+            if found:
+                source, conjecture = found
+                clause, parent = conjecture.clause, need.problem.clause
+                # Search is at work on the goal itself already.
+                is_instance_of_parent = need.node and parent and is_instance(clause, parent)
+                if self._vocabulary.key(clause) != own and not is_instance_of_parent:
+                    self._add(
+                        conjecture, source, replace(need, share=need.share * conjecture.share)
+                    )
             yield None
 
     def _is_outdated(self, clause: Clause) -> bool:
         """What is said of a function that is a library's will come up again in its terms."""
         return any(map(self._vocabulary.is_replaced, symbols_in(*terms_of(clause))))
 
-    def _conjecture(self, clause: Clause, need: Need) -> Problem:
-        key = self._vocabulary.key(clause)
+    def _add(self, conjecture: Conjecture, source: str, need: Need) -> None:
+        key = self._vocabulary.key(conjecture.clause)
         if key not in self._by_key:
-            readable = with_readable_variables(self._vocabulary, clause)
-            self._by_key[key] = Problem(clause=readable, key=key)
+            readable = with_readable_variables(self._vocabulary, conjecture.clause)
+            self._by_key[key] = ProofTask(clause=readable, key=key, source=source)
             self._tasks.append(self._by_key[key])
+            use_of(self._context.trace, source).tries += 1
             if key in self._context.notebook.proofs:
                 self._by_key[key].outlay = 0.0
         problem = self._by_key[key]
+        if conjecture.replaces is not None:
+            problem.replaces, problem.outlay = conjecture.replaces, -_HEAD_START
         if problem is not need.problem and all(n.node is not need.node for n in problem.needs):
             problem.needs.append(need)
-        return problem
 
-    def _state(self, problem: Problem) -> None:
+    def _state(self, problem: ProofTask) -> None:
         """Puts a conjecture to Lean, and tries the proof that it had for another target."""
         lean, notebook = self._context.lean, self._context.notebook
         assert problem.clause is not None
         with suppress(WorkerRefused):
-            problem.goal = goal = lean.conjecture(self._scope, to_wire(problem.clause))
+            goal = lean.conjecture(self._theory.goal, to_wire(problem.clause))
             problem.name = notebook.name(
                 problem.key,
                 lemma_names(self._vocabulary, problem.clause),
                 lambda name: name not in self._words | self.lemmas.keys() and lean.name(goal, name),
             )
             self.lemmas[problem.name] = problem
-            problem.search = Search(self._runner, self._theory.about(goal), goal)
+            problem.search = Search(self._theory.about(goal), self._rules)
             if (old := notebook.proofs.get(problem.key)) and self._is_grounded(old):
                 problem.search.root.proof = replayed(self._runner, old, goal)
             if problem.replaces is None:
@@ -190,19 +192,19 @@ class Inventor:
         named = {word for step in proof.walk() for word in words(step.line)}
         return all(self.lemmas[name].proof for name in named & self.lemmas.keys())
 
-    def _assess(self, problem: Problem) -> None:
+    def _assess(self, problem: ProofTask) -> None:
         problem.is_assessed = True
         if problem.replaces is None and not self._try_out(problem, "grind"):
             for need in problem.needs:
                 need.share *= 0.7
 
-    def _try_out(self, problem: Problem, head: str) -> bool:
+    def _try_out(self, problem: ProofTask, head: str) -> bool:
         """Whether the lemma closes the goal that needs it most. If so, it is worth more time."""
         need = max(problem.needs, key=lambda need: need.weight)
         if need.closing is None and need.node and need.node.is_wanted and need.problem.search:
             theory, goal = need.problem.search.theory, need.node.goal
             kit = theory.kits(self._runner.view(goal))[0]
-            others = theory.names(kit) if head == "grind" else theory.for_simp(kit)
+            others = written(kit) if head == "grind" else for_simp(kit)
             tactic = theory.vetted(Tactic(head, (*others, problem.name)))
             outcome = self._runner.run(goal, str(tactic), NORMAL if head == "grind" else QUICK // 2)
             if outcome.closes:
@@ -210,14 +212,15 @@ class Inventor:
                 need.share = min(0.98, need.share * (2 if need.is_progress else 1.1))
         return need.closing is not None
 
-    def _adopt(self, problem: Problem) -> None:
+    def _adopt(self, problem: ProofTask) -> None:
         """A proved lemma closes what it was known to, and is offered to every open search."""
         assert problem.proof is not None and problem.clause is not None
         self._context.notebook.proofs[problem.key] = problem.proof
-        is_trivial = not problem.proof.children and problem.proof.tactic.head != "grind"
-        is_trivial = is_trivial and problem.replaces is None
+        use_of(self._context.trace, problem.source).successes += 1
+        is_one_step = not problem.proof.children and problem.proof.tactic.head != "grind"
+        is_trivial = is_one_step and problem.replaces is None
         if not is_trivial:
-            self._invented.append(invented := self._as_premise(problem, problem.clause))
+            self._theory.invented.append(invented := self._as_premise(problem, problem.clause))
             if invented.constant.is_rewrite:
                 self._conjecturer.laws.append(problem.clause)
             elif problem.replaces is None:
@@ -228,10 +231,10 @@ class Inventor:
         for other in (self._root, *self.lemmas.values()):
             if other.search and not other.proof:
                 if not is_trivial:
-                    other.search.reconsider(self._invented[-1])
+                    other.search.reconsider(self._theory.invented[-1])
                 self._review(other)
 
-    def _as_premise(self, problem: Problem, clause: Clause) -> Invented:
+    def _as_premise(self, problem: ProofTask, clause: Clause) -> Invented:
         vocabulary, symbols = self._vocabulary, self._vocabulary.symbols
         left, right = vocabulary.sides(clause.conclusion) or (clause.conclusion, clause.conclusion)
         constant = Constant(
@@ -249,10 +252,10 @@ class Inventor:
         vocabulary.replaced[symbols[problem.replaces].name] = symbols_in(right)
         return Invented(constant, triggers, symbols[problem.replaces].name)
 
-    def _is_rewrite(self, problem: Problem) -> bool:
+    def _is_rewrite(self, problem: ProofTask) -> bool:
         """If a lemma makes `simp` loop with the others, it does so on its own statement."""
-        assert problem.goal is not None and problem.search is not None
+        assert problem.search is not None
         theory = problem.search.theory
-        others = theory.for_simp(theory.kits(self._runner.view(problem.goal))[-1])
+        others = for_simp(theory.kits(self._runner.view(theory.goal))[-1])
         probe = Tactic("simp", ("*", *others, problem.name))
-        return self._runner.run(problem.goal, str(probe), QUICK).failure is None
+        return self._runner.run(theory.goal, str(probe), QUICK).failure is None

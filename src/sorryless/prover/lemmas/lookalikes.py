@@ -1,19 +1,49 @@
 """A function of the project's that is a library's in disguise inherits all that is known of it."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from sorryless.evaluate.formulas import BOOL, PROP, App, Clause, Term, Var, closed
+from sorryless.evaluate.formulas import (
+    BOOL,
+    PROP,
+    App,
+    Clause,
+    Term,
+    Var,
+    closed,
+    symbols_in,
+    terms_of,
+)
 from sorryless.lean.programs import Wish
+from sorryless.prover.lemmas.conjecturing import Conjecture, Inquiry
 from sorryless.prover.lemmas.vocabulary import Vocabulary
 
 _MOST_ARGUMENTS = 3
 
 
-def lookalike(
-    vocabulary: Vocabulary, symbol: int, popular: Callable[[str], Sequence[str]]
-) -> Clause | None:
-    """`popular` gives the functions on a type that the imports have most theorems about."""
+def lookalikes(inquiry: Inquiry) -> Iterator[Conjecture | None]:
+    """For the functions that the goal reaches, those that the others are made of first."""
+    vocabulary, symbols = inquiry.vocabulary, inquiry.vocabulary.symbols
+    reached = vocabulary.reach(symbols_in(*terms_of(inquiry.goal)))
+    for name in dict.fromkeys(symbols[s].name for s in reversed(reached)):
+        uses = [s for s in reached if symbols[s].name == name and vocabulary.is_own(s)]
+        # One lemma must serve every type at which the function is used.
+        general = uses if len(uses) == 1 else [s for s in uses if _is_generic(vocabulary, s)]
+        if general and name not in vocabulary.settled:
+            vocabulary.settled.add(name)
+            symbol = min(general, key=lambda s: len(symbols[s].key))
+            equation = _equation_for(vocabulary, symbol)
+            yield equation and Conjecture(equation, 1.0, replaces=symbol)
+
+
+def _is_generic(vocabulary: Vocabulary, symbol: int) -> bool:
+    sorts, args = vocabulary.tester.sorts, vocabulary.symbols[symbol].args
+    held = [field for arg in args for c in sorts[arg].constructors for field in c.fields]
+    return any(sort is not None and sorts[sort].is_opaque for sort in (*args, *held))
+
+
+def _equation_for(vocabulary: Vocabulary, symbol: int) -> Clause | None:
+    """It is tested against the functions on its types that the imports have most theorems about."""
     info, tester = vocabulary.symbols[symbol], vocabulary.tester
     if not (info.is_recursive and 0 < len(info.args) <= _MOST_ARGUMENTS):
         return None
@@ -22,7 +52,7 @@ def lookalike(
     types = [tester.sorts[sort] for sort in info.args]
     spaces = dict.fromkeys(["", *(t.name for t in types if t.name and not t.is_opaque)])
     for space in spaces:
-        for other in _calls(vocabulary, popular(space), variables, info.result):
+        for other in _calls(vocabulary, vocabulary.popular(space), variables, info.result):
             if tester.sort_of(other) != info.result:
                 other = vocabulary.apply("Decidable.decide", BOOL, other) or call
             equation = vocabulary.equation(call, other) if other != call else None

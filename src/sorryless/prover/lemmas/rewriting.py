@@ -10,7 +10,9 @@ _FUEL = 300  # Subterms visited, since a rule may copy its argument at every ste
 _LARGEST = 60
 
 
-class Rules:
+class RewriteSystem:
+    """Known laws, whose equations are used from left to right."""
+
     def __init__(self, vocabulary: Vocabulary, clauses: Iterable[Clause]) -> None:
         self._vocabulary = vocabulary
         self._rules: dict[int, list[tuple[Term, Term, tuple[Var, ...]]]] = defaultdict(list)
@@ -58,7 +60,9 @@ class Rules:
         return term
 
     def _step(self, term: Term) -> Term | None:
-        for left, right, free in self._rules.get(term.symbol, ()) if isinstance(term, App) else ():
+        if isinstance(term, Var):
+            return None
+        for left, right, free in self._rules.get(term.symbol, ()):
             if (values := matched(left, term, free)) is not None:
                 return substituted(right, values)
         return None

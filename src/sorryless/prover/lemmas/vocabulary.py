@@ -1,6 +1,7 @@
 """The symbols that conjectures are made of, and what their definitions say."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from sorryless.evaluate.formulas import (
     BOOL,
@@ -18,34 +19,33 @@ from sorryless.evaluate.formulas import (
     terms_of,
     variables_in,
 )
-from sorryless.evaluate.tester import Tester
 from sorryless.lean import programs, wire
-from sorryless.lean.connection import WorkerRefused
-from sorryless.lean.session import Session
+from sorryless.prover.context import Context
 
 LOGIC = ("Eq", "Ne", "Iff", "And", "Or", "Not", "→", "ite", "dite", "cond", "Decidable.decide")
 
 _MOST_DEFINITIONS = 24
-_FORMULA_SECONDS = 20
 
 
 class Vocabulary:
-    def __init__(self, lean: Session, tester: Tester, scope: wire.Goal) -> None:
-        self.tester = tester
-        self.symbols = tester.symbols
+    """Makes and reads terms in the scope of one goal. It asks the worker for symbols as needed."""
+
+    def __init__(self, context: Context, scope: wire.Goal) -> None:
+        self.tester = context.tester
+        self.symbols = self.tester.symbols
+        self.popular = context.premises.scope.popular
         self.equations: dict[int, list[Clause]] = {}
         """For each of the project's functions that has come up."""
         self.replaced: dict[str, tuple[int, ...]] = {}
         """Functions that are proved to be a library's, with the symbols to use in their place."""
-        self._lean = lean
+        self.settled: set[str] = set()
+        """Functions that are not to be compared with the library's, or not again."""
+        self._lean = context.lean
         self._scope = scope
         self._wishes: dict[programs.Wish, int | None] = {}
 
     def clause(self, goal: wire.Goal) -> Clause | None:
-        try:
-            return self.tester.absorb(self._lean.formula(goal, _FORMULA_SECONDS))
-        except WorkerRefused:
-            return None
+        return self.tester.clause(goal, self.tester.keep_time())
 
     def reach(self, symbols: Iterable[int]) -> list[int]:
         """The symbols, and those that the project's definitions lead to from them."""
@@ -68,13 +68,9 @@ class Vocabulary:
 
     def wish_for(self, wishes: Sequence[programs.Wish]) -> list[int | None]:
         if new := [wish for wish in dict.fromkeys(wishes) if wish not in self._wishes]:
-            try:
-                granted = self._lean.symbols(self._scope, new)
-            except WorkerRefused:
-                self._wishes |= dict.fromkeys(new)
-            else:
-                self.tester.learn(granted)
-                self._wishes |= zip(new, granted.found, strict=True)
+            request = partial(self._lean.symbols, self._scope, new)
+            granted = self.tester.export(request, self.tester.keep_time())
+            self._wishes |= zip(new, granted.found, strict=True) if granted else dict.fromkeys(new)
         return [self._wishes[wish] for wish in wishes]
 
     def apply(self, name: str, result: int, *args: Term) -> App | None:
@@ -100,6 +96,9 @@ class Vocabulary:
     def is_own(self, symbol: int) -> bool:
         """One of the project's functions or predicates, of which no library knows anything."""
         return self.symbols[symbol].in_project and not self.symbols[symbol].is_constructor
+
+    def own_calls(self, term: Term) -> list[App]:
+        return [t for t in subterms(term) if isinstance(t, App) and self.is_own(t.symbol)]
 
     def is_replaced(self, symbol: int) -> bool:
         return self.symbols[symbol].name in self.replaced
@@ -157,13 +156,9 @@ class Vocabulary:
     def _equations(self, symbol: int) -> list[Clause]:
         is_new = symbol not in self.equations and len(self.equations) < _MOST_DEFINITIONS
         if is_new and self.is_own(symbol):
-            try:
-                reply = self._lean.equations(self._scope, symbol)
-            except WorkerRefused:
-                self.equations[symbol] = []
-            else:
-                self.tester.learn(reply)
-                self.equations[symbol] = [clause_of(clause) for clause in reply.clauses]
+            request = partial(self._lean.equations, self._scope, symbol)
+            reply = self.tester.export(request, self.tester.keep_time())
+            self.equations[symbol] = list(map(clause_of, reply.clauses)) if reply else []
         return self.equations.get(symbol, [])
 
     def _is_plain(self, symbol: int) -> bool:
@@ -197,14 +192,14 @@ class Vocabulary:
         elif info.name in ("Nat", "Int") and not info.is_opaque:
             wishes += [("0", (), sort), ("1", (), sort), ("HAdd.hAdd", (sort, sort), sort)]
             wishes += [("HMul.hMul", (sort, sort), sort), ("LE.le", (sort, sort), PROP)]
-            wishes += [("HSub.hSub", (sort, sort), sort)] * (info.name == "Int")
+            if info.name == "Int":
+                wishes.append(("HSub.hSub", (sort, sort), sort))
         elif info.name == "List":
             wishes += [("HAppend.hAppend", (sort, sort), sort)]
         if sort not in (PROP, BOOL) and info.domain is None:
             wishes.append(("Eq", (sort, sort), PROP))
-        for constructor in () if info.is_opaque else info.constructors:
-            if not constructor.fields:
-                wishes.append((constructor.name, (), sort))
+        if not info.is_opaque:
+            wishes += [(c.name, (), sort) for c in info.constructors if not c.fields]
         return [programs.Wish(name=name, args=args, result=result) for name, args, result in wishes]
 
 

@@ -29,7 +29,7 @@ def task_of(context: Context) -> Task:
     parts = {c.name for c in lean.describe(goal, reached) if c.kind == "constructor"}
     names = [name for name in reached if name not in parts][:_MOST_DEFINITIONS]
     shown = [text for name in names for text in lean.show(goal, name, LOOKUP_SECONDS)]
-    premises = context.premises(goal, dict.fromkeys(lean.inspect(goal).symbols, 1.0))
+    premises = context.premises.best(goal, dict.fromkeys(lean.inspect(goal).symbols, 1.0))
     statements = lean.signatures(
         [premise.name for premise in premises[:_MOST_PREMISES]], site.draft
     )

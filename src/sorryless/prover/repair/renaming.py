@@ -48,7 +48,7 @@ class Renaming:
         """By the likeness of names, and then by the project's being about the same things."""
         assert self._goal is not None
         symbols = frozenset(self._lean.inspect(self._goal).symbols)
-        entries = self._context.namesakes(old)
+        entries = self._context.premises.namesakes(old)
         own = (c for c in self._lean.describe(self._goal, sorted(symbols)) if c.in_project)
         definitions = [constant for constant in own if constant.kind != "theorem"]
         nearness = {name: 0.6 for d in definitions for name in d.constructors or [d.name]}

@@ -1,1 +1,24 @@
-"""Proofs made of what is there already: the theorems in scope, and the proofs above the hole."""
+"""The rules of search, and the sets of them that strategies use. `docs/search.md` has the plan."""
+
+from sorryless.prover.rules import (
+    cases,
+    closing,
+    costs,
+    induction,
+    library,
+    mathlib,
+    rewriting,
+    target,
+)
+from sorryless.prover.rules.rule import RuleSet
+
+_STRUCTURAL = (*rewriting.RULES, *target.RULES, *cases.RULES, *induction.RULES)
+_ANYWHERE = (*closing.RULES, *target.INTRODUCTION)
+
+BY_STRUCTURE = RuleSet(_ANYWHERE, _STRUCTURAL, deepest=14, price=costs.by_structure)
+"""For a goal about the project's own definitions."""
+
+BY_LIBRARY = RuleSet(
+    (*library.RULES, *mathlib.RULES, *_ANYWHERE), _STRUCTURAL, deepest=8, price=costs.by_library
+)
+"""For a goal that the theorems and the proofs in scope are likely to have the parts for."""

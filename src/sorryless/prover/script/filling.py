@@ -6,12 +6,13 @@ from typing import TypeVar
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.wire import Goal, Hole
 from sorryless.prover.context import Context
-from sorryless.prover.rules.closers import PATIENT
+from sorryless.prover.rules.rule import PATIENT
 from sorryless.prover.script.polish import Polisher
 from sorryless.prover.script.proof import Proof, Tactic
-from sorryless.prover.search.runner import GoalsLost, OutOfTime, Runner
+from sorryless.prover.search.runner import GoalsLost, OutOfTime, TacticRunner
 from sorryless.prover.search.search import Search
 from sorryless.prover.search.theory import Theory
+from sorryless.prover.trace import use_of
 from sorryless.source.layout import case_by_case, layouts
 from sorryless.source.proposal import Proposal
 
@@ -25,11 +26,11 @@ _MOST_RESTARTS = 3
 _POLISH_OVERRUN_SECONDS = 0.5
 
 
-def restarting(context: Context, attempt: Callable[[Runner], list[T]]) -> list[T]:
+def restarting(context: Context, attempt: Callable[[TacticRunner], list[T]]) -> list[T]:
     """Starts over when the worker is lost, and remembers which tactics failed."""
     target = context.site.target
     failures = context.notebook.failures[target.command, target.label]
-    runner = Runner(context.lean, context.budget, context.effort, failures)
+    runner = TacticRunner(context.lean, context.budget, context.effort, failures)
     for _ in range(_MOST_RESTARTS + 1):
         runner.reserve = 0.0
         try:
@@ -41,17 +42,17 @@ def restarting(context: Context, attempt: Callable[[Runner], list[T]]) -> list[T
     raise WorkerFault("Lean keeps exiting")
 
 
-def search_with(context: Context, search: Search, run: Callable[[], Proof | None]) -> Solved | None:
+def search_with(search: Search, run: Callable[[], Proof | None]) -> Solved | None:
     """Runs a search, and records where it is stuck if it fails or runs out of time."""
     try:
         return (proof, search.theory) if (proof := run()) else None
     finally:
         if goal := search.stuck_goal():
-            context.stuck(goal.text)
+            search.theory.context.stuck_on = goal.text
 
 
 def fill_holes(
-    context: Context, runner: Runner, solve: Callable[[Goal], Solved | None]
+    context: Context, runner: TacticRunner, solve: Callable[[TacticRunner, Goal], Solved | None]
 ) -> list[Proposal]:
     """One proof in several layouts, the neatest first. Empty unless every hole has a proof."""
     site = context.site
@@ -60,8 +61,8 @@ def fill_holes(
         found.append([])
         goals = site.goals(context.lean, hole)
         # A tactic that backtracks can run into the same hole with the same goal twice.
-        for goal in {goal.text: goal for goal in goals}.values():
-            if (solved := solve(goal)) is None:
+        for goal in {goal.key: goal for goal in goals}.values():
+            if (solved := solve(runner, goal)) is None:
                 return []
             found[-1].append(solved)
     context.budget.extend()
@@ -74,9 +75,17 @@ def fill_holes(
     ]
 
 
-def _lay_out(context: Context, runner: Runner, hole: Hole, found: list[Solved]) -> list[str]:
+def credit(context: Context, proof: Proof) -> None:
+    """Notes in the trace which rules found the proof."""
+    for step in proof.walk():
+        if step.rule:
+            use_of(context.trace, step.rule).is_in_proof = True
+
+
+def _lay_out(context: Context, runner: TacticRunner, hole: Hole, found: list[Solved]) -> list[str]:
     proofs, scripts = [], []
     for proof, theory in found:
+        credit(context, proof)
         polisher = Polisher(runner, theory)
         proofs.append(polisher.polish(proof))
         scripts.append(polisher.script(proofs[-1]))

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from sorryless.lean.wire import Constant, Goal, Outcome
-from sorryless.prover.rules.closers import NORMAL, PATIENT
+from sorryless.prover.rules.rule import NORMAL, PATIENT
 from sorryless.prover.script.proof import STYLES, Proof, Tactic, render, without, words
-from sorryless.prover.search.runner import OutOfTime, Runner
+from sorryless.prover.search.runner import OutOfTime, TacticRunner
 from sorryless.prover.search.theory import Theory
 
 _LEMMA_TAKERS = ("simp_all", "grind", "solve_by_elim")
@@ -26,7 +26,9 @@ _WORTH_COLLAPSING = 3
 
 
 class Polisher:
-    def __init__(self, runner: Runner, theory: Theory) -> None:
+    """Shortens the proofs that were found with one theory, and chooses their text."""
+
+    def __init__(self, runner: TacticRunner, theory: Theory) -> None:
         self._runner = runner
         self._theory = theory
         self._premises: dict[str, Constant] = {p.written: p for p in theory.premises}
@@ -57,7 +59,9 @@ class Polisher:
         if len(proof.children) == 1:
             return replace(proof, children=(self._collapsed(proof.children[0]),))
         below = list(proof.walk())[1:]
-        if len(below) < len(proof.children) + _WORTH_COLLAPSING or any(map(_is_induction, below)):
+        if len(below) < len(proof.children) + _WORTH_COLLAPSING or any(
+            step.is_induction for step in below
+        ):
             return proof
         lemmas = tuple(dict.fromkeys(lemma for step in below for lemma in step.tactic.lemmas))
         try:
@@ -131,7 +135,7 @@ class Polisher:
         last = _last(proof)
         # An induction is not made for its hypothesis to go unused.
         ends_induction = not proof.children and (
-            _is_induction(proof) or any(name.startswith("ih") for name in proof.goal.names)
+            proof.is_induction or any(name.startswith("ih") for name in proof.goal.names)
         )
         if last.head == "simp_all" and not last.tail and not ends_induction:
             simpler = self._with_last(proof, replace(last, head="simp"))
@@ -178,8 +182,8 @@ class Polisher:
     def _check(self, proof: Proof) -> Proof | None:
         """The proof, if its changed line leaves just the goals that its children prove."""
         outcome = self._runner.run(proof.goal, proof.line, _allowance(proof))
-        left = [(goal.text, goal.names) for goal in outcome.goals]
-        if outcome.failure or left != [(c.goal.text, c.goal.names) for c in proof.children]:
+        left = [(goal.key, goal.names) for goal in outcome.goals]
+        if outcome.failure or left != [(c.goal.key, c.goal.names) for c in proof.children]:
             return None
         return replace(proof, outcome=outcome)
 
@@ -187,7 +191,7 @@ class Polisher:
         return self._runner.run(goal, script, heartbeats).closes
 
 
-def replayed(runner: Runner, proof: Proof, goal: Goal) -> Proof | None:
+def replayed(runner: TacticRunner, proof: Proof, goal: Goal) -> Proof | None:
     """The same tactics on another goal."""
     outcome = runner.run(goal, proof.line, _allowance(proof))
     if outcome.failure or len(outcome.goals) != len(proof.children):
@@ -198,10 +202,6 @@ def replayed(runner: Runner, proof: Proof, goal: Goal) -> Proof | None:
             return None
         children.append(again)
     return replace(proof, goal=goal, outcome=outcome, children=tuple(children))
-
-
-def _is_induction(proof: Proof) -> bool:
-    return "induction " in proof.line
 
 
 def _last(proof: Proof) -> Tactic:

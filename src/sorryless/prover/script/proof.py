@@ -1,11 +1,11 @@
 """Proof trees, and their text as a person would write it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from sorryless.lean.wire import Goal, Outcome
+from sorryless.lean.wire import Constant, Goal, Outcome
 from sorryless.source.layout import bullet
 
 
@@ -35,6 +35,15 @@ class Tactic:
         return self.head + lemmas + generalizing + self.tail
 
 
+def written(constants: Iterable[Constant]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(constant.written for constant in constants))
+
+
+def for_simp(constants: Iterable[Constant]) -> tuple[str, ...]:
+    """Those that `simp` can use without going round in circles."""
+    return written(constant for constant in constants if constant.is_rewrite)
+
+
 @dataclass(frozen=True)
 class Proof:
     """`tactic`, run on `goal`, leaves the goals of `children`; or `then` closes them all."""
@@ -44,6 +53,9 @@ class Proof:
     outcome: Outcome
     children: tuple["Proof", ...] = ()
     then: tuple[Tactic, ...] = ()
+    rule: str = ""
+    """The name of the rule that found the tactic."""
+    is_induction: bool = False
 
     @property
     def line(self) -> str:

@@ -8,7 +8,7 @@ from sorryless.lean.wire import Outcome
 from sorryless.prover.script.proof import Proof
 
 Outcomes = dict[tuple[str, str], tuple[int, Outcome]]
-"""By the text of a goal and of a tactic: the heartbeats that it had, and what came of it."""
+"""By the key of a goal and by tactic: the heartbeats that it had, and what came of it."""
 
 
 class Notebook:

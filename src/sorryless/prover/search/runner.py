@@ -26,7 +26,9 @@ class GoalsLost(Exception):
     """The worker had to be restarted, and search must start over."""
 
 
-class Runner:
+class TacticRunner:
+    """Runs tactics on the goals of one job, and remembers each outcome by the goal's key."""
+
     def __init__(self, lean: Session, budget: Budget, effort: int, failures: Outcomes) -> None:
         """`failures` are those of earlier jobs on the same declaration, and it is added to."""
         self._effort = effort
@@ -40,7 +42,7 @@ class Runner:
         self._views: dict[str, GoalView] = {}
 
     def run(self, goal: Goal, tactic: str, heartbeats: int) -> Outcome:
-        key, heartbeats = (goal.text, tactic), heartbeats * self._effort
+        key, heartbeats = (goal.key, tactic), heartbeats * self._effort
         if self._crashes[tactic] >= _MOST_CRASHES:
             return FAILED
         if known := self._outcomes.get(key):
@@ -62,9 +64,9 @@ class Runner:
 
     def suggestions(self, goal: Goal, tactic: str, heartbeats: int) -> list[str]:
         """What a tactic such as `exact?` offers to write in its place."""
-        if (goal.text, tactic) in self._outcomes:
+        if (goal.key, tactic) in self._outcomes:
             return []
-        self._outcomes[goal.text, tactic] = heartbeats, FAILED
+        self._outcomes[goal.key, tactic] = heartbeats, FAILED
         try:
             return self.lean.suggest(goal, tactic, heartbeats, self._timeout(heartbeats))
         except WorkerFault:
@@ -72,9 +74,9 @@ class Runner:
             return []
 
     def view(self, goal: Goal) -> GoalView:
-        if goal.text not in self._views:
-            self._views[goal.text] = self.lean.inspect(goal)
-        return self._views[goal.text]
+        if goal.key not in self._views:
+            self._views[goal.key] = self.lean.inspect(goal)
+        return self._views[goal.key]
 
     def remaining(self) -> float:
         """Seconds for the current phase. Raises `OutOfTime` if there are none."""

@@ -1,126 +1,45 @@
 """Best-first search over an AND/OR tree of goals.
 
-A goal's `cost` estimates what is left to do for it: the least, over the ways to go on, of a
-move's own cost plus the costs of all the goals that the move leaves. Each step follows the
-cheapest way down from the root and tries one move there. A goal's moves come in order of
-cost, so a goal that keeps failing grows dearer and the search turns elsewhere.
+Each step follows the cheapest way down from the root and tries one move there. A goal's moves
+come in order of cost, so a goal that keeps failing grows dearer and the search turns elsewhere.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from sorryless.lean.wire import Goal, GoalView, Outcome
-from sorryless.prover.rules.closers import NORMAL, PATIENT, Move, closers
-from sorryless.prover.rules.moves import Moves
-from sorryless.prover.script.proof import Proof, lasting_forms
-from sorryless.prover.search.runner import FAILED, Runner
+from sorryless.lean.wire import Goal, Outcome
+from sorryless.prover.rules import costs
+from sorryless.prover.rules.closing import grind
+from sorryless.prover.rules.rule import (
+    NORMAL,
+    PATIENT,
+    OpenGoal,
+    Phase,
+    Place,
+    Rule,
+    RuleSet,
+    Trait,
+)
+from sorryless.prover.rules.target import INTRODUCTION
+from sorryless.prover.script.proof import Proof, Tactic, lasting_forms
+from sorryless.prover.search.runner import FAILED
 from sorryless.prover.search.theory import Invented, Theory
+from sorryless.prover.search.tree import GoalNode, PricedMove, SearchStep
+from sorryless.prover.trace import timed, use_of
 
 _MOST_SUBGOALS = 40
-_DEEPEST = 14
-
-# How much of a step's cost stays on it once it has worked, and how the costs of its goals add
-# up: the hardest counts in full, since it is the one most likely to sink the step.
-_TAKEN = 0.6
-_SAFE = 0.45  # A move that costs less cannot make a goal harder.
-_SIBLING = 0.7
-_POSTPONED = 0.6
-_SUPERSEDED = 0.3
-_RETRIED = 0.7
-_RIVAL = 0.15
-
-# Simplifying, and the cases that it is waiting for, cost less than this.
-_QUICK_MOVES = 0.25
-
-# Tests cannot be sure about quantifiers, so a goal that fails one is put off and not dropped.
-_RISKY = ("apply", "congr", "generalize", "left", "right", "refine")
-_DOUBT = 2.5
-
-
-@dataclass(eq=False)
-class Step:
-    move: Move
-    outcome: Outcome
-    children: list["Node"]
-
-    @property
-    def cost(self) -> float:
-        costs = sorted(child.cost for child in self.children)
-        others = sum(costs[:-1]) / math.sqrt(len(costs))
-        taken = _TAKEN * (0.5 if self.move.cost < _SAFE else 1)
-        return taken * self.move.cost + self.move.toll + costs[-1] + _SIBLING * others
-
-
-@dataclass(eq=False)
-class Node:
-    goal: Goal
-    parent: "Node | None" = None
-    inductions: int = 0
-    cases: int = 0
-    is_risky: bool = False
-    """The step that made it may have turned a true goal into a false one, and no test has run."""
-    is_main_case: bool = False
-    """It is a case of the likeliest induction, where `grind` alone often does all the rest."""
-    doubt: float = 0.0
-    is_stuck: bool = False
-    tried: set[tuple[str, int]] = field(default_factory=set)
-    cost: float = 0.0
-    untried: list[Move] | None = None
-    """Dearest first. None until the goal is visited, and again when there is a new lemma for it."""
-    steps: list[Step] = field(default_factory=list)
-    proof: Proof | None = None
-
-    @property
-    def path(self) -> list["Node"]:
-        """From here up to the root."""
-        return [self, *(self.parent.path if self.parent else ())]
-
-    @property
-    def is_restatement(self) -> bool:
-        """Whether it is the root, or what is left of that by steps that made no cases."""
-        return self.parent is None or (
-            self.parent.is_restatement
-            and any(step.children == [self] for step in self.parent.steps)
-        )
-
-    @property
-    def is_wanted(self) -> bool:
-        return self.proof is None and (self.parent is None or self.parent.is_wanted)
-
-    def close(self, proof: Proof) -> None:
-        self.proof = proof
-        for node in self.path:
-            node.settle()
-
-    def settle(self) -> None:
-        if self.proof:
-            self.cost = 0.0
-            return
-        for step in self.steps:
-            proofs = [child.proof for child in step.children if child.proof]
-            if len(proofs) == len(step.children):
-                self.proof = Proof(self.goal, step.move.tactic, step.outcome, tuple(proofs))
-                self.cost = 0.0
-                return
-        next_move = 0.0 if self.untried is None else math.inf
-        next_move = self.untried[-1].cost if self.untried else next_move
-        self.cost = self.doubt + min([next_move, *(step.cost for step in self.steps)])
 
 
 class Search:
-    def __init__(
-        self,
-        runner: Runner,
-        theory: Theory,
-        goal: Goal,
-        repertoire: Callable[[Node, GoalView], Iterable[Move]] | None = None,
-    ) -> None:
-        self._repertoire = repertoire or self._by_structure
-        self.root = Node(goal)
+    """The search for a proof of a theory's goal, by the moves of a set of rules."""
+
+    def __init__(self, theory: Theory, rules: RuleSet) -> None:
+        self.root = GoalNode(theory.goal)
         self.theory = theory
-        self._runner = runner
-        self._stuck: list[Node] = []
+        self._rules = rules
+        self._runner = theory.runner
+        self._stuck: list[GoalNode] = []
 
     @property
     def is_over(self) -> bool:
@@ -135,20 +54,20 @@ class Search:
     def step(self) -> None:
         self._advance(self.root)
 
-    def newly_stuck(self) -> list[Node]:
-        """The goals since the last call that are simplified, and that no quick tactic closes."""
+    def newly_stuck(self) -> list[GoalNode]:
+        """The goals since the last call that no normalising or safe move can change."""
         stuck, self._stuck = self._stuck, []
         return stuck
 
     def reconsider(self, lemma: Invented) -> None:
         """Gives new moves to the goals that the lemma bears on. What has been found stays."""
 
-        def visit(node: Node) -> None:
+        def visit(node: GoalNode) -> None:
             if node.untried is not None:
                 if lemma.constant not in self.theory.lemmas(self._runner.view(node.goal)):
                     return
                 node.untried = None
-            for child in (child for step in node.steps for child in _unproved(step)):
+            for child in (child for step in node.steps for child in step.unproved):
                 visit(child)
             node.settle()
 
@@ -158,123 +77,138 @@ class Search:
         """The case that is left after the first induction or split that proved any other."""
         node = self.root
         while steps := [step for step in node.steps if _is_progress(step) and not node.proof]:
-            best = min(steps, key=lambda step: step.move.cost + len(_unproved(step)))
-            node = _unproved(best)[0]
+            best = min(steps, key=lambda step: step.move.cost + len(step.unproved))
+            node = best.unproved[0]
             if len(best.children) > 1:
-                tidied = [step for step in node.steps if _is_simplification(step)]
-                return _unproved(tidied[0])[0].goal if tidied else node.goal
+                return node.normal_forms[0].unproved[0].goal if node.normal_forms else node.goal
         return None if self.root.proof else self.root.goal
 
-    def _advance(self, node: Node) -> None:
-        if node.is_risky:
-            node.is_risky = False
-            node.doubt = _DOUBT * self.theory.context.looks_false(node.goal)
+    def _advance(self, node: GoalNode) -> None:
+        if node.is_untested:
+            self._runner.remaining()
+            node.is_untested = False
+            node.doubt = costs.DOUBTED if self.theory.context.looks_false(node.goal) else 0.0
         elif node.untried is None:
-            offered = self._repertoire(node, self._runner.view(node.goal))
-            moves = [m for m in offered if (str(m.tactic), m.heartbeats) not in node.tried]
-            is_simplified = any(map(_is_simplification, node.steps))
-            node.untried = _dearest_first(
-                (_postponed(m, node) for m in moves) if is_simplified else moves
-            )
+            moves = [
+                m for m in self._offered(node) if (str(m.tactic), m.heartbeats) not in node.tried
+            ]
+            node.queue((_postponed(move, node) for move in moves) if node.normal_forms else moves)
         else:
             best = min(node.steps, key=lambda step: step.cost, default=None)
             if node.untried and (best is None or node.untried[-1].cost <= best.cost):
                 self._try(node, node.untried.pop())
-                self._notice_if_stuck(node)
+                if not node.is_stuck and self._is_stuck(node):
+                    node.is_stuck = True
+                    self._stuck.append(node)
             elif best:
-                self._advance(min(_unproved(best), key=lambda child: child.cost))
+                self._advance(min(best.unproved, key=lambda child: child.cost))
         node.settle()
 
-    def _notice_if_stuck(self, node: Node) -> None:
-        if node.is_stuck or node.doubt or (node.untried and node.untried[-1].cost < _QUICK_MOVES):
-            return
-        is_normal = not any(
-            _is_simplification(step) or step.move.cost < _QUICK_MOVES for step in node.steps
-        )
-        if is_normal or node is self.root:
-            node.is_stuck = True
-            self._stuck.append(node)
+    def _offered(self, node: GoalNode) -> Iterator[PricedMove]:
+        goal = OpenGoal(node.goal, self.theory, node.place)
+        for rule in self._rules.rules_for(goal):
+            if Trait.IS_SLOW in rule.traits:
+                price = self._rules.price(rule, {**goal.features, "is_unasked": True})
+                yield PricedMove(rule, Tactic(""), 0, *price, unasked=goal)
+            else:
+                yield from self._priced(rule, goal)
 
-    def _by_structure(self, node: Node, view: GoalView) -> Iterator[Move]:
-        yield from closers(view, self.theory, is_root=node is self.root)
-        if len(node.path) <= _DEEPEST:
-            yield from Moves(view, self.theory, node.inductions, node.cases)
+    def _priced(self, rule: Rule, goal: OpenGoal) -> Iterator[PricedMove]:
+        for move in rule.moves(goal):
+            features = {**goal.features, "has_lemmas": bool(move.tactic.lemmas), **move.features}
+            yield PricedMove(rule, move.tactic, move.heartbeats, *self._rules.price(rule, features))
 
-    def _try(self, node: Node, move: Move) -> None:
-        if move.more:
+    def _is_stuck(self, node: GoalNode) -> bool:
+        """The root is worth a study even if it can be simplified, since that hides its form."""
+        if node.doubt:
+            return False
+        if any(step.move.rule.phase in (Phase.NORMALISE, Phase.SAFE) for step in node.steps):
+            return node is self.root
+        waiting = {move.rule.phase for move in node.untried or ()}
+        return Phase.SAFE not in waiting and Phase.NORMALISE not in waiting - node.tried_phases
+
+    def _try(self, node: GoalNode, move: PricedMove) -> None:
+        use = use_of(self.theory.context.trace, move.rule.name)
+        with timed(use, lambda: self._runner.budget.spent):
             self._runner.remaining()
-            node.untried = _dearest_first([*reversed(node.untried or []), *move.more()])
-            return
-        node.tried.add((str(move.tactic), move.heartbeats))
-        if move.is_suggestion:
-            move, outcome = self._follow_suggestion(node.goal, move)
-        else:
-            move = replace(move, tactic=self.theory.vetted(move.tactic))
-            outcome = self._runner.run(node.goal, str(move.tactic), move.heartbeats)
-        if (
-            outcome.failure == "exhausted"
-            and move.heartbeats < PATIENT
-            and node.untried is not None
-        ):
-            again = replace(move, cost=move.cost + _RETRIED, heartbeats=4 * move.heartbeats)
-            node.untried = _dearest_first([*reversed(node.untried), again])
-        if outcome.failure or len(outcome.goals) > (0 if move.must_close else _MOST_SUBGOALS):
-            return
-        texts = [goal.text for goal in outcome.goals]
-        if any(above.goal.text in texts for above in node.path):
-            return
-        if any(texts == [child.goal.text for child in step.children] for step in node.steps):
-            return
-        if move.tactic.head == "simp_all" and not node.steps and node.untried:
-            # Whatever could be done here is better done on the simplified goal.
-            node.untried = _dearest_first(_postponed(m, node) for m in node.untried)
-        if move.is_induction and node.untried:
-            # The first induction is the likeliest, and deserves to be followed some way.
-            later = (replace(m, cost=m.cost + _RIVAL * m.is_induction) for m in node.untried[::-1])
-            node.untried = _dearest_first(later)
-        inductions = node.inductions + move.is_induction
-        is_first = move.is_induction and not any(step.move.is_induction for step in node.steps)
-        is_main = is_first and inductions == 1
-        is_risky = move.tactic.head.startswith(_RISKY)
-        cases = node.cases + move.tactic.head.startswith("cases")
-        children = [
-            Node(goal, node, inductions, cases, is_risky, is_main) for goal in outcome.goals
-        ]
-        for old in filter(_is_simplification, node.steps) if move.tactic.head == "simp_all" else ():
-            if set(old.move.tactic.lemmas) - self.theory.replaced < set(move.tactic.lemmas):
-                for child in _unproved(old):  # The new step has made more of the same goal.
-                    child.doubt += _SUPERSEDED
-                    child.settle()
-        node.steps.append(Step(move, outcome, children))
+            if move.unasked:
+                _add_moves(node, self._priced(move.rule, move.unasked))
+                return
+            node.tried.add((str(move.tactic), move.heartbeats))
+            node.tried_phases.add(move.rule.phase)
+            use.tries += 1
+            move, outcome = self._run(node.goal, move)
+        if outcome.failure == "exhausted" and move.heartbeats < PATIENT:
+            again = replace(move, cost=move.cost + costs.RETRIED, heartbeats=4 * move.heartbeats)
+            _add_moves(node, [again])
+        if _is_new_step(node, move, outcome):
+            use.successes += 1
+            self._add_step(node, move, outcome)
 
-    def _follow_suggestion(self, goal: Goal, move: Move) -> tuple[Move, Outcome]:
+    def _run(self, goal: Goal, move: PricedMove) -> tuple[PricedMove, Outcome]:
+        """What came of the move, which is returned as it was really run."""
+        if Trait.SUGGESTS not in move.rule.traits:
+            move = replace(move, tactic=self.theory.vetted(move.tactic))
+            return move, self._runner.run(goal, str(move.tactic), move.heartbeats)
         offered = self._runner.suggestions(goal, str(move.tactic), move.heartbeats)
         for tactic in lasting_forms(str(move.tactic), offered):
             if (outcome := self._runner.run(goal, str(tactic), move.heartbeats)).closes:
-                return Move(move.cost, tactic), outcome
+                return replace(move, tactic=tactic), outcome
         return move, FAILED
 
+    def _add_step(self, node: GoalNode, move: PricedMove, outcome: Outcome) -> None:
+        traits, untried = move.rule.traits, node.untried or []
+        if move.rule.phase is Phase.NORMALISE:
+            if not node.steps:
+                node.queue(_postponed(other, node) for other in untried)
+            for old in node.normal_forms:
+                if set(old.move.tactic.lemmas) - self.theory.replaced < set(move.tactic.lemmas):
+                    for child in old.unproved:
+                        child.doubt += costs.SUPERSEDED
+                        child.settle()
+        if _inducts(move):
+            node.queue(
+                replace(other, cost=other.cost + costs.RIVAL) if _inducts(other) else other
+                for other in reversed(untried)
+            )
+        place = Place(
+            depth=node.place.depth + 1,
+            inductions=node.place.inductions + _inducts(move),
+            cases=node.place.cases + (Trait.MAKES_CASES in traits),
+            is_restatement=node.place.is_restatement and len(outcome.goals) == 1,
+        )
+        is_first = _inducts(move) and not any(_inducts(step.move) for step in node.steps)
+        is_untested, is_main_case = Trait.MAY_FALSIFY in traits, is_first and place.inductions == 1
+        children = [GoalNode(g, node, place, is_untested, is_main_case) for g in outcome.goals]
+        node.steps.append(SearchStep(move, outcome, children))
 
-def _dearest_first(moves: Iterable[Move]) -> list[Move]:
-    return sorted(moves, key=lambda move: move.cost)[::-1]
+
+def _add_moves(node: GoalNode, moves: Iterable[PricedMove]) -> None:
+    node.queue([*reversed(node.untried or []), *moves])
 
 
-def _is_simplification(step: Step) -> bool:
-    return step.move.tactic.head == "simp_all"
+def _is_new_step(node: GoalNode, move: PricedMove, outcome: Outcome) -> bool:
+    """Whether the move worked, and led neither back to a goal above nor where another did."""
+    most = 0 if move.rule.phase is Phase.CLOSING else _MOST_SUBGOALS
+    if outcome.failure or len(outcome.goals) > most:
+        return False
+    keys = [goal.key for goal in outcome.goals]
+    is_loop = any(above.goal.key in keys for above in node.path)
+    return not is_loop and all(keys != [c.goal.key for c in step.children] for step in node.steps)
 
 
-def _postponed(move: Move, node: Node) -> Move:
-    if node.is_main_case and move.tactic.head == "grind" and move.cost < _SAFE:
-        return replace(move, cost=move.cost + 0.05, heartbeats=max(move.heartbeats, 2 * NORMAL))
-    if move.tactic.head == "simp_all":
-        return replace(move, cost=move.cost + 0.1)
-    return replace(move, cost=move.cost + _POSTPONED * (0.55 if move.must_close else 1))
+def _inducts(move: PricedMove) -> bool:
+    return Trait.INDUCTS in move.rule.traits
 
 
-def _unproved(step: Step) -> list[Node]:
-    return [child for child in step.children if child.proof is None]
+def _postponed(move: PricedMove, node: GoalNode) -> PricedMove:
+    """The move as it stands once the goal has been normalised."""
+    if node.is_main_case and move.rule is grind:
+        heartbeats = max(move.heartbeats, 2 * NORMAL)
+        return replace(move, cost=move.cost + costs.MAIN_CASE, heartbeats=heartbeats)
+    return replace(move, cost=move.cost + costs.postponement(move.rule))
 
 
-def _is_progress(step: Step) -> bool:
-    left = len(_unproved(step))
-    return left > 0 and (left < len(step.children) or step.move.tactic.head == "intros")
+def _is_progress(step: SearchStep) -> bool:
+    left = len(step.unproved)
+    return left > 0 and (left < len(step.children) or step.move.rule in INTRODUCTION)

@@ -3,18 +3,19 @@
 import copy
 from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from sorryless.lean.wire import Constant, Goal, GoalView, Use
+from sorryless.premises.precedents import Precedent, precedents
 from sorryless.prover.context import Context
-from sorryless.prover.script.proof import Tactic
-from sorryless.prover.search.runner import Runner
+from sorryless.prover.script.proof import Tactic, written
+from sorryless.prover.search.runner import TacticRunner
 
 _UNFOLDING_DEPTH = 4
 _MOST_DEFINITIONS = 14
 _PROJECT_PREMISES = 12
 _LIBRARY_PREMISES = 12
 _CONNECTIVES = {"Eq", "Not", "And", "Or", "Iff", "Exists"}
-_CASE_FUNCTIONS = ("Bool.to", "Option.", "Ordering.", "Except.", "Sum.")
 
 # Tactics that only some imports provide, each with the symbols that make it worth a try.
 _ORDER = ("LE.le", "LT.lt", "GE.ge", "GT.gt")
@@ -48,32 +49,47 @@ class Invented:
 
 @dataclass(frozen=True)
 class Fit:
+    """A theorem, and the ways in which Lean has found it to fit a goal."""
+
     premise: Constant
     ways: frozenset[Use]
 
+    @property
+    def application(self) -> str:
+        """The tactic that applies it, if it concludes the goal."""
+        if "apply" in self.ways:
+            return f"apply {self.premise.written}"
+        return f"symm; apply {self.premise.written}" if "symm" in self.ways else ""
+
 
 class Theory:
-    """Premises are retrieved once, for the hole's own goal, and serve every goal under it."""
+    """The definitions, premises and invented lemmas that the search for one goal can use.
+
+    Premises are retrieved once, for that goal, and serve every goal under it.
+    """
 
     def __init__(
-        self, context: Context, runner: Runner, goal: Goal, invented: Sequence[Invented] = ()
+        self, context: Context, runner: TacticRunner, goal: Goal, invented: list[Invented]
     ) -> None:
         """`invented` may grow while the search goes on."""
         self.context = context
         self.tactics = context.lean.known(goal, list(OPTIONAL_TACTICS))
-        self._runner = runner
-        self._goal = goal
-        self._invented = invented
+        self.runner = runner
+        self.view = runner.view
+        self.goal = goal
+        self.invented = invented
         self._constants: dict[str, Constant | None] = {}
         self._fits_grind = context.notebook.fits_grind
         self._retrieved: dict[frozenset[tuple[str, float]], Sequence[Constant]] = {}
         self._seen: dict[str, Constant] = {}
+        self._fits: dict[str, list[Fit]] = {}
+        self._consequences: dict[str, list[str]] = {}
         self._current: tuple[int, Sequence[Constant]] | None = None
 
     def about(self, goal: Goal) -> "Theory":
         """The theory of another goal in the same scope, with what is known of its constants."""
         other = copy.copy(self)
-        other._goal, other._current = goal, None
+        other.goal, other._current = goal, None
         return other
 
     @property
@@ -87,44 +103,58 @@ class Theory:
     @property
     def replaced(self) -> set[str]:
         """As written, the definitions that lemmas stand in for."""
-        names = (lemma.replaces for lemma in self._invented if lemma.replaces)
-        return set(self.names(self.constants(names)))
+        names = (lemma.replaces for lemma in self.invented if lemma.replaces)
+        return set(written(self.constants(names)))
 
     @property
     def premises(self) -> list[Constant]:
         """Every theorem that has been offered to a tactic."""
-        return [*self._seen.values(), *(lemma.constant for lemma in self._invented)]
+        return [*self._seen.values(), *(lemma.constant for lemma in self.invented)]
 
-    def fits(self, goal: Goal, cited: Sequence[str]) -> list[Fit]:
+    @cached_property
+    def precedents(self) -> list[Precedent]:
+        return precedents(self.context.premises, self.goal, self.view(self.goal))
+
+    def fits(self, goal: Goal) -> list[Fit]:
         """The theorems that can be applied to this very goal, or rewrite it."""
-        ways = self.context.fits(goal, dict.fromkeys(self._runner.view(goal).symbols, 1.0), cited)
-        return [Fit(premise, ways[premise.name]) for premise in self._usable(ways)]
+        if goal.key not in self._fits:
+            ways = self.context.premises.fitting(goal, self.view(goal).symbols, self._cited())
+            self._fits[goal.key] = [Fit(found, ways[found.name]) for found in self._usable(ways)]
+        return self._fits[goal.key]
 
-    def consequences(self, view: GoalView) -> list[str]:
+    def consequences(self, goal: Goal) -> list[str]:
         """Terms such as `h.trans`. They fix unknowns that no rewriting would find."""
+        view = self.view(goal)
         facts = [h for h in view.hypotheses if h.is_proof and h.type.kind == "constant"]
-        if not (heads := {fact.type.name for fact in facts} - _CONNECTIVES):
-            return []
-        names = self.context.members(heads, dict.fromkeys(view.symbols, 1.0))
-        parts = (premise.name.rpartition(".") for premise in self._usable(names))
-        return [f"{h.name}.{last}" for head, _, last in parts for h in facts if h.type.name == head]
+        heads = {fact.type.name for fact in facts} - _CONNECTIVES
+        if heads and goal.key not in self._consequences:
+            names = self.context.premises.members(heads, view.symbols)
+            parts = (premise.name.rpartition(".") for premise in self._usable(names))
+            self._consequences[goal.key] = [
+                f"{h.name}.{last}" for head, _, last in parts for h in facts if h.type.name == head
+            ]
+        return self._consequences.get(goal.key, [])
 
-    def cited(self, names: Sequence[str]) -> list[Constant]:
-        """Those of the constants that a tactic may be given."""
+    def cited(self, most: int) -> list[Constant]:
+        """Of the first constants that the precedents name, those that a tactic may be given."""
+        names = self._cited()[:most]
         return self._usable(names) + [c for c in self.constants(names) if c.kind == "definition"]
+
+    def _cited(self) -> list[str]:
+        return list(dict.fromkeys(name for found in self.precedents for name in found.cited))
 
     def _usable(self, names: Collection[str]) -> list[Constant]:
         if new := [name for name in names if name not in self._seen]:
-            self._seen.update((p.name, p) for p in self.context.usable(self._goal, new))
+            self._seen.update((p.name, p) for p in self.context.premises.usable(self.goal, new))
         return [self._seen[name] for name in names if name in self._seen]
 
     def lemmas(self, view: GoalView) -> list[Constant]:
         """The invented lemmas that bear on the goal, in the order in which they were proved."""
-        if not self._invented:
+        if not self.invented:
             return []
         present = {*view.symbols, *(name for c in self.definitions(view) for name in c.calls)}
         for _ in range(2):
-            found = [lemma for lemma in self._invented if lemma.triggers <= present]
+            found = [lemma for lemma in self.invented if lemma.triggers <= present]
             present.update(name for lemma in found for name in lemma.constant.calls)
         replaced = {lemma.replaces for lemma in found}
         found = [lemma for lemma in found if lemma.replaces or not lemma.triggers & replaced]
@@ -132,9 +162,9 @@ class Theory:
 
     def _premises(self) -> Sequence[Constant]:
         """They are retrieved again only when a definition turns out to be a library's."""
-        replaced = {lemma.replaces: lemma.constant for lemma in self._invented if lemma.replaces}
+        replaced = {lemma.replaces: lemma.constant for lemma in self.invented if lemma.replaces}
         if self._current is None or self._current[0] != len(replaced):
-            view = self._runner.view(self._goal)
+            view = self.view(self.goal)
             weights = dict.fromkeys(view.symbols, 1.0)
             for definition in self.definitions(view):
                 hidden = self.constants(definition.calls)
@@ -142,7 +172,7 @@ class Theory:
             for name in replaced.keys() & weights.keys():
                 weights |= dict.fromkeys(replaced[name].calls, weights[name])
             if (key := frozenset(weights.items())) not in self._retrieved:
-                self._retrieved[key] = self.context.premises(self._goal, weights)
+                self._retrieved[key] = self.context.premises.best(self.goal, weights)
                 self._seen.update((premise.name, premise) for premise in self._retrieved[key])
             self._current = len(replaced), self._retrieved[key]
         return self._current[1]
@@ -150,7 +180,7 @@ class Theory:
     def constants(self, names: Iterable[str]) -> list[Constant]:
         wanted = list(dict.fromkeys(names))
         if new := [name for name in wanted if name not in self._constants]:
-            found = {c.name: c for c in self._runner.lean.describe(self._goal, new)}
+            found = {c.name: c for c in self.runner.lean.describe(self.goal, new)}
             self._constants |= {name: found.get(name) for name in new}
         return [constant for name in wanted if (constant := self._constants[name])]
 
@@ -164,18 +194,13 @@ class Theory:
         found: dict[str, Constant] = {}
         rules = self.predicates(view) if depth > 1 else []
         names: Iterable[str] = [*view.symbols, *(name for rule in rules for name in rule.calls)]
-        replaced = {lemma.replaces for lemma in self._invented}
+        replaced = {lemma.replaces for lemma in self.invented}
         for _ in range(depth):
             layer = [c for c in self.constants(names) if _is_own(c) and c.name not in opaque]
             layer = [constant for constant in layer if constant.name not in replaced]
             names = [name for c in layer if c.name not in found for name in c.calls]
             found |= {constant.name: constant for constant in layer}
         return list(found.values())[:_MOST_DEFINITIONS]
-
-    def library_definitions(self, view: GoalView) -> list[Constant]:
-        """Core's functions that only tell a few cases apart. `grind` unfolds none unasked."""
-        found = (c for c in self.constants(view.symbols) if c.kind == "definition")
-        return [c for c in found if not c.in_project and c.name.startswith(_CASE_FUNCTIONS)]
 
     def kits(self, view: GoalView) -> list[list[Constant]]:
         """Sets of definitions and premises to hand to a tactic, the likeliest first.
@@ -223,30 +248,6 @@ class Theory:
 
         return list(filter(fits, self.project))
 
-    def is_blocked(self, view: GoalView) -> bool:
-        """Whether the goal is about a recursion that cannot start, with no fact to help."""
-        if any(h.is_proof for h in view.hypotheses):
-            return False
-        recursive = {c.name: c for c in self.definitions(view, depth=1) if c.is_recursive}
-        return any(
-            arg.kind == "local"
-            for term in view.target.walk()
-            if term.name in recursive
-            for arg in term.args_at(recursive[term.name].matched or recursive[term.name].varying)
-        )
-
-    def library_cost(self, view: GoalView) -> float:
-        """A library knows nothing of the project's definitions, so it helps most without them."""
-        if not self.definitions(view, depth=1):
-            return 0.6
-        return 1.0 if self.is_about_library(view) else 1.6
-
-    def is_about_library(self, view: GoalView) -> bool:
-        """Whether the target has a library's recursion in it, and nothing of the project's."""
-        found = self.constants(t.name for t in view.target.walk() if t.kind == "constant")
-        is_own = any(constant.in_project for constant in found)
-        return not is_own and any(c.is_recursive and c.kind == "definition" for c in found)
-
     def functions(self, premise: Constant) -> set[str]:
         """What a theorem speaks of, types and relations aside."""
         constants = self.constants(premise.calls)
@@ -256,12 +257,6 @@ class Theory:
         """The project's inductive predicates in the goal."""
         constants = self.constants(view.symbols)
         return [c for c in constants if c.in_project and c.kind == "inductive" and c.is_predicate]
-
-    def names(self, constants: Iterable[Constant]) -> tuple[str, ...]:
-        return tuple(constant.written for constant in constants)
-
-    def for_simp(self, constants: Iterable[Constant]) -> tuple[str, ...]:
-        return tuple(constant.written for constant in constants if constant.is_rewrite)
 
     def vetted(self, tactic: Tactic) -> Tactic:
         """One lemma in which `grind` finds no pattern fails the whole call, so it is left out."""
@@ -276,7 +271,7 @@ class Theory:
 
     def _grind_takes(self, names: list[str]) -> bool:
         probe = f"have : True := by grind only [{', '.join(names)}]"
-        return self._runner.run(self._goal, probe, 5000).failure != "failed"
+        return self.runner.run(self.goal, probe, 5000).failure != "failed"
 
 
 def _is_own(constant: Constant) -> bool:

@@ -13,9 +13,8 @@ from difflib import SequenceMatcher
 from sorryless.lean.connection import WorkerRefused
 from sorryless.lean.wire import Goal, GoalView, Syntax
 from sorryless.premises.index import Entry
-from sorryless.premises.names import WORD, likeness, name_words, overlap
-from sorryless.prover.context import Context
-from sorryless.prover.script.proof import words
+from sorryless.premises.names import NAME, WORD, likeness, name_words, overlap
+from sorryless.premises.select import PremiseSelector
 from sorryless.source.body import has_kind
 
 _MOST = 10
@@ -28,26 +27,29 @@ _LONGEST_SCRIPT = 1200
 _UNFINISHED = {"sorry", "admit", "stop", "native_decide", "bv_decide"}
 
 _PART = re.compile(r"[^_.]+")
-_NAME = re.compile(r"[^\W\d][\w'.?!]*(?<!\.)")
 
 
 @dataclass(frozen=True)
 class Precedent:
-    """Each part comes in the target's words first, and then in the author's."""
+    """What can be borrowed from one proof.
+
+    Each part comes in the target's words first, and then in the author's.
+    """
 
     scripts: tuple[str, ...]
-    openings: tuple[str, ...]
-    """Its inductions and case splits, without their cases."""
+    inductions: tuple[str, ...]
+    splits: tuple[str, ...]
+    """Like `inductions`, they are without their cases."""
     steps: tuple[str, ...]
     cited: tuple[str, ...]
     """The constants that it names."""
 
 
-def precedents(context: Context, goal: Goal, view: GoalView) -> list[Precedent]:
+def precedents(premises: PremiseSelector, goal: Goal, view: GoalView) -> list[Precedent]:
     """Of the theorems most like the target, the likest first."""
-    name = context.site.target.name or ""
-    alike = _by_likeness(context.above()[-_NEAREST:], name, set(view.symbols))
-    found = (_precedent(context, goal, entry, name) for entry in alike[:_MOST])
+    name = premises.site.target.name or ""
+    alike = _by_likeness(premises.above[-_NEAREST:], name, set(view.symbols))
+    found = (_precedent(premises, goal, entry, name) for entry in alike[:_MOST])
     return [precedent for precedent in found if precedent]
 
 
@@ -85,28 +87,34 @@ def _by_likeness(entries: list[Entry], name: str, symbols: set[str]) -> list[Ent
     return sorted(first.values(), key=lambda entry: -scores[entry.command])
 
 
-def _precedent(context: Context, goal: Goal, entry: Entry, target: str) -> Precedent | None:
-    lean, source = context.lean, context.site.source
+def _precedent(
+    premises: PremiseSelector, goal: Goal, entry: Entry, target: str
+) -> Precedent | None:
+    lean, source = premises.lean, premises.site.source
 
     def text(node: Syntax) -> str:
         lead = " " * len(source.line_before(node.span.start))
         return textwrap.dedent(lead + source.between(node.span.start, node.span.stop))
 
     try:
-        nodes = lean.syntax(entry.command, context.site.draft).walk()
+        nodes = lean.syntax(entry.command, premises.site.draft).walk()
     except WorkerRefused:
         return None
     body = next((n for n in nodes if has_kind(n, "declValSimple", "declValEqns")), None)
-    if body is None or _UNFINISHED & words(text(body)):
+    if body is None or not _UNFINISHED.isdisjoint(NAME.findall(text(body))):
         return None
     scripts = [s for s in [_script(body, text)] if 0 < len(s) < _LONGEST_SCRIPT]
     steps = [text(node) for node in _steps(body)]
     steps = [" ".join(s.split()) for s in steps if len(s) < _LONGEST_STEP and "--" not in s]
 
-    splits = (n for n in body.walk() if has_kind(n, "induction", "cases", "funInduction"))
-    openings = [" ".join(re.split(r"\swith\b", text(node))[0].split()) for node in splits][:2]
+    first = [n for n in body.walk() if has_kind(n, "induction", "cases", "funInduction")][:2]
+    inductions: list[str] = []
+    splits: list[str] = []
+    for node in first:
+        opening = " ".join(re.split(r"\swith\b", text(node))[0].split())
+        (splits if has_kind(node, "cases") else inductions).append(opening)
 
-    names = list(dict.fromkeys(_NAME.findall(text(body))))
+    names = list(dict.fromkeys(NAME.findall(text(body))))
     twins = [{name: renamed(name, r) for name in names} for r in renamings(entry.name, target)]
     spellings = {name for twin in twins for name in twin.values()}.union(names)
     meanings = lean.meanings(goal, sorted({s for name in spellings for s in _stems(name)}))
@@ -128,14 +136,14 @@ def _precedent(context: Context, goal: Goal, entry: Entry, target: str) -> Prece
         changed = (_respelt(text, twin) for twin in [*twins, {}] for text in texts)
         return tuple(dict.fromkeys(changed))
 
-    cited = filter(None, map(constant, variants(names)))
+    cited = tuple(dict.fromkeys(filter(None, map(constant, variants(names)))))
     return Precedent(
-        variants(scripts), variants(openings), variants(steps), (*dict.fromkeys(cited),)
+        variants(scripts), variants(inductions), variants(splits), variants(steps), cited
     )
 
 
 def _respelt(text: str, spellings: Mapping[str, str]) -> str:
-    return _NAME.sub(lambda match: spellings.get(match[0], match[0]), text)
+    return NAME.sub(lambda match: spellings.get(match[0], match[0]), text)
 
 
 def _stems(name: str) -> list[str]:

@@ -1,30 +1,44 @@
-"""Steps with Mathlib's tactics for ordered rings and fields, where a file has them."""
+"""Rules that use Mathlib's tactics for ordered rings and fields, where a file has them."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
 from sorryless.lean.wire import GoalView
-from sorryless.prover.rules.closers import AMPLE, PATIENT, Move
+from sorryless.prover.rules.rule import (
+    AMPLE,
+    PATIENT,
+    Move,
+    OpenGoal,
+    Phase,
+    RuleList,
+)
 from sorryless.prover.script.proof import Tactic
-from sorryless.prover.search.theory import Theory
 
 _ORDER = {"LE.le", "LT.lt", "GE.ge", "GT.gt"}
 _MOST_VARIABLES = 4
 
+RULES = RuleList()
 
-def arithmetic(view: GoalView, theory: Theory) -> Iterator[Move]:
-    symbols = set(view.symbols)
-    if "field_simp" in theory.tactics and symbols & {"HDiv.hDiv", "Inv.inv"}:
-        yield Move(0.15, Tactic("field_simp"), AMPLE, toll=0.05)
-    if "norm_num" in theory.tactics and symbols & {"Nat.cast", "Int.cast"}:
-        yield Move(0.15, Tactic("push_cast"), toll=0.05)
-    if "gcongr" in theory.tactics and view.target.name in _ORDER:
-        yield Move(0.25, Tactic("gcongr"), AMPLE, toll=0.15)
-    if "nlinarith" in theory.tactics and symbols & _ORDER and symbols & {"HMul.hMul", "HPow.hPow"}:
-        for rank, terms in enumerate(filter(None, _squares(view))):
+
+@RULES.add(Phase.UNSAFE)
+def ring_step(goal: OpenGoal) -> Iterator[Move]:
+    tactics = goal.theory.tactics
+    if "field_simp" in tactics and goal.symbols & {"HDiv.hDiv", "Inv.inv"}:
+        yield Move("field_simp", AMPLE, may_lose=False)
+    if "norm_num" in tactics and goal.symbols & {"Nat.cast", "Int.cast"}:
+        yield Move("push_cast", may_lose=False)
+    if "gcongr" in tactics and goal.view.target.name in _ORDER:
+        yield Move("gcongr", AMPLE, may_lose=True)
+
+
+@RULES.add(Phase.CLOSING)
+def nlinarith_with_squares(goal: OpenGoal) -> Iterator[Move]:
+    is_nonlinear = goal.symbols & _ORDER and goal.symbols & {"HMul.hMul", "HPow.hPow"}
+    if "nlinarith" in goal.theory.tactics and is_nonlinear:
+        for rank, terms in enumerate(filter(None, _squares(goal.view))):
             hints = tuple(f"sq_nonneg ({term})" for term in terms)
-            yield Move(0.2 + 0.15 * rank, Tactic("nlinarith", hints), PATIENT, must_close=True)
+            yield Move(Tactic("nlinarith", hints), PATIENT, rank=rank)
 
 
 def _squares(view: GoalView) -> Iterator[list[str]]:

@@ -1,0 +1,229 @@
+"""What a move costs. Search tries the cheapest first, and a cost decides nothing else.
+
+A cost says how little is expected of a move, for the time that it takes. A toll stays on a step
+once it has worked, and says how much time is likely to be wasted below it. Both are functions of
+the rule and of the features of the move and its goal.
+"""
+
+import math
+from collections.abc import Callable
+
+from sorryless.prover.rules.rule import Features, Phase, Rule, Trait
+
+Formula = float | Callable[[Features], float]
+
+# What search adds to a cost as it learns more about a goal.
+RETRIED = 0.7  # The move ran out of heartbeats, and is to have more.
+RIVAL = 0.15  # Another induction has worked, and deserves to be followed some way.
+SUPERSEDED = 0.3  # A later simplification has made more of the goal's parent.
+DOUBTED = 2.5  # The goal failed a test. Tests cannot be sure about quantifiers, so it stays.
+MAIN_CASE = 0.05  # It is `grind` on a case of the likeliest induction, and is hardly postponed.
+
+_SIMPLIFIERS = ("simp_all", "simp_all_with_project", "simp_all_with_library", "simp_all_then_omega")
+_UNLISTED = {Phase.NORMALISE: 0.2, Phase.SAFE: 0.2, Phase.UNSAFE: 1.0, Phase.CLOSING: 0.7}
+
+
+def of_step(cost: float, toll: float, goals: list[float]) -> float:
+    """What is left to do below a move that has worked.
+
+    The hardest of its goals counts in full, since that is the likeliest to sink the step.
+    """
+    *others, hardest = sorted(goals)
+    taken = cost * (0.3 if cost < 0.45 else 0.6)
+    return taken + toll + hardest + 0.7 * sum(others) / math.sqrt(len(goals))
+
+
+def postponement(rule: Rule) -> float:
+    """Once a goal is normalised, whatever could be done to it is better done to the result."""
+    if rule.phase is Phase.NORMALISE or rule.name in _SIMPLIFIERS:
+        return 0.1
+    return 0.33 if rule.phase is Phase.CLOSING else 0.6
+
+
+def by_structure(rule: Rule, features: Features) -> tuple[float, float]:
+    """The cost and the toll of a move. A rule that is not listed gets the cost of its phase."""
+    return _value(STRUCTURE.get(rule.name, _UNLISTED[rule.phase]), features), 0.0
+
+
+def by_library(rule: Rule, features: Features) -> tuple[float, float]:
+    """Here a step takes little time beside a closing tactic: it is tried early and followed late.
+
+    The rules that look at the goal's structure keep their order among themselves.
+    """
+    lookup = 0.0
+    if Trait.IS_SLOW in rule.traits:
+        lookup = 0.35 if features["depth"] else 0.1
+        if features.get("is_unasked"):
+            return lookup, 0.0
+    if rule.name in LIBRARY:
+        own, toll = LIBRARY[rule.name]
+        return lookup + _value(own, features), _value(toll, features)
+    cost, _ = by_structure(rule, {**features, "depth": not features["is_top"]})
+    if rule.phase is Phase.CLOSING:
+        return cost + (0.1 if cost < 0.3 and not features["has_lemmas"] else 0.35), 0.0
+    if rule.phase is Phase.NORMALISE:
+        return cost + 0.3, 0.1
+    if Trait.INDUCTS in rule.traits or Trait.MAKES_CASES in rule.traits:
+        return 0.15 + cost / 12, cost / 12
+    return min(cost, 0.2 + cost / 5), cost / 5
+
+
+def _value(formula: Formula, features: Features) -> float:
+    return formula(features) if callable(formula) else formula
+
+
+def _way(f: Features, *costs: float) -> float:
+    return costs[int(f["way"])]
+
+
+def _deep(f: Features) -> float:
+    """At the root a success saves most, so the slow tactics come sooner there."""
+    return min(f["depth"], 1)
+
+
+def _lower(f: Features) -> float:
+    return 0.0 if f["is_top"] else 0.15
+
+
+def _foreign(f: Features) -> float:
+    """A library knows nothing of the project's definitions, so it helps most without them."""
+    if not f["has_definitions"]:
+        return 0.6
+    return 1.0 if f["is_about_library"] else 1.6
+
+
+def _induction(f: Features) -> float:
+    """A case that has shed its hypotheses is a lemma in its own right."""
+    return 0.6 + f["inductions"] * (0.7 if f["has_facts"] else 0.1)
+
+
+def _variable(f: Features) -> float:
+    return 0.15 * f["rank"] + (0 if f["is_blocking"] else 1.2)
+
+
+def _cases_on_variable(f: Features) -> float:
+    if f["is_record"]:
+        return 0.5 + _variable(f)
+    if not f["is_pressing"]:
+        return _variable(f) + (1.1 if f["is_recursive"] and not f["inductions"] else 0.55)
+    cost = 0.2 + 0.4 * f["is_held"] + 0.2 * f["pressing_rank"]
+    if f["is_recursive"]:
+        cost += 0.2 * max(0, f["cases"] - 1) + (0 if f["inductions"] or f["cases"] else 0.5)
+    return cost
+
+
+def _cases_on_fact(f: Features) -> float:
+    if f["is_record"]:
+        return 0.8 if f["has_witness"] else 0.4
+    return 0.24 + 0.25 * (f["cases"] - 1) if f["is_inversion"] else 0.9
+
+
+def _fun_induction(f: Features) -> float:
+    cost = _induction(f) + 0.1 * f["rank"]
+    if f["is_loop"]:  # Nothing else can unfold it. But from a fixed start it forgets the start.
+        cost += -0.3 if f["is_free"] else 0.5 * f["is_fixed"]
+    # On one argument it is much the same as structural induction, which can generalise.
+    return cost - 0.05 if f["generalizes"] else cost + 0.4 * f["is_structural"]
+
+
+STRUCTURE: dict[str, Formula] = {
+    "rfl": 0.0,
+    "contradiction": 0.0,
+    "omega": 0.0,
+    "decide": 0.0,
+    "decide_kernel": 1.0,
+    "bv_omega": 0.15,
+    "simp_all": lambda f: 0.15 + 0.2 * f["rank"] if f["rank"] else 0.1,
+    # With nothing to go on but a function that is stuck on a variable, induction comes first.
+    "grind": lambda f: 0.75 if f["is_blocked"] else 0.3,
+    "imported_tactic": lambda f: 0.1 + 0.05 * f["rank"] + 0.3 * _deep(f),
+    "simp_all_then_omega": 0.9,
+    "grind_unfolding_core": lambda f: 0.55 + _deep(f) / 4,
+    "grind_unfolding_more": lambda f: 0.6 + 0.3 * f["rank"] + _deep(f) / 4,
+    "simp_all_with_project": 0.9,
+    "grind_with_project": lambda f: 1.1 + _deep(f),
+    "grind_without_lemmas": lambda f: 1.2 + _deep(f),
+    "grind_with_predicates": 0.6,
+    "solve_by_facts": 0.23,
+    "solve_by_project": 0.7,
+    "grind_with_library": lambda f: (
+        0.5 if f["is_about_library"] else _foreign(f) + 0.4 + _deep(f) / 2
+    ),
+    "simp_all_with_library": lambda f: _foreign(f) - 0.2,
+    # An inequality about a product or a power is the library's business, whatever is inside it.
+    "exact_search": lambda f: 0.8 if f["is_nonlinear"] else _foreign(f) + 0.3 + _deep(f) / 2,
+    "simplify": lambda f: 0.32 + 0.25 * f["rank"] if f["rank"] else 0.11,
+    "unfold_equations": 0.7,
+    "unfold": lambda f: 1.4 if f["is_in_fact"] else 1.2,
+    "subst": 0.2,
+    "rewrite_by_fact": 1.3,
+    "rewrite_by_project": 0.9,
+    "rewrite_by_library": 1.2,
+    "generalize": 0.9,
+    "intros": 0.05,
+    "intro": 0.4,
+    "ext": lambda f: 1.8 if f["is_data"] else 0.9,
+    "congr": 1.8,
+    "witness": lambda f: 0.1 * f["rank"] + (1.4 if f["is_hidden"] else 0.7),
+    "disjunct": 1.0,
+    "constructor": 0.5,
+    "apply_fitting_rule": 0.2,
+    "apply_rule": lambda f: (0.4 if f["is_built"] else 0.9) + 0.3 * f["has_argument"],
+    "apply_project": lambda f: 1.0 + 0.3 * f["has_argument"],
+    "apply_project_and_solve": 0.8,
+    "apply_fact": lambda f: 1.0 + 0.3 * f["has_argument"],
+    "apply_library": _foreign,
+    "awaited_fact": lambda f: 0.24 if f["is_inversion"] else 0.105 if f["has_witness"] else 0.22,
+    "cases_on_fact": _cases_on_fact,
+    "awaited_split": 0.18,
+    "split": lambda f: 0.7 if f["is_in_fact"] else 0.35,
+    "awaited_variable": 0.2,
+    "cases_on_variable": _cases_on_variable,
+    "awaited_result": 0.24,
+    "cases_on_result": lambda f: (
+        0.1 * f["rank"] + (1.6 if f["is_bool"] else 0.7 if f["is_matched"] else 1.0)
+    ),
+    "fun_cases": lambda f: 0.1 * f["rank"] + (0.7 if f["has_patterns"] else 1.4),
+    "induction_on_derivation": _induction,
+    "induction": lambda f: _induction(f) + _variable(f),
+    "fun_induction": _fun_induction,
+}
+
+LIBRARY: dict[str, tuple[Formula, Formula]] = {
+    "precedent_proof": (lambda f: 0.01 + 0.02 * f["rank"], 0.0),
+    "precedent_induction": (lambda f: 0.12 + 0.03 * f["rank"], 0.0),
+    "precedent_cases": (lambda f: 0.12 + 0.03 * f["rank"], 0.0),
+    "precedent_step": (lambda f: 0.15 + 0.04 * f["rank"], lambda f: 0.1 + 0.02 * f["rank"]),
+    "patient_rfl": (0.0, 0.0),
+    "infer_instance": (0.0, 0.0),
+    "bare_simp_all": (0.03, 0.15),
+    "blind_ext": (0.1, 0.1),
+    "blind_constructor": (0.1, 0.1),
+    "blind_intro": (0.1, 0.03),
+    "bare_tactic": (lambda f: _way(f, 0.005 if f["is_top"] else 0.4, 0.06, 0.25 + _lower(f)), 0.0),
+    "suggestion": (lambda f: _way(f, 0.27 + _lower(f), 0.75), 0.0),
+    "simplify_stated": (lambda f: 0.15 + _lower(f), 0.2),
+    "unfold_stated": (lambda f: 0.2 + 0.03 * f["rank"], 0.15),
+    "close_with_stated": (
+        lambda f: _way(f, 0.15, 0.22 - _lower(f) / 2, 0.3) + _lower(f) + 0.03 * f["rank"],
+        0.0,
+    ),
+    "simplify_with_fits": (0.15, 0.25),
+    "close_with_fits": (lambda f: _way(f, 0.15, 0.25, 0.3, 0.35), 0.0),
+    "step_by_consequence": (
+        lambda f: _way(f, 0, 0, 0.05, 0.1, 0.25) + 0.02 * f["rank"],
+        lambda f: _way(f, 0.05, 0.1, 0.2, 0.15, 0.15),
+    ),
+    "grind_with_consequence": (lambda f: 0.3 + 0.02 * f["rank"], 0.0),
+    "apply_fit": (
+        lambda f: 0.1 + 0.015 * f["rank"] if f["has_argument"] else 0.0,
+        lambda f: 0.1 if f["has_argument"] else 0.0075 * f["rank"],
+    ),
+    "rewrite_by_fit": (
+        lambda f: 0.015 * f["rank"] + 0.2 * f["has_argument"],
+        lambda f: _way(f, 0.1, 0.2) + (0 if f["has_argument"] else 0.015 * f["rank"]),
+    ),
+    "close_with_one_fit": (lambda f: _way(f, 0, 0.15, 0.3) + 0.015 * f["rank"], 0.0),
+    "ring_step": (lambda f: 0.15 + 0.1 * f["may_lose"], lambda f: 0.05 + 0.1 * f["may_lose"]),
+    "nlinarith_with_squares": (lambda f: 0.2 + 0.15 * f["rank"], 0.0),
+}

@@ -1,0 +1,178 @@
+"""Rules for a goal that the proofs above it and the theorems in scope have the parts for.
+
+Where a rule has several kinds of move, the feature `way` numbers them in the order of its costs.
+"""
+
+from collections.abc import Iterator
+
+from sorryless.lean.wire import Constant
+from sorryless.prover.rules.rule import (
+    AMPLE,
+    PATIENT,
+    QUICK,
+    Move,
+    OpenGoal,
+    Phase,
+    RuleList,
+    Trait,
+)
+from sorryless.prover.script.proof import Form, Tactic, for_simp, written
+
+_MOST_STEPS = 12
+_FEW, _MANY = 8, 14
+
+RULES = RuleList()
+
+
+@RULES.add(Phase.CLOSING)
+def precedent_proof(goal: OpenGoal) -> Iterator[Move]:
+    if goal.place.depth == 0:
+        for rank, precedent in enumerate(goal.theory.precedents):
+            yield from (Move(script, AMPLE, rank=rank) for script in precedent.scripts)
+
+
+@RULES.add(Phase.UNSAFE, Trait.INDUCTS)
+def precedent_induction(goal: OpenGoal) -> Iterator[Move]:
+    return _openings(goal, [precedent.inductions for precedent in goal.theory.precedents])
+
+
+@RULES.add(Phase.UNSAFE, Trait.MAKES_CASES)
+def precedent_cases(goal: OpenGoal) -> Iterator[Move]:
+    return _openings(goal, [precedent.splits for precedent in goal.theory.precedents])
+
+
+@RULES.add(Phase.UNSAFE)
+def precedent_step(goal: OpenGoal) -> Iterator[Move]:
+    for rank, precedent in enumerate(goal.theory.precedents):
+        yield from (Move(step, rank=rank) for step in precedent.steps[:_MOST_STEPS])
+
+
+RULES.add_tactic("patient_rfl", Phase.CLOSING, Move("rfl", QUICK))
+RULES.add_tactic("infer_instance", Phase.CLOSING, Move("infer_instance", QUICK))
+RULES.add_tactic("bare_simp_all", Phase.NORMALISE, Move("simp_all", AMPLE))
+RULES.add_tactic("blind_ext", Phase.UNSAFE, Move(Tactic("ext", form=Form.INTRO), QUICK))
+RULES.add_tactic("blind_constructor", Phase.UNSAFE, Move("constructor"))
+RULES.add_tactic("blind_intro", Phase.UNSAFE, Move(Tactic("intro", form=Form.INTRO), QUICK))
+
+
+@RULES.add(Phase.CLOSING)
+def bare_tactic(goal: OpenGoal) -> Iterator[Move]:
+    """A library has set up its own tactics, so they often need no arguments."""
+    for way, name in enumerate(("simp", "grind", "aesop")):
+        if name != "aesop" or name in goal.theory.tactics:
+            yield Move(name, _limit(goal), way=way)
+
+
+@RULES.add(Phase.CLOSING, Trait.SUGGESTS)
+def suggestion(goal: OpenGoal) -> Iterator[Move]:
+    yield Move("exact?", _limit(goal), way=0)
+    if goal.is_top:
+        yield Move("grind? +locals +suggestions", PATIENT, way=1)
+
+
+@RULES.add(Phase.NORMALISE)
+def simplify_stated(goal: OpenGoal) -> Iterator[Move]:
+    if stated := _stated(goal):
+        yield Move(Tactic("simp_all", for_simp(stated)))
+
+
+@RULES.add(Phase.UNSAFE)
+def unfold_stated(goal: OpenGoal) -> Iterator[Move]:
+    for rank, name in enumerate(written(_stated(goal))):
+        yield Move(Tactic("simp only", (name,)), rank=rank)
+
+
+@RULES.add(Phase.CLOSING)
+def close_with_stated(goal: OpenGoal) -> Iterator[Move]:
+    if stated := written(_stated(goal)):
+        yield Move(Tactic("grind", stated), _limit(goal), way=0, rank=0)
+    if own := written(goal.theory.project[:_FEW]):
+        yield Move(Tactic("grind", own), _limit(goal), way=1, rank=0)
+    for rank, name in enumerate(stated):
+        yield Move(Tactic("simp_all", (name,)), way=2, rank=rank)
+    if classes := written(goal.theory.constants(goal.view.classes)):
+        yield Move(Tactic("grind", classes + stated), _limit(goal), way=2, rank=0)
+
+
+@RULES.add(Phase.NORMALISE, Trait.IS_SLOW)
+def simplify_with_fits(goal: OpenGoal) -> Iterator[Move]:
+    forward = [fit.premise for fit in goal.theory.fits(goal.saved) if fit.ways - {"backward"}]
+    yield Move(Tactic("simp_all", for_simp(forward[:_FEW])))
+
+
+@RULES.add(Phase.CLOSING, Trait.IS_SLOW)
+def close_with_fits(goal: OpenGoal) -> Iterator[Move]:
+    theory, limit = goal.theory, AMPLE if goal.place.depth else PATIENT // 2
+    fitting = [fit.premise for fit in theory.fits(goal.saved)]
+    cited, own = theory.cited(_MANY), theory.project[:_FEW]
+    yield Move(Tactic("grind", written(fitting[:_FEW])), limit, way=0)
+    yield Move(Tactic("simp_all", for_simp(cited)), AMPLE, way=1)
+    yield Move(Tactic("grind", written(cited)), limit, way=1)
+    yield Move(Tactic("solve_by_elim", written(own)), QUICK, way=2)
+    yield Move(Tactic("grind", written(_stated(goal) + fitting[:_MANY] + own)), limit, way=3)
+
+
+@RULES.add(Phase.UNSAFE, Trait.IS_SLOW)
+def step_by_consequence(goal: OpenGoal) -> Iterator[Move]:
+    for rank, term in enumerate(goal.theory.consequences(goal.saved)[:_MANY]):
+        for way, step in enumerate(("apply {}", "rw [{}]", "rw [← {}]", "simp [{}]", "cases {}")):
+            yield Move(step.format(term), way=way, rank=rank)
+
+
+@RULES.add(Phase.CLOSING, Trait.IS_SLOW)
+def grind_with_consequence(goal: OpenGoal) -> Iterator[Move]:
+    for rank, term in enumerate(goal.theory.consequences(goal.saved)[:_MANY]):
+        yield Move(f"grind [{term}]", rank=rank)
+
+
+@RULES.add(Phase.UNSAFE, Trait.IS_SLOW, Trait.MAY_FALSIFY)
+def apply_fit(goal: OpenGoal) -> Iterator[Move]:
+    for rank, fit in enumerate(goal.theory.fits(goal.saved)):
+        if fit.application:
+            for argument in _arguments(goal):
+                yield Move(fit.application + argument, rank=rank, has_argument=bool(argument))
+
+
+@RULES.add(Phase.UNSAFE, Trait.IS_SLOW)
+def rewrite_by_fit(goal: OpenGoal) -> Iterator[Move]:
+    for rank, fit in enumerate(goal.theory.fits(goal.saved)):
+        for way, (arrow, direction) in enumerate((("", "forward"), ("← ", "backward"))):
+            if direction in fit.ways:
+                for argument in _arguments(goal):
+                    text = f"rw [{arrow}{fit.premise.written}{argument}]"
+                    yield Move(text, way=way, rank=rank, has_argument=bool(argument))
+
+
+@RULES.add(Phase.CLOSING, Trait.IS_SLOW)
+def close_with_one_fit(goal: OpenGoal) -> Iterator[Move]:
+    for rank, fit in enumerate(goal.theory.fits(goal.saved)):
+        name = fit.premise.written
+        if fit.application:
+            yield Move(f"{fit.application} <;> assumption", QUICK, way=0, rank=rank)
+        if fit.ways & {"forward", "fact"}:
+            yield Move(Tactic("simp_all", (name,)), way=1, rank=rank)
+        if "backward" in fit.ways:
+            yield Move(Tactic("simp_all", (f"← {name}",)), QUICK, way=2, rank=rank)
+        yield Move(Tactic("grind", (name,)), way=2, rank=rank)
+
+
+def _limit(goal: OpenGoal) -> int:
+    return PATIENT // 2 if goal.is_top else AMPLE
+
+
+def _openings(goal: OpenGoal, ranked: list[tuple[str, ...]]) -> Iterator[Move]:
+    if goal.place.is_restatement:
+        for rank, texts in enumerate(ranked):
+            yield from (Move(Tactic(text, form=Form.BINDING_CASES), rank=rank) for text in texts)
+
+
+def _stated(goal: OpenGoal) -> list[Constant]:
+    """Its definitions that the project or the statement has. Beneath a library's lie only more."""
+    stated = goal.theory.view(goal.theory.goal).symbols
+    found = (c for c in goal.theory.constants(goal.view.symbols) if c.kind == "definition")
+    return [c for c in found if c.in_project or (c.name in stated and "." in c.name)]
+
+
+def _arguments(goal: OpenGoal) -> list[str]:
+    """A hypothesis may settle an unknown that the goal leaves open."""
+    return ["", *(f" {fact.name}" for fact in goal.facts[-3:])]

@@ -1,0 +1,81 @@
+"""Rules that put a goal in other words."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from sorryless.prover.rules.rule import (
+    AMPLE,
+    QUICK,
+    Move,
+    OpenGoal,
+    Phase,
+    RuleList,
+    Trait,
+)
+from sorryless.prover.script.proof import Tactic, for_simp, written
+
+RULES = RuleList()
+
+
+@RULES.add(Phase.NORMALISE)
+def simplify(goal: OpenGoal) -> Iterator[Move]:
+    for rank, kit in enumerate(goal.kits):
+        yield Move(Tactic("simp_all", for_simp(kit)), AMPLE, rank=rank)
+
+
+@RULES.add(Phase.UNSAFE)
+def unfold_equations(goal: OpenGoal) -> Iterator[Move]:
+    if lemmas := for_simp(goal.theory.definitions(goal.view, depth=1)):
+        yield Move(Tactic("simp only", lemmas, tail=" at *" if goal.facts else ""))
+
+
+@RULES.add(Phase.UNSAFE)
+def unfold(goal: OpenGoal) -> Iterator[Move]:
+    for definition in goal.theory.definitions(goal.view, depth=1):
+        if not definition.is_rewrite or definition.is_predicate or not definition.is_recursive:
+            yield Move(f"unfold {definition.written}", is_in_fact=False)
+            for fact in goal.facts:
+                if any(term.name == definition.name for term in fact.type.walk()):
+                    yield Move(f"unfold {definition.written} at {fact.name}", is_in_fact=True)
+
+
+@RULES.add(Phase.SAFE)
+def subst(goal: OpenGoal) -> Iterator[Move]:
+    return (Move(f"subst {fact.name}") for fact in goal.facts if goal.is_naming(fact.type))
+
+
+@RULES.add(Phase.UNSAFE)
+def rewrite_by_fact(goal: OpenGoal) -> Iterator[Move]:
+    for fact in goal.facts:
+        conclusion = fact.type
+        while conclusion.is_binder:
+            conclusion = conclusion.args[1]
+        if conclusion.name == "Eq":
+            yield Move(f"rw [{fact.name}]", QUICK)
+            yield Move(f"rw [← {fact.name}]", QUICK)
+
+
+@RULES.add(Phase.UNSAFE)
+def rewrite_by_project(goal: OpenGoal) -> Iterator[Move]:
+    for name in written(goal.lemmas[::-1] + goal.theory.project):
+        yield Move(f"rw [{name}]", QUICK)
+
+
+@RULES.add(Phase.UNSAFE)
+def rewrite_by_library(goal: OpenGoal) -> Iterator[Move]:
+    """The theorems that `simp` cannot use, such as commutativity, are the ones to use once."""
+    return (Move(f"rw [{p.written}]", QUICK) for p in goal.theory.library if not p.is_rewrite)
+
+
+@RULES.add(Phase.UNSAFE, Trait.MAY_FALSIFY)
+def generalize(goal: OpenGoal) -> Iterator[Move]:
+    """A call that occurs twice may be easier to reason about as any value at all."""
+    repeated = Counter(
+        term.text
+        for term in goal.terms()
+        if term.text and term.type != "Bool"
+        if (function := goal.definition(term)) and function.is_recursive and function.in_project
+    )
+    for text, count in repeated.items():
+        if count > 1:
+            yield Move(f"generalize {text} = {goal.fresh('t')}{' at *' if goal.facts else ''}")

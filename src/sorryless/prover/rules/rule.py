@@ -1,0 +1,137 @@
+"""What a rule is, what it is shown, and the moves that it yields."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from sorryless.lean.wire import Constant, Goal
+from sorryless.prover.script.proof import Tactic
+from sorryless.prover.search.shape import Shape
+from sorryless.prover.search.theory import Theory
+
+QUICK, NORMAL, AMPLE, PATIENT = 500, 900, 2500, 12000
+"""Heartbeat limits, in Lean's thousands."""
+
+Features = Mapping[str, float]
+
+
+class Phase(Enum):
+    """What search may assume of a rule's moves."""
+
+    NORMALISE = auto()  # What it leaves stands for the goal, whose other moves are put off.
+    SAFE = auto()  # The goal is waiting for it, and is not stuck while one is untried or works.
+    UNSAFE = auto()  # It may lead nowhere.
+    CLOSING = auto()  # It counts only if it leaves no goal.
+
+
+class Trait(Enum):
+    """What else search must know of a rule."""
+
+    INDUCTS = auto()
+    MAKES_CASES = auto()
+    MAY_FALSIFY = auto()  # It may turn a true goal into a false one, so what it leaves is tested.
+    SUGGESTS = auto()  # Its tactic offers a script, which is written in its place.
+    IS_SLOW = auto()  # Its moves take a while to find, so it is not asked before its turn.
+
+
+class Move:
+    """A tactic that is worth a try, with the features that its cost may depend on."""
+
+    def __init__(self, tactic: Tactic | str, heartbeats: int = NORMAL, **features: float) -> None:
+        self.tactic = Tactic(tactic) if isinstance(tactic, str) else tactic
+        self.heartbeats = heartbeats
+        self.features = features
+
+
+class Place(NamedTuple):
+    """Where a goal stands in the search. The counts are of the steps on the way to it."""
+
+    depth: int = 0
+    inductions: int = 0
+    cases: int = 0
+    is_restatement: bool = True
+    """No step on the way has made more than one goal."""
+
+
+class OpenGoal(Shape):
+    """A goal as the rules see it. What several of them ask for is worked out once."""
+
+    def __init__(self, goal: Goal, theory: Theory, place: Place) -> None:
+        super().__init__(theory.view(goal), theory)
+        self.saved = goal
+        self.place = place
+        self.symbols = set(self.view.symbols)
+        self.is_top = place.is_restatement and place.depth <= 1
+        """It is the root, or the root after one step, and so a success would save most."""
+
+    @cached_property
+    def features(self) -> Features:
+        return {
+            **self.place._asdict(),
+            "is_top": self.is_top,
+            "has_facts": bool(self.facts),
+            "has_definitions": bool(self.theory.definitions(self.view, depth=1)),
+            "is_about_library": self.is_about_library(),
+        }
+
+    @cached_property
+    def kits(self) -> list[list[Constant]]:
+        return self.theory.kits(self.view)
+
+    @cached_property
+    def lemmas(self) -> list[Constant]:
+        """The invented lemmas that bear on it, in the order in which they were proved."""
+        return self.theory.lemmas(self.view)
+
+    @cached_property
+    def predicates(self) -> list[Constant]:
+        return self.theory.predicates(self.view)
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A named way to find moves. Its name is its key in the costs and in a job's trace."""
+
+    name: str
+    phase: Phase
+    traits: tuple[Trait, ...]
+    moves: Callable[[OpenGoal], Iterable[Move]]
+
+
+class RuleList(list[Rule]):
+    """The rules of one file. Of two moves that cost the same, the earlier rule's goes first."""
+
+    def add(
+        self, phase: Phase, *traits: Trait
+    ) -> Callable[[Callable[[OpenGoal], Iterable[Move]]], Rule]:
+        """A decorator that makes a function into a rule of the same name."""
+
+        def register(moves: Callable[[OpenGoal], Iterable[Move]]) -> Rule:
+            self.append(Rule(moves.__name__, phase, traits, moves))
+            return self[-1]
+
+        return register
+
+    def add_tactic(
+        self, name: str, phase: Phase, move: Move, when: Callable[[OpenGoal], object] = bool
+    ) -> None:
+        """Adds a rule that has one fixed move, for the goals that `when` accepts."""
+        self.append(Rule(name, phase, (), lambda goal: [move] if when(goal) else []))
+
+
+@dataclass(frozen=True)
+class RuleSet:
+    """The rules of a strategy, and the function that gives their moves a cost and a toll."""
+
+    anywhere: Sequence[Rule]
+    structural: Sequence[Rule]
+    """They wait until a goal's binders are introduced, and stop at the depth `deepest`."""
+    deepest: int
+    price: Callable[[Rule, Features], tuple[float, float]]
+
+    def rules_for(self, goal: OpenGoal) -> Iterator[Rule]:
+        yield from self.anywhere
+        if goal.place.depth < self.deepest and not goal.view.target.is_binder:
+            yield from self.structural

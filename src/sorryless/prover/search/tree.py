@@ -1,0 +1,105 @@
+"""The AND/OR tree of a search: goals, the moves that wait at each, and the steps that worked."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from sorryless.lean.wire import Goal, Outcome
+from sorryless.prover.rules import costs
+from sorryless.prover.rules.rule import OpenGoal, Phase, Place, Rule, Trait
+from sorryless.prover.script.proof import Proof, Tactic
+
+
+@dataclass(frozen=True)
+class PricedMove:
+    """A rule's move with its cost and its toll."""
+
+    rule: Rule
+    tactic: Tactic
+    heartbeats: int
+    cost: float
+    toll: float
+    unasked: OpenGoal | None = None
+    """If it only keeps the turn of a slow rule, the goal that the rule is yet to be shown."""
+
+
+@dataclass(eq=False)
+class SearchStep:
+    """A move that has worked, and the goals that it left."""
+
+    move: PricedMove
+    outcome: Outcome
+    children: list["GoalNode"]
+
+    @property
+    def cost(self) -> float:
+        return costs.of_step(self.move.cost, self.move.toll, [c.cost for c in self.children])
+
+    @property
+    def unproved(self) -> list["GoalNode"]:
+        return [child for child in self.children if child.proof is None]
+
+
+@dataclass(eq=False)
+class GoalNode:
+    """A goal in the tree. Its `cost` is that of the cheapest way to go on with it."""
+
+    goal: Goal
+    parent: "GoalNode | None" = None
+    place: Place = field(default_factory=Place)
+    is_untested: bool = False
+    """The step that made it may have turned a true goal into a false one, and no test has run."""
+    is_main_case: bool = False
+    """It is a case of the likeliest induction, where `grind` alone often does all the rest."""
+    is_stuck: bool = False
+    doubt: float = 0.0
+    cost: float = 0.0
+    untried: list[PricedMove] | None = None
+    """Dearest first. None until the goal is visited, and again when there is a new lemma for it."""
+    tried: set[tuple[str, int]] = field(default_factory=set)
+    tried_phases: set[Phase] = field(default_factory=set)
+    steps: list[SearchStep] = field(default_factory=list)
+    proof: Proof | None = None
+
+    @property
+    def path(self) -> list["GoalNode"]:
+        """From here up to the root."""
+        return [self, *self.parent.path] if self.parent else [self]
+
+    @property
+    def is_wanted(self) -> bool:
+        return self.proof is None and (self.parent is None or self.parent.is_wanted)
+
+    @property
+    def normal_forms(self) -> list[SearchStep]:
+        return [step for step in self.steps if step.move.rule.phase is Phase.NORMALISE]
+
+    def queue(self, moves: Iterable[PricedMove]) -> None:
+        """Makes these the untried moves. Of two that cost the same, the earlier goes first."""
+        self.untried = sorted(moves, key=lambda move: move.cost)[::-1]
+
+    def close(self, proof: Proof) -> None:
+        self.proof = proof
+        for node in self.path:
+            node.settle()
+
+    def settle(self) -> None:
+        """Brings its proof and its cost up to date with those of its children."""
+        for step in self.steps:
+            if self.proof is None and not step.unproved:
+                rule, proofs = step.move.rule, tuple(c.proof for c in step.children if c.proof)
+                self.proof = Proof(
+                    self.goal,
+                    step.move.tactic,
+                    step.outcome,
+                    proofs,
+                    rule=rule.name,
+                    is_induction=Trait.INDUCTS in rule.traits,
+                )
+        if self.proof:
+            self.cost = 0.0
+        elif self.untried is None:
+            self.cost = self.doubt
+        else:
+            next_move = self.untried[-1].cost if self.untried else math.inf
+            self.cost = self.doubt + min([next_move, *(step.cost for step in self.steps)])

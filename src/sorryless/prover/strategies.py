@@ -1,0 +1,121 @@
+"""The strategies that search for a proof. Each is a set of rules and of lemma sources."""
+
+import graphlib
+from collections.abc import Iterator
+
+from sorryless.lean.wire import Goal, Hole
+from sorryless.prover.context import Context, Offer, Sketch
+from sorryless.prover.lemmas import SOURCES
+from sorryless.prover.lemmas.agenda import ProofTask
+from sorryless.prover.lemmas.inventor import Inventor
+from sorryless.prover.rules import BY_LIBRARY, BY_STRUCTURE
+from sorryless.prover.script.filling import Solved, credit, fill_holes, restarting, search_with
+from sorryless.prover.script.polish import Polisher
+from sorryless.prover.script.proof import words
+from sorryless.prover.search.runner import TacticRunner
+from sorryless.prover.search.search import Search
+from sorryless.prover.search.theory import Theory
+from sorryless.prover.trace import use_of
+from sorryless.source.layout import below_by, theorem_head
+from sorryless.source.proposal import Proposal
+from sorryless.source.site import with_holes
+
+# For a goal about the project's own recursion, `library` leaves this much for inventing lemmas.
+_FOR_INVENTION = 0.35
+
+# `invention` leaves this much for polishing, and for the checks and verdicts on its lemmas.
+_FINISHING_SHARE = 0.05
+_FINISHING_SECONDS = 3.0
+
+
+def automation(context: Context) -> Iterator[Proposal]:
+    """Search by the goal's structure, with the lemmas that exist already."""
+    if context.hint:
+        yield Proposal(fills=tuple(_as_fill(context.hint, h) for h in context.site.target.holes))
+
+    def solve(runner: TacticRunner, goal: Goal) -> Solved | None:
+        search = Search(Theory(context, runner, goal, []), BY_STRUCTURE)
+        return search_with(search, search.run)
+
+    yield from restarting(context, lambda runner: fill_holes(context, runner, solve))
+
+
+def library(context: Context) -> Iterator[Proposal]:
+    """Search with more moves, from the theorems in scope and from the proofs above."""
+
+    def solve(runner: TacticRunner, goal: Goal) -> Solved | None:
+        theory, view = Theory(context, runner, goal, []), runner.view(goal)
+        if any(c.is_recursive for c in theory.definitions(view) + theory.predicates(view)):
+            if not theory.precedents:
+                return None
+            runner.reserve = _FOR_INVENTION * context.budget.seconds
+        search = Search(theory, BY_LIBRARY)
+        return search_with(search, search.run)
+
+    yield from restarting(context, lambda runner: fill_holes(context, runner, solve))
+
+
+def invention(context: Context) -> Iterator[Offer]:
+    """Search that conjectures lemmas. It offers a split with only those that its proof uses."""
+    yield from restarting(context, lambda runner: _invent(context, runner))
+
+
+def _as_fill(hint: str, hole: Hole) -> str:
+    """The user's answer may be a proof. If it is not, the judge says so and search goes on."""
+    script = hint.strip().removeprefix("by ").replace("\n", "\n" + " " * hole.column)
+    return script if hole.is_tactic else f"by {script}"
+
+
+def _invent(context: Context, runner: TacticRunner) -> list[Offer]:
+    lean, site = context.lean, context.site
+    scope = site.statement(lean) or site.goals(lean, site.target.holes[0])[0]
+    inventor = Inventor(Theory(context, runner, scope, []), BY_STRUCTURE, SOURCES)
+    runner.reserve = min(_FINISHING_SHARE * context.budget.seconds, _FINISHING_SECONDS)
+    proposals = fill_holes(
+        context, runner, lambda _, goal: search_with(inventor.begin(goal), inventor.finish)
+    )
+    if not proposals or not (pending := _lemmas_in("\n".join(proposals[0].fills), inventor)):
+        return [*proposals]
+    scripts: dict[str, str | None] = {}
+    uses: dict[str, list[str]] = {}
+    for name in pending:
+        if name not in scripts:
+            scripts[name] = _script(context, inventor.lemmas[name])
+            uses[name] = _lemmas_in(scripts[name] or "", inventor)
+            pending += uses[name]
+    order = list(graphlib.TopologicalSorter(uses).static_order())
+    statements = tuple(_statement(context, inventor.lemmas[name]) for name in order)
+    fills = tuple(Proposal(fills=(text,)) if (text := scripts[name]) else None for name in order)
+    if None in fills:
+        for use in context.trace.values():
+            use.is_in_proof = False
+    return [Sketch(statements, proposals[0], fills, tuple(proposals[1:]))]
+
+
+def _lemmas_in(script: str, inventor: Inventor) -> list[str]:
+    named = words(script)
+    return [name for name in inventor.lemmas if name in named]
+
+
+def _script(context: Context, lemma: ProofTask) -> str | None:
+    if lemma.proof is None or lemma.search is None:
+        return None
+    credit(context, lemma.proof)
+    use_of(context.trace, lemma.source).is_in_proof = True
+    polisher = Polisher(lemma.search.theory.runner, lemma.search.theory)
+    return below_by(polisher.script(polisher.polish(lemma.proof)))
+
+
+def _statement(context: Context, lemma: ProofTask) -> str:
+    """The plainest text that Lean reads back as the lemma, or else that it reads at all."""
+    assert lemma.search is not None
+    signature, readable = context.lean.signature(lemma.search.root.goal), []
+    for text in dict.fromkeys(signature.texts):
+        statement = theorem_head(lemma.name, text)
+        drafts = context.site.drafted(context.lean, with_holes([statement]))
+        stated = [list(d.target.fingerprints.values()) for d in drafts if not d.target.errors]
+        if stated == [list(signature.fingerprints.values())]:
+            return statement
+        if stated:
+            readable.append(statement)
+    return readable[0] if readable else statement
