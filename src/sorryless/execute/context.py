@@ -10,7 +10,6 @@ from sorryless.lean.session import Session
 from sorryless.lean.wire import Goal
 from sorryless.premises.index import Index
 from sorryless.premises.select import AllowedPremises, PremiseSelector
-from sorryless.project.workspace import Workspace
 from sorryless.prover.search.notebook import Notebook
 from sorryless.prover.strategies import automation
 from sorryless.prover.trace import Trace
@@ -73,12 +72,3 @@ class JobContext:
         inner.premises = PremiseSelector(self.lean, self._index, site, self._allowed)
         inner.budget = self.budget.part(seconds)
         return inner
-
-
-def metered_context(workspace: Workspace, session: Session, site: Site, share: float) -> JobContext:
-    """For work outside the plan graph, with this share of the time for a theorem."""
-    footing = AllowedPremises(True, frozenset(), frozenset(), workspace.settings.allow_axiom)
-    context = JobContext(session, workspace.index, site, footing, Notebook())
-    seconds = share * workspace.settings.theorem_time
-    context.budget = Meter(session, seconds, seconds, workspace.deadline)
-    return context

@@ -11,7 +11,6 @@ from sorryless.ci.policy import Policy
 from sorryless.errors import InputError
 from sorryless.lean.connection import WorkerFault
 from sorryless.project.workspace import Workspace
-from sorryless.source.text import SourceText, read_bytes
 
 
 def timeout_findings(policy: Policy) -> Iterator[GateFinding]:
@@ -34,7 +33,7 @@ def heartbeat_findings(
     for file, own in by_file.items():
         path = workspace.root / file
         try:
-            found = workspace.snapshot(path, SourceText(read_bytes(path))).declarations.values()
+            found = workspace.snapshot(path).declarations.values()
         except (InputError, WorkerFault) as error:
             yield own[0].finding("budget", f"the heartbeats in {file} cannot be counted: {error}")
             continue

@@ -11,13 +11,12 @@ from sorryless.ci.gate.declarations import Declared, closure
 from sorryless.commands.prove import Proving
 from sorryless.evaluate.tester import Tester
 from sorryless.execute.approaches import PROBE
+from sorryless.execute.context import Footing
 from sorryless.execute.job import Job, run_job
 from sorryless.judge.verdict import Judge
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.wire import Declaration
-from sorryless.premises.select import AllowedPremises
-from sorryless.project.shadow import with_proofs
-from sorryless.project.snapshot import Snapshot
+from sorryless.project.snapshot import Snapshot, with_proofs
 from sorryless.project.wanted import Wanted
 from sorryless.project.workspace import Workspace
 from sorryless.prover.repair.holing import narrow_holings, whole_holing
@@ -55,7 +54,7 @@ class Trial:
         for name in self._claims:
             if name in tests or (target := snapshot.declarations.get(name)) is None:
                 continue
-            footing = AllowedPremises(False, frozenset(), frozenset(), judge.allowed_axioms)
+            footing = Footing(False, frozenset(), frozenset(), judge.allowed_axioms)
             job = Job(snapshot, target, footing, Notebook(), approach=PROBE, seconds=_PROBE_SECONDS)
             deadline = self._workspace.deadline
             with self._workspace.working(snapshot.document, deadline) as lean:
@@ -78,12 +77,10 @@ class Trial:
                 goal = drafts[-1].statement(lean)
                 if goal is None or any(draft.target.errors for draft in drafts):
                     return False
-                tester = Tester(lean)
-                clause = tester.clause(goal, self._workspace.settings.timeout)
+                tester = Tester()
+                clause = tester.absorb(lean.formula(goal, self._workspace.settings.timeout))
             except WorkerFault:  # It cannot be run.
                 return False
-        if clause is None:
-            return False
         trial = tester.test(clause, _AGREEMENT_TESTS)
         return trial.passed > 0 and trial.counterexample is None
 
@@ -117,7 +114,7 @@ class Trial:
     ) -> Iterator[tuple[Declaration, Proposal]]:
         for target in (d for d in declarations if d.body and d.parses):
             site = Site(snapshot.source, target)
-            with suppress(WorkerFault), self._workspace.pool.lease(snapshot.document) as lean:
+            with suppress(WorkerFault), self._workspace.lease(snapshot.document) as lean:
                 body = Body(lean, site, site.body())
                 narrow = narrow_holings(body, target) if finely else []
                 if text := narrow[0] if narrow else whole_holing(body, target):
@@ -125,7 +122,7 @@ class Trial:
 
     def _failures(self, snapshot: Snapshot, names: list[str]) -> dict[str, str]:
         settings = self._workspace.settings
-        with self._workspace.pool.lease(snapshot.document) as lean:
+        with self._workspace.lease(snapshot.document) as lean:
             found = {n: failure_of(lean, n, settings.allow_axiom, settings.timeout) for n in names}
         return {name: failure for name, failure in found.items() if failure}
 

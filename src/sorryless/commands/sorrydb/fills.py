@@ -1,7 +1,7 @@
 """From a proof that search found to one text for one hole, which is all that SorryDB takes."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sorryless.judge.verdict import Judge
 from sorryless.lean.session import Session
@@ -11,16 +11,6 @@ from sorryless.source.site import Site
 
 # A `have` cannot be general in universes, so there a lemma must take the goal's own types.
 _TYPE_BINDER = re.compile(r"\s+\{[^{}:]+ : (?:Type|Sort) _\}")
-
-
-@dataclass(frozen=True)
-class Answer:
-    """`proof` takes the place of the record's hole. Without one, `feedback` says why."""
-
-    sorry: dict[str, object]
-    proof: str | None = None
-    proof_verified: bool = False
-    feedback: str | None = None
 
 
 def fills_alone(lean: Session, judge: Judge, site: Site, proof: Proposal) -> list[str] | None:
