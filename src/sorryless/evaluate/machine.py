@@ -21,7 +21,7 @@ FUEL = 5000
 """The steps that one run may take. A step is a call, or one value of a quantifier."""
 
 _LARGEST_BITS = 2**16
-_BITS_PER_STEP = 256
+_BITS_PER_STEP, _BITS_PER_PART = 256, 8
 _STEPS_TO_START = 100  # Making the inputs for a run takes about as long as these.
 _STEPS_BETWEEN_CHECKS = 20_000
 
@@ -158,17 +158,17 @@ class Machine:
 
     def _charged(self, value: Value) -> Value:
         """The value, once the run has paid for the work that its size will cause."""
-        if isinstance(value, tuple):
-            steps = len(parts(value, 4 * FUEL)) // 16
-        elif isinstance(value, int | str):
-            bits = value.bit_length() if isinstance(value, int) else len(value)
+        if isinstance(value, int):
+            bits = value.bit_length()
+        elif isinstance(value, tuple):
+            bits = len(parts(value, FUEL)) * _BITS_PER_PART
+        else:
+            bits = len(value) if isinstance(value, str) else 0
+        if bits > _BITS_PER_STEP:
             if bits > _LARGEST_BITS:
                 raise TooCostly
-            steps = bits // _BITS_PER_STEP
-        else:
-            return value
-        for _ in range(steps):
-            self._globals["burn"]()
+            for _ in range(bits // _BITS_PER_STEP):
+                self._globals["burn"]()
         return value
 
     def _name(self, definition: str) -> str:

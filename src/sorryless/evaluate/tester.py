@@ -29,8 +29,8 @@ _QUICK_TESTS = 250
 _CONDITIONAL_TESTS = 1200
 _CONVINCING = 20
 
-# Steps for an average test, for each of the first two inputs, and for shrinking a counterexample.
-_AVERAGE_FUEL, _FIRST_FUEL, _SHRINKING_FUEL = 2000, 20 * FUEL, 60 * FUEL
+# Steps for an average test, for the first input, and for shrinking a counterexample.
+_AVERAGE_FUEL, _FIRST_FUEL, _SHRINKING_FUEL = 2000, 10 * FUEL, 60 * FUEL
 
 # An ordinary export takes less than this, and is worth it even to a job that is nearly over.
 _LEAST_EXPORT_SECONDS = 0.5
@@ -131,16 +131,17 @@ class Tester:
         """Stops at a counterexample, after `tests` inputs or their steps, or when `go_on` fails."""
         found, check = Evaluation(), self._check(clause)
         sorts = [variable.sort for variable in clause.variables]
-        last_step = self.machine.steps + 2 * _FIRST_FUEL + tests * _AVERAGE_FUEL
+        last_step = self.machine.steps + _FIRST_FUEL + tests * _AVERAGE_FUEL
         for count, inputs in enumerate(self._fitted(clause, self.inputs(sorts, seed), tests)):
-            fuel = _FIRST_FUEL if count < 2 else FUEL
+            fuel = FUEL if count else _FIRST_FUEL
             if self._refutes(check, inputs, found, fuel):
                 found.counterexample = self._shrunk(check, sorts, inputs)
                 self._has_sampled = any(premise.variables for premise in clause.premises)
                 self._refutes(check, found.counterexample, found, fuel)
                 found.is_guess = self._has_sampled
                 break
-            is_hopeless = found.unknown > count >= _GIVE_UP_AFTER or self.machine.steps > last_step
+            patience = _GIVE_UP_AFTER // 5 if found.is_costly else _GIVE_UP_AFTER
+            is_hopeless = found.unknown > count >= patience or self.machine.steps > last_step
             if is_hopeless or (self.machine.is_check_due() and not go_on()):
                 break
         return found

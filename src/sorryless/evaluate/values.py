@@ -11,7 +11,7 @@ from sorryless.evaluate.machine import ERASED, Machine, Unknown, Value, elements
 from sorryless.lean.programs import Sort
 
 _MOST_OF_ONE_SIZE = 400
-_MOST_CANDIDATES = 2000  # For one constructor and size, where proofs may rule most of them out.
+_MOST_CANDIDATES = 500  # For one constructor and size, where proofs may rule most of them out.
 _GUARD_FUEL = 500
 _SMALLEST_WITHIN = 6
 _STRINGS = ("", "a", "b", "ab", "c", "ba", "aa")
