@@ -35,7 +35,7 @@ class _Breakages(BaseModel):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RepairOutcome:
     """`left` are the proofs that plain Lean does not confirm, and `touched` the healthy ones."""
 
     name: str
@@ -58,7 +58,7 @@ class Outcome:
 
 def measure_repair(
     project: Path, file: Path, flags: Mapping[str, object], progress: Listener
-) -> list[Outcome]:
+) -> list[RepairOutcome]:
     if not is_lake_root(root := project.resolve()):
         raise InputError(f"{project}: not a Lake project")
     breakages, outcomes = _read(file), []
@@ -83,7 +83,7 @@ def _read(file: Path) -> list[_Breakage]:
         raise InputError(f"{file}: {place}: {in_sentence(problem['msg'])}") from None
 
 
-def _outcome(copy: Workspace, breakage: _Breakage) -> Outcome:
+def _outcome(copy: Workspace, breakage: _Breakage) -> RepairOutcome:
     paths = sorted(copy.project.modules)
     for edit in breakage.edit:
         path = copy.root / edit.file
@@ -100,7 +100,7 @@ def _outcome(copy: Workspace, breakage: _Breakage) -> Outcome:
     borne_out = confirmed(copy, proved) if builds else set(proved)
     left = tuple(target.name for target in targets if target not in borne_out)
     touched = _touched(copy, before, targets) if builds else ()
-    return Outcome(breakage.name, len(targets), left, touched, builds, seconds)
+    return RepairOutcome(breakage.name, len(targets), left, touched, builds, seconds)
 
 
 def _touched(

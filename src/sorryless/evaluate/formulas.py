@@ -3,20 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from sorryless.lean import programs
+from sorryless.lean.programs import App as App, Quantified, Var as Var
 
 PROP, BOOL = 0, 1
 """The sorts that every signature starts with."""
-
-
-class Var(NamedTuple):
-    name: str
-    sort: int
-
-
-class App(NamedTuple):
-    symbol: int
-    args: tuple["Term", ...] = ()
 
 
 Term = Var | App
@@ -107,30 +97,22 @@ def renamed(clause: Clause, names: Mapping[Var, Var]) -> Clause:
     )
 
 
-def clause_of(formula: programs.Clause) -> Clause:
+def clause_of(formula: Quantified) -> Clause:
     return Clause(
         tuple(Var(b.name, b.sort) for b in formula.binders if b.sort is not None),
         tuple(clause_of(b.hypothesis) for b in formula.binders if b.hypothesis),
-        _term_of(formula.conclusion),
+        formula.conclusion,
     )
 
 
-def to_wire(clause: Clause) -> programs.Clause:
-    count = len(clause.premises)
-    names = ["h"] if count == 1 else [f"h{chr(ord('₁') + index)}" for index in range(count)]
-    pairs = zip(names, clause.premises, strict=True)
-    binders = [programs.Binder(name=name, sort=sort) for name, sort in clause.variables]
-    binders += [programs.Binder(name=name, hypothesis=to_wire(premise)) for name, premise in pairs]
-    return programs.Clause(binders=tuple(binders), conclusion=_wire_term(clause.conclusion))
+def to_wire(clause: Clause) -> dict[str, object]:
+    def term(part: Term) -> dict[str, object]:
+        if isinstance(part, Var):
+            return part._asdict()
+        return {"symbol": part.symbol, "args": list(map(term, part.args))}
 
-
-def _term_of(term: programs.Variable | programs.Application) -> Term:
-    if isinstance(term, programs.Variable):
-        return Var(term.name, term.sort)
-    return App(term.symbol, tuple(map(_term_of, term.args)))
-
-
-def _wire_term(term: Term) -> programs.Variable | programs.Application:
-    if isinstance(term, Var):
-        return programs.Variable(name=term.name, sort=term.sort)
-    return programs.Application(symbol=term.symbol, args=tuple(map(_wire_term, term.args)))
+    binders = list(map(term, clause.variables))
+    for index, premise in enumerate(clause.premises):
+        name = "h" if len(clause.premises) == 1 else f"h{chr(ord('₁') + index)}"
+        binders.append({"name": name, "hypothesis": to_wire(premise)})
+    return {"binders": binders, "conclusion": term(clause.conclusion)}

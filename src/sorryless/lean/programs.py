@@ -1,6 +1,6 @@
 """Definitions and statements as the worker exports them, to be run on values."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from sorryless.lean.wire import Wire
 
@@ -41,14 +41,14 @@ class Symbol(Wire):
     is_constructor: bool
 
 
-class Variable(Wire):
+class Var(NamedTuple):
     name: str
     sort: int
 
 
-class Application(Wire):
+class App(NamedTuple):
     symbol: int
-    args: tuple["Variable | Application", ...]
+    args: tuple["Var | App", ...] = ()
 
 
 class Binder(Wire):
@@ -56,13 +56,15 @@ class Binder(Wire):
 
     name: str
     sort: int | None = None
-    hypothesis: "Clause | None" = None
+    hypothesis: "Quantified | None" = None
     fixed: str | None = None
 
 
-class Clause(Wire):
+class Quantified(Wire):
+    """A statement with its binders in their own order."""
+
     binders: tuple[Binder, ...]
-    conclusion: Variable | Application
+    conclusion: Var | App
 
 
 class News(Wire):
@@ -74,11 +76,11 @@ class News(Wire):
 
 
 class Formula(News):
-    clause: Clause
+    clause: Quantified
 
 
 class Equations(News):
-    clauses: tuple[Clause, ...]
+    clauses: tuple[Quantified, ...]
 
 
 class Wish(Wire):

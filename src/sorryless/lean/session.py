@@ -1,7 +1,7 @@
 """Typed requests to a worker, about the file that it has open."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -157,9 +157,9 @@ class Session:
         reply = self._ask("symbols", timeout, goal=goal.id, wishes=[vars(wish) for wish in wishes])
         return programs.Granted.model_validate(reply)
 
-    def conjecture(self, scope: wire.Goal, clause: programs.Clause) -> wire.Goal:
+    def conjecture(self, scope: wire.Goal, clause: Mapping[str, object]) -> wire.Goal:
         """The clause as a goal that sees the constants that `scope` does, but no hypothesis."""
-        reply = self._ask("conjecture", goal=scope.id, clause=clause.model_dump(exclude_none=True))
+        reply = self._ask("conjecture", goal=scope.id, clause=clause)
         return wire.Goal.model_validate(reply)
 
     def name(self, goal: wire.Goal, name: str) -> bool:

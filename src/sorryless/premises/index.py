@@ -36,6 +36,8 @@ _MOST_POPULAR = 140
 
 @dataclass(frozen=True)
 class Entry:
+    """A theorem in the index, with the constants that its statement names."""
+
     name: str
     module: str
     symbols: frozenset[str]
@@ -46,7 +48,7 @@ class Entry:
 
 
 class Index:
-    """Safe to share between threads and between runs."""
+    """The theorems of built modules, in a database that threads, processes and runs can share."""
 
     def __init__(self, toolchain: Toolchain) -> None:
         self._core = toolchain.root / "lib" / "lean"

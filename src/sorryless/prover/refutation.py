@@ -83,7 +83,7 @@ def _from_counterexample(
     context: Context,
     goal: wire.Goal,
     hole: wire.Hole | None,
-    clause: programs.Clause,
+    clause: programs.Quantified,
     found: Evaluation,
 ) -> Iterator[Offer]:
     """A guess is worth a short try at the negation, and is no evidence if that fails."""
@@ -98,7 +98,7 @@ def _from_counterexample(
 
 
 def tested_witness(
-    context: Context, clause: programs.Clause, values: tuple[object, ...]
+    context: Context, clause: programs.Quantified, values: tuple[object, ...]
 ) -> Witness:
     arguments: list[str | None] = []
     shown, remaining = [], iter(values)

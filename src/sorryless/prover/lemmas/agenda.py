@@ -30,7 +30,7 @@ _SECONDING = 0.15
 
 
 @dataclass(eq=False)
-class Need:
+class LemmaNeed:
     """Why a task is wanted: `problem` is stuck at `node`."""
 
     problem: "ProofTask"
@@ -53,7 +53,7 @@ class Need:
 class AgendaItem:
     """Work that competes for the job's time."""
 
-    needs: list[Need] = field(default_factory=list)
+    needs: list[LemmaNeed] = field(default_factory=list)
     outlay: float = 0.1
     """The seconds that it is expected to take before it gives anything."""
     spent: float = 0.0

@@ -7,7 +7,7 @@ from dataclasses import replace
 from sorryless.evaluate.formulas import Clause, is_instance, size, symbols_in, terms_of, to_wire
 from sorryless.lean.connection import WorkerRefused
 from sorryless.lean.wire import Constant, Goal
-from sorryless.prover.lemmas.agenda import AgendaItem, Need, ProofTask, StudyTask, next_task
+from sorryless.prover.lemmas.agenda import AgendaItem, LemmaNeed, ProofTask, StudyTask, next_task
 from sorryless.prover.lemmas.conjecturing import Conjecture, Conjecturer, LemmaSource
 from sorryless.prover.lemmas.exploration import FAR, NEAR, Reach
 from sorryless.prover.lemmas.naming import lemma_names, with_readable_variables
@@ -65,7 +65,7 @@ class Inventor:
             self._by_key.setdefault(self._vocabulary.key(root.clause), ProofTask(is_over=True))
             # The project's theorems about a function would be lost if it became a library's.
             self._vocabulary.settled |= {name for p in search.theory.project for name in p.calls}
-            need = Need(root, None, 1.0)
+            need = LemmaNeed(root, None, 1.0)
             self._tasks.append(StudyTask([need], -_HEAD_START, steps=self._study(need, None)))
         return search
 
@@ -122,7 +122,7 @@ class Inventor:
         share = 0.95 / (1 + sum(other.is_wanted for other in problem.studied.values()) / 3)
         problem.studied[node.goal.key] = node
         for reach, outlay in ((NEAR, _NEAR_OUTLAY), (FAR, _FAR_OUTLAY)):
-            need = Need(problem, node, share)
+            need = LemmaNeed(problem, node, share)
             self._tasks.append(StudyTask([need], outlay, steps=self._study(need, reach)))
 
     def _review(self, problem: ProofTask) -> None:
@@ -133,7 +133,7 @@ class Inventor:
             if problem.name:
                 self._adopt(problem)
 
-    def _study(self, need: Need, reach: Reach | None) -> Iterator[None]:
+    def _study(self, need: LemmaNeed, reach: Reach | None) -> Iterator[None]:
         goal = self._vocabulary.clause(need.node.goal) if need.node else need.problem.clause
         if goal is None or (need.node and self._is_outdated(goal)):
             return
@@ -154,7 +154,7 @@ class Inventor:
         """What is said of a function that is a library's will come up again in its terms."""
         return any(map(self._vocabulary.is_replaced, symbols_in(*terms_of(clause))))
 
-    def _add(self, conjecture: Conjecture, source: str, need: Need) -> None:
+    def _add(self, conjecture: Conjecture, source: str, need: LemmaNeed) -> None:
         key = self._vocabulary.key(conjecture.clause)
         if key not in self._by_key:
             readable = with_readable_variables(self._vocabulary, conjecture.clause)
