@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import nullcontext
 
 import pytest
 from hypothesis import settings
@@ -11,6 +12,7 @@ from support import DATA, EXAMPLE, Folder
 
 import sorryless
 from sorryless.keys import is_key
+from sorryless.project.host import Host
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -25,6 +27,20 @@ def lean_root():
     os.environ["SORRYLESS_STOP_ON_BUG"] = "1"
     os.environ["PATH"] += f"{os.pathsep}{from_conda_forge('bubblewrap', 'bwrap')}"
     return sorryless.setup()
+
+
+@pytest.fixture(scope="session")
+def shared_host():
+    with Host() as host:
+        yield host
+
+
+@pytest.fixture(autouse=True)
+def warm(request, shared_host):
+    """Calls share workers and job processes, unless a test is about their start or their end."""
+    is_cold = request.node.get_closest_marker("cold")
+    with nullcontext() if is_cold else sorryless.keep_warm(shared_host):
+        yield
 
 
 @pytest.fixture

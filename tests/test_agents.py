@@ -13,6 +13,8 @@ from support import COMMAND, EVEN, named, statuses, wait_until
 
 import sorryless
 
+pytestmark = pytest.mark.cold
+
 AGENT = Path(__file__).with_name("agent.py")
 confined_or_not = pytest.mark.parametrize("confine", ["true", "false"])
 

@@ -6,9 +6,12 @@ import time
 from random import Random
 
 import psutil
+import pytest
 from support import COMMAND, statuses, wait_until
 
 import sorryless
+
+pytestmark = pytest.mark.cold
 
 DEFINITIONS = "def total : List Nat → Nat\n  | [] => 0\n  | x :: xs => x + total xs\n"
 MOMENTS = 20

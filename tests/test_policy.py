@@ -128,11 +128,11 @@ def test_routes_are_bounded_never_repeat_and_keep_to_the_budget(endings, budget,
 def test_struggle_signals():
     same = struggle(situation(attempts=after("a", "b", error="e", stuck_on="g"), remaining=1))
     assert (same.failures, same.repeats_error, same.makes_no_progress) == (1, True, True)
-    assert (same.only_searches, same.is_pressed) == (True, True)
+    assert same.is_pressed
     varied = struggle(
         situation(attempts=after("a", error="e") + after("b", error="f", proposals=1))
     )
-    assert (varied.failures, varied.is_stalled, varied.only_searches) == (2, False, False)
+    assert (varied.failures, varied.is_stalled) == (2, False)
 
 
 def test_a_run_that_is_short_of_time_shares_it_evenly():

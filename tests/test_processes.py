@@ -20,6 +20,8 @@ from sorryless.lean.worker_process import WorkerProcess
 from sorryless.project.pool import Pool
 from sorryless.system import process
 
+pytestmark = pytest.mark.cold
+
 SLEEPER = '#eval IO.FS.writeFile "{}" "" *> IO.sleep 600000\n'
 HARD = "theorem hard (a b c : Nat) : (a + 1) ^ 3 + (b + 1) ^ 3 ≠ c ^ 3 := sorry\n"
 

@@ -12,6 +12,8 @@ import sorryless
 PROBE = """\
 import Lean
 import Std.Async.TCP
+
+pytestmark = pytest.mark.cold
 open Std.Async in
 def connect : IO Unit := Async.block do
   (← TCP.Socket.Client.mk).connect (.v4 ⟨.ofParts 127 0 0 1, {port}⟩)

@@ -9,7 +9,7 @@ from pathlib import Path
 from sorryless.bench.baselines import Baselines
 from sorryless.bench.confirmation import confirmed
 from sorryless.bench.copies import copy_of, run_on
-from sorryless.bench.records import OURS, Record, append_records
+from sorryless.bench.records import OURS, Record, append_records, journal_path
 from sorryless.bench.suite import Sample, Suite, with_its_holes, with_proofs_removed
 from sorryless.commands.holes import HoleSearch
 from sorryless.deadline import Deadline, Stopped
@@ -39,9 +39,9 @@ def run_suite(
     settings, records = load_settings(source, flags), []
     with copy_of(source, settings, progress) as frozen:
         suite = with_proofs_removed(frozen, sample) if sample else with_its_holes(frozen.root)
-        label, journal = (run, source.name, suite.digest()), f"{out.stem}-{run}.journal.json"
+        label, journal = (run, source.name, suite.digest()), journal_path(out, run)
         frozen.host.pool.drain()
-        for prover, targets, borne_out in _runs(frozen, suite, provers, out.with_name(journal)):
+        for prover, targets, borne_out in _runs(frozen, suite, provers, journal):
             found = [
                 Record(
                     *label,

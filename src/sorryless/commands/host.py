@@ -21,9 +21,9 @@ _KEPT: ContextVar[Host | None] = ContextVar("host", default=None)
 
 
 @contextmanager
-def keep_warm() -> Iterator[Host]:
+def keep_warm(host: Host | None = None) -> Iterator[Host]:
     """Calls made within the block share one host, so Lean stays warm from each to the next."""
-    with current_host() as host:
+    with nullcontext(host) if host else current_host() as host:
         token = _KEPT.set(host)
         try:
             yield host

@@ -107,7 +107,7 @@ class JobSession(Session):
 
     def context(self, job: Job) -> JobContext:
         """Builds the index of premises, and then starts the clock."""
-        context = JobContext(self, self.index, job.own_site(self), job.footing, job.notebook)
+        context = JobContext(self, self.index, job.own_site(self), job.allowed, job.notebook)
         context.effort, context.hint = job.effort, job.hint
         context.budget = self.start_clock()
         return context

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 from sorryless.errors import first_line
 from sorryless.execute.approaches import Approach
-from sorryless.execute.context import Footing
 from sorryless.execute.split import Admitted
 from sorryless.judge.disproof import Disproof
 from sorryless.judge.verdict import Judge, Verdict
 from sorryless.lean.session import Session
+from sorryless.premises.select import AllowedPremises
 from sorryless.prover.context import Offer, Strategy
 from sorryless.prover.search.notebook import Notebook
 from sorryless.prover.trace import Trace
@@ -23,7 +23,7 @@ class Job:
 
     site: Site
     judge: Judge
-    footing: Footing
+    allowed: AllowedPremises
     notebook: Notebook = field(default_factory=Notebook)
     strategy: Strategy | None = None
     given: tuple[Offer | Disproof, ...] = ()
@@ -41,8 +41,8 @@ class Job:
         site: Site, judge: Judge, seconds: float = 0, *, may_rest_on_open: bool = True
     ) -> "Job":
         """One outside the plan graph, which knows nothing of other statements."""
-        footing = Footing(may_rest_on_open, frozenset(), frozenset(), judge.allowed_axioms)
-        return Job(site, judge, footing, seconds=seconds)
+        allowed = AllowedPremises(may_rest_on_open, frozenset(), frozenset(), judge.allowed_axioms)
+        return Job(site, judge, allowed, seconds=seconds)
 
     def own_site(self, session: Session) -> Site:
         """The target's, or that of the lemma in a draft."""

@@ -18,11 +18,11 @@ from sorryless.lean.connection import WorkerFault
 from sorryless.lean.document import Document
 from sorryless.premises.query import find
 from sorryless.project.workspace import Workspace
-from sorryless.prover.automation import automation
 from sorryless.prover.context import Sketch
 from sorryless.prover.model.workbench import ToolContext, Unusable
 from sorryless.prover.refutation import refutation
 from sorryless.prover.search.notebook import Notebook
+from sorryless.prover.strategies import automation
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
 from sorryless.store.store import Store
@@ -114,7 +114,7 @@ class _CallContext(JobContext):
     """The `ToolContext` of one call, in the job's process."""
 
     def __init__(self, job: Job, session: JobSession) -> None:
-        super().__init__(session, session.index, job.own_site(session), job.footing, job.notebook)
+        super().__init__(session, session.index, job.own_site(session), job.allowed, job.notebook)
         self.budget, self.hint = session.start_clock(), job.hint
         self.result = JobResult(notebook=job.notebook)
         self._job = job
@@ -122,7 +122,7 @@ class _CallContext(JobContext):
 
     def decide(self, proposal: Proposal) -> Verdict:
         verdict = self._job.judge.decide(self.lean, self.site, proposal)
-        verdict = unless_it_rests_on(verdict, self._job.footing.banned, "is false or has errors")
+        verdict = unless_it_rests_on(verdict, self._job.allowed.banned, "is false or has errors")
         self.result.verdicts.append(verdict)
         if verdict.kind != "rejected":
             self._offers.keep_proof(proposal, verdict)
@@ -154,5 +154,6 @@ class _CallContext(JobContext):
 
     def lookup(self, query: str) -> list[str]:
         draft = self.site.draft
-        entries = find(self.lean, self._scope, self.above(), query, draft)[:_MOST_MATCHES]
+        scope, above = self.premises.scope, self.premises.above
+        entries = find(self.lean, scope, above, query, draft)[:_MOST_MATCHES]
         return self.lean.signatures([entry.name for entry in entries], draft)

@@ -230,9 +230,14 @@ class Evidence(Fingerprinted):
 
 
 class Goal(Wire):
-    """A goal saved in one worker. `names` were given to its inaccessible hypotheses."""
+    """A goal saved in one worker. `names` were given to its inaccessible hypotheses.
+
+    `key` is a hash of its terms and its hypotheses' names, and is the same in every worker.
+    `text` is only for people and models, since goals that differ can print alike.
+    """
 
     id: int
+    key: str
     tag: str
     text: str
     names: tuple[str, ...]
@@ -266,6 +271,10 @@ class Term(Wire):
         yield self
         for arg in self.args:
             yield from arg.walk()
+
+    @property
+    def is_binder(self) -> bool:
+        return self.kind in ("forall", "implies")
 
     def args_at(self, places: Iterable[int]) -> list["Term"]:
         """A partial application has no argument at the later places."""

@@ -3,7 +3,6 @@
 import itertools
 import json
 import sqlite3
-import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -36,6 +35,8 @@ _MOST_POPULAR = 140
 
 @dataclass(frozen=True)
 class Entry:
+    """A theorem in the index, with the constants that its statement names."""
+
     name: str
     module: str
     symbols: frozenset[str]
@@ -46,12 +47,11 @@ class Entry:
 
 
 class Index:
-    """Safe to share between threads and between runs."""
+    """The theorems of built modules, in a database that threads, processes and runs can share."""
 
     def __init__(self, toolchain: Toolchain) -> None:
         self._core = toolchain.root / "lib" / "lean"
         self._path = cache_folder() / _FILE
-        self._lock = threading.RLock()
         self._scopes: dict[str, Scope] = {}
         self._database: sqlite3.Connection | None = None
         self._own: WeakKeyDictionary[Document, list[Entry]] = WeakKeyDictionary()
@@ -60,15 +60,14 @@ class Index:
         """The theorems that the open file imports. Modules not seen before are indexed now."""
         document = session.document
         assert document is not None
-        with self._lock:
-            if document.import_key not in self._scopes:
-                ids = {
-                    self._module_id(session, name, olean, document.header.is_module): name
-                    for name in session.modules()
-                    if (olean := self._olean(document, name))
-                }
-                self._scopes[document.import_key] = Scope(self, ids, document.project_modules)
-            return self._scopes[document.import_key]
+        if document.import_key not in self._scopes:
+            ids = {
+                self._module_id(session, name, olean, document.header.is_module): name
+                for name in session.modules()
+                if (olean := self._olean(document, name))
+            }
+            self._scopes[document.import_key] = Scope(self, ids, document.project_modules)
+        return self._scopes[document.import_key]
 
     def above(self, session: Session, draft: Draft | None, command: int) -> list[Entry]:
         """The theorems before a command of the open file, or of a draft of it."""
@@ -81,16 +80,6 @@ class Index:
             own = [*(e for e in own if e.command < draft.command), *_own_entries(session, draft)]
         return [entry for entry in own if entry.command < command]
 
-    def close(self) -> None:
-        with self._lock:
-            if self._database:
-                with self._open() as database:
-                    known = database.execute("SELECT id, olean FROM modules").fetchall()
-                    gone = [(module,) for module, olean in known if not Path(olean).exists()]
-                    database.executemany("DELETE FROM modules WHERE id = ?", gone)
-                self._database.close()
-                self._database = None
-
     def query(self, sql: str, *values: object) -> list[Any]:
         with self._open() as database:
             return database.execute(sql, values).fetchall()
@@ -98,25 +87,18 @@ class Index:
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
         try:
-            with self._lock:
-                if self._database is None:
-                    self._database = sqlite3.connect(self._path, 600, check_same_thread=False)
-                    self._database.executescript(
-                        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-                        "PRAGMA foreign_keys = ON;" + _SCHEMA
-                    )
-                with self._database:
-                    yield self._database
+            if self._database is None:
+                self._database = _connected(self._path)
+            with self._database:
+                yield self._database
         except sqlite3.Error as error:
             raise EnvironmentFault(
                 f"the premise index {self._path} failed ({error}); it is safe to delete"
             ) from None
 
     def _olean(self, document: Document, module: str) -> Path | None:
-        if artifacts := document.setup["importArts"].get(module):
-            while isinstance(artifacts, list):
-                artifacts = artifacts[0]
-            return Path(artifacts)
+        if olean := document.olean_of(module):
+            return olean
         # The theorems about Lean's own implementation help with no user's goal.
         if module.partition(".")[0] in ("Lean", "Lake"):
             return None
@@ -151,6 +133,18 @@ class Index:
                 [(key, module_id, len(ids), json.dumps(ids)) for key, ids in postings.items()],
             )
         return int(module_id)
+
+
+def _connected(path: Path) -> sqlite3.Connection:
+    """Modules whose built files are gone are forgotten on the way."""
+    database = sqlite3.connect(path, 600)
+    pragmas = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
+    database.executescript(pragmas + _SCHEMA)
+    known = database.execute("SELECT id, olean FROM modules").fetchall()
+    gone = [(module,) for module, olean in known if not Path(olean).exists()]
+    with database:
+        database.executemany("DELETE FROM modules WHERE id = ?", gone)
+    return database
 
 
 def _own_entries(session: Session, draft: Draft | None) -> list[Entry]:

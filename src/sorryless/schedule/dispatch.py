@@ -7,9 +7,9 @@ from functools import cache
 
 from sorryless.edits.pending import PendingEdits, Target
 from sorryless.execute.approaches import HINTED, STRATEGIES, Approach, Stage, Way
-from sorryless.execute.context import Footing
 from sorryless.execute.executor import Executor
 from sorryless.execute.job import Job
+from sorryless.premises.select import AllowedPremises
 from sorryless.project.snapshot import Snapshot
 from sorryless.prover.search.notebook import Notebook
 from sorryless.schedule.queue import Waiting, priority
@@ -154,7 +154,7 @@ class Dispatcher:
         return Job(
             site=target.site,
             judge=judge,
-            footing=Footing(may_rest_on_open, settled, banned, judge.allowed_axioms),
+            allowed=AllowedPremises(may_rest_on_open, settled, banned, judge.allowed_axioms),
             notebook=self.notebook(target).copy_for(target.declaration.command),
             strategy=STRATEGIES.get(approach.strategy) if approach else None,
             given=(choice.given,) if choice.given else (),

@@ -127,9 +127,9 @@ def _agreement(
     site: Site, change: Splice, arity: int, timeout: float, lean: JobSession
 ) -> Iterator[bool]:
     lean.start_clock()
-    if goal := _equality(lean, site, change, arity):
-        tester = Tester()
-        trial = tester.test(tester.absorb(lean.formula(goal, timeout)), _AGREEMENT_TESTS)
+    tester, goal = Tester(lean), _equality(lean, site, change, arity)
+    if goal and (clause := tester.clause(goal, timeout)):
+        trial = tester.test(clause, _AGREEMENT_TESTS)
         yield trial.passed > 0 and trial.counterexample is None
 
 

@@ -62,7 +62,7 @@ class Renaming:
         """The best candidates with their likeness to `old`. Sharing the goal's symbols helps."""
         assert self._goal is not None
         symbols = frozenset(self._lean.inspect(self._goal).symbols)
-        entries = self._context.namesakes(old)
+        entries = self._context.premises.namesakes(old)
         own = (c for c in self._lean.describe(self._goal, sorted(symbols)) if c.in_project)
         definitions = [constant for constant in own if constant.kind != "theorem"]
         nearness = {name: 0.6 for d in definitions for name in d.constructors or [d.name]}

@@ -8,7 +8,7 @@ from sorryless.lean.wire import Outcome
 from sorryless.prover.script.proof import Proof
 
 Outcomes = dict[tuple[str, str], tuple[int, Outcome]]
-"""By a goal and the text of a tactic: the heartbeats that it had, and what came of it."""
+"""By a goal's key and a tactic's text: the heartbeats that it had, and what came of it."""
 
 
 @dataclass
