@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test gate lint setup browser bytecode
+.PHONY: demo test test-fast fast-tests gate lint setup browser bytecode
 
 # Proves the example project, on a copy.
 demo: setup
@@ -13,6 +13,13 @@ demo: setup
 test: .venv/installed
 	$(MAKE) -j 2 setup gate lint bytecode browser
 	$(BIN)/pytest -q -n 3 --dist worksteal
+
+# The linters, and the tests that start no Lean process of their own.
+test-fast: setup
+	$(MAKE) -j 2 lint fast-tests
+
+fast-tests: .venv/installed
+	$(BIN)/pytest -q -m fast
 
 # The example is kept as the baseline has it by the gate itself.
 gate: setup

@@ -54,5 +54,7 @@ def _is_clean(workspace: Workspace, target: TargetResult, report: str) -> bool:
     if "does not depend on any axioms" in report:
         return True
     listed = re.search(r"depends on axioms: \[(.*)\]", report, re.DOTALL)
-    allowed = (*workspace.settings.allow_axiom, *["sorryAx"] * (target.status == "conditional"))
+    allowed = workspace.settings.allow_axiom + (
+        ("sorryAx",) if target.status == "conditional" else ()
+    )
     return listed is not None and not forbidden_axioms(listed[1].replace(",", " ").split(), allowed)

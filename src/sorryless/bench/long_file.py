@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 
 from sorryless.bench.stopwatch import Stopwatch
+from sorryless.commands.check import check
+from sorryless.commands.host import keep_warm
 from sorryless.errors import EnvironmentFault
 from sorryless.judge.verdict import Judge
 from sorryless.project.host import Host
@@ -64,6 +66,8 @@ def require_right_answer(prover: str, proof: str, is_accepted: bool) -> None:
 
 
 class LongFile:
+    """The generated file in its project, and the verdicts that are timed on it."""
+
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.path = workspace.root / "Targets.lean"
@@ -76,6 +80,18 @@ class LongFile:
     def first_verdict(self) -> float:
         """Seconds on the clock for the whole command."""
         return self.clock.sorryless("check", self.path, "target", "--proof", RIGHT[0])
+
+    def after_edit_and_first(self) -> tuple[float, float]:
+        """Seconds on the clock for two verdicts of a new host, with an edit between them."""
+        seconds, lean = [], self.workspace.project.toolchain.root
+        with keep_warm():
+            for number in (0, 1):
+                self.path.write_text(earlier() + theorem("target", number, "sorry"), "utf-8")
+                start = time.monotonic()
+                verdict = check(self.path, "target", RIGHT[0], lean=lean).verdict
+                seconds.append(time.monotonic() - start)
+                require_right_answer("the judge", RIGHT[0], verdict == "accepted")
+        return seconds[1], seconds[0]
 
     def verdicts(self, proofs: Sequence[str]) -> float:
         """CPU seconds for them all, Python and Lean together, on a warm worker."""

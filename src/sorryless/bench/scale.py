@@ -1,7 +1,7 @@
 """How time and memory grow with a project, on generated ones of two sizes."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,9 +42,9 @@ class Growth:
 
 def measure_scale(
     modules: int, theorems: int, lean: Path | None, progress: Listener
-) -> Iterator[Growth]:
+) -> list[Growth]:
     """The sizes are those of the smaller projects. A size of 0 leaves its shape out."""
-    toolchain = find_toolchain(lean)
+    toolchain, found = find_toolchain(lean), []
     shapes = {"modules": (modules, many_modules), "theorems": (theorems, one_long_file)}
     for unit, (size, generate) in shapes.items():
         if size:
@@ -54,7 +54,8 @@ def measure_scale(
             for name in small:
                 figures = small[name], large[name], large[name] / small[name]
                 shape = f"{size} {unit}, x{_GROWTH}"
-                yield Growth(shape, name, *(round(figure, 1) for figure in figures))
+                found.append(Growth(shape, name, *(round(figure, 1) for figure in figures)))
+    return found
 
 
 def many_modules(count: int) -> dict[str, str]:
@@ -77,7 +78,8 @@ def one_long_file(count: int) -> dict[str, str]:
     parts = []
     for place in range(count):
         m, k = divmod(place, _THEOREMS_FOR_A_FUNCTION)
-        parts += [_FUNCTION.format(m=m)] * (k == 0)
+        if k == 0:
+            parts.append(_FUNCTION.format(m=m))
         parts.append(_theorem(m, k, k % _THEOREMS_FOR_A_HOLE == 0))
     return {"Big.lean": "".join(parts)}
 

@@ -59,23 +59,30 @@ class FirstVerdict:
     check_seconds: float
     lean_seconds: float
     ratio: float
+    after_edit_seconds: float
+    host_first_seconds: float
+    after_edit_ratio: float
+    """Within one host: a verdict after an edit to the theorem, its first, and their ratio."""
 
     def summary(self) -> str:
         return (
             f"The last of {THEOREMS} theorems, median of {self.runs} interleaved runs\n"
             f"  `sorryless check`  {self.check_seconds:6.2f} s   {self.ratio:.2f} of Lean's time\n"
-            f"  `lake env lean`    {self.lean_seconds:6.2f} s"
+            f"  `lake env lean`    {self.lean_seconds:6.2f} s\n"
+            f"  after an edit      {self.after_edit_seconds:6.2f} s"
+            f"   {self.after_edit_ratio:.2f} of the first verdict of its host"
         )
 
 
 def measure_first(runs: int, lean: Path | None, progress: Listener) -> FirstVerdict:
-    ours, theirs = [], []
+    ours, theirs, warm = [], [], []
     with long_file(lean, progress) as file:
         for run in range(runs):
             progress(Progress(f"Run {run + 1} of {runs}", is_news=True))
             ours.append(file.first_verdict())
             theirs.append(file.clock.lean(file.path))
-    return FirstVerdict(runs, *medians(ours, theirs))
+            warm.append(file.after_edit_and_first())
+    return FirstVerdict(runs, *medians(ours, theirs), *medians(*zip(*warm, strict=True)))
 
 
 class _Bench:

@@ -1,48 +1,18 @@
-"""The commands that ask Lean and search for no proof: `list`, `check` and `search`."""
+"""The commands that answer one question: `check`, `search`, `formalize`, `setup` and `doctor`."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Exit, Option
 
-from sorryless.cli import sorrydb
-from sorryless.cli.options import Json, Paths, command, watched
+from sorryless import api, report
+from sorryless.cli.options import Json, Lean, command, watched
 from sorryless.errors import InputError
-from sorryless.options import Basics, Judging, Reading
+from sorryless.options import Basics, Judging, Models
+from sorryless.report import json_output
 
 app = typer.Typer()
-
-
-class ListFormat(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    SORRYDB = "sorrydb"
-
-
-@command(app, "list")
-def list_targets(
-    options: Reading,
-    paths: Paths = None,
-    form: Annotated[ListFormat, Option("--format", help="How to print them.")] = ListFormat.TEXT,
-    json: Json = False,
-) -> None:
-    """Show every hole and its goal, without searching."""
-    from sorryless import api
-    from sorryless.report import json_output, terminal
-
-    if form is ListFormat.SORRYDB:
-        sorrydb.list_records(paths or [], options)
-    json = json or form is ListFormat.JSON
-    result = watched(api.list_targets, paths or (), **options)
-    if json:
-        print(json_output.document(result))
-    else:
-        terminal.print_listing(result, terminal.console())
-    terminal.print_problems(result.problems)
-    # Holes are what a listing is for, so they are no failure of it.
-    raise Exit(result.exit_code if result.exit_code > 1 else 0)
 
 
 @command(app)
@@ -59,14 +29,11 @@ def check(
     json: Json = False,
 ) -> None:
     """Judge a proof, or a batch of them, as `prove` judges its own."""
-    from sorryless import api
-    from sorryless.report import json_output, terminal
-
     if batch is not None:
         if theorem is not None or proof is not None or helpers or apply:
             raise InputError("--batch goes without THEOREM, --proof, --helpers and --apply")
         candidates, verdicts = api.read_candidates(batch), set()
-        with terminal.live_progress() as progress:
+        with report.terminal.live_progress() as progress:
             options["progress"] = progress
             for result in api.check_batch(file, candidates, **options):
                 print(json_output.line(result), flush=True)
@@ -78,7 +45,7 @@ def check(
     if json:
         print(json_output.line(result))
     else:
-        terminal.print_verdict(result, terminal.console())
+        report.terminal.print_verdict(result)
     raise Exit(0 if result.verdict == "accepted" else 1)
 
 
@@ -96,12 +63,51 @@ def search(
     json: Json = False,
 ) -> None:
     """Find theorems in the project and its imports."""
-    from sorryless import api
-    from sorryless.report import json_output, terminal
-
     matches = watched(api.search, " ".join(query), scope, limit=limit, **options)
     if json:
         print(json_output.document(matches=matches))
     else:
-        terminal.print_matches(matches, terminal.console())
+        report.terminal.print_matches(matches)
     raise Exit(0 if matches else 1)
+
+
+@command(app)
+def formalize(
+    options: Models,
+    source: Annotated[Path, Argument(help="A text, Markdown or TeX file.")],
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="The new .lean file. The default is beside it.")
+    ] = None,
+    imports: Annotated[
+        list[str] | None, Option("--import", metavar="MODULE", help="A module for it to import.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Have a model state a text in Lean. The statements are then audited and tested."""
+    result = watched(api.formalize, source, out, imports=imports or (), **options)
+    if json:
+        print(json_output.document(result))
+    else:
+        report.terminal.print_formalized(result)
+    report.terminal.print_problems(result.problems)
+    raise Exit(result.exit_code)
+
+
+@app.command()
+def setup(lean: Lean = None) -> None:
+    """Install Lean if none is found, and build the worker."""
+    root = watched(api.setup, lean=lean)
+    print(f"Ready, with the Lean in {root}")
+
+
+@app.command()
+def doctor(
+    path: Annotated[Path, Argument(help="A place in the project to look at.")] = Path(),
+    lean: Lean = None,
+    json: Json = False,
+) -> None:
+    """Say what is present, what is wrong and how to mend it."""
+    findings = api.doctor(path, lean=lean)
+    lines = (f"{'ok' if f.ok else 'WRONG':<6}{f.subject:<9}{f.detail}" for f in findings)
+    json_output.print_list("findings", findings, lines, json)
+    raise Exit(0 if all(finding.ok for finding in findings) else 3)

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Exit, Option
 
-from sorryless.cli.options import Jobs, Json, Lean, TheoremTime
+from sorryless.cli.options import Jobs, Json, Lean, TheoremTime, watched
 from sorryless.errors import InputError
+from sorryless.report.json_output import print_list, print_result
 
 app = typer.Typer(no_args_is_help=True, help="Measure Sorryless.", rich_markup_mode=None)
 
@@ -51,7 +52,6 @@ def run(
     from sorryless.bench.plot import svg
     from sorryless.bench.running import run_suite
     from sorryless.bench.suite import Sample
-    from sorryless.report import json_output, terminal
 
     provers = ([] if baselines_only else [records.OURS]) + (baseline or [])
     if not provers:
@@ -60,9 +60,8 @@ def run(
         raise InputError("--within and --import go with --sample")
     drawn = Sample(sample, seed, within or Path(), tuple(imports or ())) if sample else None
     flags = {"theorem_time": theorem_time, "jobs": jobs, "lean": lean}
-    with terminal.live_progress() as progress:
-        found = run_suite(suite, provers, drawn, out, flags, progress)
-    print(json_output.document(records=found) if json else "\n".join(records.summary(found)))
+    found = watched(run_suite, suite, provers, drawn, out, flags)
+    print_list("records", found, records.summary(found), json)
     if plot:
         plot.write_text(svg(records.read_records(out)), encoding="utf-8")
     raise Exit(any(r.status in ("proved", "disproved") and not r.confirmed for r in found))
@@ -79,7 +78,6 @@ def compare(
 ) -> None:
     """Show what a run won and lost against another. Or replay its decisions."""
     from sorryless.bench import comparing
-    from sorryless.report import json_output
 
     result: comparing.Comparison | comparing.Replay
     if first and not journal:
@@ -88,7 +86,7 @@ def compare(
         result = comparing.replay(journal)
     else:
         raise InputError("give either files of results or --journal")
-    print(json_output.document(result) if json else "\n".join(result.lines()))
+    print_result(result, result.lines(), json)
 
 
 @app.command()
@@ -98,21 +96,18 @@ def rules(
 ) -> None:
     """Show each rule's tries, CPU time and proofs. Lemma sources are listed too."""
     from sorryless.bench.rules import rule_totals, table
-    from sorryless.report import json_output
 
     totals = rule_totals(results)
-    print(json_output.document(rules=totals) if json else "\n".join(table(totals)))
+    print_list("rules", totals, table(totals), json)
 
 
 @app.command()
 def first_verdict(runs: Runs = 5, lean: Lean = None, json: Json = False) -> None:
     """Time the first verdict in a long file. It stands beside `lake env lean`."""
     from sorryless.bench.verdicts import measure_first
-    from sorryless.report import json_output, terminal
 
-    with terminal.live_progress() as progress:
-        result = measure_first(runs, lean, progress)
-    print(json_output.document(result) if json else result.summary())
+    result = watched(measure_first, runs, lean)
+    print_result(result, [result.summary()], json)
 
 
 @app.command()
@@ -124,11 +119,9 @@ def gate(
 ) -> None:
     """Time the gate. 15 claims stand beside one, and `ci` beside an import."""
     from sorryless.bench.gate import measure_gate
-    from sorryless.report import json_output, terminal
 
-    with terminal.live_progress() as progress:
-        result = measure_gate(project, runs, lean, progress)
-    print(json_output.document(result) if json else result.summary())
+    result = watched(measure_gate, project, runs, lean)
+    print_result(result, [result.summary()], json)
 
 
 @app.command()
@@ -142,14 +135,12 @@ def repair(
 ) -> None:
     """Break copies of a project, and count what `repair` mends."""
     from sorryless.bench.breakages import measure_repair
-    from sorryless.report import json_output, terminal
 
     flags = {"theorem_time": theorem_time, "jobs": jobs, "lean": lean}
-    with terminal.live_progress() as progress:
-        outcomes = measure_repair(project, breakages, flags, progress)
+    outcomes = watched(measure_repair, project, breakages, flags)
     repaired = sum(outcome.is_repaired for outcome in outcomes)
     summary = f"{repaired} of {len(outcomes)} repaired"
-    print(json_output.document(breakages=outcomes) if json else summary)
+    print_list("breakages", outcomes, [summary], json)
 
 
 @app.command()
@@ -166,11 +157,9 @@ def peers(
 ) -> None:
     """Time verdicts beside the REPL and leanclient."""
     from sorryless.bench.peers import measure_peers
-    from sorryless.report import json_output, terminal
 
-    with terminal.live_progress() as progress:
-        rows = measure_peers(repl, leanclient, runs, lean, progress)
-    print(json_output.document(standings=rows) if json else "\n".join(map(str, rows)))
+    rows = watched(measure_peers, repl, leanclient, runs, lean)
+    print_list("standings", rows, map(str, rows), json)
 
 
 @app.command()
@@ -182,11 +171,9 @@ def scale(
 ) -> None:
     """Measure time and memory at one size, and at ten times it."""
     from sorryless.bench.scale import measure_scale
-    from sorryless.report import json_output, terminal
 
-    with terminal.live_progress() as progress:
-        rows = list(measure_scale(modules, theorems, lean, progress))
-    print(json_output.document(growth=rows) if json else "\n".join(map(str, rows)))
+    rows = watched(measure_scale, modules, theorems, lean)
+    print_list("growth", rows, map(str, rows), json)
 
 
 @app.command()
@@ -198,8 +185,6 @@ def verdicts(
 ) -> None:
     """Measure a verdict's CPU and memory. They stand beside Lean's own."""
     from sorryless.bench.verdicts import measure
-    from sorryless.report import json_output, terminal
 
-    with terminal.live_progress() as progress:
-        result = measure(runs, checks, lean, progress)
-    print(json_output.document(result) if json else result.summary())
+    result = watched(measure, runs, checks, lean)
+    print_result(result, [result.summary()], json)

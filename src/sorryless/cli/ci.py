@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Exit, Option
 
-from sorryless import api
-from sorryless.cli.options import Json, Lean
+from sorryless import api, report
+from sorryless.cli.options import Json, Lean, watched
 from sorryless.errors import InputError
 from sorryless.report.json_output import print_result
 
@@ -83,10 +83,7 @@ def perturb(
     since: Since = None, form: Form = Format.TEXT, lean: Lean = None, json: Json = False
 ) -> None:
     """Plant each claim false, and mutate the definitions beneath."""
-    from sorryless.report import terminal
-
-    with terminal.live_progress() as progress:
-        result = api.gate_claims(since=since, perturb=True, lean=lean, progress=progress)
+    result = watched(api.gate_claims, since=since, perturb=True, lean=lean)
     _finish(result, form, json)
 
 
@@ -159,8 +156,7 @@ def _say(progress: "api.Progress") -> None:
 
 
 def _finish(result: "api.GateResult", form: Format, json: bool) -> None:
-    from sorryless.report import gate
-
+    gate = report.gate
     if form is Format.GITHUB and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
         with Path(summary).open("a", encoding="utf-8") as file:
             file.write(gate.step_summary(result))

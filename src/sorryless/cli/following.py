@@ -1,7 +1,6 @@
 """The commands that follow and steer a run, from another terminal or after it."""
 
 import threading
-from collections.abc import Iterable
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
@@ -10,10 +9,10 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from sorryless import api
+from sorryless import api, report
 from sorryless.cli.options import Json
 from sorryless.errors import InputError
-from sorryless.report.json_output import document, print_result
+from sorryless.report.json_output import print_list, print_result
 
 app = typer.Typer()
 
@@ -31,10 +30,8 @@ class GraphFormat(StrEnum):
 @app.command()
 def status(path: Place = Path(), json: Json = False) -> None:
     """Show what is settled, running and asked. It reads the live run, or the last."""
-    from sorryless.report import following
-
     overview = api.status(path)
-    print_result(overview, following.status_lines(overview), json)
+    print_result(overview, report.following.status_lines(overview), json)
 
 
 @app.command()
@@ -45,10 +42,8 @@ def log(
     json: Json = False,
 ) -> None:
     """Show the journal of routes, attempts, verdicts and spending."""
-    from sorryless.report import following
-
     events = api.log(path, theorem=theorem, limit=limit)
-    _print([document(events=events)] if json else following.log_lines(events))
+    print_list("events", events, report.following.log_lines(events), json)
 
 
 @app.command()
@@ -60,15 +55,9 @@ def jobs(
     json: Json = False,
 ) -> None:
     """List the jobs of the live or the last run, or stop one."""
-    from sorryless.report import following
-
     found = api.jobs(path) if stop is None else api.stop_job(stop, path)
-    if json:
-        print(document(jobs=found))
-    elif stop is None:
-        _print(following.job_lines(found))
-    else:
-        _print([f"Stopping job {job.id}" for job in found] or [f"Job {stop} has ended already"])
+    stopping = [f"Stopping job {job.id}" for job in found] or [f"Job {stop} has ended already"]
+    print_list("jobs", found, report.following.job_lines(found) if stop is None else stopping, json)
 
 
 @app.command()
@@ -78,10 +67,12 @@ def graph(
     json: Json = False,
 ) -> None:
     """Show the plan graph."""
-    from sorryless.report import following
-
     view = api.graph(path)
-    lines = following.dot_lines(view) if form is GraphFormat.DOT else following.graph_lines(view)
+    lines = (
+        report.following.dot_lines(view)
+        if form is GraphFormat.DOT
+        else report.following.graph_lines(view)
+    )
     print_result(view, lines, json or form is GraphFormat.JSON)
 
 
@@ -96,8 +87,8 @@ def answer(
     print(f"The live run, or the next, will try it on {name}.")
 
 
-@app.command()
-def report(
+@app.command("report")
+def last_report(
     path: Place = Path(),
     html: Annotated[bool, Option("--html", help="Write one self-contained page.")] = False,
     out: Annotated[Path | None, Option(metavar="FILE", help="Where the page goes.")] = None,
@@ -131,8 +122,3 @@ def watch(
     with api.watch(path, port=port) as url, suppress(KeyboardInterrupt):
         print(url, flush=True)
         threading.Event().wait()
-
-
-def _print(lines: Iterable[str]) -> None:
-    for line in lines:
-        print(line)

@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Option, Typer
 
+from sorryless import report
 from sorryless.options import FLAGS, flags_of
 
 R = TypeVar("R")
@@ -65,7 +66,5 @@ def command(app: Typer, name: str | None = None) -> Callable[[Callable[..., None
 
 def watched(function: Callable[..., R], *arguments: object, **options: object) -> R:
     """Calls a function of the API, and shows its progress meanwhile."""
-    from sorryless.report import terminal
-
-    with terminal.live_progress() as progress:
+    with report.terminal.live_progress() as progress:
         return function(*arguments, **options, progress=progress)

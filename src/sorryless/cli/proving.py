@@ -1,14 +1,21 @@
-"""The commands that search: `prove`, `repair`, `golf` and `refute`."""
+"""The commands that go through files: `prove`, `repair`, `golf`, `refute` and `list`."""
 
+from collections.abc import Callable
+from dataclasses import asdict
 from enum import StrEnum
+from functools import partial
+from json import dumps
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Exit, Option
 
+from sorryless import api, report
 from sorryless.cli.options import Json, Paths, command, watched
-from sorryless.options import Limits, Options
+from sorryless.errors import InputError
+from sorryless.options import Limits, Options, Reading
+from sorryless.report.json_output import document
 from sorryless.results import RunResult
 
 app = typer.Typer()
@@ -17,6 +24,12 @@ app = typer.Typer()
 class Aim(StrEnum):
     LENGTH = "length"
     SPEED = "speed"
+
+
+class ListFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    SORRYDB = "sorrydb"
 
 
 @command(app)
@@ -30,20 +43,20 @@ def prove(
     json: Json = False,
 ) -> None:
     """Fill holes with proofs, then build and audit the result."""
-    from sorryless import api
-    from sorryless.cli import sorrydb as records
-
-    if file := sorrydb or records.file_among(paths or []):
-        records.answer(file, [path for path in paths or () if path != file], options)
-    _finish(watched(api.prove, paths or (), **options), json)
+    if file := sorrydb or next((path for path in paths or () if path.suffix == ".json"), None):
+        if len(checkouts := [path for path in paths or () if path != file]) > 1:
+            raise InputError("SorryDB records go with one checkout")
+        answers = watched(api.sorrydb_answers, file, *checkouts, **options)
+        print(dumps([asdict(found) for found in answers], indent=2))
+        raise Exit(0 if all(found.proof_verified for found in answers) else 1)
+    raise Exit(_shown(watched(api.prove, paths or (), **options), json, report.terminal.print_run))
 
 
 @command(app)
 def repair(options: Options, paths: Paths = None, json: Json = False) -> None:
     """Mend the proofs that fail, keeping as much of each as will do."""
-    from sorryless import api
-
-    _finish(watched(api.repair, paths or (), **options), json, "No proof fails")
+    printer = partial(report.terminal.print_run, nothing="No proof fails")
+    raise Exit(_shown(watched(api.repair, paths or (), **options), json, printer))
 
 
 @command(app)
@@ -57,41 +70,41 @@ def golf(
 
     It takes `prove`'s flags, but uses no model and no cluster.
     """
-    from sorryless import api
-    from sorryless.report import terminal
-
     result = watched(api.golf, paths or (), aim=aim.value, **options)
-    if json:
-        _finish(result, json)
-    print(result.diff or "", end="", flush=True)
-    terminal.print_golfed(result, terminal.console())
-    terminal.print_problems(result.problems)
-    raise Exit(result.exit_code)
+    raise Exit(_shown(result, json, report.terminal.print_golfed))
 
 
 @command(app)
 def refute(options: Limits, paths: Paths = None, json: Json = False) -> None:
     """Look for counterexamples only. Exits with 1 if a statement is disproved."""
-    from sorryless import api
-
     result = watched(api.refute, paths or (), **options)
-    _print(result, json)
-    is_disproved = any(target.status == "disproved" for target in result.targets)
-    raise Exit(result.exit_code if result.exit_code > 1 else int(is_disproved))
+    code = _shown(result, json, report.terminal.print_run)
+    raise Exit(code if code > 1 else int(any(t.status == "disproved" for t in result.targets)))
 
 
-def _finish(result: RunResult, json: bool, nothing: str = "No holes found") -> None:
-    _print(result, json, nothing)
-    raise Exit(result.exit_code)
+@command(app, "list")
+def list_targets(
+    options: Reading,
+    paths: Paths = None,
+    form: Annotated[ListFormat, Option("--format", help="How to print them.")] = ListFormat.TEXT,
+    json: Json = False,
+) -> None:
+    """Show every hole and its goal, without searching."""
+    if form is ListFormat.SORRYDB:
+        records, problems = watched(api.sorrydb_records, paths or (), **options)
+        print(dumps({"sorries": records}, indent=2))
+        report.terminal.print_problems(tuple(problems))
+        raise Exit(max((problem.exit_code for problem in problems), default=0))
+    result = watched(api.list_targets, paths or (), **options)
+    code = _shown(result, json or form is ListFormat.JSON, report.terminal.print_listing)
+    raise Exit(code if code > 1 else 0)  # Holes are what a listing is for, and no failure of it.
 
 
-def _print(result: RunResult, json: bool, nothing: str = "No holes found") -> None:
-    from sorryless.report import json_output, terminal
-
+def _shown(result: RunResult, json: bool, printer: Callable[[RunResult], None]) -> int:
+    """Prints the result, and returns its exit code."""
     if json:
-        print(json_output.document(result))
+        print(document(result))
     else:
-        print(result.diff or "", end="", flush=True)
-        is_whole = result.stop == "done"
-        terminal.print_run(result, terminal.console(), nothing if is_whole else "No result")
-    terminal.print_problems(result.problems)
+        printer(result)
+    report.terminal.print_problems(result.problems)
+    return result.exit_code

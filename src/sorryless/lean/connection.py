@@ -60,7 +60,7 @@ class Connection:
         """At the timeout or the deadline the request is cancelled, and if that fails, killed."""
         self.deadline.check()
         try:
-            self._send(json.dumps({"op": op, **fields}, ensure_ascii=False).encode())
+            self._send(json.dumps({"op": op, **fields}, ensure_ascii=False, default=vars).encode())
             if (line := self._receive(timeout, self.deadline)) is None:
                 raise WorkerTimeout(f"timed out after {timeout:g} s")
         except BaseException:

@@ -3,30 +3,25 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from typing import Any, TypeVar, cast
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
+from typing_extensions import TypeForm
 
 from sorryless.deadline import Deadline
 from sorryless.lean import programs, wire
 from sorryless.lean.connection import Connection, Worker, WorkerFault, WorkerRefused
 from sorryless.lean.document import Document, Draft
+from sorryless.lean.programs import Wish
+from sorryless.lean.wire import Edit, Goal, Use
 
-_ON_USE = ConfigDict(defer_build=True)
-_DECLARATIONS = TypeAdapter(list[wire.Declaration], config=_ON_USE)
-_GOALS = TypeAdapter(list[wire.Goal], config=_ON_USE)
-_CONSTANTS = TypeAdapter(list[wire.Constant | None], config=_ON_USE)
-_THEOREMS = TypeAdapter(list[wire.Theorem], config=_ON_USE)
-_BUILT = TypeAdapter(list[wire.Built], config=_ON_USE)
-_FAILURES = TypeAdapter(list[wire.Failure | None], config=_ON_USE)
-_MEANINGS = TypeAdapter(list[wire.Meaning | None], config=_ON_USE)
-_WAYS = TypeAdapter(list[frozenset[wire.Use]], config=_ON_USE)
-_STRINGS = TypeAdapter(list[str], config=_ON_USE)
-_PAIRS = TypeAdapter(list[tuple[str, str]], config=_ON_USE)
+T = TypeVar("T")
 
-_COUNT = TypeAdapter(int, config=_ON_USE)
 _FIRST_SEARCH = "have : ∀ a b : Nat, a + b = b + a := by (intro a b; exact?)"
 _DRAFT_SECONDS = 120
+_adapter_for: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Session:
@@ -84,7 +79,7 @@ class Session:
         self.import_key = document.import_key
         with self._uncharged():
             if earlier and document.differs_only_in_text(earlier):
-                kept = _COUNT.validate_python(connection.call("revise", text=document.text))
+                kept = _parsed(int, connection.call("revise", text=document.text))
                 self._surveyed = [found for found in surveyed if found.command < kept]
             else:
                 connection.call(
@@ -115,106 +110,96 @@ class Session:
         """The document's declarations, or those that the draft adds to it."""
         self.load()
         if draft:
-            reply = self._ask("survey", first=draft.command, draft=draft)
-            return _DECLARATIONS.validate_python(reply)
+            return self._ask(list[wire.Declaration], "survey", first=draft.command, draft=draft)
         first = self._surveyed[-1].command + 1 if self._surveyed else 0
-        self._surveyed += _DECLARATIONS.validate_python(self._ask("survey", first=first))
+        self._surveyed += self._ask(list[wire.Declaration], "survey", first=first)
         return [*self._surveyed]
 
     def basis(self, target: wire.Declaration, draft: Draft | None = None) -> dict[str, str]:
         """The fingerprints of the project's definitions that the statement reaches."""
-        reply = self._ask("basis", command=target.command, draft=draft)
-        return wire.Fingerprinted.model_validate({"fingerprints": reply}).fingerprints
+        texts = self._ask(dict[str, str], "basis", command=target.command, draft=draft)
+        return wire.Fingerprinted(fingerprints=texts).fingerprints
 
-    def statement(self, target: wire.Declaration, draft: Draft | None = None) -> wire.Goal | None:
+    def statement(self, target: wire.Declaration, draft: Draft | None = None) -> Goal | None:
         """The whole statement as a goal. None if it is not a proposition."""
-        reply = self._ask("statement", command=target.command, member=target.member, draft=draft)
-        return None if reply is None else wire.Goal.model_validate(reply)
+        place = {"command": target.command, "member": target.member}
+        return self._ask(Goal | None, "statement", math.inf, draft, **place)
 
-    def negation(self, goal: wire.Goal) -> wire.Negation:
-        return wire.Negation.model_validate(self._ask("negation", goal=goal.id))
+    def goals(
+        self, target: wire.Declaration, hole: wire.Hole, draft: Draft | None = None
+    ) -> list[Goal]:
+        return self._ask(list[Goal], "hole", command=target.command, hole=hole.index, draft=draft)
 
-    def binders(self, goal: wire.Goal) -> dict[str, str]:
+    def negation(self, goal: Goal) -> wire.Negation:
+        return self._ask(wire.Negation, "negation", goal=goal.id)
+
+    def binders(self, goal: Goal) -> dict[str, str]:
         """In order, each binder of the goal as `data`, `proof`, `type` or `instance`."""
         binders: dict[str, str] = {}
-        for name, role in _PAIRS.validate_python(self._ask("binders", goal=goal.id)):
+        for name, role in self._ask(list[tuple[str, str]], "binders", goal=goal.id):
             while name in binders:
                 name += "'"
             binders[name] = role
         return binders
 
-    def formula(self, goal: wire.Goal, timeout: float) -> programs.Formula:
-        return programs.Formula.model_validate(self._ask("formula", timeout, goal=goal.id))
+    def formula(self, goal: Goal, timeout: float) -> programs.Formula:
+        return self._ask(programs.Formula, "formula", timeout, goal=goal.id)
 
-    def equations(self, goal: wire.Goal, symbol: int, timeout: float) -> programs.Equations:
-        return programs.Equations.model_validate(
-            self._ask("equations", timeout, goal=goal.id, symbol=symbol)
-        )
+    def equations(self, goal: Goal, symbol: int, timeout: float) -> programs.Equations:
+        return self._ask(programs.Equations, "equations", timeout, goal=goal.id, symbol=symbol)
 
-    def symbols(
-        self, goal: wire.Goal, wishes: Sequence[programs.Wish], timeout: float
-    ) -> programs.Granted:
-        reply = self._ask("symbols", timeout, goal=goal.id, wishes=[vars(wish) for wish in wishes])
-        return programs.Granted.model_validate(reply)
+    def symbols(self, goal: Goal, wishes: Sequence[Wish], timeout: float) -> programs.Granted:
+        return self._ask(programs.Granted, "symbols", timeout, goal=goal.id, wishes=wishes)
 
-    def conjecture(self, scope: wire.Goal, clause: Mapping[str, object]) -> wire.Goal:
+    def conjecture(self, scope: Goal, clause: Mapping[str, object]) -> Goal:
         """The clause as a goal that sees the constants that `scope` does, but no hypothesis."""
-        reply = self._ask("conjecture", goal=scope.id, clause=clause)
-        return wire.Goal.model_validate(reply)
+        return self._ask(Goal, "conjecture", goal=scope.id, clause=clause)
 
-    def name(self, goal: wire.Goal, name: str) -> bool:
+    def name(self, goal: Goal, name: str) -> bool:
         """Lets tactics use the goal as a lemma of this name. False if the name is taken."""
-        return self._ask("name", goal=goal.id, name=name) is True
+        return self._ask(bool, "name", goal=goal.id, name=name)
 
-    def signature(self, goal: wire.Goal) -> wire.Signature:
-        return wire.Signature.model_validate(self._ask("lemma", goal=goal.id))
+    def signature(self, goal: Goal) -> wire.Signature:
+        return self._ask(wire.Signature, "lemma", goal=goal.id)
 
-    def complaint(self, goal: wire.Goal, tactic: str, timeout: float) -> str:
+    def complaint(self, goal: Goal, tactic: str, timeout: float) -> str:
         """The message with which a tactic fails."""
-        return str(self._ask("complaint", timeout, goal=goal.id, tactic=tactic))
+        return self._ask(str, "complaint", timeout, goal=goal.id, tactic=tactic)
 
     def read(
-        self, command: int, edits: Sequence[wire.Edit], timeout: float, draft: Draft | None = None
+        self, command: int, edits: Sequence[Edit], timeout: float, draft: Draft | None = None
     ) -> wire.CandidateSyntax:
-        reply = self._ask(
-            "read", timeout, command=command, edits=[vars(edit) for edit in edits], draft=draft
-        )
-        return wire.CandidateSyntax.model_validate(reply)
+        return self._ask(wire.CandidateSyntax, "read", timeout, draft, command=command, edits=edits)
 
     def examine(
         self,
         target: wire.Declaration,
-        edits: Sequence[wire.Edit],
+        edits: Sequence[Edit],
         timeout: float,
         lint: bool,
         draft: Draft | None = None,
     ) -> wire.Evidence:
         place = {"command": target.command, "member": target.member}
-        reply = self._ask(
-            "examine", timeout, edits=[vars(e) for e in edits], lint=lint, draft=draft, **place
-        )
-        return wire.Evidence.model_validate(reply)
+        return self._ask(wire.Evidence, "examine", timeout, draft, edits=edits, lint=lint, **place)
 
     def outline(
         self, command: int, text: str, timeout: float, draft: Draft | None = None
     ) -> wire.Outline:
         """Parses the text as if it stood in the place of this command."""
-        return wire.Outline.model_validate(
-            self._ask("outline", timeout, command=command, text=text, draft=draft)
-        )
+        return self._ask(wire.Outline, "outline", timeout, draft, command=command, text=text)
 
     def commands(self) -> wire.Outline:
-        return wire.Outline.model_validate(self._ask("commands"))
+        return self._ask(wire.Outline, "commands")
 
     def syntax(self, command: int, draft: Draft | None = None) -> wire.Syntax:
         try:
-            return wire.Syntax.model_validate(self._ask("syntax", command=command, draft=draft))
+            return self._ask(wire.Syntax, "syntax", command=command, draft=draft)
         except ValidationError:
             raise WorkerRefused("its syntax is nested more than 250 deep") from None
 
     def built(self, module: str) -> list[wire.Built]:
         """The declarations of a module that the document imports."""
-        return _BUILT.validate_python(self._ask("built", module=module))
+        return self._ask(list[wire.Built], "built", module=module)
 
     def replay(
         self, document: Document, imports: Sequence[str], oleans: Sequence[Path]
@@ -222,78 +207,65 @@ class Session:
         """The document only says where the modules are. The process serves nothing afterwards."""
         files = [str(olean) for olean in oleans]
         reply = self._live().call("replay", setup=document.setup, names=imports, oleans=files)
-        return None if reply is None else wire.Rejection.model_validate(reply)
+        return _parsed(wire.Rejection | None, reply)
 
     def claim(
         self, name: str, timeout: float, *, run: bool = True, draft: Draft | None = None
     ) -> wire.Claim:
-        return wire.Claim.model_validate(
-            self._ask("claim", timeout, name=name, run=run, draft=draft)
-        )
+        return self._ask(wire.Claim, "claim", timeout, draft, name=name, run=run)
 
     def failures(self, draft: Draft | None = None) -> list[wire.Failure | None]:
         """For each error in what `survey` covers, its place. None if it is in no tactic."""
         first = draft.command if draft else 0
-        return _FAILURES.validate_python(self._ask("failures", first=first, draft=draft))
+        return self._ask(list[wire.Failure | None], "failures", first=first, draft=draft)
 
-    def show(self, goal: wire.Goal, name: str, timeout: float) -> list[str]:
+    def show(self, goal: Goal, name: str, timeout: float) -> list[str]:
         """Each declaration that the name may mean at the goal, as text."""
-        return _STRINGS.validate_python(self._ask("show", timeout, goal=goal.id, name=name))
+        return self._ask(list[str], "show", timeout, goal=goal.id, name=name)
 
-    def meanings(self, goal: wire.Goal, names: Sequence[str]) -> dict[str, wire.Meaning]:
+    def meanings(self, goal: Goal, names: Sequence[str]) -> dict[str, wire.Meaning]:
         """For those of the names that stand for a constant at the goal."""
-        found = _MEANINGS.validate_python(self._ask("meanings", goal=goal.id, names=names))
+        found = self._ask(list[wire.Meaning | None], "meanings", goal=goal.id, names=names)
         return {name: meaning for name, meaning in zip(names, found, strict=True) if meaning}
 
-    def evaluate(self, goal: wire.Goal, term: str, timeout: float) -> str:
+    def evaluate(self, goal: Goal, term: str, timeout: float) -> str:
         """The value of a closed term."""
-        return str(self._ask("evaluate", timeout, goal=goal.id, term=term))
+        return self._ask(str, "evaluate", timeout, goal=goal.id, term=term)
 
-    def goals(
-        self, target: wire.Declaration, hole: wire.Hole, draft: Draft | None = None
-    ) -> list[wire.Goal]:
-        return _GOALS.validate_python(
-            self._ask("hole", command=target.command, hole=hole.index, draft=draft)
-        )
+    def tactic(self, goal: Goal, tactic: str, heartbeats: int, timeout: float) -> wire.Outcome:
+        fields = {"goal": goal.id, "tactic": tactic, "heartbeats": heartbeats}
+        return self._ask(wire.Outcome, "tactic", timeout, None, **fields)
 
-    def tactic(self, goal: wire.Goal, tactic: str, heartbeats: int, timeout: float) -> wire.Outcome:
-        reply = self._ask("tactic", timeout, goal=goal.id, tactic=tactic, heartbeats=heartbeats)
-        return wire.Outcome.model_validate(reply)
-
-    def index_library(self, goal: wire.Goal) -> None:
+    def index_library(self, goal: Goal) -> None:
         """The first `exact?` of a process builds Lean's own index, which no job should pay for."""
         connection = self._live()
         if self._indexed is not connection:
             with self._uncharged():
-                self._ask("tactic", goal=goal.id, tactic=_FIRST_SEARCH, heartbeats=0)
+                self.tactic(goal, _FIRST_SEARCH, 0, math.inf)
             self._indexed = connection
 
-    def suggest(self, goal: wire.Goal, tactic: str, heartbeats: int, timeout: float) -> list[str]:
+    def suggest(self, goal: Goal, tactic: str, heartbeats: int, timeout: float) -> list[str]:
         if tactic.startswith(("exact?", "apply?")):
             self.index_library(goal)
-        reply = self._ask("suggest", timeout, goal=goal.id, tactic=tactic, heartbeats=heartbeats)
-        return _STRINGS.validate_python(reply)
+        fields = {"goal": goal.id, "tactic": tactic, "heartbeats": heartbeats}
+        return self._ask(list[str], "suggest", timeout, None, **fields)
 
-    def known(self, goal: wire.Goal, tactics: Sequence[str]) -> list[str]:
+    def known(self, goal: Goal, tactics: Sequence[str]) -> list[str]:
         """Those of the tactics that the file's imports provide."""
-        return _STRINGS.validate_python(self._ask("known", goal=goal.id, tactics=tactics))
+        return self._ask(list[str], "known", goal=goal.id, tactics=tactics)
 
-    def inspect(self, goal: wire.Goal) -> wire.GoalView:
-        return wire.GoalView.model_validate(self._ask("inspect", goal=goal.id))
+    def inspect(self, goal: Goal) -> wire.GoalView:
+        return self._ask(wire.GoalView, "inspect", goal=goal.id)
 
-    def describe(self, goal: wire.Goal, names: Sequence[str]) -> list[wire.Constant]:
+    def describe(self, goal: Goal, names: Sequence[str]) -> list[wire.Constant]:
         """Facts about those of the constants that exist at the goal."""
-        found = _CONSTANTS.validate_python(self._ask("describe", goal=goal.id, names=names))
+        found = self._ask(list[wire.Constant | None], "describe", goal=goal.id, names=names)
         return [constant for constant in found if constant]
 
-    def fits(
-        self, goal: wire.Goal, names: Sequence[str], patience: int
-    ) -> dict[str, frozenset[wire.Use]]:
+    def fits(self, goal: Goal, names: Sequence[str], patience: int) -> dict[str, frozenset[Use]]:
         """Those of the theorems that fit. The first `patience` may do so by unfolding."""
-        reply = self._ask("fits", goal=goal.id, names=names, patience=patience)
-        return {
-            n: ways for n, ways in zip(names, _WAYS.validate_python(reply), strict=True) if ways
-        }
+        ways = self._ask(list[frozenset[Use]], "fits", goal=goal.id, names=names, patience=patience)
+        return {name: own for name, own in zip(names, ways, strict=True) if own}
 
     def release(self) -> None:
         """Frees every saved goal."""
@@ -301,35 +273,39 @@ class Session:
             self._live().call("release")
 
     def modules(self) -> list[str]:
-        return _STRINGS.validate_python(self._ask("modules"))
+        return self._ask(list[str], "modules")
 
     def imported_theorems(self, module: str) -> list[wire.Theorem]:
-        return _THEOREMS.validate_python(self._ask("imported_theorems", module=module))
+        return self._ask(list[wire.Theorem], "imported_theorems", module=module)
 
     def own_theorems(self, draft: Draft | None = None) -> list[wire.Theorem]:
         """Those of the document, or those that the draft adds to it."""
         first = draft.command if draft else 0
-        return _THEOREMS.validate_python(self._ask("own_theorems", first=first, draft=draft))
+        return self._ask(list[wire.Theorem], "own_theorems", first=first, draft=draft)
 
     def signatures(self, names: Sequence[str], draft: Draft | None = None) -> list[str]:
-        return _STRINGS.validate_python(self._ask("signatures", names=names, draft=draft))
+        return self._ask(list[str], "signatures", names=names, draft=draft)
 
     def match(
-        self, pattern: str, names: Sequence[str], timeout: float, draft: Draft | None = None
+        self, pattern: str, names: Sequence[str], timeout: float, draft: Draft | None
     ) -> wire.Matches:
-        reply = self._ask("match", timeout, pattern=pattern, names=names, draft=draft)
-        return wire.Matches.model_validate(reply)
+        return self._ask(wire.Matches, "match", timeout, draft, pattern=pattern, names=names)
 
     def _ask(
-        self, op: str, timeout: float = math.inf, *, draft: Draft | None = None, **fields: object
-    ) -> object:
+        self,
+        reply: TypeForm[T],
+        op: str,
+        timeout: float = math.inf,
+        draft: Draft | None = None,
+        **fields: object,
+    ) -> T:
         """With a `draft` the request is about that. Saved goals stay good when it is replaced."""
         self.load()
         if draft and draft is not self._drafted:
             self._drafted = None
             self._live().call("draft", _DRAFT_SECONDS, command=draft.command, text=draft.text)
             self._drafted = draft
-        return self._live().call(op, timeout, in_draft=draft is not None, **fields)
+        return _parsed(reply, self._live().call(op, timeout, in_draft=draft is not None, **fields))
 
     @contextmanager
     def _uncharged(self) -> Iterator[None]:
@@ -347,3 +323,7 @@ class Session:
             self._uncharged_seconds += self.cpu_seconds() - clock
         self._connection.deadline = self.deadline
         return self._connection
+
+
+def _parsed(kind: TypeForm[T], value: object) -> T:
+    return cast(T, _adapter_for(kind).validate_python(value))

@@ -47,7 +47,7 @@ class Entry:
 
 
 class Index:
-    """The theorems of built modules, in a database that threads, processes and runs can share."""
+    """The theorems of built modules, in a database that processes and runs can share."""
 
     def __init__(self, toolchain: Toolchain) -> None:
         self._core = toolchain.root / "lib" / "lean"

@@ -29,6 +29,8 @@ def status_lines(overview: Overview) -> Iterator[str]:
     yield ", ".join(f"{count} {status}" for status, count in counts.most_common()) or "No targets"
     if overview.calls:
         yield spending(overview.calls, overview.cost_usd)
+    if run.stop and overview.unaudited:
+        yield f"Not yet audited: {', '.join(overview.unaudited)}. `sorryless list` does that."
     yield from job_lines(overview.running)
     for node in overview.nodes:
         if node.owner is None and node.state != "proved":

@@ -25,5 +25,12 @@ def print_result(result: "DataclassInstance", lines: Iterable[str], as_json: boo
         print(text)
 
 
+def print_list(
+    key: str, items: "Sequence[DataclassInstance]", lines: Iterable[str], as_json: bool
+) -> None:
+    for text in [document(None, **{key: items})] if as_json else lines:
+        print(text)
+
+
 def line(result: "DataclassInstance") -> str:
     return json.dumps(asdict(result))

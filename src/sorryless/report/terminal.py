@@ -9,17 +9,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from sorryless.results import (
-    CheckResult,
-    FormalizeResult,
-    Listener,
-    Match,
-    Problem,
-    Progress,
-    RunResult,
-    TargetResult,
-    spending,
-)
+from sorryless import results
+from sorryless.results import Listener, Progress, RunResult, TargetResult, spending
 
 _STYLES = {
     "proved": "green",
@@ -40,24 +31,26 @@ _STOPS = {
 _GOAL_LINES = 8
 
 
-def console(*, stderr: bool = False) -> Console:
+def _console(*, stderr: bool) -> Console:
     made = Console(stderr=stderr, highlight=False, markup=False, emoji=False)
     if not made.is_terminal:
         made.width = 10_000  # A pipe has no edge to wrap at, and `grep` wants whole names.
     return made
 
 
+_OUT, _ERRORS = _console(stderr=False), _console(stderr=True)
+
+
 @contextmanager
 def live_progress() -> Iterator[Listener]:
     """News goes to standard error line by line; on a terminal a spinner shows the rest."""
-    errors = console(stderr=True)
-    status = errors.status("")
+    status = _ERRORS.status("")
 
     def listen(progress: Progress) -> None:
         count = f"[{progress.done}/{progress.total}] " if progress.total else ""
         if progress.is_news:
-            errors.print(Text(count + progress.text, "dim"), soft_wrap=True)
-        elif errors.is_terminal:
+            _ERRORS.print(Text(count + progress.text, "dim"), soft_wrap=True)
+        elif _ERRORS.is_terminal:
             status.update(Text(count + progress.text, no_wrap=True, overflow="ellipsis"))
             status.start()
 
@@ -67,7 +60,8 @@ def live_progress() -> Iterator[Listener]:
         status.stop()
 
 
-def print_run(result: RunResult, out: Console, nothing: str = "No holes found") -> None:
+def print_run(result: RunResult, nothing: str = "No holes found") -> None:
+    print(result.diff or "", end="", flush=True)
     table = Table(box=None, pad_edge=False, header_style="bold")
     for heading in ("Status", "Target", "Where"):
         table.add_column(heading, overflow="fold")
@@ -78,25 +72,27 @@ def print_run(result: RunResult, out: Console, nothing: str = "No holes found") 
             _status(target.status), Text(target.name), Text(place), f"{target.seconds:.1f} s"
         )
     if result.targets:
-        out.print(table)
+        _OUT.print(table)
     for target in result.targets:
         if details := _details(target):
-            out.print(Text.assemble("\n", (target.name, "bold")))
-            _indented(out, "\n".join(details))
+            _OUT.print(Text.assemble("\n", (target.name, "bold")))
+            _indented("\n".join(details))
     counts: Counter[str] = Counter(target.status for target in result.targets)
     summary = ", ".join(f"{counts[status]} {status}" for status in _STYLES if status in counts)
+    nothing = nothing if result.stop == "done" else "No result"
     lead = "\n" if result.targets else ""
     ending = f"{lead}{summary or nothing}. {_STOPS.get(result.stop, '')}"
     if result.targets or not any(problem.exit_code for problem in result.problems):
-        out.print(Text(ending.rstrip(), "bold"))
+        _OUT.print(Text(ending.rstrip(), "bold"))
     if result.calls:
-        out.print(Text(spending(result.calls, result.cost_usd), "dim"))
+        _OUT.print(Text(spending(result.calls, result.cost_usd), "dim"))
     if set(counts) - {"proved"}:
         for report in result.reports:
-            out.print(Text(f"The report is in {os.path.relpath(report)}", "dim"), soft_wrap=True)
+            _OUT.print(Text(f"The report is in {os.path.relpath(report)}", "dim"), soft_wrap=True)
 
 
-def print_golfed(result: RunResult, out: Console) -> None:
+def print_golfed(result: RunResult) -> None:
+    print(result.diff or "", end="", flush=True)
     measured = [(t, t.before, t.after) for t in result.targets if t.before and t.after]
     table = Table("Target", "Where", "Tokens", "Heartbeats", box=None, pad_edge=False)
     for target, old, new in measured:
@@ -105,66 +101,66 @@ def print_golfed(result: RunResult, out: Console) -> None:
             changes = f"{old.tokens} → {new.tokens}", f"{old.heartbeats} → {new.heartbeats}"
             table.add_row(Text(target.name), place, *changes)
     if table.rows:
-        out.print(table, "")
+        _OUT.print(table, "")
     for target in result.targets:
         for note in target.notes:
-            out.print(Text(f"{target.name}: {note}"), soft_wrap=True)
+            _OUT.print(Text(f"{target.name}: {note}"), soft_wrap=True)
     tokens, heartbeats = (
         " → ".join(str(sum(getattr(row[side], what) for row in measured)) for side in (1, 2))
         for what in ("tokens", "heartbeats")
     )
     ending = f"{len(table.rows)} of {len(result.targets)} proofs changed. Tokens: {tokens}."
     ending += f" Heartbeats: {heartbeats}. {_STOPS.get(result.stop, '')}"
-    out.print(Text(ending.rstrip(), "bold"))
+    _OUT.print(Text(ending.rstrip(), "bold"))
 
 
-def print_formalized(result: FormalizeResult, out: Console) -> None:
+def print_formalized(result: results.FormalizeResult) -> None:
     for declaration in result.declarations:
         place = f"  {declaration.name}  {result.file}:{declaration.line}"
-        out.print(Text.assemble((f"{declaration.status:<9}", "bold"), place))
+        _OUT.print(Text.assemble((f"{declaration.status:<9}", "bold"), place))
         for note in declaration.notes:
-            _indented(out, note)
+            _indented(note)
     if result.file:
-        out.print(Text(f"Wrote {result.file}. Read it before you prove it.", "bold"))
-    out.print(Text(spending(result.calls, result.cost_usd), "dim"))
+        _OUT.print(Text(f"Wrote {result.file}. Read it before you prove it.", "bold"))
+    _OUT.print(Text(spending(result.calls, result.cost_usd), "dim"))
 
 
-def print_listing(result: RunResult, out: Console) -> None:
+def print_listing(result: RunResult) -> None:
     for target in result.targets:
         mark = "" if target.status == "open" else f" ({target.status})"
-        out.print(Text.assemble(f"{target.file}:{target.line} ", (target.name, "bold"), mark))
+        _OUT.print(Text.assemble(f"{target.file}:{target.line} ", (target.name, "bold"), mark))
         for note in target.notes:
-            _indented(out, note)
+            _indented(note)
         for hole in target.holes:
-            _indented(out, f"hole at {hole.line}:{hole.column}")
-            _indented(out, hole.goal, 4)
+            _indented(f"hole at {hole.line}:{hole.column}")
+            _indented(hole.goal, 4)
     holes = sum(len(target.holes) for target in result.targets)
-    out.print(Text(f"Holes: {holes}. Declarations: {len(result.targets)}.", "bold"))
+    _OUT.print(Text(f"Holes: {holes}. Declarations: {len(result.targets)}.", "bold"))
 
 
-def print_problems(problems: tuple[Problem, ...]) -> None:
+def print_problems(problems: tuple[results.Problem, ...]) -> None:
     for problem in problems:
         print_error(str(problem), "error" if problem.exit_code else "warning")
 
 
 def print_error(message: str, kind: str = "error") -> None:
     label = (f"{kind}: ", "bold red" if kind == "error" else "bold yellow")
-    console(stderr=True).print(Text.assemble(label, message), soft_wrap=True)
+    _ERRORS.print(Text.assemble(label, message), soft_wrap=True)
 
 
-def print_verdict(result: CheckResult, out: Console) -> None:
-    out.print(Text.assemble(_status(result.verdict), ": ", result.reason), soft_wrap=True)
+def print_verdict(result: results.CheckResult) -> None:
+    _OUT.print(Text.assemble(_status(result.verdict), ": ", result.reason), soft_wrap=True)
     if result.verdict != "rejected":
-        out.print(Text(f"axioms: {', '.join(result.axioms) or 'none'}"))
+        _OUT.print(Text(f"axioms: {', '.join(result.axioms) or 'none'}"))
     if result.applied:
-        out.print("written, built and audited")
+        _OUT.print("written, built and audited")
 
 
-def print_matches(matches: list[Match], out: Console) -> None:
+def print_matches(matches: list[results.Match]) -> None:
     for match in matches:
-        out.print(Text.assemble(match.statement, (f"  -- {match.module}", "dim")), soft_wrap=True)
+        _OUT.print(Text.assemble(match.statement, (f"  -- {match.module}", "dim")), soft_wrap=True)
     if not matches:
-        out.print("No theorem matches.")
+        _OUT.print("No theorem matches.")
 
 
 def shortened(goal: str) -> list[str]:
@@ -195,5 +191,5 @@ def _status(status: str) -> Text:
     return Text(status, _STYLES[status])
 
 
-def _indented(out: Console, text: str, by: int = 2) -> None:
-    out.print(Text("\n".join(" " * by + line for line in text.splitlines())), soft_wrap=True)
+def _indented(text: str, by: int = 2) -> None:
+    _OUT.print(Text("\n".join(" " * by + line for line in text.splitlines())), soft_wrap=True)

@@ -33,6 +33,8 @@ class NodeView:
 
 @dataclass(frozen=True)
 class GraphView:
+    """The plan graph."""
+
     nodes: tuple[NodeView, ...] = ()
     edges: tuple[Edge, ...] = ()
 
@@ -48,6 +50,8 @@ class Overview:
     calls: int = 0
     cost_usd: float | None = None
     """What that run's calls to models have cost, or hold in reserve. None if that is unknown."""
+    unaudited: tuple[str, ...] = ()
+    """The files that hold proofs which no audit has seen yet."""
 
 
 def graph_view(graph: Graph) -> GraphView:
@@ -63,6 +67,7 @@ def overview(store: Store) -> Overview:
     return Overview(
         run=run,
         calls=spent.calls,
+        unaudited=tuple(write.name for write in store.writes.unaudited()),
         cost_usd=spent.cost if spent.calls else None,
         counts={state.value: counts[state] for state in State},
         running=tuple(job for job in store.ledger.jobs() if job.state is JobState.RUNNING),
