@@ -11,6 +11,7 @@ import pytest
 from support import DATA, Folder, commit_all, git
 
 import sorryless
+from sorryless.ci.gate.audit import audit_folder
 from sorryless.ci.gate.baseline import load_baseline
 
 A = """\
@@ -64,7 +65,8 @@ BLUEPRINT = r"""
 
 @pytest.fixture(scope="module")
 def started(tmp_path_factory):
-    folder = Folder(tmp_path_factory.mktemp("gate").resolve())
+    """A project that is built and audited once. Each of its places comes with a saved copy."""
+    folder = Folder(tmp_path_factory.mktemp("gate").resolve() / "project")
     folder.lake_project(A=A, B=B, has_root=True)
     folder.write("Old.lean", "")
     folder.write(".gitignore", ".lake\n")
@@ -75,12 +77,18 @@ def started(tmp_path_factory):
     folder.write("sorryless.toml", '[[claims]]\nentry = "P.B"\nnames = ["even", "passes"]\n')
     assert folder.cli("ci", "init").returncode == 0
     commit_all(folder.root)
-    return folder.root
+    places = folder.root, audit_folder(folder.root)
+    yield {p: shutil.copytree(p, tmp_path_factory.mktemp("saved") / "copy") for p in places}
+    shutil.rmtree(audit_folder(folder.root))
 
 
 @pytest.fixture
-def project(started, tmp_path):
-    return Folder(shutil.copytree(started, tmp_path.resolve() / "project"))
+def project(started):
+    """Audits are cached by the project's path, so each test has it back in the same place."""
+    for place, saved in started.items():
+        shutil.rmtree(place)
+        shutil.copytree(saved, place)
+    return Folder(next(iter(started)))
 
 
 def red(result):
@@ -244,17 +252,17 @@ def test_a_skipped_kernel_check_is_caught_though_lake_passes(project):
     assert not sorryless.gate_accept(project.root, loosen=True).written
 
 
-def test_a_broken_build_is_red_and_fix_writes_a_patch_that_mends_it(project):
+def test_a_broken_build_is_red_and_fix_writes_a_patch_that_repairs_it(project):
     project.edit("P/A.lean", "by decide", "by\n  -- Mine.\n  unfold limit\n  exact nothing")
     project.edit("P/B.lean", "n < n + 1 := by omega", "n < n + 1 := sorry")
     broken = project.read("P/A.lean")
-    result = sorryless.gate(project.root)
-    assert red(result) == {
+    code, printed = project.cli_json("ci", "--fix", "fix.patch")
+    findings = [sorryless.GateFinding(**finding) for finding in printed["findings"]]
+    assert red(sorryless.GateResult(printed["ok"], findings)) == {
         ("build", "P/A.lean"): ("P/A.lean", project.line_of("P/A.lean", "nothing")),
         ("regression", "small"): ("P/A.lean", project.line_of("P/A.lean", "theorem small")),
     }
-    done = project.cli("ci", "--fix", "fix.patch")
-    assert (done.returncode, project.read("P/A.lean")) == (1, broken)
+    assert (code, project.read("P/A.lean")) == (1, broken)
     git(project.root, "apply", "fix.patch")
     assert "-- Mine.\n  unfold limit\n" in project.read("P/A.lean")
     assert red(sorryless.gate(project.root)) == {}
@@ -325,7 +333,7 @@ def test_the_affected_set(project):
     assert (found.everything, found.claims) == (True, ("even", "passes"))
 
 
-def test_warming_mends_a_partial_cache_and_retries_only_the_network(project):
+def test_warming_repairs_a_partial_cache_and_retries_only_the_network(project):
     project.write(
         "fetch.sh",
         'echo >> tries; [ "$(wc -l < tries)" -gt 1 ] || { echo "$1" >&2; exit 1; }',

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sorryless.bench.stopwatch import Stopwatch, medians
 from sorryless.ci.gate.baseline import LOCK_FILE
-from sorryless.ci.gate.inspection import Inspection
+from sorryless.ci.gate.inspection import AuditedProject
 from sorryless.ci.policy import load_policy
 from sorryless.errors import InputError
 from sorryless.lean.lake import is_lake_root, state_folder
@@ -73,7 +73,7 @@ def measure_gate(project: Path, runs: int, lean: Path | None, progress: Listener
 
 def _entry_and_claims(workspace: Workspace) -> tuple[str, list[str]]:
     """The module that imports most of the project, and theorems from all over what it imports."""
-    declarations = Inspection(workspace, load_policy(workspace.root)).declarations
+    declarations = AuditedProject(workspace, load_policy(workspace.root)).declarations
     modules = workspace.project.modules
     entry = max(modules, key=lambda path: len(workspace.upstream([path])))
     files = set(map(workspace.name, workspace.upstream([entry])))

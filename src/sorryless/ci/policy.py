@@ -27,6 +27,8 @@ class _PolicyTable(BaseModel):
 
 
 class Condition(_PolicyTable):
+    """The `when` of a step."""
+
     value: Text
     equals: Text | None = None
     differs: Text | None = None

@@ -68,8 +68,9 @@ class Support(Wire):
 
 
 class Fingerprinted(Wire):
+    """A reply that has, for each constant that a user could name, a digest of what it says."""
+
     fingerprints: dict[str, str]
-    """For each constant that a user could name, a digest of what it says."""
 
     @field_validator("fingerprints")
     @classmethod

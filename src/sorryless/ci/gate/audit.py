@@ -43,8 +43,7 @@ class Auditor:
         self._modules = workspace.project.modules
         self._keys: dict[Path, str] = {}
         self._records: dict[Path, ModuleAudit] = {}
-        # The cache is not in the project, where a change could commit a record of its own making.
-        self._folder = cache_folder() / "audits" / _digest(bytes(workspace.root))
+        self._folder = audit_folder(workspace.root)
 
     def audit(self, paths: Sequence[Path]) -> dict[Path, ModuleAudit]:
         """`paths` are built, and in import order. One that cannot be read is a finding."""
@@ -143,6 +142,11 @@ class Auditor:
         name, line = (owners[-1].name, owners[-1].line) if owners else (file, 1)
         cause = first_line(_REPLAYED.sub("", error))
         return GateFinding("kernel", name, file, line, f"the kernel rejects {name}: {cause}")
+
+
+def audit_folder(root: Path) -> Path:
+    """The cache is not in the project, where a change could commit a record of its own making."""
+    return cache_folder() / "audits" / _digest(bytes(root))
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sorryless.ci.findings import GateFinding
 from sorryless.ci.gate.baseline import Baseline, BaselineEntry
 from sorryless.ci.gate.declarations import HOLE, Declared, reached_by, unnumbered
-from sorryless.ci.gate.inspection import Inspection
+from sorryless.ci.gate.inspection import AuditedProject
 from sorryless.judge.demands import forbidden_axioms
 
 ACCEPT = "run `sorryless ci accept`"
@@ -25,7 +25,9 @@ class _Pair(NamedTuple):
 class BaselineComparison:
     """The declarations that are there now, each paired with its entry in a baseline."""
 
-    def __init__(self, baseline: Baseline, seen: Inspection, allowed_axioms: Sequence[str]) -> None:
+    def __init__(
+        self, baseline: Baseline, seen: AuditedProject, allowed_axioms: Sequence[str]
+    ) -> None:
         self._baseline = baseline
         self._allowed = allowed_axioms
         # While a module is unread, a declaration that is not seen may still be there.

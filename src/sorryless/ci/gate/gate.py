@@ -18,7 +18,7 @@ from sorryless.ci.gate.baseline import (
 )
 from sorryless.ci.gate.claims import check_claims
 from sorryless.ci.gate.comparing import ACCEPT, BaselineComparison
-from sorryless.ci.gate.inspection import Inspection
+from sorryless.ci.gate.inspection import AuditedProject
 from sorryless.ci.policy import Policy, load_policy, loosenings, policy_from
 from sorryless.ci.steps.derived import DerivedFiles
 from sorryless.ci.steps.runner import StepRunner
@@ -51,8 +51,8 @@ class Gate:
             self._old_baseline = baseline_from(lock, f"{since}:{LOCK_FILE}")
 
     @cached_property
-    def seen(self) -> Inspection:
-        return Inspection(self._workspace, self._policy)
+    def seen(self) -> AuditedProject:
+        return AuditedProject(self._workspace, self._policy)
 
     def check(self) -> GateResult:
         policy, seen = self._policy, self.seen

@@ -22,7 +22,7 @@ from sorryless.project.workspace import Workspace
 from sorryless.source.text import SourceText, read_bytes
 
 
-class Inspection:
+class AuditedProject:
     """The project as it is now. Unless it `is_whole`, some module could not be built or read."""
 
     def __init__(self, workspace: Workspace, policy: Policy) -> None:
