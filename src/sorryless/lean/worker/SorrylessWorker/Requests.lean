@@ -1,8 +1,7 @@
 import SorrylessWorker.Audit
 import SorrylessWorker.Candidate
 import SorrylessWorker.Conjectures
-import SorrylessWorker.Lookup
-import SorrylessWorker.Outline
+import SorrylessWorker.Premises
 import SorrylessWorker.Survey
 
 /-! The worker's state, and one handler for each request. -/
