@@ -21,7 +21,7 @@ from sorryless.project.wanted import the_one_called
 from sorryless.project.workspace import Workspace
 
 
-class Inspection:
+class AuditedProject:
     """The project as it is now. Unless it `is_whole`, some module could not be built or read."""
 
     def __init__(self, workspace: Workspace, policy: Policy) -> None:
