@@ -1,4 +1,4 @@
-"""The commands that answer one question: `check`, `search`, `formalize`, `setup` and `doctor`."""
+"""The commands that are no run: `check`, `search`, `formalize`, `mcp`, `setup` and `doctor`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -91,6 +91,28 @@ def formalize(
         report.terminal.print_formalized(result)
     report.terminal.print_problems(result.problems)
     raise Exit(result.exit_code)
+
+
+@app.command()
+def mcp(
+    path: Annotated[
+        Path | None, Argument(help="A project, folder or file. The default is the current project.")
+    ] = None,
+    connect: Annotated[
+        Path | None, Option(hidden=True, help="Serve the tools of the job behind this socket.")
+    ] = None,
+    lean: Lean = None,
+) -> None:
+    """Serve the prover's tools to a coding agent. It speaks over standard input and output."""
+    from sorryless.mcp.server import serve
+
+    if connect:
+        from sorryless.llm.bridge import tools_at
+
+        serve(tools_at(connect))
+        return
+    with api.tools(path, lean=lean) as tools:
+        serve(tools)
 
 
 @app.command()

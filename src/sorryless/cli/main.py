@@ -2,13 +2,12 @@
 
 import os
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
-from sorryless import api, report
+from sorryless import report
 from sorryless.cli import asking, bench, ci, following, proving
 from sorryless.cli.options import Lean
 from sorryless.errors import SorrylessError
@@ -46,28 +45,6 @@ for commands in (proving, asking, following):
     app.add_typer(commands.app)
 app.add_typer(ci.app, name="ci")
 app.add_typer(bench.app, name="bench")
-
-
-@app.command()
-def mcp(
-    path: Annotated[
-        Path | None, Argument(help="A project, folder or file. The default is the current project.")
-    ] = None,
-    connect: Annotated[
-        Path | None, Option(hidden=True, help="Serve the tools of the job behind this socket.")
-    ] = None,
-    lean: Lean = None,
-) -> None:
-    """Serve the prover's tools to a coding agent. It speaks over standard input and output."""
-    from sorryless.mcp.server import serve
-
-    if connect:
-        from sorryless.llm.bridge import tools_at
-
-        serve(tools_at(connect))
-        return
-    with api.tools(path, lean=lean) as tools:
-        serve(tools)
 
 
 def main() -> None:

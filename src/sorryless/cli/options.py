@@ -54,7 +54,7 @@ def command(app: Typer, name: str | None = None) -> Callable[[Callable[..., None
                 default=False if flag.kind is bool else None,
                 annotation=Annotated[flag.kind | None, _option(key)],
             )
-            for key, flag in flags.items()
+            for key, flag in sorted(flags.items(), key=lambda item: item[0] == "lean")
         ]
         parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own[:-1], *shared, own[-1])]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
