@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 from sorryless.execute.approaches import Approach, Stage, Way, chosen_approaches
-from sorryless.execute.retry import Next, after_verdict
+from sorryless.execute.run import Next, after_verdict
 from sorryless.judge.verdict import Verdict
 from sorryless.schedule.queue import Waiting, priority
 from sorryless.schedule.router import (

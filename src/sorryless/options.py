@@ -42,13 +42,13 @@ class Basics(TypedDict, total=False):
     progress: Listener | None
 
 
-class Reading(Basics, total=False):
+class Surveying(Basics, total=False):
     jobs: Annotated[
         int | None, Flag(int, "N", "Workers at once. The default is one for each core.")
     ]
 
 
-class Limits(Reading, total=False):
+class Limits(Surveying, total=False):
     theorems: Annotated[Names, _many("theorem", "NAME", "Work on this declaration only.")]
     time: Annotated[float | None, Flag(float, "S", "Seconds for the whole run.")]
     theorem_time: Annotated[
@@ -70,6 +70,8 @@ class Judging(Axioms, total=False):
 
 
 class Models(Basics, total=False):
+    """The model to use, and the caps on it."""
+
     model: Annotated[
         str | None,
         Flag(str, "NAME", "provider:name, agent:NAME, or a model of the --base-url server."),

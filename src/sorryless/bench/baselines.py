@@ -89,8 +89,8 @@ def _attempt(
     workspace: Workspace, snapshot: Snapshot, target: Declaration, tactic: str, session: Session
 ) -> TargetResult:
     budget = workspace.settings.theorem_time
-    for goal in session.goals(target, target.holes[0])[:1] if target.holes else ():
-        session.index_library(goal)
+    if target.holes and (goals := session.goals(target, target.holes[0])):
+        session.index_library(goals[0])
     start = session.cpu_seconds()
     judge = Judge(workspace.settings.allow_axiom, timeout=budget)
     verdict = judge.decide(session, Site(snapshot.source, target), _filled(target, tactic))

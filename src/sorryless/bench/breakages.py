@@ -8,11 +8,11 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from sorryless.bench.confirmation import confirmed
-from sorryless.bench.copies import copy_of, run_on
+from sorryless.bench.suite import copy_of, run_on
 from sorryless.commands.repair.command import repair_files
 from sorryless.errors import InputError, in_sentence
 from sorryless.lean.lake import is_lake_root
-from sorryless.project.wanted import Wanted
+from sorryless.project.selection import Wanted
 from sorryless.project.workspace import Workspace
 from sorryless.results import Listener, Progress, TargetResult
 from sorryless.settings import load_settings, parsed, read_text

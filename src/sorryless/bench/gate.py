@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from sorryless.bench.copies import copy_of
 from sorryless.bench.stopwatch import Stopwatch, medians
+from sorryless.bench.suite import copy_of
 from sorryless.ci.gate.baseline import LOCK_FILE
 from sorryless.ci.gate.inspection import AuditedProject
 from sorryless.ci.policy import load_policy

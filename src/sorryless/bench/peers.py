@@ -12,7 +12,9 @@ from typing import Any
 
 import psutil
 
-from sorryless.bench.long_file import (
+from sorryless.bench.records import OURS
+from sorryless.bench.stopwatch import medians
+from sorryless.bench.verdicts import (
     PROOFS,
     LongFile,
     earlier,
@@ -20,8 +22,6 @@ from sorryless.bench.long_file import (
     require_right_answer,
     theorem,
 )
-from sorryless.bench.records import OURS
-from sorryless.bench.stopwatch import medians
 from sorryless.errors import EnvironmentFault, InputError
 from sorryless.results import Listener, Progress
 from sorryless.system.process import Child

@@ -50,7 +50,8 @@ def journal_path(results: Path, run: str) -> Path:
 def append_records(path: Path, records: Iterable[Record]) -> None:
     is_torn = path.exists() and path.read_bytes()[-1:] not in (b"", b"\n")
     with path.open("ab") as file:
-        file.write(b"\n" * is_torn + b"".join(_RECORD.dump_json(r) + b"\n" for r in records))
+        file.write(b"\n" if is_torn else b"")
+        file.writelines(_RECORD.dump_json(record) + b"\n" for record in records)
 
 
 def read_records(path: Path) -> list[Record]:

@@ -8,13 +8,19 @@ from pathlib import Path
 
 from sorryless.bench.baselines import Baselines
 from sorryless.bench.confirmation import confirmed
-from sorryless.bench.copies import copy_of, run_on
 from sorryless.bench.records import OURS, Record, append_records, journal_path
-from sorryless.bench.suite import Sample, Suite, with_its_holes, with_proofs_removed
+from sorryless.bench.suite import (
+    Sample,
+    Suite,
+    copy_of,
+    run_on,
+    with_its_holes,
+    with_proofs_removed,
+)
 from sorryless.commands.holes import HoleSearch
 from sorryless.deadline import Deadline, Stopped
 from sorryless.errors import EnvironmentFault, InputError
-from sorryless.project.wanted import Wanted
+from sorryless.project.selection import Wanted
 from sorryless.project.workspace import Workspace
 from sorryless.results import Listener, Progress, TargetResult
 from sorryless.settings import load_settings

@@ -25,6 +25,8 @@ class Cost:
 
 @dataclass(frozen=True)
 class Stopwatch:
+    """Runs commands in one project, and says how long each took."""
+
     root: Path
     toolchain: Toolchain
 

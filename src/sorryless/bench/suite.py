@@ -1,18 +1,30 @@
-"""A frozen suite, and the copies of it that provers work on."""
+"""The problems of a benchmark, on a copy of their project."""
 
 import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
+from sorryless.commands.run import Run
 from sorryless.errors import InputError
-from sorryless.lean.lake import is_lake_root, lean_files
+from sorryless.lean.lake import is_lake_root, lean_files, state_folder
 from sorryless.lean.wire import Declaration
+from sorryless.project.host import Host
 from sorryless.project.snapshot import Snapshot
 from sorryless.project.survey import HOLE_WORDS
 from sorryless.project.workspace import Workspace
-from sorryless.results import Progress
+from sorryless.results import Listener, Progress
+from sorryless.settings import Settings
 from sorryless.source.text import SourceText, read_bytes
+from sorryless.store.store import Store
+from sorryless.system.locks import scratch_folder
+
+_OF_TOOLS = (".sorryless", ".git", ".venv", "node_modules")
 
 
 @dataclass(frozen=True)
@@ -117,3 +129,55 @@ def _finished_theorems(
         if declaration.is_theorem and declaration.name and ends_in_proof and is_alone:
             found.append(declaration)
     return snapshot, found
+
+
+def _copy(source: Path, copy: Path) -> None:
+    """Dependencies are linked, not copied. What earlier runs learnt is left behind."""
+    packages = source / ".lake" / "packages"
+
+    def left_out(folder: str, names: list[str]) -> list[str]:
+        return [n for n in names if n in _OF_TOOLS or Path(folder, n) == packages]
+
+    shutil.copytree(source, copy, ignore=left_out, ignore_dangling_symlinks=True)
+    for path in (copy, *copy.rglob("*")):
+        path.chmod(path.stat().st_mode | 0o200)
+    if packages.exists():
+        (copy / ".lake" / "packages").symlink_to(packages.resolve())
+
+
+@contextmanager
+def copy_of(root: Path, settings: Settings, progress: Listener) -> Iterator[Workspace]:
+    """The copy is as deep as the project, so that `../lib` can be beside it.
+
+    A bug of ours ends a benchmark, since the figures would otherwise hide it.
+    """
+    with scratch_folder() as base, Host() as host:
+        for dependency in _beside(root):
+            link = base / dependency.relative_to(root.anchor)
+            if not (link.exists() or dependency.is_relative_to(root)):
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(dependency)
+        _copy(root, copy := base / root.relative_to(root.anchor))
+        yield host.workspace(copy, settings.model_copy(update={"stop_on_bug": True}), progress)
+
+
+@contextmanager
+def run_on(workspace: Workspace, files: Iterable[Path]) -> Iterator[Run]:
+    with Store(state_folder(workspace.root)) as store:
+        store.ledger.begin_run("sorryless bench", None)
+        workspace.catch_up()
+        yield Run(workspace, store, tuple(files))
+
+
+def _beside(root: Path) -> list[Path]:
+    """The dependencies that are found by a relative path. One above the project is its own."""
+    try:
+        packages = json.loads((root / "lake-manifest.json").read_bytes())["packages"]
+        folders = [Path(package["dir"]) for package in packages if package["type"] == "path"]
+    except (OSError, ValueError, LookupError):  # Lake will say what is wrong with it.
+        return []
+    # In a copy they are links, which a copy of that copy must have in the same places.
+    found = [
+        Path(os.path.normpath(root / folder)) for folder in folders if not folder.is_absolute()
+    ]
+    return sorted(path for path in found if not root.is_relative_to(path))

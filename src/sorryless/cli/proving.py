@@ -14,7 +14,7 @@ from typer import Exit, Option
 from sorryless import api, report
 from sorryless.cli.options import Json, Paths, command, watched
 from sorryless.errors import InputError
-from sorryless.options import Limits, Options, Reading
+from sorryless.options import Limits, Options, Surveying
 from sorryless.report.json_output import document
 from sorryless.results import RunResult
 
@@ -84,7 +84,7 @@ def refute(options: Limits, paths: Paths = None, json: Json = False) -> None:
 
 @command(app, "list")
 def list_targets(
-    options: Reading,
+    options: Surveying,
     paths: Paths = None,
     form: Annotated[ListFormat, Option("--format", help="How to print them.")] = ListFormat.TEXT,
     json: Json = False,

@@ -15,9 +15,8 @@ from sorryless.errors import EnvironmentFault, InputError
 from sorryless.judge.verdict import Verdict
 from sorryless.lean.lake import state_folder
 from sorryless.options import Judging, PathLike, with_keywords
-from sorryless.project.selection import select
+from sorryless.project.selection import select, the_one_called
 from sorryless.project.snapshot import Snapshot
-from sorryless.project.wanted import the_one_called
 from sorryless.project.workspace import Workspace
 from sorryless.results import Candidate, CheckResult
 from sorryless.settings import read_text

@@ -20,8 +20,8 @@ from sorryless.judge.verdict import Judge
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.wire import Declaration
 from sorryless.options import Options, Paths, with_keywords
+from sorryless.project.selection import Wanted
 from sorryless.project.survey import survey
-from sorryless.project.wanted import Wanted
 from sorryless.prover.golf.descent import Aim, GolfDescent, ProofVersion
 from sorryless.results import Measure, Problem, Progress, RunResult, Stop, TargetResult
 from sorryless.source.body import whole

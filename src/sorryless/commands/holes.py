@@ -16,8 +16,8 @@ from sorryless.errors import Bug, EnvironmentFault
 from sorryless.execute.approaches import chosen_approaches
 from sorryless.execute.cluster import Cluster, cluster_at
 from sorryless.llm.roles import Assistants, Role, roles
+from sorryless.project.selection import Wanted
 from sorryless.project.survey import survey
-from sorryless.project.wanted import Wanted
 from sorryless.results import Progress, RunResult, Stop
 from sorryless.schedule.loop import Scheduler
 from sorryless.schedule.model_job import ModelJobs

@@ -11,8 +11,8 @@ from sorryless.commands.repair.command import unblock
 from sorryless.commands.run import Run, joined, merged, runs_of
 from sorryless.execute.run import prepare_processes
 from sorryless.lean.lake import state_folder
-from sorryless.options import Limits, Options, Paths, Reading, as_names, with_keywords
-from sorryless.project.wanted import Wanted
+from sorryless.options import Limits, Options, Paths, Surveying, as_names, with_keywords
+from sorryless.project.selection import Wanted
 from sorryless.results import RunResult
 
 
@@ -40,7 +40,7 @@ def refute(paths: Paths = (), **options: Unpack[Limits]) -> RunResult:
 
 
 @with_keywords
-def list_targets(paths: Paths = (), **options: Unpack[Reading]) -> RunResult:
+def list_targets(paths: Paths = (), **options: Unpack[Surveying]) -> RunResult:
     """The declarations with holes, and the goal at each hole. Nothing is searched or written."""
     with (
         runs_of("list", paths, options) as runs,

@@ -15,9 +15,8 @@ from sorryless.errors import Bug, EnvironmentFault, SorrylessError, catching_bug
 from sorryless.execute.approaches import MODEL_STRATEGIES
 from sorryless.lean.lake import state_folder
 from sorryless.options import Options, Paths, as_names, as_paths
-from sorryless.project.selection import select
+from sorryless.project.selection import Wanted, select
 from sorryless.project.survey import names_in
-from sorryless.project.wanted import Wanted
 from sorryless.project.workspace import Workspace
 from sorryless.results import Problem, RunResult, Stop
 from sorryless.source.writer import Writer

@@ -5,7 +5,7 @@ from pathlib import Path
 from sorryless.errors import InputError
 from sorryless.lean.lake import STATE_FOLDER, lake_root_of
 from sorryless.options import PathLike
-from sorryless.project.wanted import the_one_called
+from sorryless.project.selection import the_one_called
 from sorryless.store import database
 from sorryless.store.ledger import JobRecord, JobState, is_descendant
 from sorryless.store.overview import GraphView, Overview, graph_view, overview

@@ -23,10 +23,9 @@ from sorryless.llm.assignment import Tool, tool
 from sorryless.llm.prompting import fenced
 from sorryless.options import Basics, PathLike, with_keywords
 from sorryless.project.host import Host
-from sorryless.project.selection import Selection, select
+from sorryless.project.selection import Selection, Wanted, select, the_one_called
 from sorryless.project.snapshot import Snapshot, is_called
 from sorryless.project.survey import survey
-from sorryless.project.wanted import Wanted, the_one_called
 from sorryless.project.workspace import Workspace
 from sorryless.prover.model.actions import (
     PROVER_ACTIONS,

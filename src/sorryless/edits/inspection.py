@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from sorryless.edits.pending import OpenFile
 from sorryless.errors import EnvironmentFault, InputError
-from sorryless.judge.audit import Statements
 from sorryless.lean.lake import BrokenImport
 from sorryless.project.snapshot import Snapshot
 from sorryless.project.workspace import Workspace
@@ -23,7 +23,7 @@ class Inspection:
     written: dict[Path, set[str]] = field(default_factory=dict)
     """For each of those, the keys of the declarations that had our proofs."""
     unreadable: dict[Path, str] = field(default_factory=dict)
-    built: Statements = field(default_factory=dict)
+    built: dict[str, dict[str, str]] = field(default_factory=dict)
     rejected: dict[Path, str] = field(default_factory=dict)
     """The files that do not build, though their imports do and we know of no error in them."""
 
@@ -40,11 +40,35 @@ def inspect(
 
     Raises `EnvironmentFault` if Lake keeps failing on a module that plain Lean accepts.
     """
+    workspace.catch_up()
+    graph, modules = workspace.graph, workspace.project.modules
+    needed = graph.upstream(scope)
+    for _ in range(_MOST_BUILDS):
+        built = workspace.build(needed)
+        found = _read(workspace, files, shadow)
+        broken = {path for path, snapshot in found.snapshots.items() if snapshot.has_errors}
+        ready = [path for path in sorted(needed) if graph.imported_by([path]) <= built]
+        failed = [path for path in ready if path not in built and path not in broken]
+        errors = workspace.in_parallel(partial(_plain_error, workspace), failed)
+        found.rejected = {path: error for path, error in zip(failed, errors, strict=True) if error}
+        # Lake does not build a loose file, so there plain Lean has the last word.
+        built |= {path for path in failed if path not in found.rejected and path not in modules}
+        unexplained = [path for path in failed if path not in built and path not in found.rejected]
+        # Nor is there a reason why a module that has just been built cannot be read.
+        unexplained += (path for path in found.unreadable if path in built and path in modules)
+        if not unexplained:
+            found.built = {workspace.name(path): {} for path in scope & built}
+            found.built |= statements_of(workspace, scope & built - found.written.keys())
+            return found
+    cause = workspace.project.build(sorted(needed & modules.keys()), workspace.deadline)
+    text = f"Lake does not build {workspace.name(unexplained[0])}, through no fault of a proof"
+    raise EnvironmentFault(f"{text}: {cause}" if cause else text)
+
+
+def _read(
+    workspace: Workspace, files: Collection[OpenFile], shadow: Workspace | None
+) -> Inspection:
     found = Inspection(written={file.path: set(file.writer.patches) for file in files})
-    workspace.catch_up()
-    needed = workspace.graph.upstream(scope)
-    built = workspace.build(needed)
-    workspace.catch_up()
 
     def read(file: OpenFile) -> None:
         try:
@@ -52,31 +76,8 @@ def inspect(
         except InputError as error:
             found.unreadable[file.path] = str(error)
 
+    workspace.catch_up()
     workspace.in_parallel(read, files)
-    broken = {path for path, snapshot in found.snapshots.items() if snapshot.has_errors}
-    for builds in range(1, _MOST_BUILDS + 1):
-        waiting = sorted(needed - built - broken - found.rejected.keys())
-        failed = [path for path in waiting if workspace.graph.imported_by([path]) <= built]
-        errors = workspace.in_parallel(lambda path: _plain_error(workspace, path), failed)
-        found.rejected |= {path: error for path, error in zip(failed, errors, strict=True) if error}
-        # Lake does not build a loose file, so there plain Lean has the last word.
-        built |= {
-            p for p in failed if p not in found.rejected and p not in workspace.project.modules
-        }
-        if not (unexplained := [p for p in failed if p not in built and p not in found.rejected]):
-            break
-        if builds == _MOST_BUILDS:
-            cause = workspace.project.build(
-                sorted(needed & workspace.project.modules.keys()), workspace.deadline
-            )
-            name = workspace.name(unexplained[0])
-            text = f"Lake does not build {name}, through no fault of a proof"
-            raise EnvironmentFault(f"{text}: {cause}" if cause else text)
-        built = workspace.build(needed) | (built - workspace.project.modules.keys())
-    unchanged = scope & built - {file.path for file in files}
-    found.built = {workspace.name(p): {} for p in scope & built} | statements_of(
-        workspace, unchanged
-    )
     return found
 
 

@@ -12,9 +12,9 @@ from typing import Any
 from sorryless.deadline import Deadline
 from sorryless.errors import Bug, EnvironmentFault, InputError, first_line
 from sorryless.execute import remote
-from sorryless.execute.executor import LocalExecutor
 from sorryless.execute.job import Job, JobResult
 from sorryless.execute.remote import RunTerms
+from sorryless.execute.run import LocalExecutor
 from sorryless.judge.disproof import Disproof
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.document import Document

@@ -1,15 +1,17 @@
 """The one place that runs a job: a strategy makes offers, and the judge decides each."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from enum import Enum, auto
 from functools import partial
 from itertools import chain
+from typing import Protocol
 
+from sorryless.deadline import Deadline
 from sorryless.execute.context import JobContext
 from sorryless.execute.inside import Allowance, JobSession
 from sorryless.execute.job import Job, JobResult
 from sorryless.execute.process import Execution
-from sorryless.execute.retry import Next, after_verdict
 from sorryless.execute.split import Refused, admit
 from sorryless.judge.disproof import Disproof, decide_disproof
 from sorryless.judge.verdict import Verdict
@@ -20,8 +22,28 @@ from sorryless.prover import vacuity
 from sorryless.prover.context import Offer, Refutation, Sketch, Suspicion, Untestable
 from sorryless.source.proposal import Proposal
 
+MOST_FAILURES = 4
+MOST_FAULTS = 3
 # A job that has used this much of its seconds ended for want of them.
 _EXHAUSTED = 0.8
+
+
+class Next(Enum):
+    ACCEPT = auto()
+    RETRY = auto()
+    CLEAN_UP = auto()
+    GIVE_UP = auto()
+
+
+def after_verdict(
+    verdict: Verdict, failures: Collection[str], faults: int, has_cleaned_up: bool
+) -> Next:
+    """`failures` are the reasons of the job's earlier rejections; `faults` counts the rest."""
+    if verdict.kind != "rejected":
+        return Next.CLEAN_UP if verdict.new_warnings and not has_cleaned_up else Next.ACCEPT
+    if verdict.is_fault:
+        return Next.RETRY if faults + 1 < MOST_FAULTS else Next.GIVE_UP
+    return Next.RETRY if len({*failures, verdict.reason}) < MOST_FAILURES else Next.GIVE_UP
 
 
 def prepare_processes(workspace: Workspace) -> None:
@@ -148,3 +170,31 @@ class OfferJudging:
                 "though the statement may be true"
             )
         return True
+
+
+class Executor(Protocol):
+    @property
+    def slots(self) -> int:
+        """How many jobs it can run at once, just now."""
+
+    def is_warm_for(self, document: Document) -> bool: ...
+
+    def run(self, document: Document, job: Job, deadline: Deadline) -> JobResult:
+        """Waits for the job, on the caller's thread. Every verdict in the result is our judge's."""
+
+
+class LocalExecutor:
+    """Runs each job in a process on this machine."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    @property
+    def slots(self) -> int:
+        return self._workspace.host.pool.slots
+
+    def is_warm_for(self, document: Document) -> bool:
+        return self._workspace.host.pool.is_warm_for(document)
+
+    def run(self, document: Document, job: Job, deadline: Deadline) -> JobResult:
+        return run_job(self._workspace.until(deadline), document, job)

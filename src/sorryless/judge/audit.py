@@ -25,6 +25,8 @@ class Harm:
 
 @dataclass(frozen=True)
 class Audit:
+    """Compares a file as it was with the file as we have written it."""
+
     allowed_axioms: tuple[str, ...]
     is_unconditional: bool
 

@@ -26,6 +26,8 @@ def _matches(glob: str, module: tuple[str, ...]) -> bool:
 
 
 class _Library(_Table):
+    """A `lean_lib`, whose roots and globs say which modules it holds."""
+
     roots: list[str] | None = None
     globs: list[str] | str | None = None
 

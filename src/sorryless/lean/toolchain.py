@@ -23,6 +23,8 @@ class NoLean(EnvironmentFault):
 
 @dataclass(frozen=True)
 class Toolchain:
+    """An installed Lean. `origin` says how it was found."""
+
     root: Path
     version: str
     commit: str

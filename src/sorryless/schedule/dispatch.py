@@ -7,8 +7,8 @@ from functools import cache
 
 from sorryless.edits.pending import PendingEdits, Target
 from sorryless.execute.approaches import HINTED, STRATEGIES, Approach, Stage, Way
-from sorryless.execute.executor import Executor
 from sorryless.execute.job import Job
+from sorryless.execute.run import Executor
 from sorryless.premises.select import AllowedPremises
 from sorryless.project.snapshot import Snapshot
 from sorryless.prover.search.notebook import Notebook

@@ -12,9 +12,8 @@ from sorryless.edits.guard import Guard
 from sorryless.edits.pending import PendingEdits
 from sorryless.execute.approaches import Approach, Stage
 from sorryless.execute.certificate import save_certificate
-from sorryless.execute.executor import Executor, LocalExecutor
 from sorryless.execute.job import JobResult
-from sorryless.execute.retry import MOST_FAULTS
+from sorryless.execute.run import MOST_FAULTS, Executor, LocalExecutor
 from sorryless.lean.connection import WorkerFault
 from sorryless.prover.model.workbench import Briefing
 from sorryless.results import Problem, Progress

@@ -10,6 +10,8 @@ from sorryless.source.proposal import Proposal
 
 
 class State(StrEnum):
+    """Where a node stands. The values are stored, and are those of the JSON."""
+
     CONJECTURED = "conjectured"
     STATED = "stated"
     CONDITIONAL = "conditional"

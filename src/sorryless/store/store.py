@@ -106,8 +106,10 @@ class Store:
     def _save(self, table: str, items: dict[str, Any], touched: set[str]) -> None:
         for key in touched - items.keys():
             self.database.execute(f"DELETE FROM {table} WHERE id = ?", key)
+        if not touched:
+            return
         # New rows go in the graph's own order, which is the order of the sources.
-        for key in (key for key in items if key in touched) if touched else ():
+        for key in (key for key in items if key in touched):
             self.database.execute(
                 f"INSERT INTO {table} VALUES (?, ?) ON CONFLICT DO UPDATE SET data = excluded.data",
                 key,

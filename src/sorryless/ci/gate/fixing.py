@@ -7,7 +7,7 @@ from sorryless.ci.gate.audit import name_in_baseline
 from sorryless.ci.gate.baseline import Baseline, load_baseline
 from sorryless.commands.repair.command import repair_files
 from sorryless.commands.run import Run
-from sorryless.project.wanted import Wanted
+from sorryless.project.selection import Wanted
 from sorryless.project.workspace import Workspace
 from sorryless.store.store import Store
 

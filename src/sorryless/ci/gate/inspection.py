@@ -17,7 +17,7 @@ from sorryless.errors import InputError, first_line
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.lake import lean_files
 from sorryless.lean.wire import Claim
-from sorryless.project.wanted import the_one_called
+from sorryless.project.selection import the_one_called
 from sorryless.project.workspace import Workspace
 
 

@@ -20,8 +20,8 @@ from sorryless.lean.connection import WorkerFault
 from sorryless.lean.document import Document
 from sorryless.lean.session import Session
 from sorryless.lean.wire import Declaration, Goal
+from sorryless.project.selection import Wanted
 from sorryless.project.snapshot import Snapshot, with_proofs
-from sorryless.project.wanted import Wanted
 from sorryless.project.workspace import Workspace
 from sorryless.prover.refutation import refutation
 from sorryless.prover.repair.holing import narrow_holings, whole_holing

@@ -11,7 +11,7 @@ from sorryless.commands.outcomes import (
     in_file_order,
     listed,
 )
-from sorryless.commands.repair.broken import BrokenProof, Fix, Repairs
+from sorryless.commands.repair.quick_fixes import BrokenProof, Fix, Repairs
 from sorryless.commands.repair.rounds import Found
 from sorryless.commands.run import Run, audit_to_the_end
 from sorryless.deadline import Deadline

@@ -6,15 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-from sorryless.commands.repair.broken import Repairs
 from sorryless.commands.repair.closing import RepairClosing
-from sorryless.commands.repair.quick_fixes import IsWanted, find_broken
+from sorryless.commands.repair.quick_fixes import IsWanted, Repairs, find_broken
 from sorryless.commands.repair.rounds import Found, fill_own_holes, search_in_rounds
 from sorryless.commands.run import Run, merged, runs_of, wanted_in
 from sorryless.deadline import Stopped
 from sorryless.options import Options, Paths, with_keywords
+from sorryless.project.selection import Wanted
 from sorryless.project.shadow import shadow_of
-from sorryless.project.wanted import Wanted
 from sorryless.results import Problem, Progress, RunResult
 
 

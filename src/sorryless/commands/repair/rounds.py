@@ -6,9 +6,9 @@ from pathlib import Path
 
 from sorryless.commands.holes import HoleSearch
 from sorryless.commands.outcomes import in_file_order
-from sorryless.commands.repair.broken import Fix, Holings, Repairs
+from sorryless.commands.repair.quick_fixes import Fix, Holings, Repairs
 from sorryless.commands.run import Run
-from sorryless.project.wanted import Wanted
+from sorryless.project.selection import Wanted
 from sorryless.results import Stop, TargetResult
 from sorryless.source.body import whole
 

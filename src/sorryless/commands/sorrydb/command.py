@@ -15,8 +15,8 @@ from sorryless.commands.sorrydb.records import Record, location_of, read_records
 from sorryless.deadline import Deadline
 from sorryless.errors import EnvironmentFault, InputError
 from sorryless.lean.wire import Declaration
-from sorryless.options import Options, PathLike, Paths, Reading, as_names, with_keywords
-from sorryless.project.wanted import Wanted
+from sorryless.options import Options, PathLike, Paths, Surveying, as_names, with_keywords
+from sorryless.project.selection import Wanted
 from sorryless.results import Answer, Problem
 
 _Place = tuple[Path, int, int]
@@ -24,7 +24,7 @@ _Place = tuple[Path, int, int]
 
 @with_keywords
 def sorrydb_records(
-    paths: Paths = (), **options: Unpack[Reading]
+    paths: Paths = (), **options: Unpack[Surveying]
 ) -> tuple[list[Record], list[Problem]]:
     """A record for each hole that is a proof, and the troubles with single files."""
     with (
