@@ -39,7 +39,8 @@ class Audit:
             if (own or not old.errors) and (text := self._harm(old, after.get(key), bool(own))):
                 yield Harm(file, text, own)
         # What follows a definition that was broken may only now get as far as an error of its own.
-        if not any(before[key].errors for key in written if key in before):
+        mended = (before[key] for key in written if key in before and before[key].errors)
+        if all(old.is_theorem for old in mended):
             for new in (after[key] for key in after if key not in before and after[key].errors):
                 yield Harm(file, f"a new error: {first_line(new.errors[0].text)}")
 
