@@ -12,8 +12,8 @@ def test_a_worker_that_does_not_compile_names_the_version_and_the_first_error(fo
     scripts = {
         "lean": "echo 'Lean (version 4.99.0, commit abc, Release)'",
         "lake": f"""
-            echo 'def one := Lean.goneFirst' >> SorrylessWorker/Releases.lean
-            echo 'def two := Lean.goneSecond' >> SorrylessWorker/Releases.lean
+            echo 'def one := Lean.goneFirst' >> SorrylessWorker/Frontend/Releases.lean
+            echo 'def two := Lean.goneSecond' >> SorrylessWorker/Frontend/Releases.lean
             LEAN_SYSROOT='{lean_root}' exec '{lean_root}/bin/lake' "$@"
             """,
     }

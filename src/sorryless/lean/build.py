@@ -52,7 +52,7 @@ def ensure_worker(toolchain: Toolchain, say: Callable[[str], None]) -> Path:
 
 
 def _source_files() -> list[Path]:
-    modules = sorted((_SOURCES / "SorrylessWorker").glob("*.lean"))
+    modules = sorted((_SOURCES / "SorrylessWorker").rglob("*.lean"))
     return [_SOURCES / "lakefile.toml", _SOURCES / "Main.lean", *modules]
 
 

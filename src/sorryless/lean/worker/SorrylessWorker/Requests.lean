@@ -1,8 +1,8 @@
-import SorrylessWorker.Audit
-import SorrylessWorker.Candidate
-import SorrylessWorker.Conjectures
-import SorrylessWorker.Premises
-import SorrylessWorker.Survey
+import SorrylessWorker.Evidence.Audit
+import SorrylessWorker.Evidence.Candidate
+import SorrylessWorker.Search.Conjectures
+import SorrylessWorker.Search.Premises
+import SorrylessWorker.Evidence.Survey
 
 /-! The worker's state, and one handler for each request. -/
 

@@ -1,4 +1,4 @@
-import SorrylessWorker.Statements
+import SorrylessWorker.Evidence.Statements
 
 /-!
 The way back from formulas: the symbols that a conjecture may be made of, a conjecture as a goal,

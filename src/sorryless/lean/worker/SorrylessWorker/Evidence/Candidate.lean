@@ -1,6 +1,6 @@
-import SorrylessWorker.Declarations
-import SorrylessWorker.Fingerprint
-import SorrylessWorker.Support
+import SorrylessWorker.Frontend.Declarations
+import SorrylessWorker.Evidence.Fingerprint
+import SorrylessWorker.Evidence.Support
 
 /-!
 The evidence that the judge decides on. `read` only parses a candidate; `examine` runs it.

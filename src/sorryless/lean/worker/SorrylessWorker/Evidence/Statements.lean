@@ -1,6 +1,6 @@
-import SorrylessWorker.Declarations
-import SorrylessWorker.Fingerprint
-import SorrylessWorker.Formulas
+import SorrylessWorker.Frontend.Declarations
+import SorrylessWorker.Evidence.Fingerprint
+import SorrylessWorker.Search.Formulas
 
 /-! A declaration's statement as a goal, and a goal's negation as text. -/
 

@@ -1,4 +1,4 @@
-import SorrylessWorker.Holes
+import SorrylessWorker.Frontend.Holes
 
 /-! Running a tactic on a saved goal. This is a filter for search, and never a verdict. -/
 

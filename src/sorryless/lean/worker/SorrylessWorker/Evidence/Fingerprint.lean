@@ -1,4 +1,4 @@
-import SorrylessWorker.Source
+import SorrylessWorker.Frontend.Source
 
 /-!
 What a constant says, as canonical text: its kind, universe parameters and type, and for a

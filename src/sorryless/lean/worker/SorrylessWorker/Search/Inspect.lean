@@ -1,4 +1,4 @@
-import SorrylessWorker.Support
+import SorrylessWorker.Evidence.Support
 
 /-! Goals as term trees, and facts about the constants in them, for search to choose moves by. -/
 

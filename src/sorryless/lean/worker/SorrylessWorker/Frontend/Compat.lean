@@ -1,4 +1,4 @@
-import SorrylessWorker.Releases
+import SorrylessWorker.Frontend.Releases
 
 /-!
 Calls into Lean's frontend and internals, which are what changes between releases.

@@ -1,4 +1,4 @@
-import SorrylessWorker.Holes
+import SorrylessWorker.Frontend.Holes
 
 /-! A file, elaborated once, with the state before each of its commands. -/
 

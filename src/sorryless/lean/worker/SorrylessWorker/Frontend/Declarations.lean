@@ -1,4 +1,4 @@
-import SorrylessWorker.Document
+import SorrylessWorker.Frontend.Document
 
 /-! Which declarations a command makes, and which constants belong to each. -/
 

@@ -1,5 +1,5 @@
-import SorrylessWorker.Document
-import SorrylessWorker.Programs
+import SorrylessWorker.Frontend.Document
+import SorrylessWorker.Search.Programs
 
 /-!
 Goals as first-order formulas that the caller can test.

@@ -1,5 +1,5 @@
-import SorrylessWorker.Fingerprint
-import SorrylessWorker.Support
+import SorrylessWorker.Evidence.Fingerprint
+import SorrylessWorker.Evidence.Support
 
 /-! Facts about built modules and about claims, for the gate in CI. It decides nothing here. -/
 

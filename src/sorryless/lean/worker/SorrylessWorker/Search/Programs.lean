@@ -1,4 +1,4 @@
-import SorrylessWorker.Source
+import SorrylessWorker.Frontend.Source
 
 /-!
 Definitions and propositions as untyped programs, which the caller runs on many inputs to look

@@ -1,4 +1,4 @@
-import SorrylessWorker.Document
+import SorrylessWorker.Frontend.Document
 
 /-! What constants rest on: axioms, holes of their own, and other declarations' holes. -/
 

@@ -1,5 +1,5 @@
-import SorrylessWorker.Inspect
-import SorrylessWorker.Tactics
+import SorrylessWorker.Search.Inspect
+import SorrylessWorker.Search.Tactics
 
 /-!
 Looking up what is in scope: the theorems for the index, those that match a pattern or fit a goal,

@@ -1,4 +1,4 @@
-import SorrylessWorker.Compat
+import SorrylessWorker.Frontend.Compat
 
 /-! Byte ranges, tokens and messages: how syntax relates to the text it came from. -/
 

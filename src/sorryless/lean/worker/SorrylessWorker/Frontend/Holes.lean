@@ -1,4 +1,4 @@
-import SorrylessWorker.Source
+import SorrylessWorker.Frontend.Source
 
 /-! Holes and their goals, read from the info trees of an elaborated command. -/
 

@@ -1,5 +1,5 @@
-import SorrylessWorker.Statements
-import SorrylessWorker.Support
+import SorrylessWorker.Evidence.Statements
+import SorrylessWorker.Evidence.Support
 
 /-! Accounts of a file: its declarations and holes, its commands and syntax, and the places where it fails. -/
 
