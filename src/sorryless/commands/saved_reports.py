@@ -25,7 +25,7 @@ _STOPS = {
 }
 _ADVICE = {
     "disproved": "Correct the statements that are disproved.",
-    "error": "Mend the declarations that do not elaborate.",
+    "error": "Correct the declarations that do not elaborate.",
     "skipped": "Write the definitions whose holes are data.",
     "conditional": "Prove what the conditional proofs wait on.",
     "open": "For the open goals: raise `--theorem-time`, add `--research`, state a lemma above "
