@@ -141,6 +141,13 @@ def parsed(text: str, origin: str) -> dict[str, Any]:
         raise InputError(f"{origin}: {error}") from None
 
 
+def first_fault(error: ValidationError) -> str:
+    """Where the data is first wrong, and how."""
+    problem = error.errors()[0]
+    place = ".".join(map(str, problem["loc"]))
+    return f"{place}: {in_sentence(problem['msg'])}".removeprefix(": ")
+
+
 def _read(root: Path) -> dict[str, object]:
     path = root / SETTINGS_FILE
     table = parsed(read_text(path), str(path))

@@ -1,8 +1,6 @@
 """One tactic at every hole, under the budget that the prover gets."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -15,54 +13,44 @@ from sorryless.project.workspace import Workspace
 from sorryless.results import Progress, Status, TargetResult
 from sorryless.source.proposal import Proposal, edits_for
 from sorryless.source.site import Site
-from sorryless.source.text import read_bytes
+from sorryless.source.text import SourceText, read_bytes
 from sorryless.source.writer import Patches, Writer
 
-
-@dataclass(frozen=True)
-class _File:
-    snapshot: Snapshot
-    results: dict[str, list[tuple[Declaration, TargetResult]]]
+_Tried = dict[str, list[tuple[Declaration, TargetResult]]]
+"""For each tactic, what it did with each target of one file."""
 
 
-class Baselines:
-    """Each file is elaborated once for all the tactics.
+def baseline_runs(
+    workspace: Workspace, files: Sequence[Path], tactics: Sequence[str]
+) -> Iterator[tuple[str, list[TargetResult]]]:
+    """Each tactic with its results. Until the next, the files have it wherever it worked.
 
-    A tactic may use theorems that are still open, and such a proof is reported as conditional.
+    Each file is elaborated once for all the tactics. A tactic may use theorems that are still
+    open, and such a proof is reported as conditional.
     """
-
-    def __init__(self, workspace: Workspace, files: Sequence[Path], tactics: Sequence[str]) -> None:
-        self._workspace = workspace
-        self._tactics = tactics
-        workspace.build(workspace.graph.imported_by(files))
-        holed = [path for path in files if any(word in read_bytes(path) for word in HOLE_WORDS)]
-        self._files = workspace.in_parallel(self._tried, holed)
-        workspace.host.pool.drain()
-
-    @contextmanager
-    def written(self, tactic: str) -> Iterator[list[TargetResult]]:
-        """Within the block, the files have this tactic wherever it worked."""
-        writers = [Writer(f.snapshot.document.path, f.snapshot.source) for f in self._files]
-        for file, writer in zip(self._files, writers, strict=True):
-            writer.write(_patches(file, tactic))
-        yield [result for file in self._files for _, result in file.results[tactic]]
-        for writer in writers:
-            writer.write({})
-
-    def _tried(self, path: Path) -> _File:
-        workspace = self._workspace
-        snapshot = workspace.snapshot(path)
-        file = _File(snapshot, {tactic: [] for tactic in self._tactics})
-        for target in (d for d in snapshot.declarations.values() if d.has_holes):
-            for tactic, results in file.results.items():
-                workspace.listener(Progress(f"{tactic} on {target.label}"))
-                attempt = partial(_attempt, workspace, snapshot, target, tactic)
-                results.append((target, workspace.ask(attempt, snapshot.document)))
-        return file
+    workspace.build(workspace.graph.imported_by(files))
+    holed = [path for path in files if any(word in read_bytes(path) for word in HOLE_WORDS)]
+    found = workspace.in_parallel(partial(_tried, workspace, tactics), holed)
+    workspace.host.pool.drain()
+    for tactic in tactics:
+        for writer, tried in found:
+            writer.write(_patches(writer.base, tried, tactic))
+        yield tactic, [result for _, tried in found for _, result in tried[tactic]]
 
 
-def _patches(file: _File, tactic: str) -> Patches:
-    source, results = file.snapshot.source, file.results[tactic]
+def _tried(workspace: Workspace, tactics: Sequence[str], path: Path) -> tuple[Writer, _Tried]:
+    snapshot = workspace.snapshot(path)
+    tried: _Tried = {tactic: [] for tactic in tactics}
+    for target in (d for d in snapshot.declarations.values() if d.has_holes):
+        for tactic, results in tried.items():
+            workspace.listener(Progress(f"{tactic} on {target.label}"))
+            attempt = partial(_attempt, workspace, snapshot, target, tactic)
+            results.append((target, workspace.ask(attempt, snapshot.document)))
+    return Writer(snapshot.document.path, snapshot.source), tried
+
+
+def _patches(source: SourceText, tried: _Tried, tactic: str) -> Patches:
+    results = tried[tactic]
     patches = {
         f"{target.span.start} {target.member}": [
             source.splice_for(edit) for edit in edits_for(source, target, _filled(target, tactic))

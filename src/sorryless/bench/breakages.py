@@ -10,12 +10,12 @@ from pydantic import BaseModel, ValidationError
 from sorryless.bench.confirmation import confirmed
 from sorryless.bench.suite import copy_of, run_on
 from sorryless.commands.repair.command import repair_files
-from sorryless.errors import InputError, in_sentence
+from sorryless.errors import InputError
 from sorryless.lean.lake import is_lake_root
 from sorryless.project.selection import Wanted
 from sorryless.project.workspace import Workspace
 from sorryless.results import Listener, Progress, TargetResult
-from sorryless.settings import load_settings, parsed, read_text
+from sorryless.settings import first_fault, load_settings, parsed, read_text
 from sorryless.source.text import SourceText
 
 
@@ -78,9 +78,7 @@ def _read(file: Path) -> list[_Breakage]:
     try:
         return _Breakages.model_validate(parsed(read_text(file), str(file))).breakage
     except ValidationError as error:
-        problem = error.errors()[0]
-        place = ".".join(map(str, problem["loc"]))
-        raise InputError(f"{file}: {place}: {in_sentence(problem['msg'])}") from None
+        raise InputError(f"{file}: {first_fault(error)}") from None
 
 
 def _outcome(copy: Workspace, breakage: _Breakage) -> RepairOutcome:

@@ -5,23 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
-
-from sorryless.bench.records import OURS, Record, latest, read_records
+from sorryless.bench.records import OURS, Record, latest, read_events, read_records
 from sorryless.errors import InputError
 from sorryless.execute.approaches import APPROACHES
-from sorryless.lean.lake import STATE_FOLDER
 from sorryless.schedule.router import Route, Situation, route
-from sorryless.store import database
-from sorryless.store.store import Event, Store
-
-_SITUATION = TypeAdapter(Situation)
-_ROUTE = TypeAdapter(Route)
-
-
-@dataclass(frozen=True)
-class _Journal:
-    events: list[Event]
 
 
 @dataclass(frozen=True)
@@ -61,6 +48,12 @@ class Replay:
         yield from (f"  {d.node}: {d.then}, now {d.now}" for d in self.differences)
 
 
+@dataclass(frozen=True)
+class _Routed:
+    situation: Situation
+    route: Route
+
+
 def compare(first: Path, second: Path | None) -> Comparison:
     """The last run of each suite in two files, or the last two runs in one."""
     records = read_records(first)
@@ -87,20 +80,9 @@ def compare(first: Path, second: Path | None) -> Comparison:
 def replay(journal: Path) -> Replay:
     """`journal` is a project, or a file from `bench run` or `sorryless log --json`."""
     today = {approach.name: approach for approach in APPROACHES}
-    try:
-        routed = [
-            (
-                e,
-                _SITUATION.validate_python(e.data["situation"]),
-                _ROUTE.validate_python(e.data["route"]),
-            )
-            for e in read_events(journal)
-            if e.kind == "route"
-        ]
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{journal}: not a journal") from None
-    differences = []
-    for event, situation, then in routed:
+    routed, differences = read_events(journal, "route", _Routed), []
+    for event, decision in routed:
+        situation, then = decision.situation, decision.route
         approaches = tuple(today[a.name] for a in situation.approaches if a.name in today)
         now = route(replace(situation, approaches=approaches))
         if _choice(then) != _choice(now) or not math.isclose(then.seconds, now.seconds):
@@ -112,18 +94,6 @@ def _last_runs(records: Sequence[Record]) -> list[Record]:
     """Ours, if the file has both ours and a baseline's."""
     found = [record for run in latest(records).values() for record in run]
     return [record for record in found if record.prover == OURS] or found
-
-
-def read_events(journal: Path) -> list[Event]:
-    if (journal / STATE_FOLDER / database.FILE).exists():
-        with Store(journal / STATE_FOLDER) as store:
-            return store.events()
-    if not journal.is_file():
-        raise InputError(f"{journal}: neither a journal nor a project in which a run was made")
-    try:
-        return TypeAdapter(_Journal).validate_json(journal.read_bytes()).events
-    except ValidationError:
-        raise InputError(f"{journal}: not a journal") from None
 
 
 def _choice(chosen: Route) -> str:

@@ -1,11 +1,10 @@
 """What the gate costs on a project that is built and has not changed."""
 
 import json
-from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from sorryless.bench.stopwatch import Stopwatch, medians
+from sorryless.bench.stopwatch import Stopwatch, interleaved, medians
 from sorryless.bench.suite import copy_of
 from sorryless.ci.gate.baseline import LOCK_FILE
 from sorryless.ci.gate.inspection import AuditedProject
@@ -13,7 +12,7 @@ from sorryless.ci.policy import load_policy
 from sorryless.errors import InputError
 from sorryless.lean.lake import is_lake_root, state_folder
 from sorryless.project.workspace import Workspace
-from sorryless.results import Listener, Progress
+from sorryless.results import Listener
 from sorryless.settings import SETTINGS_FILE, load_settings
 
 _CLAIMS = 15
@@ -56,19 +55,20 @@ def measure_gate(project: Path, runs: int, lean: Path | None, progress: Listener
         clock = Stopwatch(copy.root, copy.project.toolchain)
         clock.sorryless("ci", "init")
         model = (copy.root / SETTINGS_FILE).read_text(encoding="utf-8")
-        times: defaultdict[str, list[float]] = defaultdict(list)
-        for run in range(runs):
-            progress(Progress(f"Run {run + 1} of {runs}", is_news=True))
-            for label, chosen in (("many", names), ("one", names[:1])):
-                listed = json.dumps(chosen, ensure_ascii=False)
-                claims = f'\n[[claims]]\nentry = "{entry}"\nnames = {listed}\n'
-                (copy.root / SETTINGS_FILE).write_text(model + claims, encoding="utf-8")
-                times[label].append(clock.sorryless("ci", "claims"))
+
+        def claims(chosen: list[str]) -> float:
+            listed = json.dumps(chosen, ensure_ascii=False)
+            table = f'\n[[claims]]\nentry = "{entry}"\nnames = {listed}\n'
+            (copy.root / SETTINGS_FILE).write_text(model + table, encoding="utf-8")
+            seconds = clock.sorryless("ci", "claims")
             (copy.root / SETTINGS_FILE).write_text(model, encoding="utf-8")
-            times["gate"].append(clock.sorryless("ci"))
-            times["import"].append(clock.lean(imports))
-    claims_cost = medians(times["many"], times["one"])
-    return GateCost(runs, *claims_cost, *medians(times["gate"], times["import"]))
+            return seconds
+
+        def one_run() -> tuple[float, ...]:
+            return claims(names), claims(names[:1]), clock.sorryless("ci"), clock.lean(imports)
+
+        many, one, gate, imported = interleaved(runs, progress, one_run)
+    return GateCost(runs, *medians(many, one), *medians(gate, imported))
 
 
 def _entry_and_claims(workspace: Workspace) -> tuple[str, list[str]]:

@@ -3,9 +3,8 @@
 import json
 import subprocess
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from typing import Any
 import psutil
 
 from sorryless.bench.records import OURS
-from sorryless.bench.stopwatch import medians
+from sorryless.bench.stopwatch import interleaved, medians
 from sorryless.bench.verdicts import (
     PROOFS,
     LongFile,
@@ -23,7 +22,8 @@ from sorryless.bench.verdicts import (
     theorem,
 )
 from sorryless.errors import EnvironmentFault, InputError
-from sorryless.results import Listener, Progress
+from sorryless.results import Listener
+from sorryless.system.memory import Usage
 from sorryless.system.process import Child
 
 # The language server takes about a second for a candidate, so it gets one of each kind.
@@ -72,34 +72,27 @@ def measure_peers(
     for path in filter(None, (repl, leanclient)):
         if not path.is_file():
             raise InputError(f"{path}: no such program")
-    costs, firsts = defaultdict[str, list[float]](list), defaultdict[str, list[float]](list)
+    peers: dict[str, tuple[list[str | Path], list[str]]] = {}
+    if repl:
+        peers["REPL"] = [repl.absolute()], PROOFS
+    if leanclient:
+        peers["leanclient"] = [leanclient.absolute(), "-c", _LEANCLIENT], PROOFS[:_FEW]
     with long_file(lean, progress) as file:
-        engines: dict[str, Callable[[], tuple[float, float]]] = {OURS: lambda: _ours(file)}
-        if repl:
-            engines["REPL"] = lambda: _peer(file, [repl.absolute()], PROOFS)
-        if leanclient:
-            argv: list[str | Path] = [leanclient.absolute(), "-c", _LEANCLIENT]
-            engines["leanclient"] = lambda: _peer(file, argv, PROOFS[:_FEW])
-        for run in range(runs):
-            progress(Progress(f"Run {run + 1} of {runs}", is_news=True))
-            for name, engine in engines.items():
-                cost, first = engine()
-                costs[name].append(1000 * cost)
-                firsts[name].append(first)
+
+        def one_run() -> list[float]:
+            ours = 1000 * file.verdicts(PROOFS) / len(PROOFS), file.first_verdict()
+            return [*ours, *(figure for peer in peers.values() for figure in _peer(file, *peer))]
+
+        readings = interleaved(runs, progress, one_run)
+    costs, firsts = readings[::2], readings[1::2]
     return [
-        Standing(
-            name, *medians(costs[OURS], costs[name])[1:], *medians(firsts[OURS], firsts[name])[1:]
-        )
-        for name in engines
+        Standing(name, *medians(costs[0], cost)[1:], *medians(firsts[0], first)[1:])
+        for name, cost, first in zip((OURS, *peers), costs, firsts, strict=True)
     ]
 
 
-def _ours(file: LongFile) -> tuple[float, float]:
-    return file.verdicts(PROOFS) / len(PROOFS), file.first_verdict()
-
-
 def _peer(file: LongFile, argv: list[str | Path], proofs: list[str]) -> tuple[float, float]:
-    """CPU seconds for one verdict, and seconds on the clock to the first."""
+    """CPU milliseconds for one verdict, and seconds on the clock to the first."""
     started = time.monotonic()
     with _talking(file, argv) as (ask, process):
         above = ask({"cmd": earlier()})["env"]
@@ -113,7 +106,7 @@ def _peer(file: LongFile, argv: list[str | Path], proofs: list[str]) -> tuple[fl
         first, before = time.monotonic() - started, _cpu_seconds(process)
         for proof in proofs:
             check(proof)
-        return (_cpu_seconds(process) - before) / len(proofs), first
+        return 1000 * (_cpu_seconds(process) - before) / len(proofs), first
 
 
 @contextmanager
@@ -143,8 +136,5 @@ def _talking(
 
 
 def _cpu_seconds(process: psutil.Process) -> float:
-    total = 0.0
-    for member in (process, *process.children(recursive=True)):
-        with suppress(psutil.Error):
-            total += sum(member.cpu_times()[:4])
-    return total
+    members = process, *process.children(recursive=True)
+    return sum(Usage(member.pid).cpu_seconds() for member in members)

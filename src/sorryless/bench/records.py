@@ -5,10 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from sorryless.errors import InputError, in_sentence
+from sorryless.errors import InputError
+from sorryless.lean.lake import STATE_FOLDER
+from sorryless.settings import first_fault
+from sorryless.store import database
+from sorryless.store.store import Event, Store
+
+T = TypeVar("T")
 
 OURS = "sorryless"
 
@@ -47,6 +54,27 @@ def journal_path(results: Path, run: str) -> Path:
     return results.with_name(f"{results.stem}-{run}.journal.json")
 
 
+@dataclass(frozen=True)
+class _Journal:
+    events: list[Event]
+
+
+def read_events(journal: Path, kind: str, shape: type[T]) -> list[tuple[Event, T]]:
+    """The events of one kind, each with its data. `journal` is a project, or a file."""
+    try:
+        if (journal / STATE_FOLDER / database.FILE).exists():
+            with Store(journal / STATE_FOLDER) as store:
+                events = store.events()
+        elif journal.is_file():
+            events = TypeAdapter(_Journal).validate_json(journal.read_bytes()).events
+        else:
+            raise InputError(f"{journal}: neither a journal nor a project in which a run was made")
+        read = TypeAdapter(shape).validate_python
+        return [(event, read(event.data)) for event in events if event.kind == kind]
+    except ValueError:
+        raise InputError(f"{journal}: not a journal") from None
+
+
 def append_records(path: Path, records: Iterable[Record]) -> None:
     is_torn = path.exists() and path.read_bytes()[-1:] not in (b"", b"\n")
     with path.open("ab") as file:
@@ -64,8 +92,7 @@ def read_records(path: Path) -> list[Record]:
         try:
             records += [_RECORD.validate_json(line)] if line.strip() else []
         except ValidationError as error:
-            problem = error.errors()[0]
-            cause = " ".join([*map(str, problem["loc"]), in_sentence(problem["msg"])])
+            cause = first_fault(error)
             raise InputError(f"{path}:{number}: not a benchmark record ({cause})") from None
     return records
 

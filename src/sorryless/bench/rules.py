@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
-
-from sorryless.bench.comparing import read_events
-from sorryless.bench.records import OURS, journal_path, latest, read_records
+from sorryless.bench.records import OURS, journal_path, latest, read_events, read_records
 from sorryless.errors import InputError
 from sorryless.prover.lemmas import SOURCES
 from sorryless.prover.rules import BY_LIBRARY
 from sorryless.prover.trace import RuleUse, Trace
 
-_TRACE = TypeAdapter(Trace)
+
+@dataclass(frozen=True)
+class _Traced:
+    rules: Trace
+    ending: str | None = None
 
 
 @dataclass
@@ -55,11 +56,7 @@ def _uses(results: Path) -> Iterator[tuple[str, RuleUse, bool]]:
     }
     if not runs:
         raise InputError(f"{results} holds no run of {OURS}")
-    for journal in (journal_path(results, run) for run in sorted(runs)):
-        try:
-            jobs = [e.data for e in read_events(journal) if e.kind == "rules"]
-            traces = [(_TRACE.validate_python(job.get("rules")), job.get("ending")) for job in jobs]
-        except ValidationError:
-            raise InputError(f"{journal}: not a journal") from None
-        for trace, ending in traces:
-            yield from ((name, use, ending in ("proved", "split")) for name, use in trace.items())
+    for run in sorted(runs):
+        for _, job in read_events(journal_path(results, run), "rules", _Traced):
+            is_proved = job.ending in ("proved", "split")
+            yield from ((name, use, is_proved) for name, use in job.rules.items())

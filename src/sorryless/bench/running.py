@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from sorryless.bench.baselines import Baselines
+from sorryless.bench.baselines import baseline_runs
 from sorryless.bench.confirmation import confirmed
 from sorryless.bench.records import OURS, Record, append_records, journal_path
 from sorryless.bench.suite import (
@@ -82,10 +82,9 @@ def _runs(
     if tactics := [prover for prover in provers if prover != OURS]:
         frozen.listener(Progress(f"Running {', '.join(tactics)}", is_news=True))
         frozen.catch_up()
-        baselines = Baselines(frozen, [frozen.root / name for name in suite.origins], tactics)
-        for tactic in tactics:
-            with baselines.written(tactic) as targets:
-                yield tactic, targets, _confirmed_in_time(frozen, targets)
+        files = [frozen.root / name for name in suite.origins]
+        for tactic, targets in baseline_runs(frozen, files, tactics):
+            yield tactic, targets, _confirmed_in_time(frozen, targets)
 
 
 def _confirmed_in_time(workspace: Workspace, targets: list[TargetResult]) -> set[TargetResult]:

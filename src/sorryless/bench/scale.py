@@ -1,11 +1,11 @@
 """How time and memory grow with a project, on generated ones of two sizes."""
 
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from sorryless.bench.stopwatch import Cost, Stopwatch
+from sorryless.bench.stopwatch import Stopwatch
+from sorryless.bench.suite import generated_project
 from sorryless.lean.lake import STATE_FOLDER
 from sorryless.lean.toolchain import Toolchain, find_toolchain
 from sorryless.results import Listener, Progress
@@ -92,21 +92,16 @@ def _theorem(m: int, k: int, is_open: bool) -> str:
 def _costs(
     generate: Callable[[int], dict[str, str]], size: int, toolchain: Toolchain, progress: Listener
 ) -> dict[str, float]:
-    with tempfile.TemporaryDirectory() as folder:
-        root = Path(folder).resolve()
-        lakefile = 'name = "big"\ndefaultTargets = ["Big"]\n[[lean_lib]]\nname = "Big"\n'
-        for name, text in {"lakefile.toml": lakefile, **generate(size)}.items():
-            (root / name).parent.mkdir(exist_ok=True)
-            (root / name).write_text(text, encoding="utf-8")
-        clock, costs = Stopwatch(root, toolchain), dict[str, Cost]()
+    with generated_project("Big", generate(size)) as root:
+        clock = Stopwatch(root, toolchain)
         progress(Progress(f"Building a project of size {size}", is_news=True))
-        costs["lake build"] = clock.cost(toolchain.lake, "build")
+        costs = {"lake build": clock.cost(toolchain.lake, "build")}
         for command in ("list", "prove", "ci init", "ci"):
             progress(Progress(f"Running {command}", is_news=True))
             costs[command] = clock.cost(*clock.command(*command.split()))
         stored = sum(path.stat().st_size for path in (root / STATE_FOLDER).glob("state.sqlite*"))
     return {
-        **{f"{name}, s": cost.seconds for name, cost in costs.items()},
-        **{f"{name}, MB": cost.megabytes for name, cost in costs.items()},
+        **{f"{name}, s": seconds for name, (seconds, _) in costs.items()},
+        **{f"{name}, MB": megabytes for name, (_, megabytes) in costs.items()},
         "store, MB": stored / 2**20,
     }

@@ -11,16 +11,9 @@ import psutil
 
 from sorryless.errors import EnvironmentFault
 from sorryless.lean.toolchain import Toolchain
+from sorryless.results import Listener, Progress
 from sorryless.system import process
 from sorryless.system.memory import Usage
-
-
-@dataclass(frozen=True)
-class Cost:
-    """Seconds on the clock, and the most private memory that all its processes held at once."""
-
-    seconds: float
-    megabytes: float
 
 
 @dataclass(frozen=True)
@@ -34,27 +27,40 @@ class Stopwatch:
         return [sys.executable, "-m", "sorryless", *args, "--lean", self.toolchain.root]
 
     def sorryless(self, *args: str | Path) -> float:
-        return self._seconds(self.command(*args), lambda: None)
+        return self._seconds(self.command(*args))
 
     def lean(self, path: Path) -> float:
-        return self._seconds([self.toolchain.lake, "env", "lean", path], lambda: None)
+        return self._seconds([self.toolchain.lake, "env", "lean", path])
 
-    def cost(self, *argv: str | Path) -> Cost:
+    def cost(self, *argv: str | Path) -> tuple[float, float]:
+        """Seconds on the clock, and the most private megabytes that its processes held at once."""
         readings = [0]
 
         def watch() -> None:
-            readings.append(
-                sum(Usage(p.pid).private_bytes() for p in psutil.Process().children(recursive=True))
-            )
+            children = psutil.Process().children(recursive=True)
+            readings.append(sum(Usage(child.pid).private_bytes() for child in children))
 
-        return Cost(self._seconds(argv, watch), max(readings) / 2**20)
+        return self._seconds(argv, watch), max(readings) / 2**20
 
-    def _seconds(self, argv: Sequence[str | Path], watch: Callable[[], None]) -> float:
+    def _seconds(
+        self, argv: Sequence[str | Path], watch: Callable[[], None] = lambda: None
+    ) -> float:
         start = time.monotonic()
         result = process.run(argv, cwd=self.root, env=self.toolchain.env, watch=watch)
         if result.returncode:
             raise EnvironmentFault(f"the benchmark failed: {process.first_error(result)}")
         return time.monotonic() - start
+
+
+def interleaved(
+    runs: int, progress: Listener, one_run: Callable[[], Sequence[float]]
+) -> list[Sequence[float]]:
+    """`one_run` takes each measure once. The result has, for each measure, all its readings."""
+    readings = []
+    for run in range(runs):
+        progress(Progress(f"Run {run + 1} of {runs}", is_news=True))
+        readings.append(one_run())
+    return list(zip(*readings, strict=True))
 
 
 def medians(first: Sequence[float], second: Sequence[float]) -> tuple[float, float, float]:

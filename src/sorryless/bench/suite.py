@@ -21,6 +21,7 @@ from sorryless.project.workspace import Workspace
 from sorryless.results import Listener, Progress
 from sorryless.settings import Settings
 from sorryless.source.text import SourceText, read_bytes
+from sorryless.source.writer import create
 from sorryless.store.store import Store
 from sorryless.system.locks import scratch_folder
 
@@ -67,9 +68,8 @@ def with_proofs_removed(workspace: Workspace, sample: Sample) -> Suite:
     root = workspace.root
     paths = sorted(workspace.project.modules) if is_lake_root(root) else list(lean_files(root))
     # A module that the added imports reach would be in sight, proof and all.
-    paths = sorted(
-        {p for p in paths if p.is_relative_to(root / sample.within)} - _reached(workspace, sample)
-    )
+    reached = workspace.graph.upstream(workspace.graph.named(sample.imports))
+    paths = sorted({p for p in paths if p.is_relative_to(root / sample.within)} - reached)
     built = workspace.build(paths)
     # Files are drawn by their length, so that only those that are drawn need to be elaborated.
     rng, lengths = Random(sample.seed), {path: path.stat().st_size + 1 for path in paths}
@@ -93,10 +93,6 @@ def with_proofs_removed(workspace: Workspace, sample: Sample) -> Suite:
     if not origins:
         raise InputError("the project has no finished theorem to take the proof from")
     return Suite(root, origins)
-
-
-def _reached(workspace: Workspace, sample: Sample) -> set[Path]:
-    return workspace.graph.upstream(workspace.graph.named(sample.imports))
 
 
 def _problem(snapshot: Snapshot, stop: int, imports: tuple[str, ...]) -> str:
@@ -159,6 +155,16 @@ def copy_of(root: Path, settings: Settings, progress: Listener) -> Iterator[Work
                 link.symlink_to(dependency)
         _copy(root, copy := base / root.relative_to(root.anchor))
         yield host.workspace(copy, settings.model_copy(update={"stop_on_bug": True}), progress)
+
+
+@contextmanager
+def generated_project(library: str, files: dict[str, str]) -> Iterator[Path]:
+    """The root of a temporary Lake project with one library."""
+    lakefile = f'name = "bench"\ndefaultTargets = ["{library}"]\n[[lean_lib]]\nname = "{library}"\n'
+    with scratch_folder() as base:
+        for name, text in {"lakefile.toml": lakefile, **files}.items():
+            create(base / "project" / name, text.encode())
+        yield base / "project"
 
 
 @contextmanager

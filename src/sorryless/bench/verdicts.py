@@ -2,15 +2,16 @@
 
 import resource
 import statistics
-import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import cycle
 from pathlib import Path
 
-from sorryless.bench.stopwatch import Stopwatch, medians
+from sorryless.bench.stopwatch import Stopwatch, interleaved, medians
+from sorryless.bench.suite import generated_project
 from sorryless.commands.check import check
 from sorryless.commands.host import keep_warm
 from sorryless.errors import EnvironmentFault
@@ -18,7 +19,7 @@ from sorryless.judge.verdict import Judge
 from sorryless.project.host import Host
 from sorryless.project.snapshot import Snapshot
 from sorryless.project.workspace import Workspace
-from sorryless.results import Listener, Progress
+from sorryless.results import Listener
 from sorryless.settings import load_settings
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
@@ -109,18 +110,37 @@ class LongFile:
                 require_right_answer("the judge", proof, verdict.kind == "accepted")
             return time.process_time() + session.cpu_seconds() - start
 
+    def floor(self) -> float:
+        """Lean's own CPU seconds for a candidate. The earlier theorems' noise would swamp it."""
+        warm = HEAD + theorem("first", 1, RIGHT[0])
+        candidates = "".join(theorem(f"c{n}", 1, proof) for n, proof in enumerate(PROOFS))
+        return (self.cold(warm + candidates) - self.cold(warm)) / CANDIDATES
+
+    def cold(self, text: str) -> float:
+        """CPU seconds for plain Lean on a file with this text."""
+        root, toolchain = self.workspace.root, self.workspace.project.toolchain
+        (root / "Cold.lean").write_text(text, encoding="utf-8")
+        argv: list[str | Path] = [toolchain.lake, "env", "lean", "-DmaxErrors=0", "Cold.lean"]
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        process.run(argv, cwd=root, env=toolchain.env)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    def megabytes_after(self, checks: int) -> int:
+        """The worker's private memory after that many more verdicts."""
+        self.verdicts([PROOFS[n % CANDIDATES] for n in range(checks)])
+        with self.workspace.lease(self.snapshot.document) as session:
+            return session.private_bytes() // 2**20
+
 
 @contextmanager
 def long_file(lean: Path | None, progress: Listener) -> Iterator[LongFile]:
     """In a Lake project of its own, which is built."""
-    with tempfile.TemporaryDirectory() as folder:
-        root = Path(folder).resolve()
-        (root / "lakefile.toml").write_text('name = "bench"\n[[lean_lib]]\nname = "Targets"\n')
-        (root / "Targets.lean").write_text(earlier() + theorem("target", 1, "sorry"), "utf-8")
-        with Host() as host:
-            workspace = host.workspace(root, load_settings(root, {"lean": lean}), progress)
-            workspace.build(workspace.project.modules)
-            yield LongFile(workspace)
+    files = {"Targets.lean": earlier() + theorem("target", 1, "sorry")}
+    with generated_project("Targets", files) as root, Host() as host:
+        workspace = host.workspace(root, load_settings(root, {"lean": lean}), progress)
+        workspace.build(workspace.project.modules)
+        yield LongFile(workspace)
 
 
 @dataclass(frozen=True)
@@ -148,8 +168,19 @@ class VerdictCost:
 
 
 def measure(runs: int, checks: int, lean: Path | None, progress: Listener) -> VerdictCost:
+    """Times our verdicts beside what Lean itself spends on the same candidates."""
+    texts = (earlier() + theorem("target", 1, proof) for proof in cycle(PROOFS))
     with long_file(lean, progress) as file:
-        return _Bench(file).measure(runs, checks)
+
+        def one_run() -> tuple[float, ...]:
+            return file.floor(), file.verdicts(PROOFS) / CANDIDATES, file.cold(next(texts))
+
+        floors, verdicts, colds = interleaved(runs, progress, one_run)
+        memory = tuple(file.megabytes_after(checks // 10) for _ in range(10 if checks else 0))
+    floor, verdict, cold = (
+        round(1000 * statistics.median(seconds), 1) for seconds in (floors, verdicts, colds)
+    )
+    return VerdictCost(runs, floor, verdict, cold, medians(verdicts, floors)[2], checks, memory)
 
 
 @dataclass(frozen=True)
@@ -176,60 +207,10 @@ class FirstVerdict:
 
 
 def measure_first(runs: int, lean: Path | None, progress: Listener) -> FirstVerdict:
-    ours, theirs, warm = [], [], []
     with long_file(lean, progress) as file:
-        for run in range(runs):
-            progress(Progress(f"Run {run + 1} of {runs}", is_news=True))
-            ours.append(file.first_verdict())
-            theirs.append(file.clock.lean(file.path))
-            warm.append(file.after_edit_and_first())
-    return FirstVerdict(runs, *medians(ours, theirs), *medians(*zip(*warm, strict=True)))
 
+        def one_run() -> tuple[float, ...]:
+            return file.first_verdict(), file.clock.lean(file.path), *file.after_edit_and_first()
 
-class _Bench:
-    """Times our verdicts beside what Lean itself spends on the same candidates."""
-
-    def __init__(self, file: LongFile) -> None:
-        self._file = file
-        self._workspace = file.workspace
-
-    def measure(self, runs: int, checks: int) -> VerdictCost:
-        floors, verdicts, colds = [], [], []
-        for run in range(runs):
-            self._workspace.listener(Progress(f"Run {run + 1} of {runs}", is_news=True))
-            floors.append(self._floor())
-            verdicts.append(self._file.verdicts(PROOFS) / CANDIDATES)
-            colds.append(self._lean(earlier() + theorem("target", 1, PROOFS[run])))
-        ratios = [verdict / floor for verdict, floor in zip(verdicts, floors, strict=True)]
-        floor, verdict, cold = (
-            round(1000 * statistics.median(seconds), 1) for seconds in (floors, verdicts, colds)
-        )
-        ratio = round(statistics.median(ratios), 2)
-        return VerdictCost(runs, floor, verdict, cold, ratio, checks, self._memory(checks))
-
-    def _floor(self) -> float:
-        """The earlier theorems are left out of both files, or their noise would swamp this."""
-        warm = HEAD + theorem("first", 1, RIGHT[0])
-        candidates = "".join(theorem(f"c{n}", 1, proof) for n, proof in enumerate(PROOFS))
-        return (self._lean(warm + candidates) - self._lean(warm)) / CANDIDATES
-
-    def _lean(self, text: str) -> float:
-        root, toolchain = self._workspace.root, self._workspace.project.toolchain
-        (root / "Cold.lean").write_text(text, encoding="utf-8")
-        argv: list[str | Path] = [toolchain.lake, "env", "lean", "-DmaxErrors=0", "Cold.lean"]
-        return _children_cpu(lambda: process.run(argv, cwd=root, env=toolchain.env))
-
-    def _memory(self, checks: int) -> tuple[int, ...]:
-        readings = []
-        for _ in range(10 if checks else 0):
-            self._file.verdicts([PROOFS[n % CANDIDATES] for n in range(checks // 10)])
-            with self._workspace.lease(self._file.snapshot.document) as session:
-                readings.append(session.private_bytes() // 2**20)
-        return tuple(readings)
-
-
-def _children_cpu(action: Callable[[], object]) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    action()
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        ours, theirs, after_edit, first = interleaved(runs, progress, one_run)
+    return FirstVerdict(runs, *medians(ours, theirs), *medians(after_edit, first))

@@ -12,8 +12,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from sorryless.ci.findings import Check, GateFinding, Status
 from sorryless.ci.gate.declarations import Declared
-from sorryless.errors import InputError, in_sentence
-from sorryless.settings import parsed, read_text
+from sorryless.errors import InputError
+from sorryless.settings import first_fault, parsed, read_text
 
 LOCK_FILE = "sorryless.lock"
 FORMAT = 1
@@ -107,9 +107,8 @@ def baseline_from(text: str, origin: str) -> Baseline:
     try:
         file = _LockFile.model_validate(table)
     except ValidationError as error:
-        problem = error.errors()[0]
-        place, cause = ".".join(map(str, problem["loc"])), in_sentence(problem["msg"])
-        raise InputError(f"{origin}: {place}: {cause}; restore it from version control") from None
+        cause = first_fault(error)
+        raise InputError(f"{origin}: {cause}; restore it from version control") from None
     entries = [(_NUMBER.sub("", key), entry) for key, entry in file.declarations.items()]
     known = {(check, name) for check, names in file.known.items() for name in names}
     return Baseline(entries, known, file.counts, text)
