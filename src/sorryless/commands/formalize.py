@@ -19,7 +19,7 @@ from sorryless.options import Models, Names, PathLike, as_names, with_keywords
 from sorryless.project.snapshot import Snapshot
 from sorryless.project.workspace import Workspace
 from sorryless.prover import vacuity
-from sorryless.prover.model.formalizer import Formalizer
+from sorryless.prover.model.formalizer import formalized
 from sorryless.prover.model.task import task_of
 from sorryless.prover.model.workbench import ToolContext, Unusable
 from sorryless.results import Formalized, FormalizeResult, Problem, Progress, Standing
@@ -102,16 +102,14 @@ class _NewFile:
         header = f"{header}\nset_option autoImplicit false\n\n".lstrip()
         snapshot = workspace.snapshot(out, SourceText((header + _PLACE_HOLDER).encode()))
         (place,) = snapshot.declarations.values()
-        formalizer = Formalizer(self._bench(snapshot, place), text)
+        bench, turns = self._bench(snapshot, place), workspace.settings.turns
         workspace.listener(Progress("Asking the model"))
         try:
-            formalizer.write(self._assistant, header, workspace.settings.turns, self._caller)
+            stated = formalized(bench, self._assistant, header, text, turns, self._caller)
         except (CapReached, CutShort) as error:
             return str(error)
-        if formalizer.text is None:
-            return f"no version elaborated; the last fault was: {formalizer.last_fault}"
         try:
-            create(out, f"{header}{formalizer.text}\n".encode())
+            create(out, f"{header}{stated}\n".encode())
         except FileExistsError:
             raise InputError(f"{out} has appeared meanwhile, and is left as it is") from None
         return None

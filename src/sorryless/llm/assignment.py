@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
@@ -74,8 +74,8 @@ class Assignment:
     """Answers a reply that calls no tool."""
     is_over: Callable[[], bool]
     turns: int
-    aside: Callable[[], str | None] = lambda: None
-    """Asked between turns for a remark to add."""
+    asides: Iterable[str | None] = ()
+    """A remark to add, or None, for each turn after the first. Each is drawn only then."""
     reply_tokens: int | None = None
     examples: Sequence[tuple[str, str]] = ()
     """Prompts with their replies, which show a model without tools how to answer."""

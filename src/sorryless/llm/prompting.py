@@ -1,19 +1,15 @@
-"""The packaged prompts, and asking for one reply of a given shape."""
+"""The packaged prompts, and asking for a reply of a given shape."""
 
 import json
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-from pydantic import BaseModel
-
-from sorryless.llm.assignment import Assignment, Assistant, Caller, Tool, tool
+from sorryless.llm.assignment import Assignment, Tool
 
 if TYPE_CHECKING:
     import jinja2
-
-A = TypeVar("A", bound=BaseModel)
 
 _BLOCK = re.compile(r"^[ \t]*(`{3,})[ \t]*(\w*)[^\n`]*\n(.*?)(?:^[ \t]*\1|\1\s*$|\Z)", re.M | re.S)
 
@@ -34,13 +30,10 @@ def last_block(reply: str, languages: Sequence[str]) -> str | None:
     return blocks[-1].rstrip() if blocks else None
 
 
-def instructions_for(template: str, answer: Tool) -> str:
-    """The template, with the schema of its reply for a model that has no tools."""
-    return f"{render(template)}\n\n{render('reply', tool=answer, schema=json.dumps(answer.schema))}"
-
-
-def read_as(answer: Tool) -> Callable[[str], str]:
-    """Takes a reply that calls no tool as the JSON of a call to this one."""
+def asking_for(
+    answer: Tool, template: str, prompt: str, is_over: Callable[[], bool], turns: int, *tools: Tool
+) -> Assignment:
+    """Work that is to end in a call to `answer`. A model without tools replies with its JSON."""
 
     def read(reply: str) -> str:
         _, brace, rest = (last_block(reply, ("json",)) or reply).partition("{")
@@ -50,24 +43,9 @@ def read_as(answer: Tool) -> Callable[[str], str]:
             return f"Call {answer.name}, or reply with its arguments as one JSON object."
         return answer.run(arguments)
 
-    return read
-
-
-def ask(model: Assistant, template: str, prompt: str, shape: type[A], caller: Caller) -> A | None:
-    """One short call. None if its reply is not of the shape."""
-    answers: list[A] = []
-
-    def keep(answer: A) -> str:
-        answers.append(answer)
-        return "Received. Stop now."
-
-    answer = tool(shape, keep)
-    instructions = instructions_for(template, answer)
-    assignment = Assignment(
-        instructions, prompt, [answer], read_as(answer), lambda: bool(answers), 1, reply_tokens=2048
-    )
-    model.work(assignment, caller)
-    return answers[0] if answers else None
+    form = render("reply", tool=answer, schema=json.dumps(answer.schema))
+    instructions = f"{render(template)}\n\n{form}"
+    return Assignment(instructions, prompt, [*tools, answer], read, is_over, turns)
 
 
 @cache

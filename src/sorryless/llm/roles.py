@@ -9,7 +9,7 @@ from sorryless.errors import InputError
 from sorryless.llm.agent import Agent
 from sorryless.llm.assignment import Assistant
 from sorryless.llm.caps import Caps, SpendLimiter
-from sorryless.settings import AgentEntry, ModelEntry, Settings
+from sorryless.settings import AgentEntry, Settings
 from sorryless.store.account import Account
 from sorryless.store.store import Store
 
@@ -66,11 +66,8 @@ class Assistants:
             # pydantic-ai takes seconds to load, and would ask the network for its latest version.
             os.environ.setdefault("PYDANTIC_AI_NO_VERSION_CHECK", "1")
             from sorryless.llm.chat import Chat
-            from sorryless.llm.provider import Provider
 
-            model = settings.models.get(name, ModelEntry())
-            model = model.model_copy(update={"base_url": model.base_url or settings.base_url})
-            return Chat(Provider(name, model, limiter, portal), settings.reply_tokens)
+            return Chat(name, settings, limiter, portal)
 
         with ExitStack() as stack:
             portal = stack.enter_context(start_blocking_portal())

@@ -95,8 +95,8 @@ class ModelJobs:
             return
         prover = Prover(bench)
         assistant = by_role[Role.LIGHT if job.lemmas and approach is MODEL else Role.PROVER]
-        nudger = advice.Nudger(self._reviewer, settings.nudge, bench, prover, task, caller)
-        prover.attempt(assistant, prompt, settings.turns, nudger, caller)
+        nudges = advice.nudges(self._reviewer, settings.nudge, bench, prover, task, caller)
+        prover.attempt(assistant, prompt, settings.turns, nudges, caller)
 
     def _approach(
         self, bench: ToolSession, choice: Choice, prompt: str, caller: Caller

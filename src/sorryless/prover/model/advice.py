@@ -1,20 +1,24 @@
 """Small questions to a reviewing model. No answer is a verdict, and a failed call is no answer."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
 from typing import Literal, TypeVar
 
 from pydantic import BaseModel, Field
 
 from sorryless.errors import first_line
 from sorryless.keys import scrubbed
-from sorryless.llm.assignment import Assistant, Caller, CutShort, ModelUnavailable
+from sorryless.llm.assignment import Assistant, Caller, CutShort, ModelUnavailable, tool
 from sorryless.llm.caps import CapReached
-from sorryless.llm.prompting import ask, render
+from sorryless.llm.prompting import asking_for, render
 from sorryless.prover.model.prover import Prover
 from sorryless.prover.model.task import Task
 from sorryless.prover.model.workbench import Briefing, Workbench
 
 A = TypeVar("A", bound=BaseModel)
 
+_REPLY_TOKENS = 2048
 _MANY_FAILURES = 3
 _MANY_IDLE_TURNS = 5
 _STEPS_SHOWN = 4
@@ -68,59 +72,54 @@ def hand_off(
     return scrubbed(answer.text)[:_LONGEST_HANDOFF].strip() if answer else None
 
 
-class Nudger:
-    """Asked between the turns of one attempt. It consults the reviewer once at most."""
-
-    def __init__(
-        self,
-        reviewer: Assistant | None,
-        mode: Literal["off", "log", "live"],
-        bench: Workbench,
-        prover: Prover,
-        task: Task,
-        caller: Caller,
-    ) -> None:
-        self._reviewer = reviewer if mode != "off" else None
-        self._is_live = mode == "live"
-        self._bench = bench
-        self._prover = prover
-        self._task = task
-        self._caller = caller
-        self._turns = 0
-
-    def __call__(self) -> str | None:
-        self._turns += 1
-        if (reviewer := self._reviewer) is None or (signal := self._signal()) is None:
-            return None
-        self._reviewer = None
-        steps = [step[:_LONGEST_STEP] for step in self._prover.steps[-_STEPS_SHOWN:]]
-        task = render("audited", task=self._task)
-        prompt = render("struggle", task=task, signal=signal, steps=steps)
-        if (answer := _asked(reviewer, "nudge", prompt, GiveNudge, self._caller)) is None:
-            return None
+def nudges(
+    reviewer: Assistant | None,
+    mode: Literal["off", "log", "live"],
+    bench: Workbench,
+    prover: Prover,
+    task: Task,
+    caller: Caller,
+) -> Iterator[str | None]:
+    """What to add between the turns of one attempt. It consults the reviewer once at most."""
+    if reviewer is None or mode == "off":
+        return
+    turns = count(1)
+    while (signal := _signal(prover.failures, next(turns))) is None:
+        yield None
+    steps = [step[:_LONGEST_STEP] for step in prover.steps[-_STEPS_SHOWN:]]
+    prompt = render("struggle", task=render("audited", task=task), signal=signal, steps=steps)
+    if answer := _asked(reviewer, "nudge", prompt, GiveNudge, caller):
         advice = _short(answer.advice, _LONGEST_ADVICE)
-        self._bench.log("nudge", advice)
-        return f"A reviewer's advice, which may be wrong: {advice}" if self._is_live else None
+        bench.log("nudge", advice)
+        yield f"A reviewer's advice, which may be wrong: {advice}" if mode == "live" else None
 
-    def _signal(self) -> str | None:
-        failures = self._prover.failures
-        if len(failures) > 1 and failures[-1] == failures[-2]:
-            return "has met the same error twice"
-        if len(failures) >= _MANY_FAILURES:
-            return f"has failed {len(failures)} times"
-        if not failures and self._turns >= _MANY_IDLE_TURNS:
-            return f"has offered no proof in {self._turns} turns"
-        return None
+
+def _signal(failures: list[str], turns: int) -> str | None:
+    if len(failures) > 1 and failures[-1] == failures[-2]:
+        return "has met the same error twice"
+    if len(failures) >= _MANY_FAILURES:
+        return f"has failed {len(failures)} times"
+    if not failures and turns >= _MANY_IDLE_TURNS:
+        return f"has offered no proof in {turns} turns"
+    return None
 
 
 def _asked(
     reviewer: Assistant, template: str, prompt: str, shape: type[A], caller: Caller
 ) -> A | None:
-    """A refused key is not caught, as the user must hear of it."""
+    """One short call. A refused key is not caught, as the user must hear of it."""
+    answers: list[A] = []
+
+    def keep(answer: A) -> str:
+        answers.append(answer)
+        return "Received. Stop now."
+
+    assignment = asking_for(tool(shape, keep), template, prompt, lambda: bool(answers), 1)
     try:
-        return ask(reviewer, template, prompt, shape, caller)
+        reviewer.work(replace(assignment, reply_tokens=_REPLY_TOKENS), caller)
     except (CapReached, CutShort, ModelUnavailable):
         return None
+    return answers[0] if answers else None
 
 
 def _short(text: str, limit: int) -> str:

@@ -9,9 +9,9 @@ from sorryless.errors import first_line
 from sorryless.judge.demands import plain_text
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.wire import Declaration, Edit
-from sorryless.llm.assignment import Assignment, Assistant, Caller, tool
-from sorryless.llm.prompting import fenced, instructions_for, read_as, render
-from sorryless.prover.model.actions import Action, SearchLemmas, ShowDeclaration, perform
+from sorryless.llm.assignment import Assistant, Caller, CutShort, tool
+from sorryless.llm.prompting import asking_for, fenced, render
+from sorryless.prover.model.actions import SearchLemmas, ShowDeclaration, perform
 from sorryless.prover.model.reading import commands_in, normalised, part_of
 from sorryless.prover.model.task import LOOKUP_SECONDS
 from sorryless.prover.model.workbench import ToolContext, Unusable, Workbench
@@ -31,40 +31,38 @@ class WriteFile(BaseModel):
     declarations: list[Item] = Field(min_length=1)
 
 
-class Formalizer:
-    """A model's conversation about one text, which ends when its declarations elaborate."""
+def formalized(
+    bench: Workbench, assistant: Assistant, header: str, text: str, turns: int, caller: Caller
+) -> str:
+    """A model's declarations for the text, once they elaborate. Else it raises `CutShort`.
 
-    def __init__(self, bench: Workbench, source: str) -> None:
-        """`bench` is at a place holder, below the imports of the new file."""
-        self.text: str | None = None
-        self.last_fault = "the model gave no declarations"
-        self._bench = bench
-        self._source = source
+    `bench` is at a place holder, below the `header` of the new file.
+    """
+    accepted: list[str] = []
+    faults = ["the model gave no declarations"]
 
-    def write(self, assistant: Assistant, header: str, turns: int, caller: Caller) -> None:
-        answer = tool(WriteFile, self._take)
-        lookups: list[type[Action]] = [SearchLemmas, ShowDeclaration]
-        assignment = Assignment(
-            instructions_for("formalizer", answer),
-            render("formalize", header=header, text=self._source),
-            [*(tool(action, lambda a: perform(self._bench, a)) for action in lookups), answer],
-            read_as(answer),
-            lambda: self.text is not None,
-            turns,
-        )
-        assistant.work(assignment, caller)
-
-    def _take(self, file: WriteFile) -> str:
-        source = " ".join(self._source.split())
+    def take(file: WriteFile) -> str:
         try:
-            for item in file.declarations:
-                if not item.quote.strip() or " ".join(item.quote.split()) not in source:
-                    raise Unusable(f"The text does not have these words: {first_line(item.quote)}")
-            self.text = self._bench.run(partial(_elaborated, file=file))
+            _require_quoted(file, " ".join(text.split()))
+            accepted.append(bench.run(partial(_elaborated, file=file)))
         except (Unusable, WorkerFault) as fault:
-            self.last_fault = str(fault)
-            return self.last_fault
+            faults.append(str(fault))
+            return faults[-1]
         return "All of it elaborates."
+
+    answer, prompt = tool(WriteFile, take), render("formalize", header=header, text=text)
+    lookups = (tool(action, partial(perform, bench)) for action in (SearchLemmas, ShowDeclaration))
+    assignment = asking_for(answer, "formalizer", prompt, lambda: bool(accepted), turns, *lookups)
+    assistant.work(assignment, caller)
+    if not accepted:
+        raise CutShort(f"no version elaborated; the last fault was: {faults[-1]}")
+    return accepted[-1]
+
+
+def _require_quoted(file: WriteFile, source: str) -> None:
+    for item in file.declarations:
+        if not item.quote.strip() or " ".join(item.quote.split()) not in source:
+            raise Unusable(f"The text does not have these words: {first_line(item.quote)}")
 
 
 def _elaborated(context: ToolContext, file: WriteFile) -> str:

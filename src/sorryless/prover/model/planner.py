@@ -2,23 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from pydantic import BaseModel, Field
 
 from sorryless.errors import first_line
-from sorryless.llm.assignment import (
-    Assignment,
-    Assistant,
-    Caller,
-    CutShort,
-    ModelUnavailable,
-    Tool,
-    tool,
-)
+from sorryless.llm.assignment import Assistant, Caller, CutShort, ModelUnavailable, Tool, tool
 from sorryless.llm.caps import CapReached
-from sorryless.llm.prompting import fenced, instructions_for, read_as, render
+from sorryless.llm.prompting import asking_for, fenced, render
 from sorryless.prover.model.actions import (
     Action,
     Evaluate,
@@ -33,6 +25,7 @@ from sorryless.prover.model.literature import Shelf
 from sorryless.prover.model.workbench import Workbench
 
 _LANE_TURNS = 4
+_ASIDES = (*[None] * (_LANE_TURNS - 2), "This is your last turn, so report now.")
 _LANE_REPLY_TOKENS = 4096
 _SYNTHESIS_TURNS = 4
 _MOST_LEMMAS = 24
@@ -92,14 +85,8 @@ class Planner:
         with ThreadPoolExecutor(len(jobs)) as threads:
             lanes = list(threads.map(self._run_lane, jobs, jobs.values()))
         answer = tool(ProposePlan, self._take)
-        assignment = Assignment(
-            instructions_for("planner", answer),
-            render("findings", task=self._prompt, lanes=lanes),
-            [answer],
-            read_as(answer),
-            lambda: self._bench.is_over,
-            _SYNTHESIS_TURNS,
-        )
+        prompt, bench = render("findings", task=self._prompt, lanes=lanes), self._bench
+        assignment = asking_for(answer, "planner", prompt, lambda: bench.is_over, _SYNTHESIS_TURNS)
         self._assistant.work(assignment, self._caller)
 
     def _take(self, plan: ProposePlan) -> str:
@@ -142,18 +129,12 @@ class Planner:
             lane.findings = findings[:_LONGEST_FINDINGS].strip()
             return "Received." if lane.findings else "Call a tool, or report."
 
-        turns = iter(range(_LANE_TURNS - 1, 0, -1))
+        def is_over() -> bool:
+            return bool(lane.findings) or self._bench.is_over
+
         answer = tool(Report, lambda report: keep(report.findings))
-        assignment = Assignment(
-            instructions_for(lane.name, answer),
-            prompt,
-            [*tools, answer],
-            keep,
-            lambda: bool(lane.findings) or self._bench.is_over,
-            _LANE_TURNS,
-            lambda: "This is your last turn, so report now." if next(turns) == 1 else None,
-            _LANE_REPLY_TOKENS,
-        )
+        asked = asking_for(answer, lane.name, prompt, is_over, _LANE_TURNS, *tools)
+        assignment = replace(asked, on_text=keep, asides=_ASIDES, reply_tokens=_LANE_REPLY_TOKENS)
         self._assistant.work(assignment, self._caller)
 
 

@@ -1,6 +1,7 @@
 """The model prover: one attempt on one node."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
+from dataclasses import replace
 
 from sorryless.llm.assignment import Assignment, Assistant, Caller, tool
 from sorryless.llm.prompting import fenced, last_block, render
@@ -53,22 +54,16 @@ class Prover:
         assistant: Assistant,
         prompt: str,
         turns: int,
-        aside: Callable[[], str | None],
+        asides: Iterable[str | None],
         caller: Caller,
     ) -> None:
         actions = PROVER_ACTIONS + (_FOR_AGENTS if assistant.is_agent else ())
         tools = [tool(action, self._perform) for action in actions]
+        examples = [_example(*pair) for pair in _EXAMPLES]
         assignment = Assignment(
-            render("prover"),
-            prompt,
-            tools,
-            self._read,
-            lambda: self._bench.is_over,
-            turns,
-            aside,
-            examples=[_example(*pair) for pair in _EXAMPLES],
+            render("prover"), prompt, tools, self._read, lambda: self._bench.is_over, turns, asides
         )
-        assistant.work(assignment, caller)
+        assistant.work(replace(assignment, examples=examples), caller)
 
     def _read(self, reply: str) -> str:
         """Models that are tuned for proving call no tools."""
