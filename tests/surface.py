@@ -4,7 +4,6 @@
 """
 
 import dataclasses
-import enum
 import inspect
 import json
 import tempfile
@@ -42,8 +41,7 @@ def command(value):
     flags = {}
     for parameter in (p for p in value.params if p.param_type_name == "option"):
         shape = "switch" if parameter.is_flag else "many" if parameter.multiple else "one"
-        is_choice = isinstance(parameter.default, enum.Enum)
-        choices = dict.fromkeys(type(parameter.default), "there") if is_choice else {}
+        choices = dict.fromkeys(getattr(parameter.type, "choices", ()), "there")
         flags |= {flag: {"shape": shape, "choices": choices} for flag in parameter.opts}
     return {
         "positional": [p.name for p in value.params if p.param_type_name == "argument"],

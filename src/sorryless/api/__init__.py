@@ -82,12 +82,12 @@ if TYPE_CHECKING:
     )
     from sorryless.store.ledger import JobRecord as JobRecord, RunRecord as RunRecord
     from sorryless.store.nodes import Edge as Edge
-    from sorryless.store.overview import (
+    from sorryless.store.store import Event as Event
+    from sorryless.store.views import (
         GraphView as GraphView,
         NodeView as NodeView,
         Overview as Overview,
     )
-    from sorryless.store.store import Event as Event
 else:
     # The imports above are the one list of what is public, and of where each name is.
     _HOMES = {

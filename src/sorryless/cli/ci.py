@@ -2,9 +2,8 @@
 
 import os
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Exit, Option
@@ -17,14 +16,7 @@ from sorryless.report.json_output import print_result
 app = typer.Typer(invoke_without_command=True)
 
 
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    GITHUB = "github"
-    SARIF = "sarif"
-    JUNIT = "junit"
-
-
+Format = Literal["text", "json", "github", "sarif", "junit"]
 Since = Annotated[
     str | None,
     Option(metavar="REV", help="Hold the change to that revision's policy and baseline too."),
@@ -39,13 +31,13 @@ def ci(
     fix: Annotated[
         Path | None, Option(metavar="PATCH", help="Write a patch for new holes and broken proofs.")
     ] = None,
-    form: Form = Format.TEXT,
+    form: Form = "text",
     lean: Lean = None,
     json: Json = False,
 ) -> None:
     """Keep the current project proved. It is red only for what a change has made worse."""
     if context.invoked_subcommand:
-        if since or fix or lean or json or form is not Format.TEXT:
+        if since or fix or lean or json or form != "text":
             raise InputError(f"flags go after `{context.invoked_subcommand}`")
         return
     _finish(api.gate(since=since, fix=fix, lean=lean, progress=_say), form, json)
@@ -54,7 +46,7 @@ def ci(
 @app.command()
 def init(lean: Lean = None, json: Json = False) -> None:
     """Write sorryless.toml, sorryless.lock and a GitHub workflow."""
-    _finish(api.gate_init(lean=lean, progress=_say), Format.TEXT, json)
+    _finish(api.gate_init(lean=lean, progress=_say), "text", json)
 
 
 @app.command()
@@ -67,20 +59,18 @@ def accept(
     result = api.gate_accept(loosen=loosen, lean=lean, progress=_say)
     if not (result.ok or loosen):
         print("What is worse stays out of the baseline, unless you give --loosen.", file=sys.stderr)
-    _finish(result, Format.TEXT, json)
+    _finish(result, "text", json)
 
 
 @app.command()
-def claims(
-    since: Since = None, form: Form = Format.TEXT, lean: Lean = None, json: Json = False
-) -> None:
+def claims(since: Since = None, form: Form = "text", lean: Lean = None, json: Json = False) -> None:
     """Print PASS or FAIL for each claim."""
     _finish(api.gate_claims(since=since, lean=lean, progress=_say), form, json)
 
 
 @app.command()
 def perturb(
-    since: Since = None, form: Form = Format.TEXT, lean: Lean = None, json: Json = False
+    since: Since = None, form: Form = "text", lean: Lean = None, json: Json = False
 ) -> None:
     """Plant each claim false, and mutate the definitions beneath."""
     result = watched(api.gate_claims, since=since, perturb=True, lean=lean)
@@ -157,7 +147,7 @@ def _say(progress: "api.Progress") -> None:
 
 def _finish(result: "api.GateResult", form: Format, json: bool) -> None:
     gate = report.gate
-    if form is Format.GITHUB and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
+    if form == "github" and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
         with Path(summary).open("a", encoding="utf-8") as file:
             file.write(gate.step_summary(result))
     print_result(result, gate.FORMATS.get(form, gate.text_lines)(result), json or form == "json")

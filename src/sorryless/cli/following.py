@@ -2,9 +2,8 @@
 
 import threading
 from contextlib import suppress
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -19,12 +18,7 @@ app = typer.Typer()
 Place = Annotated[
     Path, Argument(metavar="PATH", help="A place in the project.", show_default=False)
 ]
-
-
-class GraphFormat(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    DOT = "dot"
+GraphFormat = Literal["text", "json", "dot"]
 
 
 @app.command()
@@ -63,17 +57,13 @@ def jobs(
 @app.command()
 def graph(
     path: Place = Path(),
-    form: Annotated[GraphFormat, Option("--format", help="How to print it.")] = GraphFormat.TEXT,
+    form: Annotated[GraphFormat, Option("--format", help="How to print it.")] = "text",
     json: Json = False,
 ) -> None:
     """Show the plan graph."""
     view = api.graph(path)
-    lines = (
-        report.following.dot_lines(view)
-        if form is GraphFormat.DOT
-        else report.following.graph_lines(view)
-    )
-    print_result(view, lines, json or form is GraphFormat.JSON)
+    lines = report.following.dot_lines if form == "dot" else report.following.graph_lines
+    print_result(view, lines(view), json or form == "json")
 
 
 @app.command()

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
-from enum import StrEnum
 from functools import partial
 from json import dumps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Exit, Option
@@ -20,16 +19,8 @@ from sorryless.results import RunResult
 
 app = typer.Typer()
 
-
-class Aim(StrEnum):
-    LENGTH = "length"
-    SPEED = "speed"
-
-
-class ListFormat(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    SORRYDB = "sorrydb"
+Aim = Literal["length", "speed"]
+ListFormat = Literal["text", "json", "sorrydb"]
 
 
 @command(app)
@@ -63,14 +54,14 @@ def repair(options: Options, paths: Paths = None, json: Json = False) -> None:
 def golf(
     options: Options,
     paths: Paths = None,
-    aim: Annotated[Aim, Option("--for", help="Fewer tokens, or fewer heartbeats.")] = Aim.LENGTH,
+    aim: Annotated[Aim, Option("--for", help="Fewer tokens, or fewer heartbeats.")] = "length",
     json: Json = False,
 ) -> None:
     """Make finished proofs shorter, or cheaper.
 
     It takes `prove`'s flags, but uses no model and no cluster.
     """
-    result = watched(api.golf, paths or (), aim=aim.value, **options)
+    result = watched(api.golf, paths or (), aim=aim, **options)
     raise Exit(_shown(result, json, report.terminal.print_golfed))
 
 
@@ -86,17 +77,17 @@ def refute(options: Limits, paths: Paths = None, json: Json = False) -> None:
 def list_targets(
     options: Surveying,
     paths: Paths = None,
-    form: Annotated[ListFormat, Option("--format", help="How to print them.")] = ListFormat.TEXT,
+    form: Annotated[ListFormat, Option("--format", help="How to print them.")] = "text",
     json: Json = False,
 ) -> None:
     """Show every hole and its goal, without searching."""
-    if form is ListFormat.SORRYDB:
+    if form == "sorrydb":
         records, problems = watched(api.sorrydb_records, paths or (), **options)
         print(dumps({"sorries": records}, indent=2))
         report.terminal.print_problems(tuple(problems))
         raise Exit(max((problem.exit_code for problem in problems), default=0))
     result = watched(api.list_targets, paths or (), **options)
-    code = _shown(result, json or form is ListFormat.JSON, report.terminal.print_listing)
+    code = _shown(result, json or form == "json", report.terminal.print_listing)
     raise Exit(code if code > 1 else 0)  # Holes are what a listing is for, and no failure of it.
 
 

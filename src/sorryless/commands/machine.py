@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sorryless.errors import InputError, SorrylessError
-from sorryless.lean.build import ensure_worker, worker_path
-from sorryless.lean.install import install_lean
+from sorryless.lean.build import ensure_worker, worker_path, wrong_answers
 from sorryless.lean.lake import Project, lake_root_of
-from sorryless.lean.selftest import wrong_answers
 from sorryless.lean.session import Session
-from sorryless.lean.toolchain import TESTED_VERSION, NoLean, Toolchain, find_toolchain
+from sorryless.lean.toolchain import TESTED_VERSION, NoLean, Toolchain, find_toolchain, install_lean
 from sorryless.lean.worker_process import WorkerProcess
 from sorryless.options import PathLike
 from sorryless.results import Finding, Listener, Progress, ignore

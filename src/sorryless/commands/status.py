@@ -8,8 +8,8 @@ from sorryless.options import PathLike
 from sorryless.project.selection import the_one_called
 from sorryless.store import database
 from sorryless.store.ledger import JobRecord, JobState, is_descendant
-from sorryless.store.overview import GraphView, Overview, graph_view, overview
 from sorryless.store.store import Event, Store
+from sorryless.store.views import GraphView, Overview, graph_view, overview
 
 
 def status(path: PathLike = ".") -> Overview:

@@ -1,19 +1,25 @@
-"""Finding a Lean toolchain, and checking it against a project's pin."""
+"""Finding a Lean toolchain that fits a project's pin, or installing conda-forge's."""
 
+import asyncio
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import starmap
 from pathlib import Path
 
 import platformdirs
+from filelock import FileLock
 
-from sorryless.errors import EnvironmentFault, InputError
+from sorryless.errors import EnvironmentFault, InputError, first_line
 from sorryless.system import process
 
 TESTED_VERSION = "4.33.0"
+
+_CHOSEN = "--lean or SORRYLESS_LEAN"
+_GIGABYTES_INSTALLED = 3.7
 
 
 class NoLean(EnvironmentFault):
@@ -65,26 +71,20 @@ def read_pin(root: Path) -> str | None:
 def find_toolchain(chosen: Path | None = None, project: Path | None = None) -> Toolchain:
     """The user's choice, or else the first of elan's, PATH's and ours that fits the pin."""
     pin = read_pin(project) if project else None
-    if chosen is not None:
-        toolchain = _probe(chosen.expanduser().absolute(), "--lean or SORRYLESS_LEAN")
-        if toolchain is None:
-            raise EnvironmentFault(f"no Lean in {chosen}: expected a working bin/lean there")
-        found = [toolchain]
-    else:
-        found = []
-        for root, origin in _places(pin):
-            if toolchain := _probe(root, origin):
-                found.append(toolchain)
-                if toolchain.satisfies(pin):
-                    break
-    if not found:
-        raise NoLean
-    if not found[-1].satisfies(pin):
+    places = [(chosen.expanduser().absolute(), _CHOSEN)] if chosen else _places(pin)
+    misfits = []
+    for toolchain in filter(None, starmap(_probe, places)):
+        if toolchain.satisfies(pin):
+            return toolchain
+        misfits.append(toolchain)
+    if misfits:
         raise InputError(
-            f"lean-toolchain pins {pin}, but the Lean found is {found[0].version} "
-            f"({found[0].root}): install the pinned toolchain, or name it with --lean"
+            f"lean-toolchain pins {pin}, but the Lean found is {misfits[0].version} "
+            f"({misfits[0].root}): install the pinned toolchain, or name it with --lean"
         )
-    return found[-1]
+    if chosen:
+        raise EnvironmentFault(f"no Lean in {chosen}: expected a working bin/lean there")
+    raise NoLean
 
 
 def _places(pin: str | None) -> Iterator[tuple[Path, str]]:
@@ -118,3 +118,40 @@ def _probe(root: Path, origin: str) -> Toolchain | None:
 @cache
 def _banner(lean: Path, _modified: int) -> str:
     return process.run([lean, "--version"]).stdout
+
+
+def install_lean(say: Callable[[str], None]) -> Path:
+    """Installs the tested version of Lean and returns its root."""
+    root = installed_root()
+    root.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(root.parent / "install.lock"):
+        if (root / "bin" / "lean").exists():
+            return root
+        # The packages are unpacked here and linked into a staging folder, which is renamed last:
+        # an install that is cut short is then never mistaken for a toolchain.
+        packages, staging = root.parent / "packages", root.parent / "staging"
+        shutil.rmtree(staging, ignore_errors=True)
+        try:
+            asyncio.run(_install(staging, root, packages, say))
+        except Exception as error:  # py-rattler's errors share no base class.
+            raise EnvironmentFault(f"cannot install Lean: {first_line(str(error))}") from error
+        shutil.rmtree(root, ignore_errors=True)
+        staging.rename(root)
+        shutil.rmtree(packages, ignore_errors=True)
+    return root
+
+
+async def _install(staging: Path, root: Path, packages: Path, say: Callable[[str], None]) -> None:
+    import rattler
+
+    say(f"Looking up Lean {TESTED_VERSION} on conda-forge")
+    records = await rattler.solve(
+        ["conda-forge"],
+        [f"lean4 =={TESTED_VERSION}"],
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    megabytes = sum(record.size or 0 for record in records) / 1e6
+    say(f"Downloading {megabytes:.0f} MB, about {_GIGABYTES_INSTALLED} GB on disk, into {root}")
+    await rattler.install(
+        records, staging, cache_dir=packages, alternative_target_prefix=root, show_progress=True
+    )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sorryless.errors import first_line
 from sorryless.lean.toolchain import Toolchain
-from sorryless.system.process import Child
+from sorryless.system.process import Child, tail
 from sorryless.system.sandbox import Sandbox, confined_pid
 
 # Bubblewrap needs a moment to pass on how its child ended.
@@ -56,6 +56,5 @@ class WorkerProcess:
             status = _SIGNAL_STATUS - status
         how = signal.strsignal(-status) if status < 0 else f"status {status}"
         with self._log as log:
-            log.seek(max(0, log.seek(0, os.SEEK_END) - 2000))
-            last_words = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            last_words = tail(log, 2000).rpartition("\n")[2]
         return f"Lean exited ({how}) {first_line(last_words)}".strip()

@@ -25,7 +25,7 @@ from sorryless.llm.bridge import ToolSocket
 from sorryless.llm.caps import SpendLimiter
 from sorryless.settings import AgentEntry
 from sorryless.store.account import Spend
-from sorryless.system.process import POLL_SECONDS, Child
+from sorryless.system.process import POLL_SECONDS, Child, tail
 
 _CODEX_SERVER = (
     "mcp_servers.sorryless={command={server_command},args={server_args},required=true,"
@@ -53,6 +53,7 @@ _ALLOWANCES = (1 / 4, 1 / 8, 1 / 16)
 _PARTING_SECONDS = 20
 _OVER = "This job is over. Stop now."
 _LONGEST_OUTPUT = 2**26
+_TAIL_BYTES = 2**20
 
 _Logs = tuple[IO[bytes], IO[bytes]]
 
@@ -104,11 +105,11 @@ class Agent:
                 self._serve(child, tools, assignment, caller, (out, errors))
             finally:
                 _end(child)
-                cost = _last_record(_tail(out)).get("total_cost_usd")
+                cost = _last_record(tail(out, _TAIL_BYTES)).get("total_cost_usd")
                 if isinstance(cost, int | float) and 0 <= cost < math.inf:
                     reservation.spent = Spend.of_call(0, float(cost))
             if (status := child.process.returncode) and not tools.calls:
-                said = _tail(errors) or _tail(out)
+                said = tail(errors, _TAIL_BYTES) or tail(out, _TAIL_BYTES)
                 said = str(_last_record(said).get("result") or said.rpartition("\n")[2])
                 cause = first_line(scrubbed(said), 300) or "no message"
                 raise ModelRefused(f"{self._name} failed with status {status}: {cause}")
@@ -160,11 +161,6 @@ def _end(child: Child) -> None:
     for stray in strays:
         with suppress(psutil.Error):
             stray.kill()
-
-
-def _tail(log: IO[bytes]) -> str:
-    log.seek(max(0, log.seek(0, os.SEEK_END) - 2**20))
-    return log.read().decode(errors="replace").strip()
 
 
 def _last_record(output: str) -> dict[str, object]:

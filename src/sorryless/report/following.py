@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from sorryless.results import spending
 from sorryless.store.ledger import JobRecord
 from sorryless.store.nodes import State
-from sorryless.store.overview import GraphView, Overview
 from sorryless.store.store import Event
+from sorryless.store.views import GraphView, Overview
 
 _COLOURS = {
     "proved": "palegreen",

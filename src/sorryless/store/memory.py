@@ -15,7 +15,6 @@ class Memory:
     """Experience, notes, digests and surveys: all that only saves a later run some work."""
 
     def __init__(self, database: Database) -> None:
-        self._database = database
         self._execute = database.execute
 
     def experience(self) -> dict[str, tuple[float, float]]:

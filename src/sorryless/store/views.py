@@ -1,10 +1,14 @@
-"""What is derived from the graph, and so is never stored."""
+"""What is derived from the store, and so is never stored. A view's fields are those of the JSON."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 
+from sorryless.store.account import Spend
 from sorryless.store.graph import Graph
+from sorryless.store.ledger import JobRecord, JobState, RunRecord
 from sorryless.store.nodes import Edge, Node, Split, State
+from sorryless.store.store import Store
 
 
 def edges(graph: Graph) -> Iterator[Edge]:
@@ -73,3 +77,85 @@ def by_leverage(graph: Graph) -> list[tuple[Node, int]]:
 
     ranked = [(node, leverage(node.id)) for node in graph.nodes.values() if is_wanted(node)]
     return sorted(ranked, key=lambda pair: -pair[1])
+
+
+@dataclass(frozen=True)
+class NodeView:
+    """`owner` is the target that a lemma of ours serves, and `statement` is that lemma's source."""
+
+    id: str
+    name: str
+    file: str
+    line: int
+    state: str
+    reason: str
+    is_on_frontier: bool
+    attempts: int
+    seconds: float
+    owner: str | None
+    statement: str
+    stuck_on: str | None
+    counterexample: str | None
+    question: str | None
+
+
+@dataclass(frozen=True)
+class GraphView:
+    """The plan graph."""
+
+    nodes: tuple[NodeView, ...] = ()
+    edges: tuple[Edge, ...] = ()
+
+
+@dataclass(frozen=True)
+class Overview:
+    """`run` is the live run, or else the last. `counts` are of the user's own declarations."""
+
+    run: RunRecord | None
+    counts: dict[str, int]
+    running: tuple[JobRecord, ...]
+    nodes: tuple[NodeView, ...]
+    calls: int = 0
+    cost_usd: float | None = None
+    """What that run's calls to models have cost, or hold in reserve. None if that is unknown."""
+    unaudited: tuple[str, ...] = ()
+    """The files that hold proofs which no audit has seen yet."""
+
+
+def graph_view(graph: Graph) -> GraphView:
+    nodes = tuple(_node_view(graph, node) for node in graph.nodes.values())
+    return GraphView(nodes, tuple(edges(graph)))
+
+
+def overview(store: Store) -> Overview:
+    counts = Counter(node.state for node in store.graph.nodes.values() if node.owner is None)
+    run = max(store.ledger.runs(), key=lambda run: (run.stop is None, run.id), default=None)
+    spent = store.account.of_run(run.id) if run else Spend()
+    return Overview(
+        run=run,
+        calls=spent.calls,
+        unaudited=tuple(write.name for write in store.writes.unaudited()),
+        cost_usd=spent.cost if spent.calls else None,
+        counts={state.value: counts[state] for state in State},
+        running=tuple(job for job in store.ledger.jobs() if job.state is JobState.RUNNING),
+        nodes=graph_view(store.graph).nodes,
+    )
+
+
+def _node_view(graph: Graph, node: Node) -> NodeView:
+    return NodeView(
+        id=node.id,
+        name=node.name,
+        file=node.file,
+        line=node.line,
+        state=node.state.value,
+        reason=node.reason,
+        is_on_frontier=is_on_frontier(graph, node),
+        attempts=len(node.attempts),
+        seconds=round(node.spent, 2),
+        owner=node.owner,
+        statement=node.statement,
+        stuck_on=None if node.has_proof else node.stuck_on,
+        counterexample=node.disproof.counterexample if node.disproof else None,
+        question=node.question or (None if node.has_proof else node.doubt_question),
+    )

@@ -129,6 +129,12 @@ def run(
     )
 
 
+def tail(log: IO[bytes], size: int) -> str:
+    """The last of what a child has printed to a file."""
+    log.seek(max(0, log.seek(0, os.SEEK_END) - size))
+    return log.read().decode(errors="replace").strip()
+
+
 def first_error(result: subprocess.CompletedProcess[str]) -> str:
     """The line of a failed command's output to show the user. Nothing is decided by it."""
     lines = [line for line in (result.stdout + "\n" + result.stderr).splitlines() if line.strip()]

@@ -8,13 +8,13 @@ from pathlib import Path
 from sorryless.ci.findings import Affected
 from sorryless.ci.gate.baseline import LOCK_FILE, Baseline
 from sorryless.ci.gate.declarations import Declared, closure, users_in
-from sorryless.ci.git import Revision
 from sorryless.errors import InputError
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.lake import PINS
 from sorryless.lean.wire import Command
 from sorryless.project.workspace import Workspace
 from sorryless.source.text import SourceText, read_bytes
+from sorryless.system.git import Revision
 
 _DECLARING = {"theorem", "lemma", "def", "abbrev", "example", "structure", "inductive", "axiom"}
 _DECLARING |= {"opaque", "mutual", "class"}

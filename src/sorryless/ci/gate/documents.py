@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from sorryless.ci import git
 from sorryless.ci.findings import GateFinding
+from sorryless.system import git
 
 # People and services find these by their names.
 _ROOTS = re.compile(

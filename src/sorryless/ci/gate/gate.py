@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from sorryless.ci import git
 from sorryless.ci.findings import CHECKS, Affected, Check, GateFinding, GateResult, StepResult
 from sorryless.ci.gate import budgets
 from sorryless.ci.gate.affected import affected_by
@@ -27,6 +26,7 @@ from sorryless.errors import InputError
 from sorryless.project.workspace import Workspace
 from sorryless.settings import SETTINGS_FILE
 from sorryless.source.writer import save
+from sorryless.system import git
 
 
 class Gate:

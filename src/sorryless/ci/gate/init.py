@@ -8,7 +8,6 @@ from dataclasses import replace
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
-from sorryless.ci import git
 from sorryless.ci.findings import GateResult
 from sorryless.ci.gate.baseline import LOCK_FILE
 from sorryless.ci.gate.gate import Gate
@@ -18,6 +17,7 @@ from sorryless.errors import InputError
 from sorryless.project.workspace import Workspace
 from sorryless.settings import SETTINGS_FILE, parsed, read_text
 from sorryless.source.writer import save
+from sorryless.system import git
 
 
 def start_gate(workspace: Workspace) -> GateResult:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 
-from sorryless.ci import git
 from sorryless.ci.findings import GateFinding, Why
 from sorryless.ci.gate.audit import Auditor, importing
 from sorryless.ci.gate.baseline import Baseline
@@ -19,6 +18,7 @@ from sorryless.lean.lake import lean_files
 from sorryless.lean.wire import Claim
 from sorryless.project.selection import the_one_called
 from sorryless.project.workspace import Workspace
+from sorryless.system import git
 
 
 class AuditedProject:

@@ -66,14 +66,9 @@ _GATE = f"""\
 """
 
 
-def _shim(name: str, folder: PurePosixPath, policy: Policy) -> str:
-    """One job around `sorryless ci`. It does not depend on the steps, so it seldom changes."""
-    return _head(name, folder) + _job("gate", policy.options.timeout, policy, folder) + _GATE
-
-
-def _jobs(name: str, folder: PurePosixPath, policy: Policy, plan: Schedule) -> str:
+def _jobs(folder: PurePosixPath, policy: Policy, plan: Schedule) -> str:
     """A job for each step. Outputs and written files go from job to job as artifacts."""
-    text = _head(name, folder) + _job("warm", policy.options.timeout, policy, folder)
+    text = _job("warm", policy.options.timeout, policy, folder)
     text += "      - run: sorryless ci warm\n"
     for step in policy.steps:
         before = [f"step-{edge.before}" for edge in plan.edges if edge.after == step.id]
@@ -81,10 +76,6 @@ def _jobs(name: str, folder: PurePosixPath, policy: Policy, plan: Schedule) -> s
         text += _job(f"step-{step.id}", seconds, policy, folder, ["warm", *before])
         text += "".join(_step_actions(policy, plan, step))
     return text
-
-
-def _head(name: str, folder: PurePosixPath) -> str:
-    return _HEAD.format(notice=shell.NOTICE, name=_yaml(name), folder=_yaml(str(folder)))
 
 
 def _job(
@@ -163,9 +154,11 @@ class DerivedFiles:
         path = self._paths[target]
         # The project may be a folder of its repository, whose top holds `.github/workflows`.
         folder = PurePosixPath(os.path.relpath(self._root, path.parent.parent.parent))
+        head = _HEAD.format(notice=shell.NOTICE, name=_yaml(path.stem), folder=_yaml(str(folder)))
         if target == "github":
-            return _jobs(path.stem, folder, self._policy, self._plan)
-        return _shim(path.stem, folder, self._policy)
+            return head + _jobs(folder, self._policy, self._plan)
+        # The shim does not depend on the steps, so it seldom changes.
+        return head + _job("gate", self._policy.options.timeout, self._policy, folder) + _GATE
 
     def emit(self, target: str, *, check: bool = False) -> Emitted:
         if (path := self._paths.get(target)) is None:

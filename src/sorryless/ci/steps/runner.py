@@ -15,7 +15,7 @@ from sorryless.ci.steps.schedule import Schedule, filled, sources, stand_ins
 from sorryless.deadline import Deadline, Stopped
 from sorryless.errors import EnvironmentFault
 from sorryless.keys import scrubbed
-from sorryless.system.process import POLL_SECONDS, Child
+from sorryless.system.process import POLL_SECONDS, Child, tail
 
 _MOST_ITERATIONS_AT_ONCE = 32
 _LONGEST_OUTPUT = 2**24
@@ -92,8 +92,7 @@ class StepRunner:
                 failure = f"for {item}: {error}" if item is not None else str(error)
             out.seek(0)
             output = os.fsdecode(out.read(_LONGEST_OUTPUT))
-            errors.seek(max(0, errors.seek(0, os.SEEK_END) - _TAIL_CHARACTERS))
-            said = errors.read().decode(errors="replace").strip() or output[-_TAIL_CHARACTERS:]
+            said = tail(errors, _TAIL_CHARACTERS) or output[-_TAIL_CHARACTERS:]
         return output, failure and f"{failure}\n{said}".strip()
 
     def _wait(self, step: UserStep, argv: list[str], out: IO[bytes], errors: IO[bytes]) -> None:

@@ -26,7 +26,7 @@ from sorryless.prover.model.reading import (
 )
 from sorryless.prover.model.task import LOOKUP_SECONDS, scope_of
 from sorryless.prover.model.workbench import ToolContext, Unusable, Workbench
-from sorryless.source.drafted import Drafted
+from sorryless.source.body import Drafted
 from sorryless.source.site import with_holes
 
 _TACTIC_HEARTBEATS = 50_000

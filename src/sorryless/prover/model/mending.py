@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from sorryless.lean.wire import Hole
 from sorryless.prover.model.workbench import ToolContext
-from sorryless.source.drafted import Drafted
+from sorryless.source.body import Drafted
 from sorryless.source.proposal import Proposal, edits_for
 from sorryless.source.site import Site
 from sorryless.source.text import Splice

@@ -3,24 +3,26 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
-from itertools import chain
+from itertools import chain, combinations, permutations
 
 from sorryless.lean.connection import WorkerFault
+from sorryless.lean.wire import Span
 from sorryless.prover.context import Context
-from sorryless.prover.repair.reordering import reorderings
 from sorryless.source.body import Body
-from sorryless.source.syntax import dropping, has_kind, renamed
+from sorryless.source.syntax import SyntaxNode, dropping, has_kind, renamed, span_of
 from sorryless.source.text import Splice
+
+Change = list[Splice]
 
 _UNKNOWN_NAME = ("lean.unknownIdentifier", "lean.invalidField", "lean.invalidDottedIdent")
 _LEFTOVERS = "Tactic.unsolvedGoals"
 _MOST_TRIES = 40
 
-Change = list[Splice]
-
-
 _MOST_NAMES = 14
 _LIKELY = 0.7
+_PAIRS = (("1", "2"), ("mp", "mpr"), ("left", "right"), ("inl", "inr"))
+_TWINS = {one: other for pair in _PAIRS for one, other in (pair, pair[::-1])}
+_MOST_ARGUMENTS = 6
 
 
 class Renaming:
@@ -39,7 +41,7 @@ class Renaming:
         found = ((name, meanings.get(name.text)) for name in names)
         return [name.replaced_by(new.successor) for name, new in found if new and new.successor]
 
-    def successors(self, body: Body, offset: int) -> tuple[list[list[Splice]], list[list[Splice]]]:
+    def successors(self, body: Body, offset: int) -> tuple[list[Change], list[Change]]:
         """Changes to every use of the unknown name there: the likely ones, and then the rest."""
         token = next((t for t in body.tokens if t.span.stop > offset and t.text != "."), None)
         if token is None or self._goal is None:
@@ -49,8 +51,8 @@ class Renaming:
         old = body.site.source.between(max(offset, token.span.start), token.span.stop)
         old = old.partition(".")[0] if is_field else old
         scores = self._scores(old.rpartition(".")[2])
-        likely: list[list[Splice]] = []
-        unlikely: list[list[Splice]] = []
+        likely: list[Change] = []
+        unlikely: list[Change] = []
         for constant in self._lean.describe(self._goal, [*scores]):
             new = constant.name.rpartition(".")[2] if is_field else constant.written
             uses = ((t, renamed(t.text, old, new)) for t in body.tokens if t.is_name)
@@ -132,7 +134,7 @@ def _changes(body: Body, offset: int, renaming: Renaming) -> Iterator[Change]:
     if body.errors[offset].kind.startswith(_UNKNOWN_NAME):
         likely, unlikely = renaming.successors(body, offset)
         return chain(likely, _drops(body, offset), unlikely)
-    return chain(reorderings(body, offset), _drops(body, offset))
+    return chain(_reorderings(body, offset), _drops(body, offset))
 
 
 def _drops(body: Body, offset: int) -> Iterator[Change]:
@@ -151,3 +153,80 @@ def _drops(body: Body, offset: int) -> Iterator[Change]:
     ]
     places.sort(key=lambda place: -place[0][place[1]].span.start)
     yield from ([dropping(*place)] for place in places[:2])
+
+
+def _reorderings(body: Body, offset: int) -> Iterator[Change]:
+    """For a lemma, a constructor or a definition whose parts now come in another order."""
+    step = _step_at(body, offset)
+    inside = [node for node in body.nodes if step.has(node.span.start)]
+    near = [node for node in inside if 1 < len(node.arguments) <= _MOST_ARGUMENTS]
+    near.sort(key=lambda use: (not use.span.has(offset), abs(use.span.start - offset)))
+    yield from _turned(body, inside, offset)
+    yield from _cases_swapped(body, offset)
+    for use in near:
+        count = len(use.arguments)
+        alike = [n for n in body.nodes if len(n.arguments) >= count and _name(n) == _name(use)]
+        for order in _orders(count):
+            yield from filter(None, [_permuted(alike, order), _permuted([use], order)])
+
+
+def _name(use: SyntaxNode) -> str:
+    """What takes the arguments, without its namespace. Tuples and `⟨...⟩` have no name."""
+    return use.head.text.rpartition(".")[2] if use.head else ""
+
+
+def _step_at(body: Body, offset: int) -> Span:
+    """Goals that are left over are reported before their block, whose last step is to blame."""
+    steps = [step.span for steps in body.blocks for step in steps if step.span.has(offset)]
+    after = [steps[-1].span for steps in body.blocks if steps[0].span.start >= offset]
+    if body.errors[offset].kind.endswith("unsolvedGoals") and after:
+        return after[0]
+    return steps[-1] if steps else span_of(body.tokens)
+
+
+def _orders(count: int) -> list[tuple[int, ...]]:
+    """The orders in which two have changed places or one has moved, the least change first."""
+
+    def moved(order: tuple[int, ...]) -> int:
+        return sum(place != index for place, index in enumerate(order))
+
+    def is_one_move(order: tuple[int, ...]) -> bool:
+        rests = ([index for index in order if index != one] for one in order)
+        return any(rest == sorted(rest) for rest in rests)
+
+    orders = list(permutations(range(count)))[1:]
+    return sorted((order for order in orders if moved(order) == 2 or is_one_move(order)), key=moved)
+
+
+def _permuted(uses: list[SyntaxNode], order: tuple[int, ...]) -> list[Splice]:
+    """A use inside another's argument stays as it is, until the next round."""
+    inner = [argument.span for use in uses for argument in use.arguments]
+    outer = [use.arguments for use in uses if not any(s.has(use.span.start) for s in inner)]
+    pairs = ((items[place], items[index]) for items in outer for place, index in enumerate(order))
+    return [old.replaced_by(new.text) for old, new in pairs if old.text != new.text]
+
+
+def _turned(body: Body, nodes: list[SyntaxNode], offset: int) -> Iterator[Change]:
+    """Rewrites the other way, and the other side of a pair."""
+    rules = [node for node in nodes if has_kind(node, "rwRule", "simpLemma")]
+    for rule in sorted(rules, key=lambda rule: not rule.span.has(offset))[:4]:
+        term = rule.last.text
+        yield [rule.replaced_by(f"← {term}" if term == rule.text else term)]
+    sides = []
+    for token in (node for node in nodes if not node.kind):
+        stem, dot, last = token.text.rpartition(".")
+        if last in _TWINS and (dot or body.site.source.line_before(token.span.start)[-1:] == "."):
+            sides.append(token.replaced_by(stem + dot + _TWINS[last]))
+    if sides:
+        yield sides
+        yield from ([side] for side in sides)
+
+
+def _cases_swapped(body: Body, offset: int) -> Iterator[Change]:
+    """The cases of a functional induction are numbered in the order of the definition."""
+    around = [node.cases for node in body.nodes if node.cases and node.span.has(offset)]
+    for cases in around[-1:]:
+        names = [pattern.head for case in cases for pattern in case.first.items if pattern.head]
+        for one, other in combinations(names, 2):
+            if one.text.startswith("case"):
+                yield [one.replaced_by(other.text), other.replaced_by(one.text)]

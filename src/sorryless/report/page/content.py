@@ -11,7 +11,6 @@ from typing import Any
 from sorryless.store import views
 from sorryless.store.account import Spend
 from sorryless.store.nodes import Node, State
-from sorryless.store.overview import overview
 from sorryless.store.store import Store
 
 _MOST_JOBS = 200
@@ -20,7 +19,7 @@ _SETTLED = (State.PROVED, State.CONDITIONAL, State.FALSE)
 
 def state_of(store: Store, project: str) -> str:
     """All that the page shows, as JSON. It is the same text for as long as nothing changes."""
-    graph, seen, spent = store.graph, overview(store), store.account.by_node()
+    graph, seen, spent = store.graph, views.overview(store), store.account.by_node()
     verdicts = store.last_verdicts()
     targets = (node for node in graph.nodes.values() if node.owner is None)
     jobs = [job for job in store.ledger.jobs() if seen.run and job.run == seen.run.id]
