@@ -41,7 +41,9 @@ def command(value):
     flags = {}
     for parameter in (p for p in value.params if p.param_type_name == "option"):
         shape = "switch" if parameter.is_flag else "many" if parameter.multiple else "one"
-        choices = dict.fromkeys(getattr(parameter.type, "choices", ()), "there")
+        hint = typing.get_type_hints(value.callback).get(parameter.name)
+        is_choice = typing.get_origin(hint) is typing.Literal
+        choices = dict.fromkeys(typing.get_args(hint), "there") if is_choice else {}
         flags |= {flag: {"shape": shape, "choices": choices} for flag in parameter.opts}
     return {
         "positional": [p.name for p in value.params if p.param_type_name == "argument"],
