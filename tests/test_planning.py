@@ -1,6 +1,7 @@
 """Plans: their lanes, the door, and what becomes of their lemmas."""
 
 import json
+from functools import partial
 
 import pytest
 from scripted import Status, call, in_both_protocols, lean
@@ -24,11 +25,12 @@ def plan(*directions):
 def no_search_on_the_goal(monkeypatch):
     """It would only spend its share of the budget, and fail."""
     for name, strategy in approaches.STRATEGIES.items():
+        monkeypatch.setitem(approaches.STRATEGIES, name, partial(on_lemmas, strategy))
 
-        def on_lemmas(context, strategy=strategy):
-            return iter(()) if context.site.target.name == "goal" else strategy(context)
 
-        monkeypatch.setitem(approaches.STRATEGIES, name, on_lemmas)
+def on_lemmas(strategy, context):
+    """It is sent to the job's process, so it cannot be a local function."""
+    return iter(()) if context.site.target.name == "goal" else strategy(context)
 
 
 def planned(folder, model, text=TEXT, **options):

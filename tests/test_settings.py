@@ -90,6 +90,7 @@ def test_any_settings_are_read_whole_or_refused_by_key(tmp_path_factory, pairs, 
         text.encode()
     )
     try:
-        assert load_settings(root, {}).model_fields_set == {key for key, _ in pairs}
+        given = {"stop_on_bug", *dict(pairs)}  # All tests have that one in their environment.
+        assert load_settings(root, {}).model_fields_set == given
     except InputError as error:
         assert any(f"sorryless.toml: {key}" in str(error) for key, _ in pairs)

@@ -52,12 +52,21 @@ def unsure : Bool := sorry
 
 
 @pytest.fixture(scope="module")
-def opened(tmp_path_factory):
-    """One worker for all the tests, and a function from a name to its site."""
+def read(tmp_path_factory):
+    """One workspace for all the tests, and the snapshot of the file."""
     folder = Folder(tmp_path_factory.mktemp("structure").resolve())
     folder.write("T.lean", TEXT)
-    with folder.opened("T.lean") as (lean, snapshot):
+    with folder.workspace() as workspace:
+        snapshot = workspace.snapshot(folder.root / "T.lean")
         assert not snapshot.has_errors
+        yield workspace, snapshot
+
+
+@pytest.fixture
+def opened(read):
+    """Its warm worker, and a function from a name to its site."""
+    workspace, snapshot = read
+    with workspace.lease(snapshot.document) as lean:
         yield lean, lambda name: Site(snapshot.source, snapshot.declarations[name])
 
 
@@ -92,13 +101,13 @@ def test_lemmas_go_above_the_comments_that_touch_a_declaration(opened, name, bel
         ("Tree.from", "≤", "<", True),
     ],
 )
-def test_a_mutant_is_compared_whatever_else_has_its_name(opened, name, old, new, agrees):
-    lean, site = opened[0], opened[1](name)
+def test_a_mutant_is_compared_whatever_else_has_its_name(read, name, old, new, agrees):
+    workspace, snapshot = read
+    site = Site(snapshot.source, snapshot.declarations[name])
     start = site.source.lean.index(old.encode(), site.target.body.start)
     change = Splice(start, start + len(old.encode()), new.encode())
     arity = 2 if name in ("max'", "min", "Tree.from") else 1
-    lean.release()
-    assert agrees_with_mutant(lean, site, change, arity, 30) is agrees
+    assert agrees_with_mutant(workspace, snapshot.document, site, change, arity) is agrees
 
 
 @pytest.mark.parametrize(
