@@ -23,7 +23,7 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import Model, ModelRequestParameters, infer_model
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
-from pydantic_core import to_json
+from pydantic_core import PydanticSerializationError, to_json
 
 from sorryless.deadline import Deadline
 from sorryless.errors import InputError, first_line
@@ -184,6 +184,11 @@ class Chat:
         # None of our code runs in the task. This is how the SDKs take JSON of the wrong shape.
         if isinstance(error := future.exception(), _UNREADABLE):
             raise exceptions.UnexpectedModelBehavior(f"an unreadable reply: {error}")
+        try:
+            # Half of a surrogate pair is valid JSON, but could not be sent back in the history.
+            ModelMessagesTypeAdapter.dump_json([future.result()])
+        except PydanticSerializationError:
+            raise exceptions.UnexpectedModelBehavior("a reply that is no valid text") from None
         return future.result()
 
     def _explained(self, what: str, error: Exception) -> str:
