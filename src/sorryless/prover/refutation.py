@@ -12,7 +12,7 @@ from sorryless.judge.disproof import Disproof
 from sorryless.lean import programs, wire
 from sorryless.lean.connection import WorkerTimeout
 from sorryless.prover.context import Context, Offer, Refutation, Suspicion, Untestable
-from sorryless.prover.rules.rule import PATIENT, QUICK
+from sorryless.prover.rules.rule import AMPLE, QUICK
 from sorryless.prover.script.proof import words
 from sorryless.source.site import Site, with_holes
 
@@ -72,7 +72,8 @@ def _tested(context: Context) -> Iterator[Offer]:
         return
     if statement:
         yield from _without_tests(context, statement)
-    yield Untestable()
+    if context.budget.remaining > 0:  # Otherwise a job with more time may do better.
+        yield Untestable()
 
 
 def _timeout(context: Context) -> float:
@@ -190,9 +191,9 @@ def _disproofs(
         applied = " ".join(["@h", *(argument or f"(by {tactic})" for argument in arguments)])
         return f"fun h =>\n  absurd ({applied}) (by {tactic})"
 
-    if not (witness.is_typed or _proves(context, negation, proof("sorry"))):
+    if not (witness.is_typed or _proves(context, negation, proof("sorry"), AMPLE)):
         return
-    if _proves(context, negation, decided := proof("decide +kernel")):
+    if _proves(context, negation, decided := proof("decide +kernel"), heartbeats=0):
         yield Refutation(goal, Disproof(statement, decided, witness.description), hole)
     drafts = context.site.drafted(context.lean, f"{statement} := {proof('sorry')}")
     seconds = _PROVING_SECONDS * context.effort if is_likely else _BLIND_SECONDS
@@ -205,7 +206,7 @@ def _disproofs(
         yield Refutation(goal, Disproof(statement, body, witness.description), hole)
 
 
-def _proves(context: Context, negation: Site, term: str) -> bool:
+def _proves(context: Context, negation: Site, term: str, heartbeats: int) -> bool:
     """A try within the job's budget, which a verdict does not keep to.
 
     Lean can take for ever to evaluate a statement, or seconds to give a numeral a wrong type.
@@ -213,7 +214,7 @@ def _proves(context: Context, negation: Site, term: str) -> bool:
     if (goal := negation.statement(context.lean)) is None:
         return False
     try:
-        return context.lean.tactic(goal, f"exact {term}", PATIENT, _timeout(context)).closes
+        return context.lean.tactic(goal, f"exact {term}", heartbeats, _timeout(context)).closes
     except WorkerTimeout:
         if not context.lean.is_warm:
             raise

@@ -54,12 +54,6 @@ def imported_tactic(goal: OpenGoal) -> Iterator[Move]:
 
 
 @RULES.add(Phase.CLOSING)
-def simp_all_then_omega(goal: OpenGoal) -> Iterator[Move]:
-    if goal.symbols & _LINEAR:
-        yield Move(Tactic("simp_all", for_simp(goal.kits[0]), tail=" <;> omega"))
-
-
-@RULES.add(Phase.CLOSING)
 def grind_unfolding_core(goal: OpenGoal) -> Iterator[Move]:
     """Some of core's functions only tell a few cases apart, and `grind` unfolds none unasked."""
     found = (c for c in goal.theory.constants(goal.view.symbols) if c.kind == "definition")
@@ -83,12 +77,6 @@ def simp_all_with_project(goal: OpenGoal) -> Iterator[Move]:
 def grind_with_project(goal: OpenGoal) -> Iterator[Move]:
     if project := goal.lemmas + goal.theory.project:
         yield Move(Tactic("grind", written(project)))
-
-
-@RULES.add(Phase.CLOSING)
-def grind_without_lemmas(goal: OpenGoal) -> Iterator[Move]:
-    if goal.lemmas or goal.theory.project:
-        yield Move(Tactic("grind", written(goal.theory.definitions(goal.view))))
 
 
 @RULES.add(Phase.CLOSING)

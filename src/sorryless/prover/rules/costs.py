@@ -19,7 +19,7 @@ SUPERSEDED = 0.3  # A later simplification has made more of the goal's parent.
 DOUBTED = 2.5  # The goal failed a test. Tests cannot be sure about quantifiers, so it stays.
 MAIN_CASE = 0.05  # It is `grind` on a case of the likeliest induction, and is hardly postponed.
 
-_SIMPLIFIERS = ("simp_all", "simp_all_with_project", "simp_all_with_library", "simp_all_then_omega")
+_SIMPLIFIERS = ("simp_all", "simp_all_with_project", "simp_all_with_library")
 _UNLISTED = {Phase.NORMALISE: 0.2, Phase.SAFE: 0.2, Phase.UNSAFE: 1.0, Phase.CLOSING: 0.7}
 
 
@@ -137,12 +137,10 @@ STRUCTURE: dict[str, Formula] = {
     # With nothing to go on but a function that is stuck on a variable, induction comes first.
     "grind": lambda f: 0.75 if f["is_blocked"] else 0.3,
     "imported_tactic": lambda f: 0.1 + 0.05 * f["rank"] + 0.3 * _deep(f),
-    "simp_all_then_omega": 0.9,
     "grind_unfolding_core": lambda f: 0.55 + _deep(f) / 4,
     "grind_unfolding_more": lambda f: 0.6 + 0.3 * f["rank"] + _deep(f) / 4,
     "simp_all_with_project": 0.9,
     "grind_with_project": lambda f: 1.1 + _deep(f),
-    "grind_without_lemmas": lambda f: 1.2 + _deep(f),
     "grind_with_predicates": 0.6,
     "solve_by_facts": 0.23,
     "solve_by_project": 0.7,
@@ -153,17 +151,14 @@ STRUCTURE: dict[str, Formula] = {
     # An inequality about a product or a power is the library's business, whatever is inside it.
     "exact_search": lambda f: 0.8 if f["is_nonlinear"] else _foreign(f) + 0.3 + _deep(f) / 2,
     "simplify": lambda f: 0.32 + 0.25 * f["rank"] if f["rank"] else 0.11,
-    "unfold_equations": 0.7,
     "unfold": lambda f: 1.4 if f["is_in_fact"] else 1.2,
     "subst": 0.2,
     "rewrite_by_fact": 1.3,
     "rewrite_by_project": 0.9,
-    "rewrite_by_library": 1.2,
     "generalize": 0.9,
     "intros": 0.05,
     "intro": 0.4,
     "ext": lambda f: 1.8 if f["is_data"] else 0.9,
-    "congr": 1.8,
     "witness": lambda f: 0.1 * f["rank"] + (1.4 if f["is_hidden"] else 0.7),
     "disjunct": 1.0,
     "constructor": 0.5,

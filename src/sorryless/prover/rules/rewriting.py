@@ -24,12 +24,6 @@ def simplify(goal: OpenGoal) -> Iterator[Move]:
 
 
 @RULES.add(Phase.UNSAFE)
-def unfold_equations(goal: OpenGoal) -> Iterator[Move]:
-    if lemmas := for_simp(goal.theory.definitions(goal.view, depth=1)):
-        yield Move(Tactic("simp only", lemmas, tail=" at *" if goal.facts else ""))
-
-
-@RULES.add(Phase.UNSAFE)
 def unfold(goal: OpenGoal) -> Iterator[Move]:
     for definition in goal.theory.definitions(goal.view, depth=1):
         if not definition.is_rewrite or definition.is_predicate or not definition.is_recursive:
@@ -59,12 +53,6 @@ def rewrite_by_fact(goal: OpenGoal) -> Iterator[Move]:
 def rewrite_by_project(goal: OpenGoal) -> Iterator[Move]:
     for name in written(goal.lemmas[::-1] + goal.theory.project):
         yield Move(f"rw [{name}]", QUICK)
-
-
-@RULES.add(Phase.UNSAFE)
-def rewrite_by_library(goal: OpenGoal) -> Iterator[Move]:
-    """The theorems that `simp` cannot use, such as commutativity, are the ones to use once."""
-    return (Move(f"rw [{p.written}]", QUICK) for p in goal.theory.library if not p.is_rewrite)
 
 
 @RULES.add(Phase.UNSAFE, Trait.MAY_FALSIFY)

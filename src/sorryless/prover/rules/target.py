@@ -26,12 +26,6 @@ def ext(goal: OpenGoal) -> Iterator[Move]:
 
 
 @RULES.add(Phase.UNSAFE, Trait.MAY_FALSIFY)
-def congr(goal: OpenGoal) -> Iterator[Move]:
-    if goal.view.head == "Eq":
-        yield Move("congr 1", QUICK)
-
-
-@RULES.add(Phase.UNSAFE, Trait.MAY_FALSIFY)
 def witness(goal: OpenGoal) -> Iterator[Move]:
     if goal.view.head != "Exists":
         return

@@ -137,11 +137,9 @@ class Polisher:
         ends_induction = not proof.children and (
             proof.is_induction or any(name.startswith("ih") for name in proof.goal.names)
         )
-        if last.head == "simp_all" and not last.tail and not ends_induction:
+        if last.head == "simp_all" and not ends_induction:
             simpler = self._with_last(proof, replace(last, head="simp"))
             return self._drop_lemmas(simpler) if simpler else proof
-        if last.head == "simp only" and last.tail:
-            return self._with_last(proof, replace(last, tail="")) or proof
         return proof
 
     def _forbids_flexible(self) -> bool:

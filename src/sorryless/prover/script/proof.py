@@ -26,13 +26,12 @@ class Tactic:
     head: str
     lemmas: tuple[str, ...] = ()
     generalizing: tuple[str, ...] = ()
-    tail: str = ""
     form: Form = Form.PLAIN
 
     def __str__(self) -> str:
         lemmas = f" [{', '.join(self.lemmas)}]" if self.lemmas else ""
         generalizing = " generalizing " + " ".join(self.generalizing) if self.generalizing else ""
-        return self.head + lemmas + generalizing + self.tail
+        return self.head + lemmas + generalizing
 
 
 def written(constants: Iterable[Constant]) -> tuple[str, ...]:
