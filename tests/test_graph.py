@@ -18,6 +18,8 @@ from sorryless.store.ledger import JobState, is_descendant
 from sorryless.store.nodes import Node, State
 from sorryless.store.store import Store
 
+pytestmark = pytest.mark.fast
+
 PROOF, DISPROOF = Proposal(body="trivial"), Disproof("theorem n : ¬False", "id")
 PICK = st.integers(0, 30)
 

@@ -16,6 +16,8 @@ from sorryless.errors import InputError
 from sorryless.prover.model import literature
 from sorryless.prover.model.literature import Shelf
 
+pytestmark = pytest.mark.fast
+
 PAGES = {"/page": b"A proof.", "/binary": b"%PDF-1.7", "/long": b"a" * (2 * 2**20 + 1)}
 
 

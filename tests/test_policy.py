@@ -19,6 +19,8 @@ from sorryless.schedule.router import (
 )
 from sorryless.store.nodes import Attempt, State
 
+pytestmark = pytest.mark.fast
+
 USUAL = chosen_approaches((), False, {})
 RESEARCH = chosen_approaches((), True, {})
 PLANNER = Approach("plan", "planner", Way.PLAN, Stage.DEEP, 5)

@@ -11,6 +11,8 @@ from sorryless.lean.toolchain import find_toolchain
 from sorryless.lean.worker_process import WorkerProcess
 from sorryless.source.text import SourceText
 
+pytestmark = pytest.mark.fast
+
 AWKWARD = st.sampled_from(["\n", "\r", "\0", "\x7f", "\u2028", '"', "\\", "𝔸", "cancel\n", "\\u00"])
 TEXT = st.lists(AWKWARD | st.text(max_size=3), max_size=6).map("".join)
 JSON = st.recursive(

@@ -31,12 +31,14 @@ def losses(old, new, place=""):
     return found
 
 
+@pytest.mark.fast
 def test_a_loss_is_noticed():
     old = {"f": {"positional": ["a", "b"], "keywords": {"a": "optional", "b": "optional"}}}
     new = {"f": {"positional": ["b", "a"], "keywords": {"a": "required", "c": "required"}}}
     assert len(losses(old, new)) == 4 and not losses(old, old)
 
 
+@pytest.mark.fast
 def test_the_released_surface_is_whole():
     released = json.loads((RELEASED / "surface.json").read_text())
     assert [len(released[part]) for part in ("functions", "types", "tools")] == [32, 35, 10]
@@ -45,6 +47,7 @@ def test_the_released_surface_is_whole():
         assert getattr(sorryless.api, name) is getattr(sorryless, name)
 
 
+@pytest.mark.fast
 def test_the_program_and_the_hook_keep_their_names():
     manifest = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())
     assert manifest["project"]["scripts"] == {"sorryless": "sorryless.cli.main:main"}
@@ -69,6 +72,7 @@ def killed(project):
 
 
 @pytest.mark.parametrize("target", ["shim", "github", "sh"])
+@pytest.mark.fast
 def test_an_emitted_file_has_not_drifted(project, target):
     emitted = sorryless.gate_emit(target, project.root, check=True)
     assert not emitted.findings and emitted.text == project.read(emitted.file)
@@ -80,6 +84,7 @@ def test_the_gate_is_green_on_the_released_lock(project):
     assert [step.status for step in result.steps] == ["passed", "passed"]
 
 
+@pytest.mark.fast
 def test_the_store_of_a_killed_run_opens_whole(killed):
     overview = sorryless.status(killed.root)
     assert overview.run.stop == "killed"
@@ -91,7 +96,9 @@ def test_the_store_of_a_killed_run_opens_whole(killed):
 
 def test_a_killed_run_is_resumed(killed):
     result = sorryless.prove(killed.root, theorems=["kept", "wrong"], theorem_time=2)
-    assert statuses(result).items() >= {("kept", "proved"), ("wrong", "disproved")}
+    assert statuses(result) == {"kept": "proved", "wrong": "disproved"}
+    assert "n < n + 1 := by\n  sorry" in killed.read("P/A.lean")
+    assert killed.tool("lake", "build").returncode == 0
 
 
 def test_a_benchmark_is_still_read(folder):

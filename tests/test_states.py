@@ -13,8 +13,8 @@ from sorryless.store.store import Store
 
 pytestmark = pytest.mark.fast
 
-WORDS = {"a": "error", "b": "open", "c": "open", "d": "disproved"}
-VALUES = {"a": "conjectured", "b": "stated", "c": "parked", "d": "false"}
+WORDS = {"a": "error", "b": "open", "c": "open", "d": "disproved", "e": "skipped"}
+VALUES = {"a": "conjectured", "b": "stated", "c": "parked", "d": "false", "e": "stated"}
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def store():
         with store.change() as graph:
             for name in WORDS:
                 state = State.CONJECTURED if name == "a" else State.STATED
-                graph.add(Node(name, name, "T.lean", 1, name, state))
+                graph.add(Node(name, name, "T.lean", 1, name, state, is_data=name == "e"))
             graph.park("c", "out of time")
             graph.refute("d", Disproof("theorem no : ¬False", "id"))
         yield store
@@ -32,7 +32,7 @@ def store():
 
 def test_status_and_graph_use_the_contracts_words(store):
     _, counts, *rows = following.status_lines(overview(store))
-    assert counts == "2 open, 1 error, 1 disproved"
+    assert counts == "2 open, 1 error, 1 disproved, 1 skipped"
     for lines in (rows, following.graph_lines(graph_view(store.graph))):
         assert {line.split()[1]: line.split()[0] for line in lines} == WORDS
     dot = "\n".join(following.dot_lines(graph_view(store.graph)))

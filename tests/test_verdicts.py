@@ -51,6 +51,7 @@ def targets(tmp_path_factory):
         (demands.no_own_hole, "false_target", "by later"),
     ],
 )
+@pytest.mark.fast
 def test_each_demand_stops_a_candidate_that_the_other_five_pass(targets, demand, theorem, proof):
     session, snapshot = targets
     target, proposal = snapshot.declarations[theorem], Proposal(body=proof)

@@ -11,6 +11,8 @@ from sorryless.lean.wire import Edit
 from sorryless.source.text import SourceText, Splice, apply_splices
 from sorryless.source.writer import FileChanged, Writer
 
+pytestmark = pytest.mark.fast
+
 chunks = st.lists(
     st.one_of(st.sampled_from(["\n", "\r\n", "\r", "𝔸", "é", " "]), st.text(max_size=3))
 ).map(lambda parts: "x" + "".join(parts))

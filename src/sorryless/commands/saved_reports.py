@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import get_args
 
 from sorryless.markdown import block, code, prose
-from sorryless.results import RunResult, spending
+from sorryless.results import RunResult, Status, spending
 from sorryless.schedule.sketches import assembled, best_sketch
 from sorryless.source.writer import save
 from sorryless.store import views
@@ -152,15 +153,15 @@ def _plan(graph: Graph) -> Iterator[str]:
         "",
     )
     yield from _section("Frontier", (f"- {code(node.name)}" for node in views.frontier(graph)))
-    for status in dict.fromkeys(state.status for state in State):
-        targets = [n for n in graph.nodes.values() if n.state.status == status and n.owner is None]
+    for status in get_args(Status):
+        targets = [n for n in graph.nodes.values() if n.status == status and n.owner is None]
         if targets:
             lines = (line for node in targets for line in _tree(graph, node, ""))
             yield from _section(status.capitalize(), lines)
 
 
 def _tree(graph: Graph, node: Node, indent: str) -> Iterator[str]:
-    where = node.state.status if node.owner else code(f"{node.file}:{node.line}")
+    where = node.status if node.owner else code(f"{node.file}:{node.line}")
     reason = f": {prose(node.reason)}" if node.reason else ""
     yield f"{indent}- {code(node.statement or node.name)} ({where}){reason}"
     for split in graph.splits_of(node.id):

@@ -61,7 +61,7 @@ def answer(name: str, text: str, path: PathLike = ".") -> None:
     with store_around(path) as store:
         node = store.graph.nodes[_node_id(store, name)]
         if node.has_proof or node.disproof:
-            raise InputError(f"{node.name} is {node.state.status} already")
+            raise InputError(f"{node.name} is {node.status} already")
         store.ledger.send("answer", node.id, text.encode(errors="replace").decode())
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 
 from sorryless.results import spending
 from sorryless.store.ledger import JobRecord
-from sorryless.store.nodes import State
 from sorryless.store.store import Event
 from sorryless.store.views import GraphView, Overview
 
@@ -16,6 +15,7 @@ _COLOURS = {
     "disproved": "lightpink",
     "open": "lightyellow",
     "error": "white",
+    "skipped": "white",
 }
 
 
@@ -25,7 +25,7 @@ def status_lines(overview: Overview) -> Iterator[str]:
         return
     state = f"ended: {run.stop}" if run.stop else f"is live, as process {run.pid}"
     yield f"Run {run.id}, started {_clock(run.started)}, {state}."
-    counts = Counter(State(node.state).status for node in overview.nodes if node.owner is None)
+    counts = Counter(node.status for node in overview.nodes if node.owner is None)
     yield ", ".join(f"{count} {status}" for status, count in counts.most_common()) or "No targets"
     if overview.calls:
         yield spending(overview.calls, overview.cost_usd)
@@ -34,7 +34,7 @@ def status_lines(overview: Overview) -> Iterator[str]:
     yield from job_lines(overview.running)
     for node in overview.nodes:
         if node.owner is None and node.state != "proved":
-            status, remark = State(node.state).status, node.counterexample or node.reason
+            status, remark = node.status, node.counterexample or node.reason
             yield f"{status:<12}{node.name}  {node.file}:{node.line}  {remark}".rstrip()
         if node.question:
             yield f"{'question':<12}{node.question}"
@@ -58,7 +58,7 @@ def graph_lines(graph: GraphView) -> Iterator[str]:
     for edge in graph.edges:
         leaving.setdefault(edge.source, []).append(f"{'':<14}{edge.kind} {names[edge.target]}")
     for node in graph.nodes:
-        line = f"{State(node.state).status:<12}{node.name}"
+        line = f"{node.status:<12}{node.name}"
         yield f"{line} (frontier)" if node.is_on_frontier else line
         yield from leaving.get(node.id, ())
 
@@ -67,7 +67,7 @@ def dot_lines(graph: GraphView) -> Iterator[str]:
     yield "digraph plan {"
     yield "  node [shape=box, style=filled];"
     for node in graph.nodes:
-        status = State(node.state).status
+        status = node.status
         label = _quoted(f"{node.name}\n{status}")
         yield f"  {_quoted(node.id)} [label={label}, fillcolor={_COLOURS[status]}];"
     for edge in graph.edges:

@@ -184,6 +184,7 @@ class Reconciler:
             graph.note(
                 own, name=declaration.label, line=declaration.line, needs=needs, source=source
             )
+            graph.note(own, is_data=not all(hole.is_proof for hole in declaration.holes))
             self._reconcile_open(graph, file, key, declaration)
 
     def _reconcile_filled(self, graph: Graph, node: Node, found: Declaration) -> None:

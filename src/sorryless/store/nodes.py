@@ -19,11 +19,6 @@ class State(StrEnum):
     FALSE = "false"
     PARKED = "parked"
 
-    @property
-    def status(self) -> Status:
-        """The word for this state in all text that people read. JSON has the state's own value."""
-        return _STATUSES[self]
-
 
 _STATUSES: dict[State, Status] = {
     State.CONJECTURED: "error",
@@ -80,6 +75,8 @@ class Node:
     disproof: Disproof | None = None
     certificate: str | None = None
     is_regressed: bool = False
+    is_data: bool = False
+    """One of its holes is for data, so it is not searched."""
 
     terms: str = ""
     budget: float = 0.0
@@ -95,6 +92,11 @@ class Node:
     notes: tuple[str, ...] = ()
     lost_proof: str | None = None
     """Why a proof that was found is not in the file."""
+
+    @property
+    def status(self) -> Status:
+        """The word for it in all text that people read. JSON has its `state` too."""
+        return "skipped" if self.is_data and self.state is State.STATED else _STATUSES[self.state]
 
     @property
     def has_proof(self) -> bool:

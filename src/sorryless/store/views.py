@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from sorryless.results import Status
 from sorryless.store.account import Spend
 from sorryless.store.graph import Graph
 from sorryless.store.ledger import JobRecord, JobState, RunRecord
@@ -97,6 +98,7 @@ class NodeView:
     stuck_on: str | None
     counterexample: str | None
     question: str | None
+    status: Status = "open"
 
 
 @dataclass(frozen=True)
@@ -149,6 +151,7 @@ def _node_view(graph: Graph, node: Node) -> NodeView:
         file=node.file,
         line=node.line,
         state=node.state.value,
+        status=node.status,
         reason=node.reason,
         is_on_frontier=is_on_frontier(graph, node),
         attempts=len(node.attempts),

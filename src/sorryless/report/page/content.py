@@ -46,7 +46,7 @@ def _details(node: Node, spent: Spend) -> dict[str, Any]:
     proof = node.proof if node.has_proof else None
     pieces = [*(h.text for h in proof.helpers), proof.body or "", *proof.fills] if proof else []
     return {
-        "status": node.state.status,
+        "status": node.status,
         "statement": node.statement or textwrap.dedent(node.source),
         "proof": "\n\n".join(piece.strip("\n") for piece in pieces if piece),
         "disproof": node.disproof and node.disproof.text,
