@@ -1,7 +1,7 @@
 "use strict";
 
 // Colour is never the only sign of a state.
-const MARKS = { proved: "✓", conditional: "◐", disproved: "✗", open: "○", error: "!" };
+const MARKS = { proved: "✓", conditional: "◐", disproved: "✗", open: "○", error: "!", skipped: "–" };
 const LINKS = {
   depends_on: ["Rests on", "Needed by"],
   split_of: ["A lemma for", "Its lemmas"],
