@@ -64,6 +64,7 @@ class Folder:
 
     def cli_json(self, *args):
         done = self.cli(*args, "--json")
+        assert done.stdout, done.stderr
         return done.returncode, json.loads(done.stdout)
 
     def start(self, *args):

@@ -94,7 +94,7 @@ class _RemoteRun:
             if theirs.id not in self._documents:
                 path = workspace.root / theirs.path.relative_to(self._terms.root)
                 own = theirs if self._is_shared else workspace.document(path, theirs.text)
-                workspace.host.admit(own)
+                workspace.host.admit(own.artifacts)
                 self._documents[theirs.id] = own
             return self._documents[theirs.id]
 

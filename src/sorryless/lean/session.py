@@ -1,7 +1,7 @@
 """Typed requests to a worker, about the file that it has open."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -66,14 +66,12 @@ class Session:
 
     def load(self) -> None:
         """Elaborates the document. Of a new version, only from the first command that differs."""
-        connection, document = self._live(), self.document
-        if document is None:
+        self._live()
+        if (document := self.document) is None:
             raise WorkerFault("no file is open")
         if self._loaded is document:
             return
-        if (sandbox := connection.worker.sandbox) and not sandbox.shows(document.artifacts):
-            connection.close()  # It was started before these imports were known.
-            connection = self._live()
+        connection = self._seeing(document.artifacts)
         earlier, surveyed = self._loaded, self._surveyed
         self._loaded, self._drafted, self._surveyed = None, None, []
         self.import_key = document.import_key
@@ -104,7 +102,7 @@ class Session:
         return wire.Header.model_validate(self._live().call("header", text=text))
 
     def scan(self, olean: Path) -> wire.Scan:
-        return wire.Scan.model_validate(self._live().call("scan", olean=str(olean)))
+        return wire.Scan.model_validate(self._seeing([olean]).call("scan", olean=str(olean)))
 
     def survey(self, draft: Draft | None = None) -> list[wire.Declaration]:
         """The document's declarations, or those that the draft adds to it."""
@@ -314,6 +312,12 @@ class Session:
             yield
         finally:
             self._uncharged_seconds += self.cpu_seconds() - before
+
+    def _seeing(self, paths: Iterable[Path]) -> Connection:
+        """A worker that was started before these were known cannot see them, and starts again."""
+        if (sandbox := self._live().worker.sandbox) and not sandbox.shows(paths):
+            self.close()
+        return self._live()
 
     def _live(self) -> Connection:
         if self._connection is None or not self._connection.is_alive:

@@ -1,7 +1,7 @@
 """What stays warm between requests on one project."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -65,10 +65,10 @@ class ProjectHost:
         """An agent's command, so changed that it cannot write to the project, if that can be."""
         return self.sandbox.around_agent(argv, self.project.root) if self.sandbox else argv
 
-    def admit(self, document: Document) -> None:
-        """Lets the workers that start from now on see the document's imports."""
+    def admit(self, folders: Iterable[Path]) -> None:
+        """Lets the workers that start from now on see these, such as a document's artifacts."""
         with self._widening:
-            self.sandbox = self.sandbox and self.sandbox.showing(document.artifacts)
+            self.sandbox = self.sandbox and self.sandbox.showing(folders)
 
     @property
     def graph(self) -> ImportGraph:

@@ -96,7 +96,7 @@ class Workspace:
             document = self._set_up(path, header)
             built = {olean: stamp_of(olean) for olean in map(self._olean, imported)}
             self.setups[path, header.key] = replace(document, beneath=sources | built)
-            self.host.admit(document)
+            self.host.admit(document.artifacts)
         names = tuple(module.name for module in self.project.modules.values())
         known = self.setups[path, header.key]
         return replace(known, text=text, header=header, project_modules=names)
@@ -124,6 +124,7 @@ class Workspace:
         olean = self._olean(path)
         if not olean.exists():  # Lake can be told to keep its artifacts in a cache elsewhere.
             return None
+        self.host.admit([olean.parent])
         return self.ask(lambda session: session.scan(olean))
 
     def build(self, paths: Collection[Path]) -> set[Path]:

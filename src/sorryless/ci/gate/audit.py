@@ -170,7 +170,7 @@ def importing(workspace: Workspace, modules: Sequence[str]) -> Iterator[Document
         if programs:
             built = workspace.root / project.lakefile.olean_folder
             document = replace(document, search_path=(str(built),))
-            workspace.host.admit(document)
+            workspace.host.admit(document.artifacts)
         yield document
 
 
