@@ -157,8 +157,10 @@ def test_experience_orders_the_deep_strategies_and_removes_none():
         (Waiting(Stage.DEEP, size=9000), Waiting(Stage.DEEP, is_on_frontier=False)),
         (Waiting(Stage.DEEP, size=40), Waiting(Stage.DEEP, size=900)),
         (Waiting(Stage.RESEARCH), Waiting(Stage.CHEAP, is_broken=True, was_parked=True)),
+        (Waiting(Stage.LAST), Waiting(Stage.DEEP, is_filler=True)),
+        (Waiting(Stage.DEEP, is_filler=True), Waiting(Stage.RESEARCH)),
     ],
-    ids=["broken", "cheap", "frontier", "easy", "parked last"],
+    ids=["broken", "cheap", "frontier", "easy", "parked last", "long first", "filler"],
 )
 def test_the_queue(first, second):
     assert priority(first) < priority(second)

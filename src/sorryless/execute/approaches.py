@@ -72,6 +72,7 @@ CHEAP_MOST_SECONDS = 2.0
 RESEARCH_CEILING = 4
 
 PROBE = Approach("probe", "refutation", Way.NEGATE, Stage.CHEAP, 0.03)
+HUNT = Approach("hunt", "refutation", Way.NEGATE, Stage.DEEP, 1, effort=2)
 MODEL = Approach("model", "model", Way.PROVE, Stage.MODEL, 5, may_rest_on_open=True)
 
 APPROACHES = (
@@ -80,7 +81,7 @@ APPROACHES = (
     Approach("borrow", "library", Way.PROVE, Stage.DEEP, 0.9, True, leads=True),
     Approach("invent", "invention", Way.DECOMPOSE, Stage.DEEP, 14, may_rest_on_open=True),
     Approach("deep", "automation", Way.PROVE, Stage.DEEP, 6, True, unless="invention"),
-    Approach("hunt", "refutation", Way.NEGATE, Stage.DEEP, 1, effort=2),
+    HUNT,
     Approach("patient", "automation", Way.PROVE, Stage.RESEARCH, 8, True, effort=3),
     Approach("long invent", "invention", Way.DECOMPOSE, Stage.RESEARCH, 16, True, effort=2),
     Approach("long hunt", "refutation", Way.NEGATE, Stage.RESEARCH, 3, effort=3),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from sorryless.edits.pending import PendingEdits, Target
-from sorryless.execute.approaches import HINTED, STRATEGIES, Approach, Stage, Way
+from sorryless.execute.approaches import HINTED, HUNT, STRATEGIES, Approach, Stage, Way
 from sorryless.execute.job import Job
 from sorryless.execute.run import Executor
 from sorryless.premises.select import AllowedPremises
@@ -26,7 +26,7 @@ from sorryless.store.store import Store
 # few targets are kept in view, and all are ranked again only when those have had their turn.
 _SHORTLIST = 64
 
-_Rank = tuple[int, ...]
+_Rank = tuple[float, ...]
 _CLASS = 7  # The places in a rank that do not depend on where the workers are.
 
 
@@ -124,6 +124,8 @@ class Dispatcher:
             len(self._pending.files) > workspace.host.pool.most_open and not workspace.settings.time
         )
 
+        awaited = {other for node in graph.nodes.values() for other in node.waits_on}
+
         def rank(choice: Choice) -> _Rank:
             approach, holes = choice.route.approach, choice.target.declaration.holes
             waiting = Waiting(
@@ -137,6 +139,7 @@ class Dispatcher:
                 is_crowded=choice.target.file in busy_files,
                 is_warm=is_warm(choice.target.file.snapshot.document),
                 is_one_of_many=are_many,
+                is_filler=_is_last_hunt(choice) and choice.node.id not in awaited,
             )
             # A false lemma is restated before its parent can be parked.
             first = choice.needs_worker, choice.node.state is not State.FALSE
@@ -247,6 +250,13 @@ class Dispatcher:
             has_answer=node.answer is not None and HINTED.strategy not in barred,
             most_seconds=self.most_seconds,
         )
+
+
+def _is_last_hunt(choice: Choice) -> bool:
+    """Whether it is the last deep job on a target that no test has put in doubt."""
+    node, tried = choice.node, {attempt.approach for attempt in choice.node.attempts}
+    left = [a for a in choice.situation.approaches if a.stage is Stage.DEEP and a.name not in tried]
+    return choice.route.approach is HUNT and left == [HUNT] and not (node.owner or node.suspicion)
 
 
 def _has_new_answer(node: Node) -> bool:

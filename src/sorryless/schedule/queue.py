@@ -26,18 +26,25 @@ class Waiting:
     """An idle worker has its file open."""
     is_one_of_many: bool = False
     """There are more files than can stay open, and no `--time` that asks for quick wins first."""
+    is_filler: bool = False
+    """It is short, and nothing waits on it, so it can use a core that the last long jobs leave."""
 
 
-def priority(item: Waiting) -> tuple[int, ...]:
+def priority(item: Waiting) -> tuple[float, ...]:
     """Smaller goes first. Equals go in file order, which lets a proof use the ones above it.
 
     Size counts only by its order of magnitude, and after keeping workers on the files that they
     have open: to save a second of search it is not worth elaborating a file again.
     """
+    turn: float = item.stage
+    if item.is_one_of_many and item.stage is Stage.DEEP:
+        turn = Stage.CHEAP
+    elif item.is_filler:
+        turn = Stage.LAST + 0.5
     return (
         item.was_parked,
         not item.is_broken,
-        Stage.CHEAP if item.is_one_of_many and item.stage is Stage.DEEP else item.stage,
+        turn,
         not item.is_on_frontier,
         item.faults,
         item.is_crowded,
