@@ -134,13 +134,9 @@ class _ToolServer:
         self._files, files = _selection(self._path).files, workspace.files
         old, self._stamps = self._stamps, files.stamps() | {p: stamp_of(p) for p in self._files}
         changed = files.changes(old, self._stamps)
-        stale = workspace.graph.downstream(changed)
-        for path in list(self._surveyed):
-            # What a file outside the libraries imports is not in the graph.
-            may_import = (
-                changed and workspace.project.uses_lake and path not in workspace.graph.imports
-            )
-            if path in stale or may_import or not changed.isdisjoint(files.pins):
+        for path, (snapshot, _) in list(self._surveyed.items()):
+            is_stale = not workspace.is_set_up(snapshot.document) if snapshot else bool(changed)
+            if is_stale or path in changed:
                 del self._surveyed[path]
         return workspace
 

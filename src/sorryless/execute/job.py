@@ -91,7 +91,13 @@ class JobResult:
         rejections = [first_line(v.reason) for v in self.verdicts if v.kind == "rejected"]
         return next(iter(self.refusals + rejections), None)
 
-    @property
-    def lemma_names(self) -> set[str]:
-        """Those that its splits state, without their namespaces."""
-        return {d.label.rpartition(".")[2] for split in self.splits for d in split.lemmas}
+    def _lemma_names(self) -> set[str]:
+        """Those that its splits and its proof state, without their namespaces."""
+        names = [lemma.label for split in self.splits for lemma in split.lemmas]
+        names += [lemma.name for lemma in self.proof[0].helpers] if self.proof else []
+        return {name.rpartition(".")[2] for name in names}
+
+    def clashes_with(self, notebook: Notebook) -> bool:
+        """Adds what it has learnt to the notebook. If another job has meanwhile given the name of
+        one of its lemmas to another lemma, it must run again."""
+        return bool(self.notebook and notebook.adopt(self.notebook) & self._lemma_names())

@@ -43,7 +43,7 @@ class ToolSession:
     def __init__(
         self, workspace: Workspace, store: Store, document: Document, job: Job, node: str = ""
     ) -> None:
-        self.result = JobResult(budget=job.seconds, notebook=job.notebook)
+        self.result = JobResult(budget=job.seconds)
         self._workspace = workspace
         self._store = store
         self._document = document
@@ -57,15 +57,15 @@ class ToolSession:
 
     def run(self, call: Callable[[ToolContext], T]) -> T:
         job = self._job
-        with self._lock:
-            seconds = max(job.seconds - self.result.seconds, _LEAST_CALL_SECONDS)
-            own = replace(job, notebook=job.notebook.copy_for(job.site.target.command))
+        seconds = max(job.seconds - self.result.seconds, _LEAST_CALL_SECONDS)
+        own = replace(job, notebook=job.notebook.copy_for(job.site.target.command))
         allowance = Allowance.on(job.site.target, seconds, for_text=job.judge.timeout)
-        run = Execution(self._workspace, self._document, partial(_called, own, call), allowance)
-        try:
-            run.wait()
-        finally:
-            self._add(run.seconds, run.value[1] if run.value else JobResult())
+        run = Execution(
+            self._workspace, self._document, partial(_called, own, call), allowance
+        ).wait()
+        if run.value and run.value[1].clashes_with(job.notebook):
+            return self.run(call)
+        self._add(run.seconds, run.value[1] if run.value else JobResult())
         if run.bug:
             raise Bug(run.bug)
         if run.value is None:
@@ -95,8 +95,6 @@ class ToolSession:
             result.verdicts += new.verdicts
             result.refusals += new.refusals
             result.notes += new.notes
-            if new.notebook:
-                self._job.notebook.adopt(new.notebook)
 
 
 def _called(

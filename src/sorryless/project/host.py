@@ -19,6 +19,7 @@ class Host:
     """Owns the files and the workers of each project, and the processes that jobs run in.
 
     A command makes a host and drops it. A server keeps its own, and so starts nothing twice.
+    One thread at a time begins requests.
     """
 
     def __init__(self) -> None:

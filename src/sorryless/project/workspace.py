@@ -101,6 +101,11 @@ class Workspace:
         known = self.setups[path, header.key]
         return replace(known, text=text, header=header, project_modules=names)
 
+    def is_set_up(self, document: Document) -> bool:
+        """Whether its imports and options are still what they were when it was made."""
+        known = self.setups.get((document.path, document.header.key))
+        return known is not None and known.setup is document.setup
+
     def snapshot(self, path: Path, source: SourceText | None = None) -> Snapshot:
         """What Lean says of the file, or of another text in its place."""
         return self._snapshot(path, source or self.files.read(path), defers_proofs=False)

@@ -9,4 +9,6 @@ else:
 
     def __getattr__(name: str) -> object:
         """Each module is loaded on first use, so that `sorryless --help` waits for none."""
+        if name not in ("following", "gate", "terminal"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return importlib.import_module(f"{__name__}.{name}")

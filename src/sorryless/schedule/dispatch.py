@@ -150,7 +150,7 @@ class Dispatcher:
 
     def job_for(self, choice: Choice) -> Job:
         graph, approach, target = self._store.graph, choice.route.approach, choice.target
-        judge = self._pending.workspace.judge
+        judge, notebook = self._pending.workspace.judge, self.notebook(target)
         settled, banned = self._reconciler.settled_and_banned()
         may_rest_on_open = approach is not None and approach.may_rest_on_open
         ancestors = (node.fingerprint for _, node in views.ancestors(graph, choice.node.id))
@@ -158,7 +158,10 @@ class Dispatcher:
             site=target.site,
             judge=judge,
             allowed=AllowedPremises(may_rest_on_open, settled, banned, judge.allowed_axioms),
-            notebook=self.notebook(target).copy_for(target.declaration.command),
+            # A model's job lasts long, so each of its tool calls takes a copy of its own.
+            notebook=notebook
+            if choice.uses_model
+            else notebook.copy_for(target.declaration.command),
             strategy=STRATEGIES.get(approach.strategy) if approach else None,
             given=(choice.given,) if choice.given else (),
             seconds=choice.route.seconds if approach else max(0, choice.situation.remaining),

@@ -181,9 +181,7 @@ class Scheduler:
                 return
         # After an edit only a proof is still of use, since it is judged again when written.
         is_current = started.snapshot is choice.target.file.snapshot
-        notebook = self._dispatcher.notebook(choice.target)
-        if is_current and result.notebook and notebook.adopt(result.notebook) & result.lemma_names:
-            # Another job has given the name of one of its lemmas to another. It runs again.
+        if is_current and result.clashes_with(self._dispatcher.notebook(choice.target)):
             ledger.move(started.id, JobState.STOPPED)
             return
         with self._store.change() as graph:

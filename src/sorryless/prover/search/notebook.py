@@ -1,5 +1,6 @@
 """What jobs learn for later ones: about invented lemmas, and about tactics that fail."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -9,6 +10,9 @@ from sorryless.prover.script.proof import Proof
 
 Outcomes = dict[tuple[str, str], tuple[int, Outcome]]
 """By a goal's key and a tactic's text: the heartbeats that it had, and what came of it."""
+
+# Threads copy from a notebook and add to it. A lock of its own could not be pickled with it.
+_COPYING = threading.Lock()
 
 
 @dataclass
@@ -38,24 +42,26 @@ class Notebook:
 
     def copy_for(self, command: int) -> "Notebook":
         """All that a job on this command of the file can use."""
-        lemmas = (
-            {*self.taken},
-            {**self.names},
-            {**self.proofs},
-            {*self.refuted},
-            {**self.fits_grind},
-        )
-        own = {key: {**known} for key, known in self.failures.items() if key[0] == command}
-        return Notebook(*lemmas, defaultdict(dict, own))
+        with _COPYING:
+            lemmas = (
+                {*self.taken},
+                {**self.names},
+                {**self.proofs},
+                {*self.refuted},
+                {**self.fits_grind},
+            )
+            own = {key: {**known} for key, known in self.failures.items() if key[0] == command}
+            return Notebook(*lemmas, defaultdict(dict, own))
 
     def adopt(self, other: "Notebook") -> set[str]:
         """Takes in what a job has learnt. Returns the names that it gave and another lemma has."""
-        owners = {name: key for key, name in self.names.items()}
-        clashes = {key: n for key, n in other.names.items() if owners.get(n, key) != key}
-        self.names = {k: n for k, n in other.names.items() if k not in clashes} | self.names
-        self.taken |= other.taken
-        self.proofs |= other.proofs
-        self.refuted |= other.refuted
-        self.fits_grind = other.fits_grind | self.fits_grind
-        self.failures |= other.failures
-        return set(clashes.values())
+        with _COPYING:
+            owners = {name: key for key, name in self.names.items()}
+            clashes = {key: n for key, n in other.names.items() if owners.get(n, key) != key}
+            self.names = {k: n for k, n in other.names.items() if k not in clashes} | self.names
+            self.taken |= other.taken
+            self.proofs |= other.proofs
+            self.refuted |= other.refuted
+            self.fits_grind = other.fits_grind | self.fits_grind
+            self.failures |= other.failures
+            return set(clashes.values())
