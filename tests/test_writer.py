@@ -113,7 +113,7 @@ def test_patches_can_be_taken_back_after_the_user_adds_lines(tmp_path_factory, d
     path.write_text("".join(on_disk))
 
     writer.rebase()
-    assert writer.is_current()
+    assert writer.content == path.read_bytes()
     assert set(writer.patches) == set(map(str, filled))
     writer.write({})
     assert path.read_text() == "".join(lines)
