@@ -45,6 +45,8 @@ class Document:
     project_modules: Sequence[str] = ()
     defers_proofs: bool = False
     """Theorems look open until a verdict rests on one, and only then is its proof elaborated."""
+    closes_examples: bool = True
+    """The type of an `example` has every section variable, since another proof could use any."""
     search_path: tuple[str, ...] = ()
     """Folders of built modules, for the imports that the setup does not locate."""
     beneath: Mapping[Path, Stamp] = field(default_factory=dict)
@@ -80,7 +82,7 @@ class Document:
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
     def differs_only_in_text(self, other: "Document") -> bool:
-        parts = "path", "import_key", "defers_proofs", "setup", "project_modules"
+        parts = "path", "import_key", "defers_proofs", "closes_examples", "setup", "project_modules"
         return all(getattr(self, part) == getattr(other, part) for part in parts)
 
 

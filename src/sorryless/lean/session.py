@@ -89,6 +89,7 @@ class Session:
                     import_key=document.import_key,
                     project=document.project_modules,
                     defers_proofs=document.defers_proofs,
+                    closes_examples=document.closes_examples,
                 )
         self._loaded = document
 
@@ -99,7 +100,7 @@ class Session:
         return self._live()
 
     def header(self, text: str) -> wire.Header:
-        return wire.Header.model_validate(self._live().call("header", text=text))
+        return self.ask_without_file(wire.Header, "header", text=text)
 
     def scan(self, olean: Path) -> wire.Scan:
         return wire.Scan.model_validate(self._seeing([olean]).call("scan", olean=str(olean)))
@@ -108,66 +109,66 @@ class Session:
         """The document's declarations, or those that the draft adds to it."""
         self.load()
         if draft:
-            return self._ask(list[wire.Declaration], "survey", first=draft.command, draft=draft)
+            return self.ask(list[wire.Declaration], "survey", first=draft.command, draft=draft)
         first = self._surveyed[-1].command + 1 if self._surveyed else 0
-        self._surveyed += self._ask(list[wire.Declaration], "survey", first=first)
+        self._surveyed += self.ask(list[wire.Declaration], "survey", first=first)
         return [*self._surveyed]
 
     def basis(self, target: wire.Declaration, draft: Draft | None = None) -> dict[str, str]:
         """The fingerprints of the project's definitions that the statement reaches."""
-        texts = self._ask(dict[str, str], "basis", command=target.command, draft=draft)
+        texts = self.ask(dict[str, str], "basis", command=target.command, draft=draft)
         return wire.Fingerprinted(fingerprints=texts).fingerprints
 
     def statement(self, target: wire.Declaration, draft: Draft | None = None) -> Goal | None:
         """The whole statement as a goal. None if it is not a proposition."""
         place = {"command": target.command, "member": target.member}
-        return self._ask(Goal | None, "statement", math.inf, draft, **place)
+        return self.ask(Goal | None, "statement", math.inf, draft, **place)
 
     def goals(
         self, target: wire.Declaration, hole: wire.Hole, draft: Draft | None = None
     ) -> list[Goal]:
-        return self._ask(list[Goal], "hole", command=target.command, hole=hole.index, draft=draft)
+        return self.ask(list[Goal], "hole", command=target.command, hole=hole.index, draft=draft)
 
     def negation(self, goal: Goal) -> wire.Negation:
-        return self._ask(wire.Negation, "negation", goal=goal.id)
+        return self.ask(wire.Negation, "negation", goal=goal.id)
 
     def binders(self, goal: Goal) -> dict[str, str]:
         """In order, each binder of the goal as `data`, `proof`, `type` or `instance`."""
         binders: dict[str, str] = {}
-        for name, role in self._ask(list[tuple[str, str]], "binders", goal=goal.id):
+        for name, role in self.ask(list[tuple[str, str]], "binders", goal=goal.id):
             while name in binders:
                 name += "'"
             binders[name] = role
         return binders
 
     def formula(self, goal: Goal, timeout: float) -> programs.Formula:
-        return self._ask(programs.Formula, "formula", timeout, goal=goal.id)
+        return self.ask(programs.Formula, "formula", timeout, goal=goal.id)
 
     def equations(self, goal: Goal, symbol: int, timeout: float) -> programs.Equations:
-        return self._ask(programs.Equations, "equations", timeout, goal=goal.id, symbol=symbol)
+        return self.ask(programs.Equations, "equations", timeout, goal=goal.id, symbol=symbol)
 
     def symbols(self, goal: Goal, wishes: Sequence[Wish], timeout: float) -> programs.Granted:
-        return self._ask(programs.Granted, "symbols", timeout, goal=goal.id, wishes=wishes)
+        return self.ask(programs.Granted, "symbols", timeout, goal=goal.id, wishes=wishes)
 
     def conjecture(self, scope: Goal, clause: Mapping[str, object]) -> Goal:
         """The clause as a goal that sees the constants that `scope` does, but no hypothesis."""
-        return self._ask(Goal, "conjecture", goal=scope.id, clause=clause)
+        return self.ask(Goal, "conjecture", goal=scope.id, clause=clause)
 
     def name(self, goal: Goal, name: str) -> bool:
         """Lets tactics use the goal as a lemma of this name. False if the name is taken."""
-        return self._ask(bool, "name", goal=goal.id, name=name)
+        return self.ask(bool, "name", goal=goal.id, name=name)
 
     def signature(self, goal: Goal) -> wire.Signature:
-        return self._ask(wire.Signature, "lemma", goal=goal.id)
+        return self.ask(wire.Signature, "lemma", goal=goal.id)
 
     def complaint(self, goal: Goal, tactic: str, timeout: float) -> str:
         """The message with which a tactic fails."""
-        return self._ask(str, "complaint", timeout, goal=goal.id, tactic=tactic)
+        return self.ask(str, "complaint", timeout, goal=goal.id, tactic=tactic)
 
     def read(
         self, command: int, edits: Sequence[Edit], timeout: float, draft: Draft | None = None
     ) -> wire.CandidateSyntax:
-        return self._ask(wire.CandidateSyntax, "read", timeout, draft, command=command, edits=edits)
+        return self.ask(wire.CandidateSyntax, "read", timeout, draft, command=command, edits=edits)
 
     def examine(
         self,
@@ -178,61 +179,44 @@ class Session:
         draft: Draft | None = None,
     ) -> wire.Evidence:
         place = {"command": target.command, "member": target.member}
-        return self._ask(wire.Evidence, "examine", timeout, draft, edits=edits, lint=lint, **place)
+        return self.ask(wire.Evidence, "examine", timeout, draft, edits=edits, lint=lint, **place)
 
     def outline(
         self, command: int, text: str, timeout: float, draft: Draft | None = None
     ) -> wire.Outline:
         """Parses the text as if it stood in the place of this command."""
-        return self._ask(wire.Outline, "outline", timeout, draft, command=command, text=text)
+        return self.ask(wire.Outline, "outline", timeout, draft, command=command, text=text)
 
     def commands(self) -> wire.Outline:
-        return self._ask(wire.Outline, "commands")
+        return self.ask(wire.Outline, "commands")
 
     def syntax(self, command: int, draft: Draft | None = None) -> wire.Syntax:
         try:
-            return self._ask(wire.Syntax, "syntax", command=command, draft=draft)
+            return self.ask(wire.Syntax, "syntax", command=command, draft=draft)
         except ValidationError:
             raise WorkerRefused("its syntax is nested more than 250 deep") from None
-
-    def built(self, module: str) -> list[wire.Built]:
-        """The declarations of a module that the document imports."""
-        return self._ask(list[wire.Built], "built", module=module)
-
-    def replay(
-        self, document: Document, imports: Sequence[str], oleans: Sequence[Path]
-    ) -> wire.Rejection | None:
-        """The document only says where the modules are. The process serves nothing afterwards."""
-        files = [str(olean) for olean in oleans]
-        reply = self._live().call("replay", setup=document.setup, names=imports, oleans=files)
-        return _parsed(wire.Rejection | None, reply)
-
-    def claim(
-        self, name: str, timeout: float, *, run: bool = True, draft: Draft | None = None
-    ) -> wire.Claim:
-        return self._ask(wire.Claim, "claim", timeout, draft, name=name, run=run)
 
     def failures(self, draft: Draft | None = None) -> list[wire.Failure | None]:
         """For each error in what `survey` covers, its place. None if it is in no tactic."""
         first = draft.command if draft else 0
-        return self._ask(list[wire.Failure | None], "failures", first=first, draft=draft)
+        return self.ask(list[wire.Failure | None], "failures", first=first, draft=draft)
 
     def show(self, goal: Goal, name: str, timeout: float) -> list[str]:
         """Each declaration that the name may mean at the goal, as text."""
-        return self._ask(list[str], "show", timeout, goal=goal.id, name=name)
+        return self.ask(list[str], "show", timeout, goal=goal.id, name=name)
 
     def meanings(self, goal: Goal, names: Sequence[str]) -> dict[str, wire.Meaning]:
         """For those of the names that stand for a constant at the goal."""
-        found = self._ask(list[wire.Meaning | None], "meanings", goal=goal.id, names=names)
+        found = self.ask(list[wire.Meaning | None], "meanings", goal=goal.id, names=names)
         return {name: meaning for name, meaning in zip(names, found, strict=True) if meaning}
 
     def evaluate(self, goal: Goal, term: str, timeout: float) -> str:
         """The value of a closed term."""
-        return self._ask(str, "evaluate", timeout, goal=goal.id, term=term)
+        return self.ask(str, "evaluate", timeout, goal=goal.id, term=term)
 
     def tactic(self, goal: Goal, tactic: str, heartbeats: int, timeout: float) -> wire.Outcome:
         fields = {"goal": goal.id, "tactic": tactic, "heartbeats": heartbeats}
-        return self._ask(wire.Outcome, "tactic", timeout, None, **fields)
+        return self.ask(wire.Outcome, "tactic", timeout, None, **fields)
 
     def index_library(self, goal: Goal) -> None:
         """The first `exact?` of a process builds Lean's own index, which no job should pay for."""
@@ -246,23 +230,23 @@ class Session:
         if tactic.startswith(("exact?", "apply?")):
             self.index_library(goal)
         fields = {"goal": goal.id, "tactic": tactic, "heartbeats": heartbeats}
-        return self._ask(list[str], "suggest", timeout, None, **fields)
+        return self.ask(list[str], "suggest", timeout, None, **fields)
 
     def known(self, goal: Goal, tactics: Sequence[str]) -> list[str]:
         """Those of the tactics that the file's imports provide."""
-        return self._ask(list[str], "known", goal=goal.id, tactics=tactics)
+        return self.ask(list[str], "known", goal=goal.id, tactics=tactics)
 
     def inspect(self, goal: Goal) -> wire.GoalView:
-        return self._ask(wire.GoalView, "inspect", goal=goal.id)
+        return self.ask(wire.GoalView, "inspect", goal=goal.id)
 
     def describe(self, goal: Goal, names: Sequence[str]) -> list[wire.Constant]:
         """Facts about those of the constants that exist at the goal."""
-        found = self._ask(list[wire.Constant | None], "describe", goal=goal.id, names=names)
+        found = self.ask(list[wire.Constant | None], "describe", goal=goal.id, names=names)
         return [constant for constant in found if constant]
 
     def fits(self, goal: Goal, names: Sequence[str], patience: int) -> dict[str, frozenset[Use]]:
         """Those of the theorems that fit. The first `patience` may do so by unfolding."""
-        ways = self._ask(list[frozenset[Use]], "fits", goal=goal.id, names=names, patience=patience)
+        ways = self.ask(list[frozenset[Use]], "fits", goal=goal.id, names=names, patience=patience)
         return {name: own for name, own in zip(names, ways, strict=True) if own}
 
     def release(self) -> None:
@@ -271,25 +255,25 @@ class Session:
             self._live().call("release")
 
     def modules(self) -> list[str]:
-        return self._ask(list[str], "modules")
+        return self.ask(list[str], "modules")
 
     def imported_theorems(self, module: str) -> list[wire.Theorem]:
-        return self._ask(list[wire.Theorem], "imported_theorems", module=module)
+        return self.ask(list[wire.Theorem], "imported_theorems", module=module)
 
     def own_theorems(self, draft: Draft | None = None) -> list[wire.Theorem]:
         """Those of the document, or those that the draft adds to it."""
         first = draft.command if draft else 0
-        return self._ask(list[wire.Theorem], "own_theorems", first=first, draft=draft)
+        return self.ask(list[wire.Theorem], "own_theorems", first=first, draft=draft)
 
     def signatures(self, names: Sequence[str], draft: Draft | None = None) -> list[str]:
-        return self._ask(list[str], "signatures", names=names, draft=draft)
+        return self.ask(list[str], "signatures", names=names, draft=draft)
 
     def match(
         self, pattern: str, names: Sequence[str], timeout: float, draft: Draft | None
     ) -> wire.Matches:
-        return self._ask(wire.Matches, "match", timeout, draft, pattern=pattern, names=names)
+        return self.ask(wire.Matches, "match", timeout, draft, pattern=pattern, names=names)
 
-    def _ask(
+    def ask(
         self,
         reply: TypeForm[T],
         op: str,
@@ -304,6 +288,9 @@ class Session:
             self._live().call("draft", _DRAFT_SECONDS, command=draft.command, text=draft.text)
             self._drafted = draft
         return _parsed(reply, self._live().call(op, timeout, in_draft=draft is not None, **fields))
+
+    def ask_without_file(self, reply: TypeForm[T], op: str, **fields: object) -> T:
+        return _parsed(reply, self._live().call(op, math.inf, **fields))
 
     @contextmanager
     def _uncharged(self) -> Iterator[None]:

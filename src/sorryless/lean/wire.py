@@ -174,40 +174,6 @@ class Syntax(Wire):
             yield from part.walk()
 
 
-class Built(Fingerprinted):
-    """A declaration of a built module. What it `uses` and `reaches` are the project's, directly."""
-
-    constant: str
-    name: str
-    kind: Literal["theorem", "axiom", "opaque", "definition", "inductive"]
-    is_private: bool
-    line: int
-    column: int = 0
-    arity: int = 0
-    has_own_hole: bool
-    reaches: tuple[str, ...] = ()
-    """The definitions that its statement names."""
-    uses: tuple[str, ...] = ()
-    axioms: dict[str, str] = {}
-    """Those that no other declaration of the project brings, each with the constant that does."""
-
-
-class Rejection(Wire):
-    """The first of several modules that the kernel rejects."""
-
-    index: int
-    error: str
-
-
-class Claim(Wire):
-    """A theorem or a `Bool` that the gate checks. A panic shows in what running it `printed`."""
-
-    kind: Literal["missing", "theorem", "bool", "other"]
-    support: Support | None = None
-    value: bool | None = None
-    printed: str = ""
-
-
 class Failure(Wire):
     """Where a hole could stand for what fails: a `term`, the `tactics` from a failing one to the
     end of their sequence, or the end of a sequence that is `unfinished`."""

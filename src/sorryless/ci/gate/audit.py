@@ -13,11 +13,12 @@ from pydantic import BaseModel, ValidationError
 
 from sorryless.ci.findings import GateFinding
 from sorryless.errors import InputError, first_line
+from sorryless.lean.built import Built, declarations_of, replay
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.document import Document
 from sorryless.lean.lake import BrokenImport, state_folder
 from sorryless.lean.session import Session
-from sorryless.lean.wire import Built, Declaration
+from sorryless.lean.wire import Declaration
 from sorryless.project.workspace import Workspace
 from sorryless.results import Progress
 from sorryless.settings import cache_folder
@@ -79,9 +80,9 @@ class Auditor:
             with importing(workspace, [self._modules[p].name for p in paths]) as document:
                 workspace.ask(Session.load, document)  # A clash must not cost a replay.
                 with ThreadPoolExecutor(1) as thread:
-                    replay = thread.submit(self._replay, document, paths)
+                    replayed = thread.submit(self._replay, document, paths)
                     found = workspace.ask(lambda s: [self._built(s, p) for p in paths], document)
-                errors = replay.result()
+                errors = replayed.result()
             for path, declarations in zip(paths, found, strict=True):
                 self._keep(path, [*declarations, *self._open_examples(path)], errors.get(path))
         except (WorkerFault, InputError) as error:
@@ -94,7 +95,9 @@ class Auditor:
                 self.findings.append(GateFinding("build", name, name, 1, text))
 
     def _built(self, session: Session, path: Path) -> list[Built]:
-        return sorted(session.built(self._modules[path].name), key=lambda d: (d.line, d.name))
+        return sorted(
+            declarations_of(session, self._modules[path].name), key=lambda d: (d.line, d.name)
+        )
 
     def _replay(self, document: Document, paths: list[Path]) -> dict[Path, str]:
         """After a module that fails, the rest are replayed on top of it."""
@@ -106,7 +109,7 @@ class Auditor:
             )
             oleans = [self._modules[path].olean for path in paths]
             with closing(Session(workspace.host.start_worker)) as session:
-                if (failure := session.replay(document, [*imported], oleans)) is None:
+                if (failure := replay(session, document, [*imported], oleans)) is None:
                     break
             errors[paths[failure.index]], paths = failure.error, paths[failure.index + 1 :]
         return errors

@@ -7,6 +7,7 @@ from sorryless.ci.findings import ClaimResult
 from sorryless.ci.gate.audit import importing
 from sorryless.errors import InputError, first_line
 from sorryless.judge.demands import forbidden_axioms
+from sorryless.lean.built import claim_named
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.document import Draft
 from sorryless.lean.session import Session
@@ -29,7 +30,7 @@ def failure_of(
 ) -> ClaimFailure | None:
     """Checks one claim, at the end of the open file."""
     try:
-        claim = lean.claim(name, settings.timeout, draft=draft)
+        claim = claim_named(lean, name, settings.timeout, draft=draft)
     except WorkerFault as fault:
         return ClaimFailure("crash", f"it crashes: {fault}")
     if claim.kind == "missing":
@@ -78,7 +79,7 @@ def _unwired(
     expected, text = {}, imports
     for number, name in enumerate(names):
         twin = f"{_PLANTED}_{number}"
-        if lean.claim(name, settings.timeout, run=False).kind == "bool":
+        if claim_named(lean, name, settings.timeout, run=False).kind == "bool":
             expected[name], text = "false", f"{text}def {twin} : Bool := Bool.not {name}\n"
         else:
             expected[name], text = "hole", f"{text}theorem {twin} : ¬ type_of% @{name} := sorry\n"

@@ -9,7 +9,7 @@ from functools import cache
 
 from sorryless.ci.findings import Check, GateFinding, Status
 from sorryless.judge.demands import STANDARD_AXIOMS
-from sorryless.lean.wire import Built
+from sorryless.lean.built import Built
 
 HOLE = "sorryAx"
 

@@ -13,9 +13,9 @@ from sorryless.ci.gate.declarations import HOLE, Declared, linked
 from sorryless.ci.gate.documents import document_findings
 from sorryless.ci.policy import Policy
 from sorryless.errors import InputError, first_line
+from sorryless.lean.built import Claim, claim_named
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.lake import lean_files
-from sorryless.lean.wire import Claim
 from sorryless.project.selection import the_one_called
 from sorryless.project.workspace import Workspace
 from sorryless.system import git
@@ -113,5 +113,5 @@ class AuditedProject:
             if missing := [name for name, claim in found.items() if claim.kind == "missing"]:
                 module, timeout = workspace.project.modules[top].name, workspace.settings.timeout
                 with importing(workspace, [module]) as file, workspace.lease(file) as lean:
-                    found |= {name: lean.claim(name, timeout, run=False) for name in missing}
+                    found |= {name: claim_named(lean, name, timeout, run=False) for name in missing}
         return found

@@ -1,48 +1,17 @@
-import SorrylessWorker.Evidence.Audit
 import SorrylessWorker.Evidence.Candidate
+import SorrylessWorker.GateRequests
 import SorrylessWorker.Search.Conjectures
 import SorrylessWorker.Search.Premises
 import SorrylessWorker.Evidence.Survey
 
-/-! The worker's state, and one handler for each request. -/
+/-! One handler for each request. -/
 
 open Lean Elab
 
 namespace Sorryless
 
-structure Worker where
-  /-- A process imports once. Files with the same imports share the result. -/
-  imported : Option (String × Environment) := none
-  document : Option Document := none
-  /-- A variant of the document, for lemmas and negations that are in no file yet. -/
-  draft : Option Document := none
-  goals : Array Goal := #[]
-  signature : Signature := {}
-  /-- Invented lemmas, which a tactic may name. -/
-  lemmas : NameMap Expr := {}
-
-structure Request where
-  json : Json
-  token : IO.CancelToken
-
-abbrev Handler := ReaderT Request (StateRefT Worker IO)
-
-def field (α) [FromJson α] (key : String) : Handler α := do
-  match (← read).json.getObjValAs? α key with
-  | .ok value => return value
-  | .error error => throw (IO.userError s!"field {key}: {error}")
-
-def token : Handler IO.CancelToken := return (← read).token
-
-def document : Handler Document := do
-  let worker ← get
-  let isDraft := (← read).json.getObjValD "in_draft" == true
-  (if isDraft then worker.draft else worker.document).getDM (throw (IO.userError "no file is open"))
-
 def goal : Handler Goal := do
   (← get).goals[← field Nat "goal"]?.getDM (throw (IO.userError "no such goal"))
-
-def names : Handler (Array Name) := return (← field (Array String) "names").map String.toName
 
 def candidate : Handler Candidate := do
   let document ← document
@@ -80,7 +49,8 @@ unsafe def openDocument : Handler Json := do
   let initial ← Compat.initialState imported setup
   let empty : Document := {
     input, headerStop := (Span.of header).stop, steps := #[], final := initial, project,
-    defersProofs := ← field Bool "defers_proofs", caughtUp := ← IO.mkRef {} }
+    defersProofs := ← field Bool "defers_proofs", closesExamples := ← field Bool "closes_examples",
+    caughtUp := ← IO.mkRef {} }
   let document ← empty.extend parser (← token)
   modify ({ · with document })
   return .null
@@ -162,9 +132,6 @@ def suggest : Handler Json := do
   let result ← goal.run (← token) (goal.suggestions tactic) (← field Nat "heartbeats")
   return toJson (result.toOption.getD #[])
 
-def atEnd {α} (action : MetaM α) : Handler α := do
-  Compat.runMeta (← document).final.env action (← token)
-
 unsafe def handle : Handler Json := do
   match ← field String "op" with
   | "header" => header
@@ -190,9 +157,6 @@ unsafe def handle : Handler Json := do
   | "outline" => outlineOf (← (← document).step (← field Nat "command")).before (← field String "text")
   | "commands" => return (← document).commands
   | "syntax" => return syntaxJson (← (← document).step (← field Nat "command")).command
-  | "built" => atEnd (builtDeclarations (← document).project (← field String "module").toName)
-  | "replay" => replayModules (← field _ "setup") (← names) (← field _ "oleans")
-  | "claim" => atEnd (claimJson (← field String "name").toName (← field Bool "run"))
   | "failures" => return (← document).failures (← field Nat "first")
   | "show" => toJson <$> (← goal).run! (← token) (showName (← field String "name").toName)
   | "meanings" => toJson <$> (← goal).run! (← token) ((← names).mapM meaningOf)
@@ -214,6 +178,6 @@ unsafe def handle : Handler Json := do
   | "own_theorems" => (← document).theorems (← field Nat "first")
   | "signatures" => toJson <$> atEnd ((← names).mapM signatureOf)
   | "match" => atEnd (matchPattern (← field String "pattern") (← names))
-  | other => throw (IO.userError s!"unknown request {other}")
+  | other => handleForGate other
 
 end Sorryless

@@ -36,6 +36,8 @@ structure Document where
   project : NameSet
   /-- Whether theorems' tactic proofs are left until something rests on them. -/
   defersProofs : Bool := false
+  /-- Whether an `example` states its type with every section variable, used or not. -/
+  closesExamples : Bool := true
   /-- For each theorem that was taken on trust, the number of its command. -/
   deferred : NameMap Nat := {}
   /-- What those commands really add, for the ones that have been needed. -/
