@@ -27,6 +27,25 @@ class Measure:
 
 
 @dataclass(frozen=True)
+class Tested:
+    """`cases` counts the inputs that met the hypotheses and were decided. `why_not` says what
+    could not be run."""
+
+    cases: int = 0
+    why_not: str | None = None
+
+    def or_else(self, earlier: "Tested | None") -> "Tested":
+        """The one with more cases. They are not added, since both may have had the same inputs."""
+        return earlier if earlier and earlier.cases > self.cases else self
+
+    def __str__(self) -> str:
+        if not self.cases:
+            return f"it could not be tested: {self.why_not or 'there was no time'}"
+        rest = f", and for others {self.why_not}" if self.why_not else ""
+        return f"no test fails, of {self.cases:,} that meet its hypotheses{rest}"
+
+
+@dataclass(frozen=True)
 class TargetResult:
     """A declaration to work on. Positions are those from before any proof was written."""
 
@@ -49,6 +68,8 @@ class TargetResult:
     before: Measure | None = None
     after: Measure | None = None
     """Both are set by `golf` alone."""
+    tested: Tested | None = None
+    """None if it was not probed."""
 
 
 @dataclass(frozen=True)

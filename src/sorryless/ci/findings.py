@@ -51,7 +51,7 @@ class ClaimResult:
 
 @dataclass(frozen=True)
 class StepResult:
-    """A step is `skipped` if its arm was not chosen, and `not run` if what it needs has failed."""
+    """A step is `skipped` if it was not called for, and `not run` if what it needs has failed."""
 
     id: str
     status: Literal["passed", "failed", "skipped", "not run"]

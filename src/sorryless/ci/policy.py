@@ -81,6 +81,8 @@ class GateOptions(_PolicyTable):
     """The shim. With None it is checked if it is in its usual place, and with "" it is not."""
     install: Name | None = None
     advice: tuple[Check, ...] = ()
+    strict: bool | None = None
+    """Whether progress is red until it is accepted. With None, as the baseline has it."""
     blueprint: Name | None = None
     survivors: Literal["advice", "block"] = "advice"
     mutants: Count = 60
@@ -174,6 +176,7 @@ def loosenings(old: Policy, new: Policy) -> Iterator[tuple[str, str]]:
     for key, is_looser in {
         "step_ceiling": now.step_ceiling > was.step_ceiling,
         "survivors": was.survivors == "block" and has_fewer_mutants,
+        "strict": now.strict != was.strict and (now.strict is False or bool(was.strict)),
         "workflow": bool(was.workflow) and not now.workflow,
         "blueprint": now.blueprint != was.blueprint and was.blueprint is not None,
     }.items():

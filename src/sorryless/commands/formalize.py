@@ -22,7 +22,7 @@ from sorryless.prover import vacuity
 from sorryless.prover.model.formalizer import formalized
 from sorryless.prover.model.task import task_of
 from sorryless.prover.model.workbench import ToolContext, Unusable
-from sorryless.results import Formalized, FormalizeResult, Problem, Progress, Standing
+from sorryless.results import Formalized, FormalizeResult, Problem, Progress, Standing, Tested
 from sorryless.schedule.model_job import ModelJobs
 from sorryless.settings import read_text
 from sorryless.source.site import Site
@@ -121,9 +121,11 @@ class _NewFile:
     def _examined(self, snapshot: Snapshot, declaration: Declaration) -> Formalized:
         self._workspace.listener(Progress(f"Auditing {declaration.label}"))
         bench, found = self._bench(snapshot, declaration), dict[Standing, str | None]()
+        tested = None
         if declaration.is_theorem:
+            tested = Tested()
             with suppress(Unusable):  # The tests were stopped at their limit.
-                found = bench.run(_probed)
+                found, tested = bench.run(_probed)
         doubt = self._models.audit(bench.run(task_of), self._caller)
         found["suspect"] = (
             doubt and f"a reviewing model doubts that it says what it should: {doubt}"
@@ -132,6 +134,8 @@ class _NewFile:
             found["unaudited"] = "the reviewing model gave no answer about it"
         status: Standing = next((status for status, note in found.items() if note), "stated")
         notes = tuple(filter(None, found.values()))
+        if tested and not tested.cases:
+            notes += (str(tested),)
         return Formalized(declaration.label, declaration.line, status, notes)
 
     def _bench(self, snapshot: Snapshot, target: Declaration) -> ToolSession:
@@ -142,6 +146,7 @@ class _NewFile:
         return ToolSession(workspace, self._store, snapshot.document, job)
 
 
-def _probed(context: ToolContext) -> dict[Standing, str | None]:
-    falsity = context.falsify(context.site)
-    return {"false": falsity, "vacuous": vacuity.NOTE if vacuity.is_vacuous(context) else None}
+def _probed(context: ToolContext) -> tuple[dict[Standing, str | None], Tested | None]:
+    if isinstance(found := context.falsify(context.site), str):
+        return {"false": found}, None
+    return {"vacuous": vacuity.NOTE if vacuity.is_vacuous(context) else None}, found

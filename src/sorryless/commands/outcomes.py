@@ -14,6 +14,7 @@ from sorryless.store.nodes import Node, State
 
 NOT_REPEATED = "searched before with this budget, and not repeated; raise --theorem-time to go on"
 CHANGED = "it was disproved, but it or a definition beneath it has been edited since"
+NOT_FINISHED = "the run ended before its search did"
 NOT_AUDITED = "a proof was found and written, but the run could not audit it"
 
 
@@ -49,6 +50,7 @@ def _result(graph: Graph, target: Target, audited: Audited | None) -> TargetResu
     node = graph.nodes.get(target.node_id)
     if node is None or result.status != "open":
         return result
+    result = replace(result, tested=node.tested)
     notes = (*node.notes, node.doubt_question) if node.doubt_question else node.notes
     if target.proof and target.is_written:
         warnings = target.proof.verdict.new_warnings
@@ -93,9 +95,12 @@ def listed(target: Target) -> TargetResult:
 
 def _without_proof(result: TargetResult, node: Node, target: Target) -> TargetResult:
     if node.disproof and not target.file.is_lost:
-        counterexample = node.disproof.counterexample
         return replace(
-            result, status="disproved", counterexample=counterexample, certificate=node.certificate
+            result,
+            status="disproved",
+            counterexample=node.disproof.counterexample,
+            notes=(*result.notes, *node.disproof.remarks),
+            certificate=node.certificate,
         )
     notes = [
         *result.notes,
@@ -108,6 +113,8 @@ def _without_proof(result: TargetResult, node: Node, target: Target) -> TargetRe
         notes.append(node.reason)
     elif node.state is State.PARKED and node.attempts and not target.seconds:
         notes.append(NOT_REPEATED)
+    elif not any(notes):
+        notes.append(node.reason if node.state is State.PARKED else NOT_FINISHED)
     if node.question or node.doubt:
         notes.append(f"to help, run `sorryless answer {node.name} TEXT`")
     return replace(result, notes=tuple(filter(None, notes)), stuck_on=node.stuck_on)

@@ -13,7 +13,7 @@ from sorryless.edits.commit import Audited, Commit
 from sorryless.edits.turn import claimed, turn
 from sorryless.errors import Bug, EnvironmentFault, SorrylessError, catching_bugs
 from sorryless.execute.approaches import MODEL_STRATEGIES
-from sorryless.lean.lake import state_folder
+from sorryless.lean.lake import is_in_linked_folder, state_folder
 from sorryless.options import Options, Paths, as_names, as_paths
 from sorryless.project.selection import Wanted, select
 from sorryless.project.survey import names_in
@@ -85,18 +85,20 @@ def runs_of(command: str, paths: Paths, options: Mapping[str, Any]) -> Iterator[
         ]
         runs = []
         for space, store, selection in zip(spaces, stores, selections, strict=True):
+            # A link may lead anywhere, so only what Lake builds there is the project's.
+            files = tuple(
+                path
+                for path in selection.files
+                if not is_in_linked_folder(path) or path in space.project.modules
+            )
             with ExitStack() as own_turn:
-                resumed = (
-                    own_turn.enter_context(turn(space, store, selection.files)) if writes else []
-                )
-                store.ledger.begin_run(f"sorryless {command}", claimed(space, selection.files))
+                resumed = own_turn.enter_context(turn(space, store, files)) if writes else []
+                store.ledger.begin_run(f"sorryless {command}", claimed(space, files))
             if not (writes or is_dry):
                 finish_audits(space)
             others = [other.account for other in stores if other is not store]
             has_model = command in ("prove", "repair") and _names_a_model(space)
-            runs.append(
-                Run(space.until(deadline), store, selection.files, others, resumed, has_model)
-            )
+            runs.append(Run(space.until(deadline), store, files, others, resumed, has_model))
         try:
             with deadline.catching_signals():
                 yield runs

@@ -31,7 +31,9 @@ class Blame:
         self._before: dict[str, Mapping[str, str]] = {}
         if self._files and not pending.dry_run:
             graph, written = workspace.graph, {file.path for file in self._files}
-            used = graph.in_use() | {workspace.root / name for name in built_before}
+            used = graph.in_use(workspace.project) | {
+                workspace.root / name for name in built_before
+            }
             self._scope = written | (graph.importers(written) & used)
             broken = graph.downstream(f.path for f in self._files if f.snapshot.has_errors)
             ordered = dict.fromkeys(

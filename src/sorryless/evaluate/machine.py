@@ -7,7 +7,7 @@ any other inductive type is a tuple of its constructor's index and its fields. O
 
 import itertools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from operator import length_hint
 from typing import Any
@@ -24,10 +24,16 @@ _LARGEST_BITS = 2**16
 _BITS_PER_STEP, _BITS_PER_PART = 256, 8
 _STEPS_TO_START = 100  # Making the inputs for a run takes about as long as these.
 _STEPS_BETWEEN_CHECKS = 20_000
+_STEPS_IN_LEAN, _FUEL_IN_LEAN = 1500, 25
+_MOST_PARTS_IN_LEAN = 2000
 
 
 class Unknown(Exception):
-    """The program cannot be run on this input."""
+    """The program cannot be run on this input. Its argument, if any, names what cannot."""
+
+
+class Hidden(Unknown):
+    """The run has come to something that only Lean can run."""
 
 
 class TooCostly(Unknown):
@@ -82,19 +88,28 @@ _OPERATORS = {
     "True": "True",
     "False": "False",
     "erased": "erased",
-    "fail": "fail()",
     "apply": "{0}({1})",
     "if": "({1} if {0} else {2})",
     "elements": "elements(charged({0}))",
     "up to": "range({0} + 1)",
+    "indices": "map(lambda i: (0, i, erased), range({0}))",
+    "only": "({0},)",
 }
 
 
 class Machine:
     """Compiles programs, and runs them with a bound on their steps and on their values' sizes."""
 
-    def __init__(self, samples: Callable[[int], Sequence[Value]]) -> None:
-        """`samples` gives the values to try for a quantifier that has no bound."""
+    def __init__(
+        self,
+        samples: Callable[[int], Iterable[Value]],
+        ask_lean: Callable[[int | str, object], object],
+    ) -> None:
+        """`samples` gives the values to try for a quantifier that has no bound. `ask_lean` runs a
+        symbol or a definition on values as JSON, and raises `Unknown` if Lean cannot."""
+        self._ask_lean = ask_lean
+        self._answers: dict[tuple[int | str, tuple[Value, ...]], Value] = {}
+        self._refused: set[int | str] = set()
         self.steps = 0
         """Of all runs so far."""
         self._next_check = _STEPS_BETWEEN_CHECKS
@@ -109,6 +124,9 @@ class Machine:
             "exhaust": _exhaust,
             "fail": _fail,
             "gcd": math.gcd,
+            "Hidden": Hidden,
+            "hide": _hide,
+            "in_lean": self._in_lean,
             "power": _power,
             "samples": samples,
         }
@@ -133,22 +151,44 @@ class Machine:
 
     def define(self, definitions: Mapping[str, Program]) -> None:
         for name, program in definitions.items():
-            self._globals[self._name(name)] = self.function(program)
+            self._globals[self._name(name)] = self.function(program, name)
 
-    def function(self, program: Program) -> Callable[..., Value]:
+    def function(self, program: Program, key: int | str | None = None) -> Callable[..., Value]:
+        """With the `key` by which Lean knows it, Lean runs the calls that meet something hidden."""
         variables = {number: f"v{number}" for number in program.parameters}
         try:
             body = self._expression(program.body, variables)
         except RecursionError:
-            return _fail
-        return self.compiled(", ".join(variables.values()), f"burn() or {body}")
+            body = "hide()"
+        return self.compiled(", ".join(variables.values()), f"burn() or {body}", key)
 
-    def compiled(self, parameters: str, body: str) -> Callable[..., Value]:
+    def compiled(
+        self, parameters: str, body: str, key: int | str | None = None
+    ) -> Callable[..., Value]:
+        otherwise = "raise" if key is None else f"return in_lean({key!r}, [{parameters}], cause)"
+        source = f"def f({parameters}):\n try: return {body}\n except Hidden as cause: {otherwise}"
+        made: dict[str, Callable[..., Value]] = {}
         try:
-            function: Callable[..., Value] = eval(f"lambda {parameters}: {body}", self._globals)
+            exec(source, self._globals, made)
         except (SyntaxError, RecursionError, MemoryError):  # Nested deeper than Python parses.
-            return _fail
-        return function
+            return self.compiled(parameters, "hide()", key)
+        return made["f"]
+
+    def _in_lean(self, key: int | str, args: Sequence[Value], cause: Hidden) -> Value:
+        """Raises the `cause` again if Lean cannot run this call, so that one around it is tried."""
+        call = key, tuple(args)
+        if key in self._refused or not all(map(_is_plain, parts(call[1], _MOST_PARTS_IN_LEAN))):
+            raise cause
+        if call not in self._answers:
+            for _ in range(_FUEL_IN_LEAN):
+                self._globals["burn"]()
+            self.steps += _STEPS_IN_LEAN
+            try:
+                self._answers[call] = _from_json(self._ask_lean(key, _to_json(call[1])))
+            except Unknown:
+                self._refused.add(key)
+                raise cause from None
+        return self._answers[call]
 
     def publish(self, value: object) -> str:
         """A name by which the source given to `compiled` can use the value."""
@@ -187,6 +227,10 @@ class Machine:
                 return hex(int(Decimal(digits))) if len(digits) < _LARGEST_BITS / 4 else "exhaust()"
             case ["string", text]:
                 return repr(str(text))
+            case ["fail", name]:
+                return f"fail({str(name)!r})"
+            case ["hidden", name]:
+                return f"hide({str(name)!r})"
             case ["samples", sort]:
                 return f"samples({int(sort)})"
             case ["function", number, body]:
@@ -227,6 +271,14 @@ def parts(value: Value, most: int) -> list[Value]:
     return found
 
 
+def as_list(items: Sequence[Value]) -> Value:
+    """A Python list as a Lean one."""
+    made: Value = (0,)
+    for item in reversed(items):
+        made = (1, item, made)
+    return made
+
+
 def elements(value: Value) -> list[Value]:
     """A Lean list as a Python one."""
     found = []
@@ -243,7 +295,7 @@ def _made(kind: str, index: int, fields: list[str]) -> str:
         return f"({fields[0]} + 1)" if index else "0"
     if kind == "Int":
         return f"(-1 - {fields[0]})" if index else fields[0]
-    return "fail()" if kind == "String" else f"({index}, {', '.join(fields)})"
+    return f"({index}, {', '.join(fields)})"
 
 
 def _field(kind: str, index: int, position: int, value: str) -> str:
@@ -255,8 +307,6 @@ def _field(kind: str, index: int, position: int, value: str) -> str:
 
 
 def _branched(kind: str, first_use: str, value: str, bodies: list[str]) -> str:
-    if kind == "String":
-        return "fail()"
     if kind in (*_BOOLEANS, "Nat", "Int"):
         return f"({bodies[1]} if {first_use}{' < 0' if kind == 'Int' else ''} else {bodies[0]})"
     if len(bodies) == 1:
@@ -278,5 +328,25 @@ def _exhaust() -> Value:
     raise TooCostly
 
 
-def _fail(*_: object) -> Value:
-    raise Unknown
+def _fail(*what: str) -> Value:
+    raise Unknown(*what)
+
+
+def _hide(*what: str) -> Value:
+    raise Hidden(*what)
+
+
+def _is_plain(part: Value) -> bool:
+    return part is ERASED or not callable(part)
+
+
+def _to_json(value: Value) -> object:
+    if isinstance(value, tuple):
+        return [_to_json(part) for part in value]
+    return None if value is ERASED else value
+
+
+def _from_json(json: object) -> Value:
+    if isinstance(json, list):
+        return tuple(map(_from_json, json))
+    return ERASED if json is None else json

@@ -1,4 +1,4 @@
-"""Looking for a small counterexample: every small input first, then random ones."""
+"""Running statements on inputs: every small one first, then random ones."""
 
 import itertools
 import math
@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from sorryless.evaluate.formulas import App, Clause, Term, Var, clause_of
 from sorryless.evaluate.machine import FUEL, Machine, TooCostly, Unknown, Value, parts
-from sorryless.evaluate.values import Values
+from sorryless.evaluate.values import Constants, Values
 from sorryless.lean import programs
 from sorryless.lean.connection import WorkerRefused, WorkerTimeout
 from sorryless.lean.session import Session
@@ -29,8 +29,9 @@ _QUICK_TESTS = 250
 _CONDITIONAL_TESTS = 1200
 _CONVINCING = 20
 
-# Steps for an average test, for the first input, and for shrinking a counterexample.
-_AVERAGE_FUEL, _FIRST_FUEL, _SHRINKING_FUEL = 2000, 10 * FUEL, 60 * FUEL
+# Steps for an average test, and for the first input.
+AVERAGE_FUEL, FIRST_FUEL = 2000, 10 * FUEL
+_NATIVE_SECONDS = 2.0
 
 # An ordinary export takes less than this, and is worth it even to a job that is nearly over.
 _LEAST_EXPORT_SECONDS = 0.5
@@ -52,6 +53,8 @@ class Evaluation:
     """The inputs on which it could not be run."""
     is_costly: bool = False
     """It ran out of fuel on some input."""
+    obstacle: str | None = None
+    """The name of something that could not be run."""
 
 
 class Tester:
@@ -64,19 +67,26 @@ class Tester:
         self.sorts: list[programs.Sort] = []
         self.symbols: list[programs.Symbol] = []
         self.functions: list[Callable[..., Value]] = []
-        self.machine = Machine(self._samples)
+        self.machine = Machine(self._samples, self._ask_lean)
         self.values = Values(self.sorts, self.machine)
         self.keep_time: Callable[[], float] = lambda: math.inf
         """The seconds that are left for work on conjectures. It raises when there are none."""
         self.has_timed_out = False
-        self._lean = lean
+        self.definitions: dict[str, programs.Program] = {}
+        self.lean = lean
+        self._scope: Goal | None = None
+        self._running: Inputs = ()
         self._names: list[str] = []
         self._stock: dict[tuple[int, ...], tuple[list[Inputs], Iterator[Inputs]]] = {}
-        self._has_sampled = False
+        self.has_sampled = False
+        """The last test took a quantifier's word from some of its values."""
         self._sampled: dict[int, list[Value]] = {}
 
-    def formula(self, goal: Goal, seconds: float) -> programs.Formula | None:
-        return self.export(lambda timeout: self._lean.formula(goal, timeout), seconds)
+    def formula(
+        self, goal: Goal, seconds: float, purpose: programs.Purpose = "conjectures"
+    ) -> programs.Formula | None:
+        self._scope = goal
+        return self.export(lambda timeout: self.lean.formula(goal, timeout, purpose), seconds)
 
     def clause(self, goal: Goal, seconds: float) -> Clause | None:
         formula = self.formula(goal, seconds)
@@ -96,13 +106,15 @@ class Tester:
             return None
         except WorkerTimeout:
             self.has_timed_out = True
-            if self._lean.is_warm:
+            if self.lean.is_warm:
                 return None
             raise
         self.sorts += news.sorts
         self.symbols += news.symbols
         self.machine.define(news.definitions)
-        functions = [self.machine.function(symbol.code) for symbol in news.symbols]
+        self.definitions |= news.definitions
+        numbered = enumerate(news.symbols, start=len(self.functions))
+        functions = [self.machine.function(symbol.code, number) for number, symbol in numbered]
         self.functions += functions
         self._names += map(self.machine.publish, functions)
         return news
@@ -113,10 +125,10 @@ class Tester:
     def holds(self, clause: Clause) -> bool | None:
         """A quick opinion on a conjecture. None if too few inputs met its premises to say."""
         self.keep_time()
-        found, check = Evaluation(), self._check(clause)
+        found, check = Evaluation(), self.check(clause)
         tests = _CONDITIONAL_TESTS if clause.premises else _QUICK_TESTS
         for inputs in self._fitted(clause, self._stocked(clause.variables), tests):
-            if self._refutes(check, inputs, found):
+            if self.refutes(check, inputs, found):
                 return False
             if found.passed >= _QUICK_TESTS or found.unknown > _GIVE_UP_AFTER:
                 break
@@ -129,16 +141,14 @@ class Tester:
         self, clause: Clause, tests: int, *, seed: int = 0, go_on: Callable[[], bool] = lambda: True
     ) -> Evaluation:
         """Stops at a counterexample, after `tests` inputs or their steps, or when `go_on` fails."""
-        found, check = Evaluation(), self._check(clause)
+        found, check = Evaluation(), self.check(clause)
         sorts = [variable.sort for variable in clause.variables]
-        last_step = self.machine.steps + _FIRST_FUEL + tests * _AVERAGE_FUEL
+        last_step = self.machine.steps + FIRST_FUEL + tests * AVERAGE_FUEL
         for count, inputs in enumerate(self._fitted(clause, self.inputs(sorts, seed), tests)):
-            fuel = FUEL if count else _FIRST_FUEL
-            if self._refutes(check, inputs, found, fuel):
-                found.counterexample = self._shrunk(check, sorts, inputs)
-                self._has_sampled = any(premise.variables for premise in clause.premises)
-                self._refutes(check, found.counterexample, found, fuel)
-                found.is_guess = self._has_sampled
+            fuel = FUEL if count else FIRST_FUEL
+            if self.refutes(check, inputs, found, fuel):
+                found.counterexample = inputs
+                found.is_guess = self.has_sampled or any(p.variables for p in clause.premises)
                 break
             patience = _GIVE_UP_AFTER // 5 if found.is_costly else _GIVE_UP_AFTER
             is_hopeless = found.unknown > count >= patience or self.machine.steps > last_step
@@ -159,18 +169,22 @@ class Tester:
                 if count % _ENUMERATED_SHARE == 0:
                     yield from itertools.islice(enumerated, 1)
                 size = rng.randint(1, min(4 + count // 40, _LARGEST_RANDOM))
-                is_wild = count > 200 and count % 50 == 0
+                edges = Constants() if count > 200 and count % 50 == 0 else None
                 yield tuple(
-                    self.values.random(sort, rng.randint(size // 3, size), rng, is_wild=is_wild)
+                    self.values.random(sort, rng.randint(size // 3, size), rng, edges)
                     for sort in sorts
                 )
 
-    def _check(self, clause: Clause) -> Callable[..., bool | None]:
+    def check(self, clause: Clause) -> Callable[..., bool | None]:
         """A function that says whether the conclusion holds, or None where a premise does not."""
         names = _names_of(clause)
         premises = " and ".join(self._premise(p, names) for p in clause.premises) or "True"
         body = f"bool({self._source(clause.conclusion, names)}) if {premises} else None"
         return self.machine.compiled(", ".join(names.values()), body)
+
+    def function_of(self, term: Term, variables: Sequence[Var]) -> Callable[..., Value]:
+        names = {variable: f"x{index}" for index, variable in enumerate(variables)}
+        return self.machine.compiled(", ".join(names.values()), self._source(term, names))
 
     def _source(self, term: Term, names: dict[Var, str]) -> str:
         if isinstance(term, Var):
@@ -178,15 +192,17 @@ class Tester:
         args = ", ".join([self._source(arg, names) for arg in term.args])
         return f"{self._names[term.symbol]}({args})"
 
-    def _refutes(
+    def refutes(
         self, check: Callable[..., bool | None], inputs: Inputs, found: Evaluation, fuel: int = FUEL
     ) -> bool:
         """Runs one test, and counts it in `found`."""
+        self.has_sampled, self._running = False, inputs
         try:
             holds = self.machine.run(check, inputs, fuel)
         except Unknown as cause:
             found.unknown += 1
             found.is_costly = found.is_costly or isinstance(cause, TooCostly)
+            found.obstacle = next(iter(cause.args), found.obstacle)
             return False
         found.passed += holds is True
         return holds is False
@@ -206,7 +222,6 @@ class Tester:
 
     def _solvers(self, clause: Clause) -> Iterator[tuple[Callable[..., Value], int, int | None]]:
         """For each such premise: its other side, the variable's place, and what wraps it."""
-        names = _names_of(clause)
         facts = (p.conclusion for p in clause.premises if not p.variables and not p.premises)
         for fact in (fact for fact in facts if isinstance(fact, App) and len(fact.args) == 2):
             if self.symbols[fact.symbol].name != "Eq":
@@ -218,7 +233,7 @@ class Tester:
                 if (name := self.symbols[result.symbol].name) in known:
                     constructor, result = known.index(name), result.args[0]
             if isinstance(result, Var) and self.sorts[result.sort].domain is None:
-                other = self.machine.compiled(", ".join(names.values()), self._source(call, names))
+                other = self.function_of(call, clause.variables)
                 yield other, clause.variables.index(result), constructor
 
     def _stocked(self, variables: Sequence[Var]) -> Iterator[Inputs]:
@@ -242,29 +257,31 @@ class Tester:
         samples = self.machine.publish(list(itertools.islice(self.inputs(sorts), _SAMPLE_TUPLES)))
         return f"all({body} for {', '.join(own.values())}, in {samples})"
 
-    def _shrunk(
-        self, check: Callable[..., bool | None], sorts: Sequence[int], inputs: Inputs
-    ) -> Inputs:
-        last_step = self.machine.steps + _SHRINKING_FUEL
-        while True:
-            candidates = (
-                (*inputs[:at], value, *inputs[at + 1 :])
-                for at, sort in enumerate(sorts)
-                for value in self.values.smaller(sort, inputs[at])
-            )
-            affordable = itertools.takewhile(lambda _: self.machine.steps < last_step, candidates)
-            smaller = next((c for c in affordable if self._refutes(check, c, Evaluation())), None)
-            if smaller is None:
-                return inputs
-            inputs = smaller
-
-    def _samples(self, sort: int) -> list[Value]:
-        self._has_sampled = True
+    def _samples(self, sort: int) -> Iterator[Value]:
+        """The smallest values, and then those of the inputs that are numbers like them."""
+        numbers = self.values.numbers(sort)
         if sort not in self._sampled:
-            is_number = self.sorts[sort].name in ("Nat", "Int")
-            found = self.values.smallest(sort, _SAMPLES)
-            self._sampled[sort] = [*found, *range(7, 40)] if is_number else found
-        return self._sampled[sort]
+            more = [numbers.value(n) for n in range(7, 40) if n in numbers] if numbers else []
+            self._sampled[sort] = [*self.values.smallest(sort, _SAMPLES), *more]
+        if not self._sampled[sort]:
+            raise Unknown(self.sorts[sort].name)
+        yield from self._sampled[sort]
+        if numbers:
+            given = {part for part in parts(self._running, _MOST_PARTS) if type(part) is int}
+            yield from (numbers.value(n) for n in given if n in numbers and not 0 <= n < 40)
+        self.has_sampled = self.has_sampled or not self.values.is_finite(sort)
+
+    def _ask_lean(self, function: int | str, args: object) -> object:
+        if self._scope is None or self.has_timed_out:
+            raise Unknown
+        try:
+            return self.lean.native(self._scope, function, args, _NATIVE_SECONDS)
+        except WorkerRefused:
+            raise Unknown from None
+        except WorkerTimeout:
+            if self.lean.is_warm:
+                raise Unknown from None
+            raise
 
 
 def _names_of(clause: Clause) -> dict[Var, str]:

@@ -1,13 +1,14 @@
-"""Values of any sort: all the small ones in order, random larger ones, and their Lean text."""
+"""Values of any sort: all the small ones in order, random larger ones, and those near another."""
 
 import itertools
-import json
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from decimal import Decimal
 from random import Random
+from typing import NamedTuple
 
-from sorryless.evaluate.machine import ERASED, Machine, Unknown, Value, elements
+from sorryless.evaluate.machine import ERASED, FUEL, Machine, Unknown, Value, parts
+from sorryless.evaluate.numbers import Numbers
 from sorryless.lean.programs import Sort
 
 _MOST_OF_ONE_SIZE = 400
@@ -15,6 +16,8 @@ _MOST_CANDIDATES = 500  # For one constructor and size, where proofs may rule mo
 _GUARD_FUEL = 500
 _SMALLEST_WITHIN = 6
 _STRINGS = ("", "a", "b", "ab", "c", "ba", "aa")
+_CHARACTERS = Numbers(0, 0x110000, is_char=True)
+_MOST_PARTS = 2000
 _BOOLEANS = ("Bool", "Prop")
 
 
@@ -32,16 +35,54 @@ class TableFunction:
         return self.default
 
 
+class Constants(NamedTuple):
+    """The literals in a statement and in its definitions."""
+
+    numbers: Sequence[int] = ()
+    texts: Sequence[str] = ()
+
+
+class Maker(NamedTuple):
+    """A function that gives values of a sort. With no `name`, it makes a collection from a list."""
+
+    name: str
+    args: tuple[int, ...]
+    function: Callable[..., Value]
+
+
 class Values:
-    """Makes, shrinks and prints values. `sorts` grows as the worker reports more of them."""
+    """Makes, changes and shrinks values. `sorts` grows as the worker reports more of them."""
 
     def __init__(self, sorts: Sequence[Sort], machine: Machine) -> None:
-        self._sorts = sorts
+        self.sorts = sorts
+        self.operations: dict[int, list[Maker]] = {}
+        """The project's own ways to make values of a sort. They tend to keep its invariants."""
+        self._numbers: dict[int, Numbers | None] = {}
+        self._collectors: dict[int, Maker] = {}
+        self._recipes: dict[tuple[int, Value], tuple[Maker, tuple[Value, ...]]] = {}
         self._machine = machine
         self._by_size: dict[tuple[int, int], list[Value]] = {}
         self._barren: set[tuple[int | None, ...]] = set()
         self._within: dict[int, list[int]] = {}
         self._guards: dict[int, list[Callable[..., Value]]] = {}
+
+    def numbers(self, sort: int) -> Numbers | None:
+        if sort not in self._numbers:
+            self._numbers[sort] = Numbers.of(self.sorts, sort)
+        return self._numbers[sort]
+
+    def recipe(self, sort: int, value: Value) -> tuple[Maker, tuple[Value, ...]] | None:
+        """How a value was made, if it holds a collection and so cannot be written as it is."""
+        return self._recipes.get((sort, value)) if self._recipes else None
+
+    def is_finite(self, sort: int | None) -> bool:
+        """Whether `smallest` can give all of its values."""
+        if sort is None or self.sorts[sort].name in _BOOLEANS:
+            return True
+        if numbers := self.numbers(sort):
+            return numbers.low == 0 and _SMALLEST_WITHIN + 1 not in numbers
+        constructors = self.sorts[sort].constructors
+        return bool(constructors) and not any(c.fields for c in constructors)
 
     def smallest(self, sort: int, count: int) -> list[Value]:
         sizes = range(_SMALLEST_WITHIN + 1)
@@ -77,14 +118,26 @@ class Values:
         if is_barren:
             self._barren.add(key)
 
-    def random(self, sort: int, size: int, rng: Random, *, is_wild: bool = False) -> Value:
-        """`is_wild` allows numbers near powers of two, where machine words wrap round."""
-        info = self._sorts[sort]
-        if info.name in ("Nat", "Int"):
-            number = rng.randint(0, size)
-            if is_wild and rng.random() < 0.5:
-                number = abs(2 ** rng.choice((4, 7, 8, 15, 16, 31, 32, 63, 64)) - number)
-            return number if info.name == "Nat" else rng.choice((number, -number))
+    def random(
+        self, sort: int, size: int, rng: Random, constants: Constants | None = None
+    ) -> Value:
+        """With `constants` it draws on those, on each type's edges, and on the operations."""
+        info = self.sorts[sort]
+        is_special = constants is not None and rng.random() < 0.5
+        if numbers := self.numbers(sort):
+            if constants is not None and is_special:
+                return numbers.value(numbers.special(constants.numbers, rng))
+            return numbers.value(numbers.small(size, rng))
+        if info.name == "String":
+            return _random_text(size, rng, constants)
+        if info.collection:
+            maker = self._collector(sort)
+            return self._made(sort, maker, (self.random(maker.args[0], size, rng, constants),))
+        if is_special and sort in self.operations:
+            value = self.random(sort, 0, rng)
+            for _ in range(size + 1):
+                value = self._operated(sort, value, rng, Constants())
+            return value
         if info.domain is not None and info.range is not None:
             keys = self.smallest(info.domain, 4)
             share = size // 5 if self._holds(info.range, sort) else 3
@@ -92,23 +145,59 @@ class Values:
             return TableFunction(results.pop(), tuple(zip(keys, results, strict=True)))
         if size > 0 and info.name not in _BOOLEANS and info.constructors:
             for _ in range(5):
-                if (made := self._random_node(sort, size, rng, is_wild)) is not None:
+                if (made := self._random_node(sort, size, rng, constants)) is not None:
                     return made
         choices = self.of_size(sort, 0) if info.constructors else self.smallest(sort, 2 + size)
         if not (choices := choices or self.smallest(sort, 3)):
             raise Unknown
         return rng.choice(choices)
 
+    def changed(self, sort: int, value: Value, rng: Random, constants: Constants) -> Value:
+        """A value that differs from this one in one place, or by one operation."""
+        if numbers := self.numbers(sort):
+            near = numbers.number(value) + rng.choice((-2, -1, 1, 2))
+            if near in numbers and rng.random() < 0.6:
+                return numbers.value(near)
+        elif sort in self.operations and rng.random() < 0.5:
+            return self._operated(sort, value, rng, constants)
+        elif isinstance(value, str) and rng.random() < 0.8:
+            at = rng.randint(0, len(value))
+            return value[:at] + _random_text(1, rng, constants) + value[at + rng.randint(0, 1) :]
+        elif isinstance(value, tuple) and self.sorts[sort].constructors:
+            fields = enumerate(self.sorts[sort].constructors[value[0]].fields, start=1)
+            data = [(at, field) for at, field in fields if field is not None]
+            if data and rng.random() < 0.85:
+                at, field = rng.choice(data)
+                made = (
+                    *value[:at],
+                    self.changed(field, value[at], rng, constants),
+                    *value[at + 1 :],
+                )
+                return made if self._is_lawful(sort, made) else value
+        return self.random(sort, rng.randint(0, 4), rng, constants)
+
     def smaller(self, sort: int, value: Value) -> Iterator[Value]:
         """Values a step smaller, for shrinking a counterexample."""
-        info = self._sorts[sort]
-        if info.name in ("Nat", "Int") and value:
-            yield from dict.fromkeys([0, abs(value) // 2, value - (1 if value > 0 else -1)])
+        info = self.sorts[sort]
+        if numbers := self.numbers(sort):
+            yield from map(numbers.value, numbers.smaller(numbers.number(value)))
+        elif isinstance(value, str):
+            yield from (value[:at] + value[at + 1 :] for at in range(len(value)))
+            for at, char in enumerate(value):
+                yield from (
+                    value[:at] + chr(c) + value[at + 1 :] for c in _CHARACTERS.smaller(ord(char))
+                )
+        elif recipe := self.recipe(sort, value):
+            maker, args = recipe
+            yield from (arg for own, arg in zip(maker.args, args, strict=True) if own == sort)
+            for others in self.smaller_tuples(maker.args, args):
+                with suppress(Unknown):
+                    yield self._made(sort, maker, others)
         elif isinstance(value, TableFunction):
             for index in range(len(value.exceptions)):
                 kept = value.exceptions[:index] + value.exceptions[index + 1 :]
                 yield TableFunction(value.default, kept)
-        elif isinstance(value, tuple):
+        elif isinstance(value, tuple) and info.constructors:
             fields = list(enumerate(info.constructors[value[0]].fields, start=1))
             yield from (value[at] for at, field in fields if field == sort)
             for at, field in fields:
@@ -118,48 +207,53 @@ class Values:
                     if self._is_lawful(sort, made := (*value[:at], part, *value[at + 1 :])):
                         yield made
 
-    def text(self, sort: int, value: Value, *, is_argument: bool = False) -> str:
-        """Lean source for the value, where its type is known."""
-        text = self._text(sort, value)
-        is_atom = text[0] in '[("⟨#' or (" " not in text and text[0] != "-")
-        return f"({text})" if is_argument and not is_atom else text
+    def smaller_tuples(
+        self, sorts: Sequence[int], values: tuple[Value, ...]
+    ) -> Iterator[tuple[Value, ...]]:
+        """One value is made smaller, and then also all that are equal to it."""
+        for at, sort in enumerate(sorts):
+            twins = [i for i, own in enumerate(sorts) if own == sort and values[i] == values[at]]
+            for value in self.smaller(sort, values[at]):
+                yield (*values[:at], value, *values[at + 1 :])
+                if twins[1:]:
+                    yield tuple(value if i in twins else old for i, old in enumerate(values))
 
-    def _text(self, sort: int, value: Value) -> str:
-        info = self._sorts[sort]
-        if info.name in _BOOLEANS:
-            return str(value) if info.name == "Prop" else str(value).lower()
-        if isinstance(value, int):
-            return str(Decimal(value))  # `str` refuses a number of more than 4,300 digits.
-        if isinstance(value, str):
-            return json.dumps(value, ensure_ascii=False)
-        if info.domain is not None and info.range is not None:
-            tests = "".join(
-                f"if x = {self.text(info.domain, key)} then {self.text(info.range, result)} else "
-                for key, result in value.exceptions
-            )
-            return f"fun {'x' if tests else '_'} => {tests}{self.text(info.range, value.default)}"
-        if info.name == "Rat":
-            return f"{Decimal(value[1])} / {Decimal(value[2])}".removesuffix(" / 1")
-        constructor = info.constructors[value[0]]
-        if info.name == "List" and (element := info.constructors[1].fields[0]) is not None:
-            return f"[{', '.join(self.text(element, item) for item in elements(value))}]"
-        is_structure = len(info.constructors) == 1 and bool(constructor.fields)
-        fields = [
-            "(by decide)" if field is None else self.text(field, part, is_argument=not is_structure)
-            for field, part in zip(constructor.fields, value[1:], strict=True)
-        ]
-        if info.name == "Array":
-            return "#" + fields[0]
-        if is_structure:
-            return ("({})" if info.name == "Prod" else "⟨{}⟩").format(", ".join(fields))
-        return " ".join(["." + constructor.name.rpartition(".")[2], *fields])
+    def _collector(self, sort: int) -> Maker:
+        if sort not in self._collectors and (how := self.sorts[sort].collection):
+            self._collectors[sort] = Maker("", (how.items,), self._machine.function(how.make))
+        return self._collectors[sort]
+
+    def _made(self, sort: int, maker: Maker, args: tuple[Value, ...]) -> Value:
+        value = self._machine.run(maker.function, args, 10 * FUEL)
+        parts(value, _MOST_PARTS)
+        self._holds(sort, sort)
+        is_new = value not in args and (sort, value) not in self._recipes
+        if is_new and any(self.sorts[held].collection for held in self._within[sort]):
+            self._recipes[sort, value] = maker, args
+        return value
+
+    def _operated(self, sort: int, value: Value, rng: Random, constants: Constants) -> Value:
+        """What an operation makes of the value. One that starts afresh is seldom chosen."""
+        makers = self.operations[sort]
+        (maker,) = rng.choices(makers, [8 if sort in maker.args else 1 for maker in makers])
+        args = tuple(
+            value
+            if arg == sort
+            else self.random(arg, 6, rng, constants if rng.random() < 0.2 else None)
+            for arg in maker.args
+        )
+        with suppress(Unknown):
+            return self._made(sort, maker, args)
+        return value
 
     def _enumerate(self, sort: int, size: int) -> Iterator[Value]:
-        info = self._sorts[sort]
-        if info.name == "Nat":
-            yield size
-        elif info.name == "Int":
-            yield from dict.fromkeys([size, -size])
+        info = self.sorts[sort]
+        if numbers := self.numbers(sort):
+            yield from map(numbers.value, numbers.of_size(size))
+        elif info.collection:
+            with suppress(Unknown):
+                for items in self.of_size(info.collection.items, size):
+                    yield self._made(sort, self._collector(sort), (items,))
         elif info.name in _BOOLEANS:
             if size == 0:
                 yield from (False, True)
@@ -180,9 +274,9 @@ class Values:
                     if self._is_lawful(sort, (index, *fields)):
                         yield (index, *fields)
 
-    def _random_node(self, sort: int, size: int, rng: Random, is_wild: bool) -> Value:
+    def _random_node(self, sort: int, size: int, rng: Random, constants: Constants | None) -> Value:
         """The fields that may hold this sort again share the size, so that the value is finite."""
-        constructors = self._sorts[sort].constructors
+        constructors = self.sorts[sort].constructors
         inner = [sum(self._holds(field, sort) for field in c.fields) for c in constructors]
         (index,) = rng.choices(range(len(constructors)), [size if n else 1 for n in inner])
         cuts = sorted(rng.randint(0, size - 1) for _ in range(inner[index] - 1))
@@ -192,9 +286,7 @@ class Values:
         made: list[Value] = [index]
         for field in constructors[index].fields:
             share = next(shares) if self._holds(field, sort) else other
-            made.append(
-                ERASED if field is None else self.random(field, share, rng, is_wild=is_wild)
-            )
+            made.append(ERASED if field is None else self.random(field, share, rng, constants))
         return tuple(made) if self._is_lawful(sort, tuple(made)) else None
 
     def _holds(self, outer: int | None, sort: int) -> bool:
@@ -203,14 +295,14 @@ class Values:
             return False
         if outer not in self._within:
             self._within[outer] = found = [outer]
-            for info in map(self._sorts.__getitem__, found):
+            for info in map(self.sorts.__getitem__, found):
                 held = {info.range, *(field for c in info.constructors for field in c.fields)}
                 found += [field for field in held if field is not None and field not in found]
         return sort in self._within[outer]
 
     def _is_lawful(self, sort: int, value: tuple[Value, ...]) -> bool:
         """Whether the proofs among a constructor's fields could be given."""
-        constructors = self._sorts[sort].constructors
+        constructors = self.sorts[sort].constructors
         fields = constructors[value[0]].fields
         if None not in fields:
             return True
@@ -221,3 +313,14 @@ class Values:
             return bool(self._machine.run(self._guards[sort][value[0]], data, _GUARD_FUEL))
         except Unknown:
             return False
+
+
+def _random_text(size: int, rng: Random, constants: Constants | None) -> str:
+    def piece() -> str:
+        if constants is None or rng.random() < 0.4:
+            return chr(_CHARACTERS.small(min(size, 2), rng))
+        if constants.texts and rng.random() < 0.5:
+            return rng.choice(constants.texts)
+        return chr(_CHARACTERS.special(constants.numbers, rng))
+
+    return "".join(piece() for _ in range(rng.randint(min(size, 1), size)))

@@ -12,6 +12,7 @@ from sorryless.premises.select import AllowedPremises
 from sorryless.prover.context import Offer, Strategy
 from sorryless.prover.search.notebook import Notebook
 from sorryless.prover.trace import Trace
+from sorryless.results import Tested
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site, with_holes
 from sorryless.store.nodes import Ending
@@ -61,6 +62,7 @@ class JobResult:
     disproof: Disproof | None = None
     splits: list[Admitted] = field(default_factory=list)
     suspicion: str | None = None
+    tested: Tested | None = None
     is_untestable: bool = False
     is_exhausted: bool = False
     verdicts: list[Verdict] = field(default_factory=list)
@@ -73,6 +75,8 @@ class JobResult:
     approach: Approach | None = None
     """The one that was run, if advice may have changed it."""
     doubt: str | None = None
+    refused: str | None = None
+    """A proof that search found, with the reason why it cannot stand in the file."""
     cap: str | None = None
     """The cap that cut a model's job short. It is then no attempt."""
 
@@ -82,6 +86,8 @@ class JobResult:
             return "proved" if self.proof else "disproved"
         if self.splits or self.suspicion:
             return "split" if self.splits else "suspect"
+        if self.refused:
+            return "refused"
         if self.is_untestable:
             return "untestable"
         return "exhausted" if self.is_exhausted else "failed"

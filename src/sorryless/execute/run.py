@@ -20,6 +20,7 @@ from sorryless.lean.document import Document
 from sorryless.project.workspace import Workspace
 from sorryless.prover import vacuity
 from sorryless.prover.context import Offer, Refutation, Sketch, Suspicion, Untestable
+from sorryless.results import Tested
 from sorryless.source.proposal import Proposal
 
 MOST_FAILURES = 4
@@ -85,6 +86,7 @@ class OfferJudging:
         self._context = context
         self._judge = job.judge
         self._has_cleaned_up = False
+        self._is_searching = job.strategy is not None and not (job.given or job.hint)
 
     def take(self, offers: Iterable[Offer | Disproof]) -> Iterator[JobResult]:
         """Goes on until one settles the statement. It yields after each that does not."""
@@ -129,6 +131,8 @@ class OfferJudging:
                     self.result.refusals.append(str(refusal))
             case Suspicion():
                 self.result.suspicion = offer.text
+            case Tested():
+                self.result.tested = offer.or_else(self.result.tested)
             case Untestable():
                 self.result.is_untestable = True
         return False
@@ -145,6 +149,9 @@ class OfferJudging:
                 raise WorkerFault(verdict.reason)
             faults += 1
         result.verdicts.append(verdict)
+        if verdict.kind == "rejected" and self._is_searching and not result.refused:
+            found = self._context.site.body(proposal).removeprefix(":=").strip()
+            result.refused = f"a proof was found and refused: {verdict.reason}\n{found}"
         is_cleaner = not result.proof or len(verdict.new_warnings) < len(
             result.proof[1].new_warnings
         )
@@ -162,7 +169,7 @@ class OfferJudging:
         if verdict.kind != "accepted":
             return False
         if offer.hole is None:
-            self.result.disproof = offer.disproof
+            self.result.disproof, self.result.suspicion = offer.disproof, None
         else:
             values = offer.disproof.counterexample
             self.result.suspicion = (

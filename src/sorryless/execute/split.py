@@ -1,17 +1,19 @@
 """The one way to split a goal into lemmas. A sketch is admitted whole, or not at all."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from sorryless.errors import first_line
-from sorryless.evaluate.formulas import clause_of
+from sorryless.evaluate.hunt import Hunt
+from sorryless.evaluate.machine import Unknown
 from sorryless.judge.disproof import vet
 from sorryless.judge.verdict import Judge, Verdict
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.session import Session
 from sorryless.lean.wire import Declaration
 from sorryless.prover.context import Context, Sketch
-from sorryless.prover.refutation import tested_witness
+from sorryless.prover.witness import tested_witness
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site, with_holes
 
@@ -65,11 +67,14 @@ def admit(context: Context, judge: Judge, sketch: Sketch, ancestors: Collection[
 def _screen(context: Context, lemma: Site) -> None:
     if (goal := lemma.statement(context.lean)) is None:
         return
-    if (formula := context.tester.formula(goal, context.budget.remaining)) is None:
+    tester = context.tester
+    if (formula := tester.formula(goal, context.budget.remaining, "counterexamples")) is None:
         return  # It cannot be run. Its own jobs may still refute it.
-    trial = context.tester.test(clause_of(formula.clause), _SCREENING_TESTS)
-    if trial.counterexample is not None and not trial.is_guess:
-        values = tested_witness(context, formula.clause, trial.counterexample).description
+    found = next(Hunt(tester, goal, formula).counterexamples(_SCREENING_TESTS, lambda: True), None)
+    if found and not found.is_guess:
+        values = None
+        with suppress(Unknown):
+            values = tested_witness(tester, formula.clause, found.inputs).description
         raise Refused(f"{lemma.target.label} has a counterexample{f': {values}' if values else ''}")
 
 

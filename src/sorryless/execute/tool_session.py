@@ -23,6 +23,7 @@ from sorryless.prover.model.workbench import ToolContext, Unusable
 from sorryless.prover.refutation import refutation
 from sorryless.prover.search.notebook import Notebook
 from sorryless.prover.strategies import automation
+from sorryless.results import Tested
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
 from sorryless.store.store import Store
@@ -141,12 +142,12 @@ class _CallContext(JobContext):
         inner.notebook = Notebook()  # What failed before may not, below the model's helpers.
         return next(automation(inner), None)
 
-    def falsify(self, site: Site) -> str | None:
+    def falsify(self, site: Site) -> str | Tested:
         inner = self._inner(site, _TESTING_SECONDS)
         offers = OfferJudging(self._job, inner, JobResult())
         list(offers.take(refutation(inner)))
         if (disproof := offers.result.disproof) is None:
-            return offers.result.suspicion
+            return offers.result.suspicion or offers.result.tested or Tested()
         values = disproof.counterexample
         return f"it is false for {values}" if values else "its negation is proved"
 

@@ -19,6 +19,8 @@ class Disproof:
     statement: str
     proof: str
     counterexample: str | None = None
+    remarks: tuple[str, ...] = ()
+    """What helps a reader to see why it is false, such as the values of both sides."""
 
     @property
     def text(self) -> str:

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from sorryless.lean.lakefile import name_parts
 from sorryless.lean.wire import Header
 
 Stamp = tuple[int, int, int] | None
@@ -72,7 +73,7 @@ class Document:
         """Where an import is built, unless it is one of Lean's own."""
         if listed := self.setup["importArts"].get(module):
             return Path(next(_files(listed)))
-        oleans = (Path(folder, module.replace(".", "/") + ".olean") for folder in self.search_path)
+        oleans = (Path(f, "/".join(name_parts(module)) + ".olean") for f in self.search_path)
         return next(filter(Path.exists, oleans), None)
 
     def digest(self) -> str:

@@ -13,10 +13,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from sorryless.deadline import Deadline
 from sorryless.errors import EnvironmentFault, InputError
 from sorryless.lean.document import PLAIN_SETUP, Document
-from sorryless.lean.lakefile import Lakefile, module_name
+from sorryless.lean.lakefile import Lakefile, Manifest, module_name
 from sorryless.lean.toolchain import Toolchain
 from sorryless.system import process
 from sorryless.system.locks import locked
@@ -39,17 +41,27 @@ def lake_root_of(path: Path) -> Path | None:
     return next((folder for folder in (path, *path.parents) if is_lake_root(folder)), None)
 
 
-def lean_files(folder: Path, *, into_projects: bool = False) -> Iterator[Path]:
+def lean_files(
+    folder: Path, *, into_projects: bool = False, through_links: bool = False
+) -> Iterator[Path]:
     """The sources under a folder, without hidden folders such as `.lake`."""
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(
-            name
-            for name in folders
-            if not name.startswith(".") and (into_projects or not is_lake_root(Path(parent, name)))
+
+    def is_entered(path: Path) -> bool:
+        is_loop = path.is_symlink() and any(
+            above.resolve().is_relative_to(path.resolve()) for above in path.parents
         )
+        is_foreign = not into_projects and is_lake_root(path)
+        return not (path.name.startswith(".") or is_loop or is_foreign)
+
+    for parent, folders, names in os.walk(folder, followlinks=through_links):
+        folders[:] = sorted(name for name in folders if is_entered(Path(parent, name)))
         for name in sorted(names):
             if name.endswith(".lean") and name not in LAKEFILES and not name.startswith("."):
                 yield Path(parent, name)
+
+
+def is_in_linked_folder(path: Path) -> bool:
+    return path.parent.resolve() != path.parent
 
 
 def state_folder(root: Path) -> Path:
@@ -74,6 +86,16 @@ class Module:
     is_program: bool = False
 
 
+def _modules_in(package: Path, lakefile: Lakefile) -> dict[Path, Module]:
+    return {
+        path: Module(
+            module_name(parts), package / lakefile.olean_of(parts), lakefile.is_program(parts)
+        )
+        for path in lean_files(package, through_links=True)
+        if (parts := lakefile.module_of(path.relative_to(package)))
+    }
+
+
 class Project:
     """What Lake says of one folder, and our calls to Lake and to plain Lean in it."""
 
@@ -84,31 +106,44 @@ class Project:
 
     @cached_property
     def lakefile(self) -> Lakefile:
-        if not (self.root / "lakefile.lean").exists():
-            with suppress(OSError, ValueError):  # Lake has the better words for what is wrong.
-                text = (self.root / "lakefile.toml").read_text("utf-8")
-                return Lakefile.model_validate(tomllib.loads(text))
-        with tempfile.TemporaryDirectory() as folder:
-            translated = Path(folder, "lakefile.toml")
-            result = self.lake(["translate-config", "toml", translated], Deadline())
-            if result.returncode != 0:
-                cause = process.first_error(result)
-                raise InputError(f"Lake cannot load the project in {self.root}: {cause}")
-            return Lakefile.model_validate(tomllib.loads(translated.read_text("utf-8")))
+        return self._lakefile_in(self.root)
 
     @cached_property
     def modules(self) -> dict[Path, Module]:
         """The files that Lake can build. Scratch files and scripts are not among them."""
-        if not self.uses_lake:
-            return {}
-        lakefile = self.lakefile
+        return _modules_in(self.root, self.lakefile) if self.uses_lake else {}
+
+    @property
+    def manifest(self) -> Manifest:
+        """It is empty before Lake's first run."""
+        with suppress(OSError, ValidationError):
+            return Manifest.model_validate_json((self.root / "lake-manifest.json").read_bytes())
+        return Manifest()
+
+    def modules_of_path_dependencies(self, within: Path) -> dict[Path, Module]:
+        """The library modules of those dependencies that are folders under `within`."""
+        named = (package.dir for package in self.manifest.packages if package.dir)
+        folders = (Path(os.path.normpath(self.root / name)) for name in named)
         return {
-            path: Module(
-                module_name(parts), self.root / lakefile.olean_of(parts), lakefile.is_program(parts)
-            )
-            for path in lean_files(self.root)
-            if (parts := lakefile.module_of(path.relative_to(self.root)))
+            path: module
+            for folder in folders
+            if folder.is_relative_to(within) and not folder.is_relative_to(self.root / ".lake")
+            for path, module in _modules_in(folder, self._lakefile_in(folder)).items()
+            if not module.is_program
         }
+
+    def _lakefile_in(self, package: Path) -> Lakefile:
+        if not (package / "lakefile.lean").exists():
+            with suppress(OSError, ValueError):  # Lake has the better words for what is wrong.
+                text = (package / "lakefile.toml").read_text("utf-8")
+                return Lakefile.model_validate(tomllib.loads(text))
+        with tempfile.TemporaryDirectory() as folder:
+            translated = Path(folder, "lakefile.toml")
+            result = self.lake(["-d", package, "translate-config", "toml", translated], Deadline())
+            if result.returncode != 0:
+                cause = process.first_error(result)
+                raise InputError(f"Lake cannot load the project in {package}: {cause}")
+            return Lakefile.model_validate(tomllib.loads(translated.read_text("utf-8")))
 
     def setup(
         self, path: Path, deadline: Deadline, imports: Iterable[str] | None = None

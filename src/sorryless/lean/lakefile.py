@@ -1,10 +1,14 @@
 """Which source files are modules of a Lake package, by the rules of its configuration."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
+
+_PART = re.compile(r"«([^»]*)»|([^.]+)")
+_PLAIN_PART = re.compile(r"[A-Za-z_][A-Za-z0-9_'!?]*")
 
 
 class _Table(BaseModel):
@@ -14,12 +18,13 @@ class _Table(BaseModel):
     src_dir: str = "."
 
 
-def _parts(name: str) -> tuple[str, ...]:
-    return tuple(part.strip("«»") for part in name.split("."))
+def name_parts(name: str) -> tuple[str, ...]:
+    """Names are compared by their parts, since one name can be quoted in several ways."""
+    return tuple(quoted or plain for quoted, plain in _PART.findall(name))
 
 
 def _matches(glob: str, module: tuple[str, ...]) -> bool:
-    *stem, last = _parts(glob)
+    *stem, last = name_parts(glob)
     if last not in ("*", "+"):
         return module == (*stem, last)
     return module[: len(stem)] == tuple(stem) and (last == "*" or len(module) > len(stem))
@@ -32,7 +37,7 @@ class _Library(_Table):
     globs: list[str] | str | None = None
 
     def holds(self, module: tuple[str, ...]) -> bool:
-        built_roots = filter(self.starts_from, map(_parts, self._roots))
+        built_roots = filter(self.starts_from, map(name_parts, self._roots))
         return self.starts_from(module) or any(module[: len(root)] == root for root in built_roots)
 
     def starts_from(self, module: tuple[str, ...]) -> bool:
@@ -48,7 +53,7 @@ class _Executable(_Table):
     root: str | None = None
 
     def holds(self, module: tuple[str, ...]) -> bool:
-        return module == _parts(self.root or self.name)
+        return module == name_parts(self.root or self.name)
 
     starts_from = holds
 
@@ -76,10 +81,12 @@ class Lakefile(_Table):
     def is_root_of(self, targets: Iterable[str], path: Path) -> bool:
         """Whether building the targets builds this module, even if nothing imports it."""
         module = self.module_of(path) or ()
-        names = {_parts(t.partition(":")[0].rpartition("/")[2].removeprefix("+")) for t in targets}
+        names = {
+            name_parts(t.partition(":")[0].rpartition("/")[2].removeprefix("+")) for t in targets
+        }
         own: list[_Library | _Executable] = [*self.lean_lib, *self.lean_exe]
         return module in names or any(
-            _parts(t.name) in names and t.starts_from(module) for t in own
+            name_parts(t.name) in names and t.starts_from(module) for t in own
         )
 
     def module_of(self, path: Path) -> tuple[str, ...] | None:
@@ -101,6 +108,18 @@ class Lakefile(_Table):
         return Path(self.olean_folder, *module[:-1], module[-1] + ".olean")
 
 
+class _Package(BaseModel):
+    name: str
+    dir: str | None = None
+    """Of a path dependency."""
+
+
+class Manifest(BaseModel):
+    """The part of `lake-manifest.json` that we need."""
+
+    packages: list[_Package] = []
+
+
 def module_name(parts: tuple[str, ...]) -> str:
-    """A module's name as Lean prints it."""
-    return ".".join(p if p.replace("'", "_").isidentifier() else f"«{p}»" for p in parts)
+    """A module's name, which every release of Lean reads back."""
+    return ".".join(part if _PLAIN_PART.fullmatch(part) else f"«{part}»" for part in parts)

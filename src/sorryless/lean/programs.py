@@ -1,13 +1,17 @@
 """Definitions and statements as the worker exports them, to be run on values."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sorryless.lean.wire import Wire
+
+Purpose = Literal["conjectures", "counterexamples", "instances"]
+"""What a formula is for. The last is for counterexamples among instances as well as values."""
 
 
 class Program(Wire):
     parameters: tuple[int, ...]
     body: list[Any]
+    in_project: bool = False
 
 
 class Constructor(Wire):
@@ -18,14 +22,26 @@ class Constructor(Wire):
     guard: Program
 
 
+class Collection(Wire):
+    """How a set or a map is made from a list, which has the sort `items`."""
+
+    items: int
+    make: Program
+
+
 class Sort(Wire):
-    """`is_opaque` marks a type variable, whose `name` is that of the type it is tested as."""
+    """`is_opaque` marks a type variable, whose `name` is that of the type it is tested as.
+
+    A type of numbers that wrap round has `modulus` of them.
+    """
 
     name: str | None
     is_opaque: bool
     constructors: tuple[Constructor, ...] = ()
     domain: int | None = None
     range: int | None = None
+    modulus: int | None = None
+    collection: Collection | None = None
 
 
 class Symbol(Wire):
@@ -39,6 +55,7 @@ class Symbol(Wire):
     in_project: bool
     is_recursive: bool
     is_constructor: bool
+    has_rules: bool
 
 
 class Var(NamedTuple):
@@ -52,19 +69,25 @@ class App(NamedTuple):
 
 
 class Binder(Wire):
-    """A variable of a `sort`, a `hypothesis`, or a type or instance that tests keep `fixed`."""
+    """A variable of a `sort`, a `hypothesis`, or a type or instance that tests keep `fixed`.
+
+    An index into a `Fin` has both a sort and a hypothesis. An instance that tests vary has `laws`:
+    the classes that would make it behave.
+    """
 
     name: str
     sort: int | None = None
     hypothesis: "Quantified | None" = None
     fixed: str | None = None
+    laws: tuple[str, ...] | None = None
 
 
 class Quantified(Wire):
-    """A statement with its binders in their own order."""
+    """A statement with its binders in their own order. `sides` are its conclusion's arguments."""
 
     binders: tuple[Binder, ...]
     conclusion: Var | App
+    sides: tuple[tuple[str, Var | App], ...] = ()
 
 
 class News(Wire):
@@ -81,6 +104,12 @@ class Formula(News):
 
 class Equations(News):
     clauses: tuple[Quantified, ...]
+
+
+class Operations(News):
+    """Functions that give a value of some sort, each as a symbol and a name to write."""
+
+    operations: tuple[tuple[int, str], ...]
 
 
 class Wish(Wire):

@@ -141,11 +141,24 @@ class Session:
             binders[name] = role
         return binders
 
-    def formula(self, goal: Goal, timeout: float) -> programs.Formula:
-        return self.ask(programs.Formula, "formula", timeout, goal=goal.id)
+    def formula(
+        self, goal: Goal, timeout: float, purpose: programs.Purpose = "conjectures"
+    ) -> programs.Formula:
+        return self.ask(programs.Formula, "formula", timeout, goal=goal.id, purpose=purpose)
 
-    def equations(self, goal: Goal, symbol: int, timeout: float) -> programs.Equations:
-        return self.ask(programs.Equations, "equations", timeout, goal=goal.id, symbol=symbol)
+    def equations(
+        self, goal: Goal, symbol: int, timeout: float, *, rules: bool = False
+    ) -> programs.Equations:
+        """The equations that define a symbol, or the `rules` of an inductive predicate."""
+        fields = {"goal": goal.id, "symbol": symbol, "rules": rules}
+        return self.ask(programs.Equations, "equations", timeout, None, **fields)
+
+    def operations(self, goal: Goal, sort: int, timeout: float) -> programs.Operations:
+        return self.ask(programs.Operations, "operations", timeout, goal=goal.id, sort=sort)
+
+    def native(self, goal: Goal, function: int | str, args: object, timeout: float) -> object:
+        """Runs a symbol, given by its number, or a definition, as Lean has compiled it."""
+        return self.ask(object, "native", timeout, goal=goal.id, function=function, args=args)
 
     def symbols(self, goal: Goal, wishes: Sequence[Wish], timeout: float) -> programs.Granted:
         return self.ask(programs.Granted, "symbols", timeout, goal=goal.id, wishes=wishes)
@@ -214,9 +227,12 @@ class Session:
         """The value of a closed term."""
         return self.ask(str, "evaluate", timeout, goal=goal.id, term=term)
 
-    def tactic(self, goal: Goal, tactic: str, heartbeats: int, timeout: float) -> wire.Outcome:
+    def tactic(
+        self, goal: Goal, tactic: str, heartbeats: int, timeout: float, *, lists_used: bool = False
+    ) -> wire.Outcome:
+        """With `lists_used`, the outcome has the constants used even if goals are left."""
         fields = {"goal": goal.id, "tactic": tactic, "heartbeats": heartbeats}
-        return self.ask(wire.Outcome, "tactic", timeout, None, **fields)
+        return self.ask(wire.Outcome, "tactic", timeout, None, lists_used=lists_used, **fields)
 
     def index_library(self, goal: Goal) -> None:
         """The first `exact?` of a process builds Lean's own index, which no job should pay for."""

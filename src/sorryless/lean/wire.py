@@ -67,6 +67,11 @@ class Support(Wire):
     waits_on: tuple[Dependency, ...]
 
 
+def digest_of(text: str) -> str:
+    """The worker sends canonical texts. A value that was stored has its digests already."""
+    return text if text.startswith(_DIGEST) else _DIGEST + sha256(text.encode()).hexdigest()
+
+
 class Fingerprinted(Wire):
     """A reply that has, for each constant that a user could name, a digest of what it says."""
 
@@ -75,11 +80,7 @@ class Fingerprinted(Wire):
     @field_validator("fingerprints")
     @classmethod
     def _digest(cls, texts: dict[str, str]) -> dict[str, str]:
-        """The worker sends canonical texts. A value that was stored has its digests already."""
-        return {
-            name: text if text.startswith(_DIGEST) else _DIGEST + sha256(text.encode()).hexdigest()
-            for name, text in texts.items()
-        }
+        return {name: digest_of(text) for name, text in texts.items()}
 
 
 class Hole(Wire):

@@ -25,7 +25,8 @@ class Files:
         """Of all on disk that a build can depend on. Loose files import none of each other."""
         if not is_lake_root(self.root):
             return {}
-        return {path: stamp_of(path) for path in (*lean_files(self.root), *self.pins)}
+        sources = lean_files(self.root, through_links=True)
+        return {path: stamp_of(path) for path in (*sources, *self.pins)}
 
     @property
     def pins(self) -> list[Path]:

@@ -1,35 +1,38 @@
 """The import graph of a project's own modules."""
 
 import graphlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from sorryless.lean.lake import Project
+from sorryless.lean.lake import Module, Project
+from sorryless.lean.lakefile import name_parts
 from sorryless.lean.wire import Header
 
 
 class ImportGraph:
     """Which module imports which. A header is read only once something needs it."""
 
-    def __init__(self, project: Project, header_of: Callable[[Path], Header | None]) -> None:
-        self._project = project
+    def __init__(
+        self, modules: Mapping[Path, Module], header_of: Callable[[Path], Header | None]
+    ) -> None:
+        self.modules = modules
         self._header_of = header_of
-        self._paths = {module.name: path for path, module in project.modules.items()}
+        self._paths = {name_parts(module.name): path for path, module in modules.items()}
 
     @cached_property
     def imports(self) -> dict[Path, set[Path]]:
         """For each module, the modules of the project that it imports."""
-        return {path: self.imported_by([path]) for path in self._project.modules}
+        return {path: self.imported_by([path]) for path in self.modules}
 
     def import_names(self, path: Path) -> tuple[str, ...]:
         """Of all that a module imports. A file that is no module has none here."""
-        header = self._header_of(path) if path in self._project.modules else None
+        header = self._header_of(path) if path in self.modules else None
         return header.imports if header else ()
 
     def named(self, names: Iterable[str]) -> set[Path]:
         """Those of the modules that are the project's own."""
-        return {self._paths[name] for name in names if name in self._paths}
+        return {self._paths[parts] for parts in map(name_parts, names) if parts in self._paths}
 
     @cached_property
     def order(self) -> list[Path]:
@@ -65,9 +68,8 @@ class ImportGraph:
     def imported_by(self, paths: Iterable[Path]) -> set[Path]:
         return self.named(name for path in paths for name in self.import_names(path))
 
-    def in_use(self) -> set[Path]:
+    def in_use(self, project: Project) -> set[Path]:
         """The modules that the user builds: the default targets, and all that is built now."""
-        project = self._project
 
         def is_default(path: Path) -> bool:
             lakefile = project.lakefile

@@ -73,7 +73,7 @@ class ProjectHost:
     @property
     def graph(self) -> ImportGraph:
         if self._graph is None:
-            self._graph = ImportGraph(self.project, self.saved_header)
+            self._graph = ImportGraph(self.project.modules, self.saved_header)
         return self._graph
 
     def saved_header(self, path: Path) -> Header | None:

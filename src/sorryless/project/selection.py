@@ -26,13 +26,13 @@ def select(paths: Sequence[Path]) -> list[Selection]:
     loose_folders = []
     for path in map(_absolute, paths or [_current_project()]):
         root = lake_root_of(path)
-        files = list(lean_files(path, into_projects=root is None)) if path.is_dir() else [path]
+        found = lean_files(path, into_projects=root is None, through_links=root is not None)
         if root is None:
             loose_folders.append(path if path.is_dir() else path.parent)
-        for file in files:
+        for file in found if path.is_dir() else [path]:
             # A file and a symlink to it are one file, and must have one writer.
             known = by_root.setdefault(root or lake_root_of(file), {})
-            if file.resolve() not in known or not file.is_symlink():
+            if file.resolve() not in known or file == file.resolve():
                 known[file.resolve()] = file
     return [
         Selection(root or Path(os.path.commonpath(loose_folders)), tuple(files.values()))
@@ -43,11 +43,14 @@ def select(paths: Sequence[Path]) -> list[Selection]:
 def _absolute(path: Path) -> Path:
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
-    if path.is_dir():
-        return path.resolve()
-    if path.suffix != ".lean":
+    if not path.is_dir() and path.suffix != ".lean":
         raise InputError(f"{path}: not a .lean file or a folder")
-    return path.parent.resolve() / path.name
+    real = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+    # A project may link to a folder of sources that is in no project itself.
+    named = Path(os.path.normpath(path.absolute()))
+    if not lake_root_of(real) and (root := lake_root_of(named)):
+        return root.resolve() / named.relative_to(root)
+    return real
 
 
 def _current_project() -> Path:

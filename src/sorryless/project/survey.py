@@ -104,7 +104,7 @@ def _worth_elaborating(
     }
     # A module that the user never builds is not built to look for a hole that no word shows.
     unused = (
-        quiet - graph.in_use() - graph.upstream(sources.keys() - quiet)
+        quiet - graph.in_use(workspace.project) - graph.upstream(sources.keys() - quiet)
         if len(sources) > 1
         else set()
     )

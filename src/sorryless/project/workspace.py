@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
@@ -63,7 +64,7 @@ class Workspace:
         return Judge(self.settings.allow_axiom, self.settings.timeout, lint=True)
 
     def name(self, path: Path) -> str:
-        return path.relative_to(self.root).as_posix()
+        return Path(os.path.relpath(path, self.root)).as_posix()
 
     def until(self, deadline: Deadline) -> Self:
         return replace(self, deadline=deadline)

@@ -11,6 +11,7 @@ from sorryless.lean.wire import Goal, Hole
 from sorryless.premises.select import PremiseSelector
 from sorryless.prover.search.notebook import Notebook
 from sorryless.prover.trace import Trace
+from sorryless.results import Tested
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
 
@@ -96,7 +97,7 @@ class Untestable:
     """The statement could not be run on any input, so more tests would show nothing."""
 
 
-Offer = Proposal | Sketch | Refutation | Suspicion | Untestable
+Offer = Proposal | Sketch | Refutation | Suspicion | Tested | Untestable
 
 Strategy = Callable[[Context], Iterator[Offer]]
 """Yields offers, best first, until one settles the node. Several sketches are rivals."""

@@ -1,22 +1,26 @@
 """Showing that a statement is false: find a counterexample, then prove the negation with it."""
 
+import itertools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 
-from sorryless.evaluate.formulas import Clause, clause_of
+from sorryless.evaluate.formulas import Clause
+from sorryless.evaluate.hunt import Counterexample, Hunt
+from sorryless.evaluate.machine import Unknown
 from sorryless.evaluate.rationals import counterexamples
-from sorryless.evaluate.tester import Evaluation
 from sorryless.judge.disproof import Disproof
-from sorryless.lean import programs, wire
+from sorryless.lean import wire
 from sorryless.lean.connection import WorkerTimeout
 from sorryless.prover.context import Context, Offer, Refutation, Suspicion, Untestable
 from sorryless.prover.rules.rule import AMPLE, QUICK
 from sorryless.prover.script.proof import words
+from sorryless.prover.witness import Witness, named_witness, tested_witness
+from sorryless.results import Tested
 from sorryless.source.site import Site, with_holes
 
-_PROBE_TESTS = 400
+_PROBE_TESTS = 600
+_MOST_CERTIFIED = 3
 _HUNT_TESTS = 10**7
 _PROVING_SECONDS = 3
 _PLAUSIBLE_SECONDS = 4
@@ -26,16 +30,6 @@ _LEAST_TIMEOUT = 0.5
 
 # Lean cannot be interrupted in the middle of a huge number, and a kill takes this long.
 _SECONDS_TO_KILL = 1.5
-
-
-@dataclass(frozen=True)
-class Witness:
-    """Arguments for the statement's binders, with None for a hypothesis that needs a proof."""
-
-    arguments: tuple[str | None, ...]
-    description: str | None
-    is_typed: bool = True
-    """False if the values were chosen without their types in view."""
 
 
 def refutation(context: Context) -> Iterator[Offer]:
@@ -49,70 +43,74 @@ def _tested(context: Context) -> Iterator[Offer]:
     statement = site.statement(lean)
     goals: list[tuple[wire.Goal, wire.Hole | None]] = [(statement, None)] if statement else []
     goals += [(goal, hole) for hole in site.target.holes for goal in site.goals(lean, hole)]
-    evaluations: dict[Clause, Evaluation] = {}
+    hunts: dict[Clause, Hunt] = {}
+    yield Tested(0, "it cannot be put in a form that runs")
     for goal, hole in goals:
-        formula = tester.formula(goal, context.budget.remaining)
-        if formula is None or (clause := clause_of(formula.clause)) in evaluations:
-            continue
-        evaluations[clause] = found = tester.test(
-            clause,
-            _PROBE_TESTS if context.effort == 1 or hole else _HUNT_TESTS,
-            seed=context.effort,
-            go_on=lambda: context.budget.remaining > 0,
-        )
-        if found.counterexample is not None:
-            yield from _from_counterexample(context, goal, hole, formula.clause, found)
-            return
+        done = set(hunts)
+        for hunt, tests in _hunts(context, goal, hole):
+            if hunt.clause in done:
+                break
+            hunts[hunt.clause] = hunt
+            found = hunt.counterexamples(tests, lambda: context.budget.remaining > 0)
+            first = next(found, None)
+            if goal is goals[0][0]:
+                yield hunt.tested
+            if first is not None:
+                yield from _certified(context, goal, hole, hunt, itertools.chain([first], found))
+                return
         if context.budget.remaining < -_LEAST_TIMEOUT:
             return
-    if tester.has_timed_out or any(found.passed for found in evaluations.values()):
+    if tester.has_timed_out or any(hunt.found.passed for hunt in hunts.values()):
         return
-    is_costly = any(found.is_costly for found in evaluations.values())
+    is_costly = any(hunt.found.is_costly for hunt in hunts.values())
     if is_costly and context.budget.remaining < _SECONDS_TO_KILL:
         return
     if statement:
         yield from _without_tests(context, statement)
-    if context.budget.remaining > 0:  # Otherwise a job with more time may do better.
+    # A job with more time may do better, and so may one that has only met no hypotheses yet.
+    is_runnable = any(hunt.can_run for hunt in hunts.values())
+    if context.budget.remaining > 0 and not is_runnable:
         yield Untestable()
+
+
+def _hunts(context: Context, goal: wire.Goal, hole: wire.Hole | None) -> Iterator[tuple[Hunt, int]]:
+    """Each with its number of tests. A counterexample with the usual instances is the best kind."""
+    tester = context.tester
+    if (formula := tester.formula(goal, context.budget.remaining, "counterexamples")) is None:
+        return
+    yield Hunt(tester, goal, formula), _PROBE_TESTS
+    if any(binder.fixed == "inferInstance" for binder in formula.clause.binders):
+        lawless = tester.formula(goal, context.budget.remaining, "instances")
+        if lawless and any(binder.laws is not None for binder in lawless.clause.binders):
+            yield Hunt(tester, goal, lawless, context.effort), _PROBE_TESTS * context.effort**2
+    if context.effort > 1 and not hole:
+        yield Hunt(tester, goal, formula, context.effort), _HUNT_TESTS
 
 
 def _timeout(context: Context) -> float:
     return max(context.budget.remaining / 4, _LEAST_TIMEOUT)
 
 
-def _from_counterexample(
+def _certified(
     context: Context,
     goal: wire.Goal,
     hole: wire.Hole | None,
-    clause: programs.Quantified,
-    found: Evaluation,
+    hunt: Hunt,
+    found: Iterator[Counterexample],
 ) -> Iterator[Offer]:
     """A guess is worth a short try at the negation, and is no evidence if that fails."""
-    if not found.is_guess:
-        context.budget.extend()
-    witness = tested_witness(context, clause, found.counterexample or ())
-    yield from _disproofs(context, goal, hole, witness)
-    if not found.is_guess:
-        where = f"the hole on line {hole.line}" if hole else "it"
-        values = f" for {witness.description}" if witness.description else ""
-        yield Suspicion(f"tests suggest that {where} is false{values}")
-
-
-def tested_witness(
-    context: Context, clause: programs.Quantified, values: tuple[object, ...]
-) -> Witness:
-    arguments: list[str | None] = []
-    shown, remaining = [], iter(values)
-    for binder in clause.binders:
-        if binder.sort is None:
-            arguments.append(binder.fixed)
-            if binder.fixed not in (None, "inferInstance"):
-                shown.append(f"{binder.name} = {binder.fixed}")
-            continue
-        value = next(remaining)
-        arguments.append(context.tester.values.text(binder.sort, value, is_argument=True))
-        shown.append(f"{binder.name} = {context.tester.values.text(binder.sort, value)}")
-    return Witness(tuple(arguments), ", ".join(shown) or None)
+    tried: set[Witness] = set()
+    for inputs, is_guess in itertools.islice(found, _MOST_CERTIFIED):
+        with suppress(Unknown):
+            if (witness := tested_witness(context.tester, hunt.statement, inputs)) in tried:
+                continue
+            if not is_guess and not tried:
+                context.budget.extend()
+                where = f"the hole on line {hole.line}" if hole else "it"
+                values = f" for {witness.description}" if witness.description else ""
+                yield Suspicion(f"tests suggest that {where} is false{values}")
+            tried.add(witness)
+            yield from _disproofs(context, goal, hole, witness)
 
 
 def _without_tests(context: Context, statement: wire.Goal) -> Iterator[Offer]:
@@ -124,12 +122,12 @@ def _without_tests(context: Context, statement: wire.Goal) -> Iterator[Offer]:
     fractions = counterexamples(_unfolded(context, statement), lambda: context.budget.remaining > 0)
     if values := next(fractions, None):
         context.budget.extend()
-        yield from _disproofs(context, statement, None, _named_witness(binders, values, "Rat"))
+        yield from _disproofs(context, statement, None, named_witness(binders, values, "Rat"))
     found = _plausible(context, statement)
     guesses = [dict.fromkeys(binders, guess) for guess in ("0", "1")]
     for values in [found] if found or not binders else guesses:
         if context.budget.remaining > 0 or found:
-            witness = _named_witness(binders, values, "Int")
+            witness = named_witness(binders, values, "Int")
             yield from _disproofs(context, statement, None, witness, is_likely=bool(found))
 
 
@@ -164,14 +162,6 @@ def _plausible(context: Context, statement: wire.Goal) -> dict[str, str]:
     return values
 
 
-def _named_witness(binders: Mapping[str, str], values: Mapping[str, str], type_: str) -> Witness:
-    fixed = {"proof": None, "instance": "inferInstance", "type": type_}
-    data = {name: values.get(name, "default") for name in binders if binders[name] not in fixed}
-    arguments = tuple(fixed[binders[n]] if n not in data else f"({data[n]})" for n in binders)
-    description = ", ".join(f"{name} = {value}" for name, value in data.items())
-    return Witness(arguments, description or None, is_typed=False)
-
-
 def _disproofs(
     context: Context,
     goal: wire.Goal,
@@ -183,27 +173,28 @@ def _disproofs(
     if (negated := _negated(context, goal)) is None:
         return
     statement, negation = negated
-    arguments = list(witness.arguments)
-    while arguments and arguments[-1] is None:
-        arguments.pop()  # Left as premises, they are decided together with the conclusion.
 
     def proof(tactic: str) -> str:
-        applied = " ".join(["@h", *(argument or f"(by {tactic})" for argument in arguments)])
+        applied = " ".join(["@h", *(a.text(f"by {tactic}") for a in witness.arguments)])
         return f"fun h =>\n  absurd ({applied}) (by {tactic})"
+
+    def offer(text: str) -> Refutation:
+        disproof = Disproof(statement, text, witness.description, witness.remarks)
+        return Refutation(goal, disproof, hole)
 
     if not (witness.is_typed or _proves(context, negation, proof("sorry"), AMPLE)):
         return
     if _proves(context, negation, decided := proof("decide +kernel"), heartbeats=0):
-        yield Refutation(goal, Disproof(statement, decided, witness.description), hole)
-    drafts = context.site.drafted(context.lean, f"{statement} := {proof('sorry')}")
+        yield offer(decided)
+    # With `h` at hand, search could prove anything by values other than those that are shown.
+    drafts = context.site.drafted(context.lean, f"{statement} := {proof('clear h; sorry')}")
     seconds = _PROVING_SECONDS * context.effort if is_likely else _BLIND_SECONDS
     if (
         len(drafts) == 1
         and not drafts[0].target.errors
         and (found := context.solve(drafts[0], seconds))
     ):
-        body = drafts[0].filled(found).removeprefix(f"{statement} := ")
-        yield Refutation(goal, Disproof(statement, body, witness.description), hole)
+        yield offer(drafts[0].filled(found).removeprefix(f"{statement} := "))
 
 
 def _proves(context: Context, negation: Site, term: str, heartbeats: int) -> bool:

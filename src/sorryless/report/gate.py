@@ -9,12 +9,32 @@ from typing import get_args
 from urllib.parse import quote
 from xml.etree import ElementTree
 
-from sorryless.ci.findings import CHECKS, Fate, GateFinding, GateResult
+from sorryless.ci.findings import CHECKS, Check, Fate, GateFinding, GateResult
 from sorryless.markdown import code, prose
 
 # GitHub's limit on a step summary is 1 MiB.
 _MOST_SUMMARY_ROWS = 200
 _LONGEST_MESSAGE = 1000
+
+_SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+_IF_MEANT = "If that is meant, run `sorryless ci accept --loosen`."
+_RULES: dict[Check, tuple[str, str]] = {
+    "build": ("The project does not build.", "Run `lake build`, or `sorryless repair`."),
+    "kernel": ("The kernel rejects a built module.", "Remove what bypasses the kernel."),
+    "regression": ("A declaration was proved, and is not.", "Run `sorryless repair`."),
+    "hole": ("There is a new hole.", f"Run `sorryless prove`. {_IF_MEANT}"),
+    "axiom": ("A declaration rests on a new axiom.", f"See `sorryless ci why`. {_IF_MEANT}"),
+    "statement": ("A theorem is gone, or says something else.", _IF_MEANT),
+    "claim": ("A claim fails.", "Run `sorryless ci claims`."),
+    "perturb": ("A claim does not notice a planted fault.", "Run `sorryless ci perturb`."),
+    "orphan": ("Nothing builds a Lean file.", "Import it, or delete it."),
+    "blueprint": ("The blueprint disagrees with the Lean source.", "Correct its names and marks."),
+    "step": ("A step fails.", "Run its command in the project's root."),
+    "budget": ("A ceiling is passed.", "Lower the cost, or raise the ceiling in sorryless.toml."),
+    "docs": ("A link leads nowhere.", "Correct the link."),
+    "drift": ("A derived file is not current.", "Run `sorryless ci emit`."),
+    "baseline": ("The baseline is behind, or the policy is looser.", "Run `sorryless ci accept`."),
+}
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
@@ -28,7 +48,8 @@ def _text_lines(result: GateResult) -> Iterator[str]:
     for claim in result.claims:
         yield f"PASS {claim.name}" if claim.passed else f"FAIL {claim.name}: {claim.reason}"
     for step in result.steps:
-        yield f"step {step.id}: {step.status}"
+        reason = f": {step.message}" if step.status == "skipped" and step.message else ""
+        yield f"step {step.id}: {step.status}{reason}"
     for status in get_args(Fate):
         for mutant in (mutant for mutant in result.mutants if mutant.status == status):
             yield f"{status}: {mutant.name}, {mutant.file}:{mutant.line}: {mutant.reason}"
@@ -97,12 +118,21 @@ def sarif(result: GateResult) -> Iterator[str]:
             "locations": [location],
         }
 
+    def rule(check: Check) -> dict[str, object]:
+        fault, remedy = _RULES[check]
+        return {
+            "id": check,
+            "shortDescription": {"text": fault},
+            "fullDescription": {"text": f"{fault} {remedy}"},
+            "help": {"text": remedy},
+        }
+
     run = {
-        "tool": {"driver": {"name": "Sorryless", "rules": [{"id": check} for check in CHECKS]}},
+        "tool": {"driver": {"name": "Sorryless", "rules": [rule(check) for check in CHECKS]}},
         "columnKind": "unicodeCodePoints",
         "results": [located(finding) for finding in result.findings],
     }
-    yield json.dumps({"version": "2.1.0", "runs": [run]}, indent=2)
+    yield json.dumps({"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
 
 
 def junit(result: GateResult) -> Iterator[str]:

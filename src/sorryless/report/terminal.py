@@ -175,9 +175,10 @@ def shortened(goal: str) -> list[str]:
 
 
 def _details(target: TargetResult) -> list[str]:
-    lines = list(target.notes)
-    if target.counterexample:
-        lines.append(f"false for {target.counterexample}")
+    lines = [f"false for {target.counterexample}"] if target.counterexample else []
+    lines += target.notes
+    if target.status == "open" and target.tested and str(target.tested) not in lines:
+        lines.append(str(target.tested))
     if target.certificate:
         lines.append(f"its negation is proved in {target.certificate}")
     if target.waits_on:

@@ -85,6 +85,10 @@ class Recorder:
             text = f"{len(result.trace)} rules were tried"
             self._store.log("rules", node.id, text, rules=result.trace, ending=result.ending)
         graph.note(node.id, notes=tuple(dict.fromkeys((*node.notes, *result.notes))))
+        if result.tested:
+            graph.note(node.id, tested=result.tested.or_else(node.tested))
+        if result.refused and not result.proof:
+            graph.note(node.id, lost_proof=result.refused)
         if result.doubt is not None:
             graph.note(node.id, doubt=result.doubt or None)
         if result.cap:

@@ -83,6 +83,9 @@ def route(situation: Situation) -> Route:
     untried = [a for a in situation.approaches if a.name not in tried]
     if any(attempt.ending == "untestable" for attempt in situation.attempts):
         untried = [approach for approach in untried if approach.way is not Way.NEGATE]
+    refusals = [attempt.error for attempt in situation.attempts if attempt.ending == "refused"]
+    if is_refused := len(set(refusals)) < len(refusals):
+        untried = [approach for approach in untried if approach.uses_model]
     can_go_on = situation.remaining > _WORTHWHILE_SECONDS and len(situation.attempts) < MOST_ROUTES
 
     if situation.state is State.FALSE:
@@ -105,6 +108,8 @@ def route(situation: Situation) -> Route:
         return _choice(situation, untried)
     if MODEL in untried and len(situation.attempts) < MOST_ROUTES:
         return Route(Way.PROVE, "search has spent the budget, and the model is yet to try", MODEL)
+    if is_refused:
+        return Route(Way.PARK, "its proofs are refused for the same reason each time")
     if len(situation.attempts) >= MOST_ROUTES:
         return Route(Way.PARK, f"it has had all of its {MOST_ROUTES} routes")
     if not can_go_on or any(attempt.ending == "exhausted" for attempt in situation.attempts):

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Literal
 
 from sorryless.judge.disproof import Disproof
-from sorryless.results import Status
+from sorryless.results import Status, Tested
 from sorryless.source.proposal import Proposal
 
 
@@ -30,7 +30,9 @@ _STATUSES: dict[State, Status] = {
 }
 
 
-Ending = Literal["proved", "disproved", "split", "suspect", "untestable", "exhausted", "failed"]
+Ending = Literal[
+    "proved", "disproved", "split", "suspect", "refused", "untestable", "exhausted", "failed"
+]
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,7 @@ class Node:
     notes: tuple[str, ...] = ()
     lost_proof: str | None = None
     """Why a proof that was found is not in the file."""
+    tested: Tested | None = None
 
     @property
     def status(self) -> Status:

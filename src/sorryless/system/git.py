@@ -1,5 +1,6 @@
 """Asking git about the sources and their revisions."""
 
+import os
 from pathlib import Path
 
 from sorryless.errors import EnvironmentFault, InputError
@@ -39,7 +40,7 @@ class Revision:
         if found is None:
             advice = "a shallow clone must fetch it"
             raise InputError(f"--since {name}: git has no such revision here; {advice}")
-        self.root, self.commit = root, found.strip()
+        self.root, self.name, self.commit = root, name, found.strip()
 
     def text(self, name: str) -> str | None:
         """None if the revision has no such file. If it has, a failure to read it is a fault."""
@@ -48,11 +49,16 @@ class Revision:
         return self._must("cat-file", "blob", f"{self.commit}:./{name}").removeprefix("\ufeff")
 
     def changed_files(self) -> list[str]:
-        """The files that differ in the work tree, and those that git does not have yet."""
-        flags = "-z", "--name-only", "--no-renames", "--relative"
+        """The files that differ in the work tree, and those that git does not have yet.
+
+        Those of the repository that are outside the project start with `..`.
+        """
+        top = self._must("rev-parse", "--show-toplevel").removesuffix("\n")
+        flags = "-z", "--name-only", "--no-renames", "--no-relative"
         listed = self._must("diff", *flags, self.commit, "--")
-        listed += self._must("ls-files", "-z", "--others", "--exclude-standard")
-        return sorted(filter(None, set(listed.split("\0"))))
+        listed += self._must("-C", top, "ls-files", "-z", "--others", "--exclude-standard")
+        names = filter(None, set(listed.split("\0")))
+        return sorted(os.path.relpath(Path(top, name), self.root) for name in names)
 
     def _must(self, *args: str) -> str:
         if (output := ask_git(self.root, "--literal-pathspecs", *args)) is None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from sorryless.ci.findings import Affected
 from sorryless.ci.gate.baseline import LOCK_FILE, Baseline
 from sorryless.ci.gate.declarations import Declared, closure, users_in
+from sorryless.ci.gate.inspection import AuditedProject
 from sorryless.errors import InputError
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.lake import PINS
@@ -30,13 +31,21 @@ class _AffectsEverything(Exception):
 def affected_by(
     workspace: Workspace,
     since: Revision,
-    declarations: Sequence[Declared],
+    seen: AuditedProject,
     older: Baseline,
     pins: Sequence[str],
 ) -> Affected:
-    modules = workspace.project.modules
-    files = [name for name in since.changed_files() if not _cannot_affect_lean(name, pins)]
+    modules, declarations, listed = (
+        workspace.project.modules,
+        seen.declarations,
+        since.changed_files(),
+    )
+    files = [name for name in listed if not _cannot_affect_lean(name, pins)]
+    elsewhere = {(workspace.root / name).resolve() for name in seen.files_elsewhere}
     try:
+        for name in listed:
+            if (workspace.root / name).resolve() in elsewhere:
+                raise _AffectsEverything(f"{name} has changed")
         changed = {d for name in files for d in _changed_in(workspace, since, name, declarations)}
     except _AffectsEverything as unknown:
         names = tuple(declared.name for declared in declarations)

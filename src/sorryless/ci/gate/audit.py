@@ -13,16 +13,27 @@ from pydantic import BaseModel, ValidationError
 
 from sorryless.ci.findings import GateFinding
 from sorryless.errors import InputError, first_line
-from sorryless.lean.built import Built, declarations_of, replay
+from sorryless.lean.built import (
+    Built,
+    Example,
+    Meaning,
+    Meanings,
+    declarations_of,
+    examples_in,
+    modules_with_example_macros,
+    replay,
+)
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.document import Document
 from sorryless.lean.lake import BrokenImport, state_folder
+from sorryless.lean.lakefile import name_parts
 from sorryless.lean.session import Session
-from sorryless.lean.wire import Declaration
+from sorryless.lean.wire import Fingerprinted
+from sorryless.project.modules import ImportGraph
 from sorryless.project.workspace import Workspace
 from sorryless.results import Progress
 from sorryless.settings import cache_folder
-from sorryless.source.text import SourceText
+from sorryless.source.text import SourceText, read_bytes
 
 _PARTS = (".olean", ".olean.server", ".olean.private")
 _REPLAYED = re.compile(r"while replaying declaration '(.*)':")
@@ -39,10 +50,11 @@ class ModuleAudit(BaseModel):
 class Auditor:
     """Reads built modules, has the kernel replay them, and caches both for each version."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, graph: ImportGraph) -> None:
         self.findings: list[GateFinding] = []
         self._workspace = workspace
-        self._modules = workspace.project.modules
+        self._graph = graph
+        self._modules = graph.modules
         self._keys: dict[Path, str] = {}
         self._records: dict[Path, ModuleAudit] = {}
         self._folder = audit_folder(workspace.root)
@@ -63,7 +75,7 @@ class Auditor:
     def _key(self, path: Path) -> str:
         olean = self._modules[path].olean
         files = [path, *(olean.with_suffix(part) for part in _PARTS), olean.with_suffix(".trace")]
-        beneath = sorted(self._keys.get(other, "") for other in self._workspace.graph.imports[path])
+        beneath = sorted(self._keys.get(other, "") for other in self._graph.imports[path])
         own = (_digest(file.read_bytes()) for file in files if file.exists())
         return _digest(" ".join([self._workspace.host.binary.parent.name, *beneath, *own]).encode())
 
@@ -77,14 +89,22 @@ class Auditor:
         workspace = self._workspace
         workspace.listener(Progress(f"Auditing {len(paths)} modules"))
         try:
-            with importing(workspace, [self._modules[p].name for p in paths]) as document:
+            with importing(workspace, [self._modules[p].name for p in paths]) as imports:
+                names = tuple(module.name for module in self._modules.values())
+                document = replace(imports, project_modules=names)
                 workspace.ask(Session.load, document)  # A clash must not cost a replay.
                 with ThreadPoolExecutor(1) as thread:
                     replayed = thread.submit(self._replay, document, paths)
                     found = workspace.ask(lambda s: [self._built(s, p) for p in paths], document)
+                    with_macros = workspace.ask(modules_with_example_macros, document)
                 errors = replayed.result()
-            for path, declarations in zip(paths, found, strict=True):
-                self._keep(path, [*declarations, *self._open_examples(path)], errors.get(path))
+            # An example is written by its keyword or by a macro, so other files can have none.
+            chosen = self._graph.named(with_macros) | {p for p in paths if "example" in _text(p)}
+            examples = workspace.in_parallel(
+                lambda p: self._examples(p) if p in chosen else [], paths
+            )
+            for path, declarations, own in zip(paths, found, examples, strict=True):
+                self._keep(path, [*declarations, *own], errors.get(path))
         except (WorkerFault, InputError) as error:
             if len(paths) > 1:
                 self._read(paths[: len(paths) // 2])
@@ -95,17 +115,16 @@ class Auditor:
                 self.findings.append(GateFinding("build", name, name, 1, text))
 
     def _built(self, session: Session, path: Path) -> list[Built]:
-        return sorted(
-            declarations_of(session, self._modules[path].name), key=lambda d: (d.line, d.name)
-        )
+        found = declarations_of(session, self._modules[path].name, _text(path))
+        return sorted(found, key=lambda built: (built.line, built.name))
 
     def _replay(self, document: Document, paths: list[Path]) -> dict[Path, str]:
         """After a module that fails, the rest are replayed on top of it."""
         workspace, errors = self._workspace, {}
         while paths:
-            own = {self._modules[path].name for path in paths}
+            own = {name_parts(self._modules[path].name) for path in paths}
             imported = dict.fromkeys(
-                n for p in paths for n in workspace.graph.import_names(p) if n not in own
+                n for p in paths for n in self._graph.import_names(p) if name_parts(n) not in own
             )
             oleans = [self._modules[path].olean for path in paths]
             with closing(Session(workspace.host.start_worker)) as session:
@@ -114,25 +133,12 @@ class Auditor:
             errors[paths[failure.index]], paths = failure.error, paths[failure.index + 1 :]
         return errors
 
-    def _open_examples(self, path: Path) -> Iterator[Built]:
-        """An `example` leaves no constant, so Lean must elaborate it again to find a hole.
-
-        No file can have one without the keyword. The proofs of its theorems are not run.
-        """
-        if b"example" not in (raw := path.read_bytes()):
-            return
-        for found in self._workspace.quick_snapshot(path, SourceText(raw)).declarations.values():
-            if found.name is None and found.has_holes:
-                name = name_in_baseline(found)
-                yield Built(
-                    constant=name,
-                    name=name,
-                    kind="theorem",
-                    is_private=True,
-                    line=found.line,
-                    has_own_hole=True,
-                    fingerprints={"own": name},
-                )
+    def _examples(self, path: Path) -> list[Built]:
+        """An `example` leaves no constant, so Lean must elaborate it again."""
+        text = _text(path)
+        whole = self._workspace.document(path, text)
+        header = replace(whole, text=text.encode()[: whole.header.stop].decode())
+        return [*map(_as_built, self._workspace.ask(lambda s: examples_in(s, text), header))]
 
     def _keep(self, path: Path, declarations: list[Built], error: str | None) -> None:
         record = ModuleAudit(key=self._keys[path], declarations=declarations, kernel_error=error)
@@ -161,8 +167,8 @@ def importing(workspace: Workspace, modules: Sequence[str]) -> Iterator[Document
 
     For the root of an executable Lake neither builds nor locates anything, so that is done here.
     """
-    project, named = workspace.project, set(modules)
-    programs = [p for p, m in project.modules.items() if m.is_program and m.name in named]
+    project = workspace.project
+    programs = sorted(p for p in workspace.graph.named(modules) if project.modules[p].is_program)
     if error := project.build(programs, workspace.deadline):
         raise BrokenImport(f"an import does not build: {error}")
     beneath = [name for program in programs for name in workspace.graph.import_names(program)]
@@ -177,10 +183,27 @@ def importing(workspace: Workspace, modules: Sequence[str]) -> Iterator[Document
         yield document
 
 
-def name_in_baseline(declaration: Declaration) -> str:
+def example_name(example: Fingerprinted) -> str:
     """An `example` is known by what it states, since its line may change."""
-    stated = _digest("".join(declaration.fingerprints.values()).encode())
-    return declaration.name or f"example {stated[:8]}"
+    return f"example {_digest(''.join(example.fingerprints.values()).encode())[:8]}"
+
+
+def _as_built(example: Example) -> Built:
+    name = example_name(example)
+    meaning = Meaning(fingerprint=name)
+    return Built(
+        constant=name,
+        name=name,
+        kind="example",
+        is_private=True,
+        line=example.line,
+        meanings=Meanings(signature=meaning, whole=meaning, format_1=meaning),
+        uses=example.uses,
+    )
+
+
+def _text(path: Path) -> str:
+    return SourceText(read_bytes(path)).text
 
 
 def _digest(content: bytes) -> str:

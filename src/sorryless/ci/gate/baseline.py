@@ -16,7 +16,7 @@ from sorryless.errors import InputError
 from sorryless.settings import first_fault, parsed, read_text
 
 LOCK_FILE = "sorryless.lock"
-FORMAT = 1
+FORMAT = 2
 
 _HEAD = "# The baseline of `sorryless ci`. Commit it, and change it with `sorryless ci accept`."
 
@@ -35,16 +35,21 @@ class BaselineEntry(BaseModel):
     statement: str
     kind: _Kind = "theorem"
     axioms: tuple[str, ...] = ()
+    placeholder: bool = False
+    """The definition's whole body is a hole, so giving it one changes no statement."""
+    claim: bool = False
 
     @staticmethod
     def of(declared: Declared) -> "BaselineEntry":
-        is_theorem = declared.built.kind in ("theorem", "axiom")
-        public: _Kind = "theorem" if is_theorem else "definition"
+        built = declared.built
+        public: _Kind = "theorem" if built.kind in ("theorem", "axiom") else "definition"
         return BaselineEntry(
             status=declared.status,
             statement=declared.statement,
-            kind="private" if declared.built.is_private else public,
+            kind="private" if built.is_private or not built.is_declared else public,
             axioms=declared.axioms,
+            placeholder=declared.is_placeholder,
+            claim=built.is_claim,
         )
 
 
@@ -52,6 +57,7 @@ class _LockFile(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     format: int
+    strict: bool = False
     declarations: dict[str, BaselineEntry]
     known: dict[Check, list[str]] = {}
     counts: dict[str, int] = {}
@@ -66,6 +72,9 @@ class Baseline:
     """Findings that were there already, by their checks and names."""
     counts: dict[str, int] = field(default_factory=dict)
     """The lowest count that each step with a ceiling has printed."""
+    is_strict: bool = False
+    """Whether progress is red until it is accepted, unless the policy says otherwise."""
+    format: int = FORMAT
     text: str = field(default="", compare=False)
 
     def finding(self, check: Check, name: str, message: str, blocking: bool = True) -> GateFinding:
@@ -77,7 +86,10 @@ class Baseline:
         return "\n".join(self._lines()) + "\n"
 
     def _lines(self) -> Iterator[str]:
-        yield from (_HEAD, f"format = {FORMAT}", "", "[declarations]")
+        yield from (_HEAD, f"format = {self.format}")
+        if self.is_strict and self.format > 1:
+            yield "strict = true"
+        yield from ("", "[declarations]")
         seen: Counter[str] = Counter()
         for name, entry in sorted(self.entries, key=lambda pair: (pair[0], repr(pair[1]))):
             seen[name] += 1
@@ -111,7 +123,7 @@ def baseline_from(text: str, origin: str) -> Baseline:
         raise InputError(f"{origin}: {cause}; restore it from version control") from None
     entries = [(_NUMBER.sub("", key), entry) for key, entry in file.declarations.items()]
     known = {(check, name) for check, names in file.known.items() for name in names}
-    return Baseline(entries, known, file.counts, text)
+    return Baseline(entries, known, file.counts, file.strict or file.format == 1, file.format, text)
 
 
 def _quoted(value: object) -> str:

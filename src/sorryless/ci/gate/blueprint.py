@@ -52,6 +52,8 @@ class Blueprint:
     proved: list[Citation] = field(default_factory=list)
     r"""The names that are marked as proved, each at the `\leanok` of its proof."""
     findings: list[GateFinding] = field(default_factory=list)
+    is_generated: bool = False
+    """Some of it is built from the declarations, as by LeanArchitect. That part is not read."""
 
 
 def read_blueprint(root: Path, start: str) -> Blueprint:
@@ -83,10 +85,6 @@ def read_blueprint(root: Path, start: str) -> Blueprint:
             stated = labelled.get(proof.proves) if proof.proves else proof.follows
             names = [*(stated.names if stated else ()), *proof.names]
             blueprint.proved += [Citation(name, *proof.marked_at) for name in names]
-            if not names:
-                what = proof.proves or (stated.labels[0] if stated and stated.labels else "a proof")
-                text = "is marked as proved, but names nothing in Lean"
-                blueprint.findings.append(Citation(what, *proof.marked_at).finding(text))
     return blueprint
 
 
@@ -107,7 +105,9 @@ def _commands(
         name = argument.strip()
         places = (f.parent / n for f in (*within[:1], path) for n in (f"{name}.tex", name))
         inner = next((place.resolve() for place in places if place.is_file()), None)
-        if inner is None:
+        if ".lake" in Path(name).parts:
+            blueprint.is_generated = True
+        elif inner is None:
             message = "is not there, so what it says cannot be checked"
             blueprint.findings.append(Citation(name, file, line).finding(message))
         elif inner not in (*within, path):

@@ -53,7 +53,12 @@ def counts_of(policy: Policy, results: Sequence[StepResult]) -> dict[str, int | 
 
 
 def count_findings(
-    policy: Policy, results: Sequence[StepResult], baseline: Baseline, older: Baseline
+    policy: Policy,
+    results: Sequence[StepResult],
+    baseline: Baseline,
+    older: Baseline,
+    *,
+    is_strict: bool,
 ) -> Iterator[GateFinding]:
     steps = {step.id: step for step in policy.steps if step.ceiling is not None}
     for name in sorted(baseline.counts.keys() - steps.keys()):
@@ -68,4 +73,6 @@ def count_findings(
             yield policy.finding("budget", name, message, step.blocking)
         elif count < most:
             message = f"the step {name} is down to {count}; {ACCEPT} to keep it so"
-            yield policy.finding("baseline", name, message, step.blocking and kept is not None)
+            yield policy.finding(
+                "baseline", name, message, is_strict and step.blocking and kept is not None
+            )

@@ -13,9 +13,10 @@ from sorryless.ci.findings import GateFinding, Warmed
 from sorryless.ci.policy import Policy
 from sorryless.deadline import Deadline, Stopped
 from sorryless.errors import EnvironmentFault
+from sorryless.project.modules import ImportGraph
 from sorryless.project.workspace import Workspace
 from sorryless.results import Progress
-from sorryless.system import process
+from sorryless.system import git, process
 
 _PAUSES_SECONDS = (1, 5)
 
@@ -47,6 +48,8 @@ class ProjectBuild:
         self.wanted: list[Path] = []
         """The modules that the targets reach, in import order."""
         self.built: set[Path] = set()
+        self.graph = workspace.graph
+        """With the path dependencies in the same repository, which are as much the project's."""
         self._workspace = workspace
         self._policy = policy
         self._deadline = Deadline(policy.options.timeout)
@@ -64,15 +67,21 @@ class ProjectBuild:
 
     def _build_and_check(self) -> Iterator[GateFinding]:
         workspace = self._workspace
-        done, wanted = self._build(), self._wanted()
+        done = self._build()
+        repository = git.repository_of(workspace.root) or workspace.root
+        if others := workspace.project.modules_of_path_dependencies(repository):
+            self.graph = ImportGraph(
+                others | workspace.project.modules, workspace.host.saved_header
+            )
+        wanted = self._wanted()
         if done.returncode == 0 and (missing := self._missing(wanted)):
             # Lake trusts a trace, which a cache may have restored without all that it is for.
             for path in missing:
-                workspace.project.modules[path].olean.with_suffix(".trace").unlink(missing_ok=True)
+                self.graph.modules[path].olean.with_suffix(".trace").unlink(missing_ok=True)
             done = self._build()
         missing = self._missing(wanted)
         self.key, self.wanted = cache_key(workspace.root, self._policy), wanted
-        self.built = set(wanted) - workspace.graph.downstream(missing)
+        self.built = set(wanted) - self.graph.downstream(missing)
         if done.returncode:
             yield from self._errors(done)
         elif missing:
@@ -116,8 +125,7 @@ class ProjectBuild:
         return attempt()
 
     def _entries(self) -> list[Path]:
-        modules = self._workspace.project.modules
-        return [path for path, module in modules.items() if module.name in self._policy.claims]
+        return sorted(self._workspace.graph.named(self._policy.claims))
 
     def _wanted(self) -> list[Path]:
         workspace, lakefile = self._workspace, self._workspace.project.lakefile
@@ -127,8 +135,8 @@ class ProjectBuild:
             for path in workspace.project.modules
             if lakefile.is_root_of(targets, path.relative_to(workspace.root))
         ]
-        wanted = workspace.graph.upstream([*roots, *self._entries()])
-        return [path for path in workspace.graph.order if path in wanted]
+        wanted = self.graph.upstream([*roots, *self._entries()])
+        return [path for path in self.graph.order if path in wanted]
 
     def _missing(self, paths: list[Path]) -> list[Path]:
         def is_whole(olean: Path) -> bool:
@@ -136,7 +144,7 @@ class ProjectBuild:
                 f.is_file() and f.stat().st_size for f in (olean, olean.with_suffix(".ilean"))
             )
 
-        return [path for path in paths if not is_whole(self._workspace.project.modules[path].olean)]
+        return [path for path in paths if not is_whole(self.graph.modules[path].olean)]
 
     def _errors(self, done: _Done) -> Iterator[GateFinding]:
         """Lake's status has decided already. Its words only say where to point."""

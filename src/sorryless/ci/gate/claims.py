@@ -9,28 +9,25 @@ from sorryless.errors import InputError, first_line
 from sorryless.judge.demands import forbidden_axioms
 from sorryless.lean.built import claim_named
 from sorryless.lean.connection import WorkerFault
-from sorryless.lean.document import Draft
 from sorryless.lean.session import Session
 from sorryless.project.workspace import Workspace
 from sorryless.results import Progress
 from sorryless.settings import Settings
 
-_PLANTED = "sorryless_planted"
-
 
 class ClaimFailure(NamedTuple):
     """Why a claim fails. Code decides by `kind`, and `reason` is for people."""
 
-    kind: Literal["missing", "no claim", "hole", "axiom", "crash", "false"]
+    kind: Literal["missing", "no claim", "hole", "axiom", "crash", "false", "unchecked"]
     reason: str
 
 
 def failure_of(
-    lean: Session, name: str, settings: Settings, draft: Draft | None = None
+    lean: Session, name: str, settings: Settings, *, planted: bool = False
 ) -> ClaimFailure | None:
     """Checks one claim, at the end of the open file."""
     try:
-        claim = claim_named(lean, name, settings.timeout, draft=draft)
+        claim = claim_named(lean, name, settings.timeout, planted=planted)
     except WorkerFault as fault:
         return ClaimFailure("crash", f"it crashes: {fault}")
     if claim.kind == "missing":
@@ -44,9 +41,12 @@ def failure_of(
     if claim.printed:
         panic = first_line(claim.printed.partition("backtrace")[0])
         return ClaimFailure("crash", f"it crashes: {panic}")
-    return (
-        ClaimFailure("false", "it is false") if claim.kind == "bool" and not claim.value else None
-    )
+    if claim.replaced and claim.value is None:
+        reason = f"{claim.replaced} is compiled to other code, and the kernel cannot evaluate it"
+        return ClaimFailure("unchecked", reason)
+    if claim.kind == "bool" and not claim.value:
+        return ClaimFailure("false", "it is false")
+    return None
 
 
 def check_claims(
@@ -62,7 +62,7 @@ def check_claims(
                 lean.load()
                 failures = {name: failure_of(lean, name, workspace.settings) for name in names}
                 passed = [name for name in names if plant and not failures[name]]
-                unwired |= _unwired(lean, document.text, passed, workspace.settings)
+                unwired |= _unwired(lean, passed, workspace.settings)
         except (InputError, WorkerFault) as error:
             failure = ClaimFailure("missing", f"its entry {entry} cannot be imported: {error}")
             failures = dict.fromkeys(names, failure)
@@ -72,19 +72,10 @@ def check_claims(
     return results, unwired
 
 
-def _unwired(
-    lean: Session, imports: str, names: list[str], settings: Settings
-) -> Iterator[tuple[str, str]]:
-    """A false twin of each claim is made in the worker's memory, and checked as the claim was."""
-    expected, text = {}, imports
-    for number, name in enumerate(names):
-        twin = f"{_PLANTED}_{number}"
-        if claim_named(lean, name, settings.timeout, run=False).kind == "bool":
-            expected[name], text = "false", f"{text}def {twin} : Bool := Bool.not {name}\n"
-        else:
-            expected[name], text = "hole", f"{text}theorem {twin} : ¬ type_of% @{name} := sorry\n"
-    draft = Draft(0, text)
-    for number, name in enumerate(names):
-        failure = failure_of(lean, f"{_PLANTED}_{number}", settings, draft)
-        if failure is None or failure.kind != expected[name]:
+def _unwired(lean: Session, names: list[str], settings: Settings) -> Iterator[tuple[str, str]]:
+    """The opposite of each claim is made in the worker's memory, and checked as the claim was."""
+    for name in names:
+        is_bool = claim_named(lean, name, settings.timeout, run=False).kind == "bool"
+        failure = failure_of(lean, name, settings, planted=True)
+        if failure is None or failure.kind != ("false" if is_bool else "hole"):
             yield name, failure.reason if failure else "it passes"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sorryless.ci.findings import GateFinding
-from sorryless.ci.gate.audit import name_in_baseline
+from sorryless.ci.gate.audit import example_name
 from sorryless.ci.gate.baseline import Baseline, load_baseline
 from sorryless.commands.repair.command import repair_files
 from sorryless.commands.run import Run
@@ -17,7 +17,9 @@ def patch_for(workspace: Workspace, findings: Sequence[GateFinding]) -> str:
         return ""
     entries = (load_baseline(workspace.root) or Baseline()).entries
     known = {name for name, entry in entries if entry.status == "open"}
-    new_holes = Wanted(only=lambda _path, _key, found: name_in_baseline(found) not in known)
+    new_holes = Wanted(
+        only=lambda _path, _key, found: (found.name or example_name(found)) not in known
+    )
     with Store(None) as store:
         store.ledger.begin_run("sorryless ci --fix", None)
         run = Run(workspace, store, tuple(workspace.project.modules))

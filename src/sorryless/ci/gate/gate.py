@@ -1,6 +1,6 @@
 """The gate: every check, in order, and the baseline that it is held to."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +9,7 @@ from sorryless.ci.findings import CHECKS, Affected, Check, GateFinding, GateResu
 from sorryless.ci.gate import budgets
 from sorryless.ci.gate.affected import affected_by
 from sorryless.ci.gate.baseline import (
+    FORMAT,
     LOCK_FILE,
     Baseline,
     BaselineEntry,
@@ -18,10 +19,12 @@ from sorryless.ci.gate.baseline import (
 from sorryless.ci.gate.claims import check_claims
 from sorryless.ci.gate.comparing import ACCEPT, BaselineComparison
 from sorryless.ci.gate.inspection import AuditedProject
+from sorryless.ci.gate.migration import migrated
 from sorryless.ci.policy import Policy, load_policy, loosenings, policy_from
 from sorryless.ci.steps.derived import DerivedFiles
 from sorryless.ci.steps.runner import StepRunner
 from sorryless.ci.steps.schedule import schedule
+from sorryless.ci.steps.untouched import untouched
 from sorryless.errors import InputError
 from sorryless.project.workspace import Workspace
 from sorryless.settings import SETTINGS_FILE
@@ -63,9 +66,11 @@ class Gate:
             return self._result(findings, idle)
         findings += budgets.heartbeat_findings(self._workspace, policy, seen.declarations)
         claimed = self._claims(plant=True, mutate=policy.options.survivors == "block")
-        steps = self._run_steps(None)
+        steps = self._run_steps(None, self._untouched_steps())
         baseline, older = self._baseline or Baseline(), self._old_baseline or Baseline()
-        findings += budgets.count_findings(policy, steps, baseline, older)
+        findings += budgets.count_findings(
+            policy, steps, baseline, older, is_strict=self._is_strict
+        )
         return self._result(findings, steps, claimed)
 
     def check_and_fix(self, patch: str) -> GateResult:
@@ -78,19 +83,20 @@ class Gate:
         return replace(result, written=(patch,))
 
     def claims(self, *, perturb: bool) -> GateResult:
-        """Mutants need the audit. Claims alone need only their entries."""
-        if not self._all_claims:
-            text = "there are no [[claims]], so nothing was checked"
-            return self._result([self._policy.finding("claim", "claims", text)])
-        if (perturb or self._since) and not self.seen.is_whole:
+        if (perturb or self._since or not self._all_claims) and not self.seen.is_whole:
             return self._result(self.seen.faults)
-        return self._result([], claimed=self._claims(plant=perturb, mutate=perturb))
+        if not self._all_claims:
+            text = "there are no claims, so nothing was checked"
+            return self._result([self._policy.finding("claim", "claims", text)])
+        # A module that was not read may have claims of its own.
+        unread = [replace(f, blocking=False) for f in self.seen.faults if f.check == "build"]
+        return self._result(unread, claimed=self._claims(plant=perturb, mutate=perturb))
 
     def affected(self) -> Affected:
         assert self._since is not None
-        older = self._old_baseline or Baseline()
         pins, seen = self._policy.options.pins, self.seen
-        found = affected_by(self._workspace, self._since, seen.declarations, older, pins)
+        older = migrated(self._old_baseline or Baseline(), seen)
+        found = affected_by(self._workspace, self._since, seen, older, pins)
         if not seen.is_whole:
             found = replace(found, everything=True, reason="the project does not build")
         # A claim that the audit has not seen is missing, or in a dependency, and is always chosen.
@@ -100,9 +106,9 @@ class Gate:
 
     def accept(self, *, loosen: bool) -> GateResult:
         """Writes the baseline. What it would not take in is in the findings."""
-        seen, old = self.seen, self._baseline or Baseline()
-        if seen.faults:
+        if (seen := self.seen).faults:
             return replace(self._result(seen.faults), ok=False)
+        old = migrated(self._baseline or Baseline(), seen)
         counting = [step.id for step in self._policy.steps if step.ceiling is not None]
         needed = [other for step in counting for other in self._plan.ancestors(step)]
         steps = self._run_steps({*counting, *needed})
@@ -114,9 +120,11 @@ class Gate:
         comparison = BaselineComparison(old, seen, self._workspace.settings.allow_axiom)
         if loosen:
             entries = [(d.name, BaselineEntry.of(d)) for d in seen.declarations]
-            new = Baseline(entries, set(debts), counts)
+            new = Baseline(entries, set(debts), counts, old.is_strict)
         else:
-            new = Baseline([*comparison.tightened()], old.known & debts.keys(), counts)
+            new = Baseline(
+                [*comparison.tightened()], old.known & debts.keys(), counts, old.is_strict
+            )
         refused = [] if loosen else [finding for finding in comparison.worse() if finding.blocking]
         refused += [finding for key, finding in debts.items() if key not in new.known]
         if new.rendered() == old.text:
@@ -126,22 +134,33 @@ class Gate:
 
     @cached_property
     def _all_claims(self) -> dict[str, tuple[str, ...]]:
-        """The claims by entry. One that the change has dropped is still checked."""
+        """By entry, with those in the source. One that the change has dropped is still checked."""
         claims = dict(self._policy.claims)
-        for entry, names in self._old_policy.claims.items():
-            if dropped := [n for n in names if not any(n in kept for kept in claims.values())]:
-                claims[entry] = (*claims.get(entry, ()), *dropped)
+        for entry, names in (*self._old_policy.claims.items(), *self.seen.claims().items()):
+            if more := [n for n in names if not any(n in kept for kept in claims.values())]:
+                claims[entry] = (*claims.get(entry, ()), *more)
         return claims
 
+    @property
+    def _is_strict(self) -> bool:
+        chosen = self._policy.options.strict
+        return bool(self._baseline and self._baseline.is_strict) if chosen is None else chosen
+
     def _against_baselines(self) -> Iterator[GateFinding]:
-        if (baseline := self._baseline) is None:
+        if self._baseline is None:
             text = f"there is no {LOCK_FILE}; run `sorryless ci init`, and commit it"
             yield GateFinding("baseline", LOCK_FILE, LOCK_FILE, 1, text)
             return
+        if self._baseline.format != FORMAT:
+            text = f"{LOCK_FILE} has an earlier format, which protects less; {ACCEPT}"
+            yield GateFinding("baseline", LOCK_FILE, LOCK_FILE, 2, text, blocking=False)
+        baseline = migrated(self._baseline, self.seen)
         comparison = BaselineComparison(baseline, self.seen, self._workspace.settings.allow_axiom)
-        yield from (*self.seen.broken_proofs(baseline), *comparison.worse(), *comparison.stale())
+        yield from (*self.seen.broken_proofs(baseline), *comparison.worse())
+        yield from comparison.stale(is_strict=self._is_strict)
         known = baseline.known
-        if older := self._old_baseline:
+        if self._old_baseline:
+            older = migrated(self._old_baseline, self.seen)
             yield from BaselineComparison(older, self.seen, self._old_policy.allowed_axioms).worse()
             for name, change in loosenings(self._old_policy, self._policy):
                 yield self._policy.finding("baseline", name, f"the change {change}")
@@ -151,7 +170,9 @@ class Gate:
         if self.seen.is_whole:
             for check, name in sorted(baseline.known - {(f.check, f.name) for f in debts}):
                 text = f"{name} is no {check} finding now; {ACCEPT}"
-                yield baseline.finding("baseline", name, text)
+                # An earlier release may have reported it wrongly, so it need not be progress.
+                is_due = self._is_strict and self._baseline.format == FORMAT
+                yield baseline.finding("baseline", name, text, is_due)
 
     def _claims(self, *, plant: bool, mutate: bool) -> GateResult:
         workspace, policy = self._workspace, self._policy
@@ -188,9 +209,18 @@ class Gate:
             return declared.finding(check, text)
         return self._policy.finding(check, name, text)
 
-    def _run_steps(self, only: Collection[str] | None) -> list[StepResult]:
+    def _untouched_steps(self) -> dict[str, str]:
+        """Each step that need not run, with the reason."""
+        if not (self._since and self._old_baseline and self._policy.steps):
+            return {}
+        idle = untouched(self._policy, self._old_policy, self._since)
+        return dict.fromkeys(idle, f"nothing that it reads has changed since {self._since.name}")
+
+    def _run_steps(
+        self, only: Collection[str] | None, skipped: Mapping[str, str] | None = None
+    ) -> list[StepResult]:
         env = self._workspace.project.toolchain.env
-        return StepRunner(self._policy, self._plan, self._workspace.root, env).run(only)
+        return StepRunner(self._policy, self._plan, self._workspace.root, env).run(only, skipped)
 
     def _step_findings(self, results: Iterable[StepResult]) -> Iterator[GateFinding]:
         blocking = {step.id: step.blocking for step in self._policy.steps}

@@ -3,7 +3,6 @@
 import codecs
 import json
 import os
-from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
@@ -14,6 +13,7 @@ from sorryless.ci.gate.gate import Gate
 from sorryless.ci.policy import DEFAULT_PINS, DEFAULT_WORKFLOW, GateOptions, policy_from
 from sorryless.ci.steps.derived import DerivedFiles
 from sorryless.errors import InputError
+from sorryless.lean.lake import Project
 from sorryless.project.workspace import Workspace
 from sorryless.settings import SETTINGS_FILE, parsed, read_text
 from sorryless.source.writer import save
@@ -25,7 +25,7 @@ def start_gate(workspace: Workspace) -> GateResult:
     root = workspace.root
     if (root / LOCK_FILE).exists():
         raise InputError(f"{root / LOCK_FILE} exists; `sorryless ci accept` brings it up to date")
-    settings = _settings_with_policy(root)
+    settings = _settings_with_policy(workspace.project)
     policy = policy_from(settings.decode("utf-8-sig"), str(root / SETTINGS_FILE))
     derived, has_workflow = DerivedFiles(root, policy), policy.options.workflow != ""
     if has_workflow:
@@ -38,14 +38,14 @@ def start_gate(workspace: Workspace) -> GateResult:
     return replace(result, written=(SETTINGS_FILE, LOCK_FILE, *workflows))
 
 
-def _settings_with_policy(root: Path) -> bytes:
+def _settings_with_policy(project: Project) -> bytes:
     """What the file has stays, byte for byte. Dotted keys can stand above any of it."""
-    path = root / SETTINGS_FILE
+    path = project.root / SETTINGS_FILE
     old = path.read_bytes() if path.exists() else b""
     if "ci" in parsed(read_text(path), str(path)):
         return old
-    keys: dict[str, object] = {"build": [], "pins": DEFAULT_PINS, "fetch": _fetching(root)}
-    keys |= {"timeout": int(GateOptions().timeout), "workflow": _workflow(root)}
+    keys: dict[str, object] = {"build": [], "pins": DEFAULT_PINS, "fetch": _fetching(project)}
+    keys |= {"timeout": int(GateOptions().timeout), "workflow": _workflow(project.root)}
     keys |= {"install": source} if (source := _installed_from()) else {}
     lines = ["# The pipeline of `sorryless ci`. An empty ci.build means Lake's default targets."]
     lines += [f"ci.{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in keys.items()]
@@ -54,14 +54,10 @@ def _settings_with_policy(root: Path) -> bytes:
     return bom + line_end.join([*lines, "", ""]).encode() + old.removeprefix(bom)
 
 
-def _fetching(root: Path) -> list[list[str]]:
+def _fetching(project: Project) -> list[list[str]]:
     """Mathlib takes hours to build, and has a cache of its own."""
-    with suppress(OSError, UnicodeDecodeError, json.JSONDecodeError):
-        match json.loads((root / "lake-manifest.json").read_bytes()):
-            case {"packages": [*packages]}:
-                if any(isinstance(p, dict) and p.get("name") == "mathlib" for p in packages):
-                    return [["lake", "exe", "cache", "get"]]
-    return []
+    has_mathlib = any(package.name == "mathlib" for package in project.manifest.packages)
+    return [["lake", "exe", "cache", "get"]] if has_mathlib else []
 
 
 def _workflow(root: Path) -> str:

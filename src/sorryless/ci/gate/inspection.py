@@ -1,5 +1,6 @@
 """One look at a project: it is built and audited, and its files and documents are read."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -9,13 +10,13 @@ from sorryless.ci.gate.audit import Auditor, importing
 from sorryless.ci.gate.baseline import Baseline
 from sorryless.ci.gate.blueprint import USUAL_PLACE, read_blueprint
 from sorryless.ci.gate.build import ProjectBuild
-from sorryless.ci.gate.declarations import HOLE, Declared, linked
+from sorryless.ci.gate.declarations import Declared, linked
 from sorryless.ci.gate.documents import document_findings
 from sorryless.ci.policy import Policy
 from sorryless.errors import InputError, first_line
 from sorryless.lean.built import Claim, claim_named
 from sorryless.lean.connection import WorkerFault
-from sorryless.lean.lake import lean_files
+from sorryless.lean.lake import is_in_linked_folder, lean_files
 from sorryless.project.selection import the_one_called
 from sorryless.project.workspace import Workspace
 from sorryless.system import git
@@ -28,9 +29,10 @@ class AuditedProject:
         self._workspace = workspace
         self._policy = policy
         self._build = build = ProjectBuild(workspace, policy)
-        auditor = Auditor(workspace)
+        auditor = Auditor(workspace, build.graph)
         records = auditor.audit([path for path in build.wanted if path in build.built])
-        self.declarations = linked({workspace.name(p): r.declarations for p, r in records.items()})
+        self.built = {workspace.name(path): record.declarations for path, record in records.items()}
+        self.declarations = linked(self.built)
         self.faults = [*build.findings, *auditor.findings]
         """The findings that no baseline can excuse."""
         self.is_whole = not any(finding.check == "build" for finding in self.faults)
@@ -41,6 +43,23 @@ class AuditedProject:
     @cached_property
     def by_name(self) -> dict[str, Declared]:
         return {declared.name: declared for declared in self.declarations}
+
+    @cached_property
+    def files_elsewhere(self) -> set[str]:
+        """The audited files that are in a path dependency or a linked folder."""
+        workspace = self._workspace
+        paths = self._build.wanted
+        own = workspace.project.modules
+        return {workspace.name(p) for p in paths if p not in own or is_in_linked_folder(p)}
+
+    def claims(self) -> dict[str, list[str]]:
+        """The declarations that the source marks as claims, by their modules."""
+        modules = {self._workspace.name(p): m.name for p, m in self._build.graph.modules.items()}
+        found = defaultdict(list)
+        for declared in self.declarations:
+            if declared.built.is_claim:
+                found[modules[declared.file]].append(declared.name)
+        return found
 
     def why(self, name: str) -> Why:
         try:
@@ -62,7 +81,7 @@ class AuditedProject:
         workspace, built = self._workspace, self._build.built
         proved = {name for name, entry in baseline.entries if entry.status == "proved"}
         for path in self._build.wanted:
-            if path in built or not workspace.graph.imports[path] <= built:
+            if path in built or not self._build.graph.imports[path] <= built:
                 continue
             with suppress(InputError, WorkerFault):  # It has a finding from the build.
                 snapshot = workspace.snapshot(path)
@@ -75,7 +94,9 @@ class AuditedProject:
 
     def _orphans(self) -> Iterator[GateFinding]:
         workspace = self._workspace
-        names = sorted(map(workspace.name, set(lean_files(workspace.root)) - self._build.built))
+        built = {path.resolve() for path in self._build.built}
+        sources = {*lean_files(workspace.root), *workspace.project.modules}
+        names = sorted(workspace.name(path) for path in sources if path.resolve() not in built)
         tracked = git.visible_files(workspace.root, "*.lean") if names else None
         for name in names:
             if not tracked or name in tracked:
@@ -89,7 +110,7 @@ class AuditedProject:
             return
         blueprint = read_blueprint(root, named or USUAL_PLACE)
         yield from blueprint.findings
-        if named and not blueprint.cited:
+        if named and not (blueprint.cited or blueprint.is_generated):
             yield self._policy.finding("blueprint", named, f"{named} names nothing in Lean")
         others = self._elsewhere({c.name for c in blueprint.cited} - self.by_name.keys())
         for citation in blueprint.cited:
@@ -97,21 +118,21 @@ class AuditedProject:
                 yield citation.finding("is not declared")
         for citation in blueprint.proved:
             own, other = self.by_name.get(citation.name), others.get(citation.name)
-            if own and own.status != "proved":
-                yield citation.finding(f"is marked as proved: {' -> '.join(own.chain(HOLE))}")
+            # The mark says that this proof is written, and nothing of those that it uses.
+            holes = other.support.waits_on if other and other.support else ()
+            if (own and own.has_own_hole) or any(hole.name == citation.name for hole in holes):
+                yield citation.finding("is marked as proved, and has a hole")
             elif own and own.built.kind == "axiom":
                 yield citation.finding("is marked as proved, and is an axiom")
-            elif other and other.support and other.support.waits_on:
-                yield citation.finding("is marked as proved, and rests on a hole")
 
     def _elsewhere(self, names: set[str]) -> dict[str, Claim]:
         """Looks up names that the audit lacks: constructors, say, or theorems of a dependency."""
-        workspace, wanted = self._workspace, self._build.wanted
-        imported = {other for path in wanted for other in workspace.graph.imports[path]}
+        workspace, wanted, graph = self._workspace, self._build.wanted, self._build.graph
+        imported = {other for path in wanted for other in graph.imports[path]}
         found = dict.fromkeys(names, Claim(kind="missing"))
         for top in (path for path in wanted if path not in imported):
             if missing := [name for name, claim in found.items() if claim.kind == "missing"]:
-                module, timeout = workspace.project.modules[top].name, workspace.settings.timeout
+                module, timeout = graph.modules[top].name, workspace.settings.timeout
                 with importing(workspace, [module]) as file, workspace.lease(file) as lean:
                     found |= {name: claim_named(lean, name, timeout, run=False) for name in missing}
         return found

@@ -1,137 +1,20 @@
 """The files that are derived from the policy: their text, and whether they have drifted."""
 
-import json
-import math
 import os
-import shlex
-import textwrap
+import re
 from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 
 from sorryless.ci.findings import Emitted, GateFinding
-from sorryless.ci.policy import DEFAULT_PINS, DEFAULT_WORKFLOW, Policy, UserStep
+from sorryless.ci.policy import DEFAULT_PINS, DEFAULT_WORKFLOW, Policy
 from sorryless.ci.steps import shell
-from sorryless.ci.steps.schedule import Schedule, filled, has_bind, schedule
+from sorryless.ci.steps.earlier_workflow import EarlierWorkflows
+from sorryless.ci.steps.schedule import schedule
+from sorryless.ci.steps.workflow import Workflows
 from sorryless.errors import InputError
 
-LOOSENING_LABEL = "sorryless-loosen"
-
-_HEAD = """\
-{notice}
-name: {name}
-on:
-  push:
-  pull_request:
-    types: [opened, reopened, synchronize, labeled, unlabeled]
-permissions:
-  contents: read
-defaults:
-  run:
-    working-directory: {folder}
-jobs:
-"""
-
-_JOB = """\
-  {id}:
-    runs-on: ubuntu-latest
-    timeout-minutes: {minutes}
-{needs}\
-    steps:
-      - uses: actions/checkout@v5
-        with:
-          fetch-depth: 0
-      - uses: leanprover/lean-action@v1
-        with:
-          auto-config: "false"
-          use-github-cache: "false"
-          use-mathlib-cache: "false"
-          lake-package-directory: {folder}
-      - uses: actions/cache{restore}@v5
-        with:
-          path: {cached}
-          key: {key}${{{{ github.sha }}}}"
-          restore-keys: {key}"
-      - run: pipx install "${{SOURCE:?set ci.install, or the variable SORRYLESS_SOURCE}}"
-        env:
-          SOURCE: {source}
-"""
-
-_GATE = f"""\
-      - run: sorryless ci --format github ${{SINCE:+--since "$SINCE"}}
-        env:
-          SINCE: >-
-            ${{{{ !contains(github.event.pull_request.labels.*.name, '{LOOSENING_LABEL}')
-            && github.event.pull_request.base.sha || '' }}}}
-"""
-
-
-def _jobs(folder: PurePosixPath, policy: Policy, plan: Schedule) -> str:
-    """A job for each step. Outputs and written files go from job to job as artifacts."""
-    text = _job("warm", policy.options.timeout, policy, folder)
-    text += "      - run: sorryless ci warm\n"
-    for step in policy.steps:
-        before = [f"step-{edge.before}" for edge in plan.edges if edge.after == step.id]
-        seconds = policy.options.timeout + policy.seconds_for(step) * len(step.items)
-        text += _job(f"step-{step.id}", seconds, policy, folder, ["warm", *before])
-        text += "".join(_step_actions(policy, plan, step))
-    return text
-
-
-def _job(
-    name: str, seconds: float, policy: Policy, folder: PurePosixPath, needs: list[str] | None = None
-) -> str:
-    pins = ", ".join(_expression(str(folder / pin)) for pin in policy.options.pins)
-    hashed = f"${{{{ hashFiles({pins}) }}}}-" if pins else ""
-    key = f"sorryless-${{{{ runner.os }}}}-${{{{ runner.arch }}}}-{hashed}"
-    # A job starts though one before it has failed, and decides as the runner would.
-    gate = "    if: ${{ !cancelled() && needs.warm.result == 'success' }}\n"
-    install = policy.options.install
-    return _JOB.format(
-        id=name,
-        minutes=math.ceil(seconds / 60),
-        needs=f"    needs: {json.dumps(needs)}\n{gate}" if needs else "",
-        folder=_yaml(str(folder)),
-        restore="/restore" if needs else "",
-        cached=_yaml(f"{folder / '.lake'}\n~/.cache/sorryless"),
-        key=json.dumps(key, ensure_ascii=False).removesuffix('"'),
-        source=_yaml(install) if install else "${{ vars.SORRYLESS_SOURCE }}",
-    )
-
-
-def _step_actions(policy: Policy, plan: Schedule, step: UserStep) -> Iterator[str]:
-    lines = ['state="$RUNNER_TEMP/sorryless"', 'mkdir -p "$state"']
-    for other in plan.ancestors(step.id):
-        yield "      - uses: actions/download-artifact@v5\n        with:\n"
-        yield f"          name: step-{other}\n          path: ${{{{ runner.temp }}}}/sorryless\n"
-        lines.append(f'tar -xf "$state/{other}.tar"')
-    lines += ["sorryless ci warm", shell.PRELUDE, shell.function(policy, plan, step), "set +e"]
-    lines += [f"({shell.function_name(policy.steps, step)})", "set -e", _packing(step)]
-    lines.append(f"holds {step.id}" if step.blocking else ":")
-    yield "      - run: |\n" + textwrap.indent("\n".join(lines) + "\n", " " * 10)
-    yield "      - uses: actions/upload-artifact@v5\n        if: ${{ !cancelled() }}\n"
-    yield f"        with:\n          name: step-{step.id}\n"
-    yield f"          path: ${{{{ runner.temp }}}}/sorryless/{step.id}.*\n"
-
-
-def _packing(step: UserStep) -> str:
-    """Where what it writes is not plain in advance, the whole tree is handed on."""
-    pairs = [(path, item) for path in step.writes or () for item in step.items]
-    is_bound = any(has_bind(*pair) for pair in pairs)
-    paths = [filled(path, item, str) for path, item in pairs]
-    if step.writes is None or is_bound or any(shlex.quote(path) != path for path in paths):
-        paths = ["."]
-    flags = "--exclude=.git --exclude=.lake --ignore-failed-read --files-from=/dev/null"
-    return " ".join([f'tar -cf "$state/{step.id}.tar" {flags} --', *paths])
-
-
-def _yaml(text: str) -> str:
-    """A string in which GitHub finds no expression."""
-    return json.dumps(text.replace("${{", "${{ '${{' }}"), ensure_ascii=False)
-
-
-def _expression(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
+_RELEASE = re.compile(r'(?<=SOURCE: "sorryless==)[\w.]+(?=")')
 
 
 class DerivedFiles:
@@ -148,17 +31,14 @@ class DerivedFiles:
     def name(self, target: str) -> str:
         return os.path.relpath(self._paths[target], self._root)
 
-    def text(self, target: str) -> str:
+    def text(self, target: str, release: type[Workflows] = Workflows) -> str:
         if target == "sh":
             return shell.script(self._policy, self._plan)
         path = self._paths[target]
         # The project may be a folder of its repository, whose top holds `.github/workflows`.
         folder = PurePosixPath(os.path.relpath(self._root, path.parent.parent.parent))
-        head = _HEAD.format(notice=shell.NOTICE, name=_yaml(path.stem), folder=_yaml(str(folder)))
-        if target == "github":
-            return head + _jobs(folder, self._policy, self._plan)
-        # The shim does not depend on the steps, so it seldom changes.
-        return head + _job("gate", self._policy.options.timeout, self._policy, folder) + _GATE
+        workflows = release(self._policy, self._plan, folder)
+        return workflows.jobs(path.stem) if target == "github" else workflows.shim(path.stem)
 
     def emit(self, target: str, *, check: bool = False) -> Emitted:
         if (path := self._paths.get(target)) is None:
@@ -182,10 +62,18 @@ class DerivedFiles:
         if (found := _read(self._paths[target])) is None:
             yield GateFinding("drift", name, name, 1, f"{name} is missing; {remedy}")
             return
+        if found != self.text(target) and self._is_of_another_release(target, found):
+            message = f"{name} was made by another release of Sorryless; {remedy}"
+            yield GateFinding("drift", name, name, 1, message, blocking=False)
+            return
         pairs = zip_longest(found.split("\n"), self.text(target).split("\n"))
         if line := next((n for n, (a, b) in enumerate(pairs, start=1) if a != b), None):
             message = f"{name} is not what sorryless.toml gives; {remedy}"
             yield GateFinding("drift", name, name, min(line, found.count("\n") or 1), message)
+
+    def _is_of_another_release(self, target: str, found: str) -> bool:
+        known = (self.text(target, release) for release in (Workflows, EarlierWorkflows))
+        return _RELEASE.sub("", found) in {_RELEASE.sub("", text) for text in known}
 
     def drift(self) -> Iterator[GateFinding]:
         options = self._policy.options

@@ -37,9 +37,14 @@ class StepRunner:
         self._steps = {step.id: step for step in policy.steps}
         self._results: dict[str, StepResult] = {}
         self._outputs: dict[str, str] = {}
+        self._skipped: Mapping[str, str] = {}
         self._interrupt = Deadline()
 
-    def run(self, only: Collection[str] | None = None) -> list[StepResult]:
+    def run(
+        self, only: Collection[str] | None = None, skipped: Mapping[str, str] | None = None
+    ) -> list[StepResult]:
+        """`skipped` has the steps that are not to run, each with the reason."""
+        self._skipped = skipped or {}
         for wave in self._plan.waves:
             steps = [self._steps[name] for name in wave if only is None or name in only]
             with ThreadPoolExecutor(len(steps) or 1) as threads:
@@ -65,6 +70,8 @@ class StepRunner:
         return StepResult(step.id, "failed" if failure else "passed", shown, scrubbed(failure))
 
     def _why_idle(self, step: UserStep) -> StepResult | None:
+        if reason := self._skipped.get(step.id):
+            return StepResult(step.id, "skipped", message=reason)
         statuses = {source: self._results[source].status for source in sources(step)}
         for source, status in statuses.items():
             if status in ("failed", "not run"):

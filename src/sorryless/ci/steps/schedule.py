@@ -151,43 +151,43 @@ def _in_bind_order(steps: Sequence[UserStep]) -> list[UserStep]:
 
 
 @dataclass(frozen=True)
-class _Effects:
+class Effects:
     """The paths that a step reads and writes, by their real places. None stands for any path."""
 
     reads: dict[Path, str] | None
     writes: dict[Path, str] | None
 
 
-def _effects(step: UserStep, items: Iterable[str | None], root: Path) -> _Effects:
+def effects_of(step: UserStep, items: Iterable[str | None], root: Path) -> Effects:
     def places(templates: tuple[str, ...] | None) -> dict[Path, str] | None:
         pairs = [(template, item) for template in templates or () for item in items]
         if templates is None or any(has_bind(*pair) for pair in pairs):
             return None
-        return {_place(text, root): text for text in (filled(*pair, str) for pair in pairs)}
+        return {place_of(text, root): text for text in (filled(*pair, str) for pair in pairs)}
 
-    return _Effects(places(step.reads), places(step.writes))
+    return Effects(places(step.reads), places(step.writes))
 
 
-def _place(text: str, root: Path) -> Path:
+def place_of(text: str, root: Path) -> Path:
     """A glob counts as its folder. Case is ignored, as some file systems do."""
     parts = takewhile(lambda part: not set(part) & set("*?[{"), Path(text).parts)
     return Path(os.path.realpath(root.joinpath(*parts)).casefold())
 
 
-def _overlap(one: dict[Path, str] | None, other: dict[Path, str] | None) -> str | None:
+def overlap(one: dict[Path, str] | None, other: dict[Path, str] | None) -> str | None:
     if one is None or other is None:
         return next(iter((one or other or {}).values()), None)
     shared = (b for b in other for a in one if a.is_relative_to(b) or b.is_relative_to(a))
     return next((other[path] for path in shared), None)
 
 
-def _clash(first: _Effects, second: _Effects) -> str | None:
+def _clash(first: Effects, second: Effects) -> str | None:
     for what, written, used in (
         ("both write", first.writes, second.writes),
         ("the second reads what the first writes:", first.writes, second.reads),
         ("the second writes what the first reads:", first.reads, second.writes),
     ):
-        if (path := _overlap(written, used)) is not None:
+        if (path := overlap(written, used)) is not None:
             return f"{what} {path}"
     return None
 
@@ -197,7 +197,7 @@ def _why_after(before: UserStep, after: UserStep, root: Path) -> str | None:
         return f"{after.id} binds the output of {before.id}"
     if are_rivals(before, after):
         return None
-    first, second = (_effects(step, step.items, root) for step in (before, after))
+    first, second = (effects_of(step, step.items, root) for step in (before, after))
     for step, effects in ((before, first), (after, second)):
         if effects.writes is None:
             return f"the effects of {step.id} are not declared, or not known in advance"
@@ -205,6 +205,6 @@ def _why_after(before: UserStep, after: UserStep, root: Path) -> str | None:
 
 
 def _is_parallel_loop(step: UserStep, root: Path) -> bool:
-    iterations = [_effects(step, [item], root) for item in step.for_each or ()]
+    iterations = [effects_of(step, [item], root) for item in step.for_each or ()]
     is_known = bool(iterations) and all(effects.writes is not None for effects in iterations)
     return is_known and not any(_clash(*pair) for pair in combinations(iterations, 2))

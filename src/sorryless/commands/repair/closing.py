@@ -106,10 +106,15 @@ def _unfixed(target: Target, broken: BrokenProof) -> TargetResult:
     fault = f"it fails on line {error.line}: {first_line(error.text)}"
     status: Status = "open" if broken.holed else "error"
     result = TargetResult(old.label, target.file.name, old.line, status, round(broken.seconds, 2))
-    if searched and searched.status == "disproved":
-        values, certificate = searched.counterexample, searched.certificate
-        return replace(result, status="disproved", counterexample=values, certificate=certificate)
-    return replace(result, stuck_on=searched.stuck_on if searched else None, notes=(fault,))
+    if searched is None:
+        return replace(result, notes=(fault,))
+    result = replace(result, tested=searched.tested)
+    if searched.status != "disproved":
+        return replace(result, stuck_on=searched.stuck_on, notes=(fault,))
+    values, certificate, notes = searched.counterexample, searched.certificate, searched.notes
+    return replace(
+        result, status="disproved", counterexample=values, certificate=certificate, notes=notes
+    )
 
 
 def _unfilled(target: Target, searched: TargetResult) -> TargetResult:

@@ -11,7 +11,13 @@ from sorryless.commands.outcomes import in_file_order
 from sorryless.commands.prove import having_read
 from sorryless.commands.run import runs_of
 from sorryless.commands.sorrydb.fills import fills_alone
-from sorryless.commands.sorrydb.records import Record, location_of, read_records, records_for
+from sorryless.commands.sorrydb.records import (
+    Record,
+    location_of,
+    other_commit,
+    read_records,
+    records_for,
+)
 from sorryless.deadline import Deadline
 from sorryless.errors import EnvironmentFault, InputError
 from sorryless.lean.wire import Declaration
@@ -45,11 +51,11 @@ def sorrydb_answers(
         raise InputError(f"{checkout}: a checkout is a folder")
     locations = [location_of(record, number) for number, record in enumerate(listed, start=1)]
     places = [((root / at.path).resolve(), at.start_line, at.start_column) for at in locations]
-    files = {
-        p for p, *_ in places if p.is_relative_to(root) and p.suffix == ".lean" and p.is_file()
-    }
+    refusals = [other_commit(r, root, at.path) for r, at in zip(listed, locations, strict=True)]
+    asked = [place for place, refusal in zip(places, refusals, strict=True) if not refusal]
+    files = {p for p, *_ in asked if p.is_relative_to(root) and p.suffix == ".lean" and p.is_file()}
     found: dict[_Place, tuple[str | None, str | None]] = {}
-    starts = {place[1:] for place in places}
+    starts = {place[1:] for place in asked}
     options |= Options(dry_run=True, unconditional=True, keep_sketches=False)
     if files:
         wanted = Wanted(as_names(options.get("theorems")), only=partial(_has_hole_at, starts))
@@ -59,10 +65,11 @@ def sorrydb_answers(
         ):
             found = dict(answer for search in searches for answer in _answers(search))
     nowhere = None, "the checkout has no hole there"
-    pairs = (
-        (record, *found.get(place, nowhere)) for record, place in zip(listed, places, strict=True)
-    )
-    return [Answer(record, proof, proof is not None, why) for record, proof, why in pairs]
+    answers = []
+    for record, place, refusal in zip(listed, places, refusals, strict=True):
+        proof, why = (None, refusal) if refusal else found.get(place, nowhere)
+        answers.append(Answer(record, proof, proof is not None, why))
+    return answers
 
 
 def _has_hole_at(

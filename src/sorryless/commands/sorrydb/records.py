@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,6 +19,8 @@ from sorryless.settings import read_text
 from sorryless.system.git import ask_git
 
 Record = dict[str, Any]
+
+_SCP_ADDRESS = re.compile(r"^([^/:]+):(?!//)/?")
 
 
 class Location(BaseModel):
@@ -92,16 +95,31 @@ def _blame(root: Path, name: str, line: int) -> dict[str, str]:
     lines = _git(root, "blame", "--porcelain", f"-L{line},{line}", "--", name).splitlines()
     fields = dict(entry.partition(" ")[::2] for entry in lines)
     address = fields.get("author-mail", "").strip("<>").lower()
+    zone = datetime.strptime(fields.get("author-tz", "+0000"), "%z").tzinfo
     return {
         "blame_email_hash": hashlib.sha256(address.encode()).hexdigest()[:12] if address else "",
-        "blame_date": datetime.fromtimestamp(int(fields.get("author-time", 0)), UTC).isoformat(),
+        "blame_date": datetime.fromtimestamp(int(fields.get("author-time", 0)), zone).isoformat(),
     }
 
 
 def _public(remote: str) -> str:
-    """A remote's address may hold a token, and these records are meant to be shared."""
-    parts = urlsplit(remote)
+    """A remote's address on the web. It may hold a token, and these records are to be shared."""
+    parts = urlsplit(_SCP_ADDRESS.sub(r"ssh://\1/", remote))
+    if "ssh" in parts.scheme:
+        parts = parts._replace(scheme="https", netloc=parts.hostname or "")
     return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl().removesuffix(".git")
+
+
+def other_commit(record: Record, root: Path, name: str) -> str | None:
+    """Why the record may be of another version of its file than the checkout's commit has."""
+    repo, head = record.get("repo"), _git(root, "rev-parse", "--verify", "--quiet", "HEAD")
+    commit = repo.get("commit") if isinstance(repo, dict) else None
+    if not (head and commit and isinstance(commit, str)) or head.startswith(commit):
+        return None
+    verify = "rev-parse", "--verify", "--quiet", "--end-of-options"
+    theirs, ours = (_git(root, *verify, f"{c}:./{name}".replace("\0", "")) for c in (commit, head))
+    is_same = theirs and theirs == ours
+    return None if is_same else f"the record is of commit {commit}, and the checkout is at {head}"
 
 
 def _git(root: Path, *args: str) -> str:

@@ -194,11 +194,11 @@ class ProveSubgoal(LeanAction):
         site = context.site.drafted(context.lean, with_holes([statement]))[0]
         if errors := site.target.errors:
             return f"It does not elaborate.\n{fenced(errors[0].text, 'text')}"
-        if falsity := context.falsify(site):
-            return f"It is not true: {falsity}."
+        if isinstance(tested := context.falsify(site), str):
+            return f"It is not true: {tested}."
         if found := context.close(site, _SUBGOAL_SHARE * context.budget.remaining):
             return f"Proved. To use it, give it as a helper.\n{fenced(site.filled(found))}"
-        return "No test fails, and search finds no proof."
+        return f"Search finds no proof, and {tested}."
 
 
 class StateLemmas(LeanAction):

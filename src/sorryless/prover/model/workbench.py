@@ -6,6 +6,7 @@ from typing import Protocol, TypeVar
 
 from sorryless.judge.verdict import Verdict
 from sorryless.prover.context import Context, Sketch
+from sorryless.results import Tested
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
 
@@ -41,8 +42,8 @@ class ToolContext(Context, Protocol):
     def close(self, site: Site, seconds: float) -> Proposal | None:
         """Like `solve`, but the proof may rest on all that the job's own may."""
 
-    def falsify(self, site: Site) -> str | None:
-        """How a drafted statement fails, if a test finds that it does."""
+    def falsify(self, site: Site) -> str | Tested:
+        """How a drafted statement fails if a test finds that it does, or else what was tested."""
 
     def lookup(self, query: str) -> list[str]:
         """The statements of the theorems in scope that match."""

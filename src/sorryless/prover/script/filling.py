@@ -30,7 +30,8 @@ def restarting(context: Context, attempt: Callable[[TacticRunner], list[T]]) -> 
     """Starts over when the worker is lost, and remembers which tactics failed."""
     target = context.site.target
     failures = context.notebook.failures[target.command, target.label]
-    runner = TacticRunner(context.lean, context.budget, context.effort, failures)
+    banned = context.premises.allowed.banned
+    runner = TacticRunner(context.lean, context.budget, context.effort, failures, banned)
     for _ in range(_MOST_RESTARTS + 1):
         runner.reserve = 0.0
         try:

@@ -33,6 +33,13 @@ class Tactic:
         generalizing = " generalizing " + " ".join(self.generalizing) if self.generalizing else ""
         return self.head + lemmas + generalizing
 
+    def without_using(self, theorems: Iterable[str]) -> "Tactic | None":
+        """The tactic told to leave out theorems that it finds by itself. None if it cannot be."""
+        erased = [f"-{name}" for name in sorted(theorems) if f"-{name}" not in self.lemmas]
+        if not erased or self.head not in ("simp", "simp_all", "grind"):
+            return None
+        return replace(self, lemmas=(*self.lemmas, *erased))
+
 
 def written(constants: Iterable[Constant]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(constant.written for constant in constants))

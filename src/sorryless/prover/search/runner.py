@@ -29,8 +29,21 @@ class GoalsLost(Exception):
 class TacticRunner:
     """Runs tactics on the goals of one job, and remembers each outcome by the goal's key."""
 
-    def __init__(self, lean: Session, budget: Budget, effort: int, failures: Outcomes) -> None:
-        """`failures` are those of earlier jobs on the same declaration, and it is added to."""
+    def __init__(
+        self,
+        lean: Session,
+        budget: Budget,
+        effort: int,
+        failures: Outcomes,
+        banned: frozenset[str] = frozenset(),
+    ) -> None:
+        """`failures` are those of earlier jobs on the same declaration, and it is added to.
+
+        A tactic fails if it uses one of the `banned` theorems, as `simp` or `exact?` may unasked.
+        Its outcome then has those, as they are written, for what it `used`.
+        """
+        self._banned = banned
+        self._looked_at: dict[str, str | None] = {}
         self._effort = effort
         self._failures = failures
         self.lean = lean
@@ -51,9 +64,12 @@ class TacticRunner:
                 return outcome
         timeout = self._timeout(heartbeats)
         try:
-            outcome = self.lean.tactic(goal, tactic, heartbeats, timeout)
+            lists_used = bool(self._banned)
+            outcome = self.lean.tactic(goal, tactic, heartbeats, timeout, lists_used=lists_used)
             if outcome.failure:
                 self._failures[key] = heartbeats, outcome
+            elif culprits := self._banned_among(goal, outcome.used):
+                outcome = Outcome(failure="failed", used=culprits)
         except WorkerFault as fault:
             if not self.lean.is_warm:
                 self._crashes[tactic] += _MOST_CRASHES if isinstance(fault, WorkerTimeout) else 1
@@ -84,6 +100,16 @@ class TacticRunner:
         if remaining <= 0:
             raise OutOfTime
         return remaining
+
+    def _banned_among(self, goal: Goal, used: frozenset[str]) -> frozenset[str]:
+        if not self._banned:
+            return frozenset()
+        if new := sorted(used - self._looked_at.keys()):
+            self._looked_at |= dict.fromkeys(new)
+            for found in self.lean.describe(goal, new):
+                if found.kind == "theorem" and not self._banned.isdisjoint(found.waits_on):
+                    self._looked_at[found.name] = found.written
+        return frozenset(filter(None, map(self._looked_at.get, used)))
 
     def _timeout(self, heartbeats: int) -> float:
         remaining = self.remaining()

@@ -148,8 +148,11 @@ class Search:
     def _run(self, goal: Goal, move: PricedMove) -> tuple[PricedMove, Outcome]:
         """What came of the move, which is returned as it was really run."""
         if Trait.SUGGESTS not in move.rule.traits:
-            move = replace(move, tactic=self.theory.vetted(move.tactic))
-            return move, self._runner.run(goal, str(move.tactic), move.heartbeats)
+            tactic = self.theory.vetted(move.tactic)
+            outcome = self._runner.run(goal, str(tactic), move.heartbeats)
+            while outcome.failure and (more := tactic.without_using(outcome.used)):
+                tactic, outcome = more, self._runner.run(goal, str(more), move.heartbeats)
+            return replace(move, tactic=tactic), outcome
         offered = self._runner.suggestions(goal, str(move.tactic), move.heartbeats)
         for tactic in lasting_forms(str(move.tactic), offered):
             if (outcome := self._runner.run(goal, str(tactic), move.heartbeats)).closes:

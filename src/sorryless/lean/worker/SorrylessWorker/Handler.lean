@@ -1,4 +1,4 @@
-import SorrylessWorker.Search.Formulas
+import SorrylessWorker.Search.Native
 
 /-! The worker's state, and what a handler may read of its request. -/
 
@@ -14,6 +14,7 @@ structure Worker where
   draft : Option Document := none
   goals : Array Goal := #[]
   signature : Signature := {}
+  compiled : Native.Cache := {}
   /-- Invented lemmas, which a tactic may name. -/
   lemmas : NameMap Expr := {}
 

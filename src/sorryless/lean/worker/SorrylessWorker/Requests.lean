@@ -31,7 +31,7 @@ def header : Handler Json := do
     errors: $(← diagnostics messages.toList .error)}
 
 unsafe def openDocument : Handler Json := do
-  modify ({ · with document := none, draft := none, goals := #[], signature := {}, lemmas := {} })
+  modify ({ · with document := none, draft := none, goals := #[], signature := {}, compiled := {}, lemmas := {} })
   let setup ← field ModuleSetup "setup"
   let key ← field String "import_key"
   let input := Compat.input (← field String "text") (← field String "path")
@@ -78,7 +78,7 @@ def openDraft : Handler Json := do
 def statement : Handler Json := do
   let document ← document
   let step ← document.step (← field Nat "command")
-  let some goal ← statementGoal document step (← field Nat "member") | return .null
+  let some goal ← statementGoal document step (← field Nat "member") (← token) | return .null
   keep (← goal.run! (← token) (goal.subgoal goal.id))
 
 /-- The signature grows only if the request succeeds, so that both sides agree on its numbers. -/
@@ -88,6 +88,17 @@ def withSignature {α} (action : FormulaM α) : Handler α := do
   let signature ← ref.get
   modify ({ · with signature })
   return reply
+
+/-- Runs a symbol, given by its number, or a definition, given by its name. -/
+unsafe def runNatively : Handler Json := do
+  let (function, args) := (← field Json "function", ← field (List Json) "args")
+  let cache := (← get).compiled
+  let (value, compiled) ← withSignature <| Meta.withLCtx {} #[] do
+    if let .str name := function then return ← (Native.runDefinition name.toName args).run cache
+    let (symbol, arity) := (← signature).symbols[← ofExcept function.getNat?]!
+    (Native.run (← concrete symbol) arity args).run cache
+  modify ({ · with compiled })
+  return value
 
 def newConjecture : Handler Json := do
   let (scope, clause) := (← goal, ← field Json "clause")
@@ -111,12 +122,12 @@ def runTactic : Handler Json := do
   let goal ← goal
   let .ok tactic := goal.parse Parser.Tactic.tacticSeq (← field String "tactic")
     | return json% {failure: "unknown"}
-  let lemmas := (← get).lemmas
+  let (lemmas, listsUsed) := ((← get).lemmas, ← field Bool "lists_used")
   let action := do
     for token in tokensOf tactic do
       (lemmas.find? token.getId).forM (assume token.getId ·)
     enableInfoTree
-    return (← goal.apply tactic, ← usedArguments)
+    return (← goal.apply tactic listsUsed, ← usedArguments)
   let start ← IO.getNumHeartbeats
   match ← goal.run (← token) action (← field Nat "heartbeats") with
   | .error failure => return json% {failure: $failure}
@@ -144,10 +155,12 @@ unsafe def handle : Handler Json := do
   | "basis" => (← (← document).step (← field Nat "command")).basis (← document).project (← token)
   | "statement" => statement
   | "negation" => (← goal).run! (← token) (negationOf (← goal).id)
-  | "formula" => withSignature (formulaOf (← document).project (← goal).id)
+  | "formula" => withSignature (formulaOf (← document).project (← goal).id (← field String "purpose"))
   | "binders" => (← goal).run! (← token) (bindersOf (← goal).id)
   | "symbols" => withSignature (symbolsFor (← document).project (← field _ "wishes"))
-  | "equations" => withSignature (equationsOf (← document).project (← field Nat "symbol"))
+  | "equations" => withSignature (equationsOf (← document).project (← field Nat "symbol") (← field Bool "rules"))
+  | "operations" => withSignature (operationsOn (← document).project (← goal).id (← field Nat "sort"))
+  | "native" => runNatively
   | "conjecture" => newConjecture
   | "name" => nameLemma
   | "lemma" => (← goal).run! (← token) (lemmaOf (← goal).id)
@@ -172,7 +185,7 @@ unsafe def handle : Handler Json := do
   | "inspect" => (← goal).run! (← token) (inspect (← document).project (← goal).id)
   | "describe" => toJson <$> (← goal).run! (← token) ((← names).mapM (describe (← document).project))
   | "fits" => (← goal).run! (← token) (fitsOf (← goal).id (← names) (← field Nat "patience"))
-  | "release" => modify ({ · with goals := #[], signature := {}, lemmas := {} }); return .null
+  | "release" => modify ({ · with goals := #[], signature := {}, compiled := {}, lemmas := {} }); return .null
   | "modules" => return importedModules (← document).final.env
   | "imported_theorems" => importedTheorems (← document).final.env (← field String "module").toName
   | "own_theorems" => (← document).theorems (← field Nat "first")

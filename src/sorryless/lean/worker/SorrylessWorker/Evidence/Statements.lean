@@ -1,6 +1,6 @@
 import SorrylessWorker.Frontend.Declarations
 import SorrylessWorker.Evidence.Fingerprint
-import SorrylessWorker.Search.Formulas
+import SorrylessWorker.Search.Exports
 
 /-! A declaration's statement as a goal, and a goal's negation as text. -/
 
@@ -8,16 +8,23 @@ open Lean Elab Meta
 
 namespace Sorryless
 
-/-- The statement as a goal, in the scope where a theorem beside the declaration would stand. -/
-def statementGoal (document : Document) (step : Step) (member : Nat) : IO (Option Goal) := do
-  let declarations := declarationsOf document.input.fileMap step.command step.outcome
-  let some main := declarations[member]?.bind (·.main) | return none
+/-- The statement as a goal, in the scope where a theorem beside the declaration would stand.
+It has all the section variables that a proof could draw in. -/
+def statementGoal (document : Document) (step : Step) (member : Nat) (token : IO.CancelToken) :
+    IO (Option Goal) := do
   let scope := step.before.scopes.head!
+  let mayDrawIn := [``Parser.Command.definition, ``Parser.Command.abbrev, ``Parser.Command.instance]
+  let isOpenEnded := (step.command.find? (mayDrawIn.contains ·.getKind)).isSome &&
+    (!scope.varDecls.isEmpty || step.command.isOfKind ``Parser.Command.in)
+  let outcome ← if isOpenEnded then runCommand document.input step.before (withAllVariables step.command) token
+    else pure step.outcome
+  let declarations := declarationsOf document.input.fileMap step.command outcome
+  let some main := declarations[member]?.bind (·.main) | return none
   -- A statement's own matchers are needed, but the declaration must not prove itself.
   let env := step.before.env
   let isSelfContained := main.type.getUsedConstants.all env.contains
   let context : ContextInfo := {
-    env := if isSelfContained then env else step.outcome.env, fileMap := default,
+    env := if isSelfContained then env else outcome.env, fileMap := default,
     options := scope.opts, currNamespace := scope.currNamespace, openDecls := scope.openDecls,
     ngen := { namePrefix := `_statement } }
   context.runMetaM {} do

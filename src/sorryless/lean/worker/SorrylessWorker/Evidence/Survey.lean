@@ -27,6 +27,15 @@ private def hasHoleToken (document : Document) (step : Step) (span : Span) : Boo
     position := max state.pos.byteIdx (Compat.nextByte document.input.inputString position)
   return false
 
+/-- Whether a constant has a hole that was made in this text. Lean copies some terms into their
+users, holes and all, as it does a coercion or a default argument. -/
+private def hasHoleFrom (env : Environment) (fileMap : FileMap) (text : Span) (constant : ConstantInfo) : Bool :=
+  let withoutCopies (e : Expr) := e.replace fun part => do
+    let origin ← (← isLabeledSorry? part).module?
+    guard (origin.module != env.mainModule || !text.has (fileMap.ofPosition origin.range.pos).byteIdx)
+    return mkConst ``True
+  (constant.type :: (constant.value? (allowOpaque := true)).toList).any (withoutCopies · |>.hasSorry)
+
 /-- Where lemmas for a command go: at the start of a line, above the comments that touch it.
 Lean's own lexer says which lines end inside a comment. -/
 private def lemmaPosition (document : Document) (step : Step) (gap : Span) : Nat := Id.run do
@@ -56,8 +65,9 @@ private def declarationJson (document : Document) (index : Nat) (step : Step)
   -- After a syntax error the parser drops text up to the next command that it can read.
   let readTo := (document.steps[index + 1]?.bind (·.command.getPos?)).elim step.next (·.byteIdx)
   let extent := if alone then ⟨(Span.of command).start, readTo⟩ else Span.of declaration.stx
-  let hasHoles := if errors.isEmpty then support.hasOwnHole || !holes.isEmpty
-    else !holes.isEmpty || hasHoleToken document step extent
+  let hasHoles := !holes.isEmpty || if errors.isEmpty
+    then support.hasOwnHole && own.any (hasHoleFrom outcome.env fileMap (Span.of command))
+    else hasHoleToken document step extent
   let name := if isExample command then none else
     declaration.main.map (userName ·.name) <|>
       (writtenName? declaration.stx).map (before.scopes.head!.currNamespace ++ ·)

@@ -13,6 +13,7 @@ namespace Sorryless.Compat
 def input (text path : String) : Parser.InputContext :=
   Parser.mkInputContext text path (normalizeLineEndings := false)
 
+/-- A `module` sees what it would in an editor: no hidden body, but the code to run each. -/
 unsafe def importHeader (setup : ModuleSetup) (imports : Array Import) (isModule : Bool) :
     IO Environment := do
   if isModule && !canAuditModules then
@@ -21,7 +22,7 @@ unsafe def importHeader (setup : ModuleSetup) (imports : Array Import) (isModule
   enableInitializersExecution
   setup.dynlibs.forM loadDynlib
   importModules imports setup.options.toOptions (trustLevel := 1024) (plugins := setup.plugins)
-    (leakEnv := true) (loadExts := true) (level := if isModule then .exported else .private)
+    (leakEnv := true) (loadExts := true) (level := if isModule then .server else .private)
     (arts := setup.importArts)
 
 /-- Constants alone: no extension is loaded, so no code of the imports runs. -/
@@ -128,8 +129,41 @@ def moduleConstants (olean : System.FilePath) : IO (Array ConstantInfo) := do
     | throw (IO.userError s!"{olean} does not exist")
   return data.constants
 
+/-- Moves a constant from those that wait to the last batch, after all that it uses. The types of
+an inductive block move together, with their constructors, and a `mutual` one starts a batch. -/
+private partial def enqueue (name : Name) :
+    StateM (Std.HashMap Name ConstantInfo × Array (Array ConstantInfo)) Unit := do
+  let take (names : List Name) := modifyGet (m := StateM _) fun (waiting, batches) =>
+    (names.filterMap waiting.get?, (names.foldl Std.HashMap.erase waiting, batches))
+  let some info := (← get).1[name]? | return
+  if let .ctorInfo constructor := info then
+    if let some (.inductInfo _) := (← get).1[constructor.induct]? then enqueue constructor.induct
+  let types ← take (if let .inductInfo type := info then (name :: type.all).eraseDups else [name])
+  let block := types ++ (← take (types.flatMap fun | .inductInfo type => type.ctors | _ => []))
+  for member in block do
+    for used in member.getUsedConstantsAsSet do enqueue used
+  modify fun (waiting, batches) =>
+    let batches := if types.length > 1 then batches.push #[] else batches
+    (waiting, batches.modify (batches.size - 1) (· ++ block))
+
+/-- Has the kernel check the constants, each exactly once. Before 4.37, Lean's own replay may add
+a `mutual` block ahead of what the types of its other members use, so it is given them in batches. -/
+def replayed (env : Environment) (constants : Array ConstantInfo) : IO Environment := do
+  unless constants.any (· matches .inductInfo { all := _ :: _ :: _, .. }) do
+    return ← replayedAtOnce env constants
+  let waiting := constants.foldl (fun map c => map.insert c.name c) {}
+  let (_, _, batches) := (constants.forM (enqueue ·.name)).run (waiting, #[#[]])
+  batches.foldlM replayedAtOnce env
+
+def declarationRanges? (env : Environment) (name : Name) : Option DeclarationRanges :=
+  declRangeExt.find? (level := .server) env name
+
 def declarationRange? (env : Environment) (name : Name) : Option DeclarationRange :=
-  (declRangeExt.find? (level := .server) env name).map (·.range)
+  (declarationRanges? env name).map (·.range)
+
+/-- The theorems by which the compiler puts one function in the place of another. -/
+def compilerRewrites (env : Environment) : List Name :=
+  (Compiler.CSimp.ext.getState env).thmNames.toList
 
 def isInstance (env : Environment) (name : Name) : Bool :=
   (Meta.instanceExtension.getState env).instanceNames.contains name

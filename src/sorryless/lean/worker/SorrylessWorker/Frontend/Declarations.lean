@@ -50,8 +50,6 @@ def constantsOf (declarations : Array Declaration) (member : Nat) (outcome : Out
 
 /-- From `:=`, the first `|` or `where` to the end of the definition or proof. -/
 def Declaration.body? (declaration : Declaration) : Option Span :=
-  let kinds := [``Parser.Command.declValSimple, ``Parser.Command.declValEqns,
-    ``Parser.Command.whereStructInst]
-  (declaration.stx.find? (kinds.contains ·.getKind)).map Span.of
+  (declaration.stx.find? (valueKinds.contains ·.getKind)).map Span.of
 
 end Sorryless

@@ -1,4 +1,5 @@
 import SorrylessWorker.Frontend.Holes
+import SorrylessWorker.Frontend.Variables
 
 /-! A file, elaborated once, with the state before each of its commands. -/
 
@@ -64,8 +65,10 @@ private def nameExample (command : Syntax) : Syntax :=
     pure (if part.isOfKind inner.getKind && Span.of part == Span.of inner then named else none)
 
 def runCommand (input : Parser.InputContext) (before : Command.State) (command : Syntax)
-    (token : IO.CancelToken) (lint := false) : IO Outcome := do
+    (token : IO.CancelToken) (lint := false) (closesExamples := true) : IO Outcome := do
   let unnamed := isExample command
+  let hasVariables := !before.scopes.head!.varDecls.isEmpty || command.isOfKind ``Parser.Command.in
+  let command := if unnamed && closesExamples && hasVariables then withAllVariables command else command
   let start ← IO.getNumHeartbeats
   let (after, messages) ←
     Compat.elaborate input before (if unnamed then nameExample command else command) token lint
@@ -79,7 +82,7 @@ def runCommand (input : Parser.InputContext) (before : Command.State) (command :
 
 /-- A plain theorem with `sorry` for its tactic block. The text of a proof plays no part in what a
 theorem states, nor, unlike `:= rfl`, in how it can be used. -/
-private def withoutProof? (command : Syntax) : Option Syntax := do
+def withoutProof? (command : Syntax) : Option Syntax := do
   -- Mathlib's `lemma` has the same shape.
   guard (command.isOfKind `lemma ||
     command.isOfKind ``Parser.Command.declaration && command[1].isOfKind ``Parser.Command.theorem)
@@ -88,6 +91,14 @@ private def withoutProof? (command : Syntax) : Option Syntax := do
   guard (!command.hasMissing && value[3].isNone && value[2].getArgs.all (·.isNone))
   let hole := mkNode ``Parser.Term.sorry #[.atom (.synthetic (← value[1].getPos?) (← value[1].getTailPos?)) "sorry"]
   return command.setArg 1 (command[1].setArg 3 (value.setArg 1 hole))
+
+/-- What the parser skipped on its way to a command. It is a step of its own, so that its errors
+are blamed on neither of its neighbours. -/
+private def strayText (input : Parser.InputContext) (state : Command.State) (span : Span)
+    (errors : List Message) : Step := {
+  before := state, next := span.stop, parseErrors := errors, holes := #[]
+  command := .atom (.synthetic ⟨span.start⟩ ⟨span.stop⟩) (Compat.slice input.inputString span.start span.stop)
+  outcome := { after := state, env := state.env, added := #[], messages := [], trees := [], heartbeats := 0 } }
 
 /-- Elaborates from `start` to the end of the input, after the steps that `document` has. -/
 def Document.extend (document : Document) (start : Parser.ModuleParserState)
@@ -99,14 +110,18 @@ def Document.extend (document : Document) (start : Parser.ModuleParserState)
   let mut deferred := document.deferred
   repeat
     let (command, next, errors) := Parser.parseCommand input (Compat.parserContext before) parser {}
+    let (stray, errors) := errors.toList.partition fun error =>
+      (input.fileMap.ofPosition error.pos).byteIdx < (Span.of command).start
+    unless stray.isEmpty do
+      steps := steps.push (strayText input before ⟨parser.pos.byteIdx, (Span.of command).start⟩ stray)
     let statement := (withoutProof? command).filter fun _ => document.defersProofs
     let state := { before with infoState.enabled := statement.isNone }
-    let outcome ← runCommand input state (statement.getD command) token
+    let outcome ← runCommand input state (statement.getD command) token (closesExamples := document.closesExamples)
     if statement.isSome then
       deferred := (outcome.added.filter hasOwnHole).foldl (·.insert ·.name steps.size) deferred
     let holes ← if outcome.added.any hasOwnHole then findHoles outcome.trees else pure #[]
     steps := steps.push {
-      before, command, next := next.pos.byteIdx, parseErrors := errors.toList,
+      before, command, next := next.pos.byteIdx, parseErrors := errors,
       outcome := { outcome with trees := [] }, holes }
     before := outcome.after
     parser := next
@@ -147,6 +162,8 @@ def Document.sharedWith (document : Document) (input : Parser.InputContext) : Na
   while same < old.size && same < new.size && old[same]! == new[same]! do same := same + 1
   let steps := document.steps.takeWhile fun step =>
     step.next ≤ same && step.parseErrors.isEmpty && !Parser.isTerminalCommand step.command
+  -- Where a command ends depends on any stray text after it.
+  let steps := if document.steps[steps.size]?.any (·.command.isAtom) then steps.pop else steps
   let some last := steps.back? | return 0
   let (command, next, errors) := Parser.parseCommand input (Compat.parserContext last.before)
     (Compat.parserAt (Span.of last.command).start) {}

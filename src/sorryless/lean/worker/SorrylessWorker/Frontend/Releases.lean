@@ -50,7 +50,7 @@ def suggested (record : CustomInfo) : Array String :=
     if_declared% Lean.Meta.Tactic.TryThis.TryThisInfo.edit then #[info.edit.newText]
     else info.suggestionTexts.map (·.1)
 
-def replayed (env : Environment) (constants : Array ConstantInfo) : IO Environment :=
+def replayedAtOnce (env : Environment) (constants : Array ConstantInfo) : IO Environment :=
   let byName : Std.HashMap Name ConstantInfo := constants.foldl (fun map c => map.insert c.name c) {}
   if_declared% Lean.Kernel.Environment.replay then
     Environment.ofKernelEnv <$> env.toKernelEnv.replay byName

@@ -51,21 +51,55 @@ def symbolsFor (project : NameSet) (wishes : Array Json) : FormulaM Json :=
         return if isDirect then term.getObjValD "symbol" else .null
     return (← news project).setObjVal! "found" (toJson found)
 
-/-- The defining equations of a symbol, as clauses. -/
-def equationsOf (project : NameSet) (symbol : Nat) : FormulaM Json :=
+/-- The defining equations of a symbol, or the rules of one that is an inductive predicate. -/
+def equationsOf (project : NameSet) (symbol : Nat) (wantsRules : Bool) : FormulaM Json :=
   withLCtx {} #[] <| withParameters do
     let (function, arity) := (← signature).symbols[symbol]!
     let name ← lambdaBoundedTelescope function arity fun _ body => pure body.getAppFn.constName?
-    let equations : Option (Array Name) ← try name.bindM (getEqnsFor? ·) catch _ => pure none
+    let lookUp (name : Name) : MetaM (Option (Array Name)) :=
+      if wantsRules then return (← getConstInfoInduct name).ctors.toArray else getEqnsFor? name
+    let equations : Option (Array Name) ← try name.bindM (lookUp ·) catch _ => pure none
     let clauses ← (equations.getD #[]).filterMapM fun equation => withNewMCtxDepth do
       let (args, _, type) ← forallMetaTelescope (← inferType (← mkConstWithFreshMVarLevels equation))
-      let some (_, lhs, _) := type.eq? | return none
+      let some lhs := if wantsRules then some type else type.eq?.map (·.2.1) | return none
       let type ← mkArrowN (← (← args.filterM (isProof ·)).mapM (inferType ·)) type
       let (_, _, call) ← lambdaMetaTelescope function arity
       unless ← withReducible (isDefEq call lhs) do return none
       lambdaTelescope (← abstractMVars (← instantiateMVars type) (levels := false)).expr fun xs body => do
-        some <$> clauseOf (← mkForallFVars xs body)
+        some <$> clauseOf (← mkForallFVars xs body) { isWhole := wantsRules }
     return (← news project).setObjVal! "clauses" (toJson clauses)
+
+/-- A definition with variables for its explicit arguments, if it then gives a value of `type`. -/
+private def operation? (name : Name) (type : Expr) : FormulaM (Option Json) := withNewMCtxDepth do
+  let function ← mkConstWithFreshMVarLevels name
+  let (args, binders, result) ← forallMetaTelescope (← inferType function)
+  unless ← withReducible (isDefEq result type) do return none
+  let explicit := (args.zip binders).filter (·.2.isExplicit) |>.map (·.1)
+  let types ← explicit.mapM fun arg => do instantiateMVars (← inferType arg)
+  if ← types.anyM fun type => pure (type.hasMVar || type.isSort) <||> isProp type then return none
+  withLocalDeclsDND (types.map (`x, ·)) fun xs => do
+    let some e ← (applied? name.toString xs type).run | return none
+    let term ← termOf e
+    unless (← get (Array Json) term "args").size == xs.size do return none
+    return toJson (term.getObjValD "symbol", toString (← unresolveNameGlobal name))
+
+private def operationLimit := 8
+
+/-- The project's functions that give a value of a sort, each as a symbol and a name to write.
+They are those of this file, and of the modules that define what the goal speaks of. -/
+def operationsOn (project : NameSet) (goal : MVarId) (sort : Nat) : FormulaM Json := do
+  let (env, type) := (← getEnv, ← sortAt sort)
+  let modules := (← closedStatement goal).getUsedConstants.filter (isInProject project env) |>.filterMap env.getModuleIdxFor?
+  let names := env.constants.map₂.toList.map (·.1) ++
+    modules.toList.eraseDups.flatMap (env.header.moduleData[·.toNat]!.constNames.toList)
+  let candidates := names.filter fun name => !(userName name).isInternalDetail && !Compat.isInstance env name &&
+    !env.isProjectionFn name && (env.find? name).any fun info =>
+      getOriginalConstKind? env name == some .defn && !isAuxRecursor env name &&
+      info.type.getForallBody.getAppFn.constName? == type.getAppFn.constName?
+  withLCtx {} #[] <| withParameters do
+    let found ← (candidates.mergeSort (!Name.lt · ·)).take operationLimit |>.filterMapM fun name =>
+      try operation? name type catch _ => pure none
+    return (← news project).setObjVal! "operations" (toJson found)
 
 private partial def termFrom (term : Json) : FormulaM Expr := do
   if let .ok name := term.getObjValAs? String "name" then

@@ -70,7 +70,7 @@ private def variablesIn (e : Expr) : FormulaM (Array Expr) := do
   return (← (collectFVars {} e).fvarIds.filterM (notM <| isParameter ·)).map .fvar
 
 /-- `e` as a function of the arguments that hold data, if the rest is free of variables. -/
-private def asApplication? (e : Expr) : FormulaM (Option (Expr × Array Expr)) := do
+def asApplication? (e : Expr) : FormulaM (Option (Expr × Array Expr)) := do
   let head := e.getAppFn
   let args := e.getAppArgs
   if let some (premise, conclusion) := e.arrow? then
@@ -143,112 +143,82 @@ private def isSize (body : Expr) : MetaM Bool :=
   withLocalDeclD `n (.const ``Nat []) fun n => forallTelescope (body.instantiate1 n) fun xs _ =>
     xs.anyM fun x => notM (isProof x) <&&> (·.containsFVar n.fvarId!) <$> inferType x
 
+/-- How a statement is taken apart. -/
+structure Reading where
+  /-- Each hypothesis is one term, so that its own quantifiers are run exactly. -/
+  isWhole : Bool := false
+  /-- An instance with no laws, such as `BEq α`, is a variable. -/
+  variesInstances : Bool := false
+  /-- Applied to each hypothesis and to the conclusion. -/
+  expose : Expr → MetaM Expr := pure
+  /-- More fields for the clause, given its conclusion. -/
+  details : Expr → FormulaM (List (String × Json)) := fun _ => pure []
+
+/-- Whether a class has only operations, and no other instance under its binder speaks of it. -/
+def isLawless (type body : Expr) : MetaM Bool := do
+  let some name ← isClass? type | return false
+  unless isStructure (← getEnv) name && type.hasFVar do return false
+  forallTelescope (getStructureCtor (← getEnv) name).type (fun xs _ => xs.allM (notM <| isProof ·)) <&&>
+    withLocalDeclD `inst type fun inst => forallTelescope (body.instantiate1 inst) fun xs _ => xs.allM fun x => do
+      let other ← inferType x
+      pure !other.containsFVar inst.fvarId! <||> isProp other <&&> (·.isNone) <$> isClass? other
+
+/-- The classes that say that an instance of `type` behaves, the likeliest to be meant first.
+They take just that instance, and hold of the usual one for `tested`. -/
+private def lawsOf (type tested : Expr) : MetaM (Array String) := do
+  let env ← getEnv
+  let some own := type.getAppFn.constName? | return #[]
+  let names := (classExtension.getState env).outParamMap.toList.toArray.map (·.1)
+  let found ← names.filterM fun name => do
+    let some info := env.find? name | return false
+    let .forallE _ _ (.forallE _ asked (.sort .zero) _) _ := info.type | return false
+    pure (asked.isAppOf own) <&&> try (·.isSome) <$> synthInstance? (← mkAppOptM name #[tested.appArg!, none])
+      catch _ => pure false
+  let rank (name : Name) := if name.getString! == "Lawful" ++ own.getString! then 100
+    else (getStructureParentInfo env name).size
+  (found.qsort (rank · > rank ·)).mapM fun name => return s!"{name} {← ppExpr type.appArg!}"
+
 /-- A statement as its binders, in order, and its conclusion. A hypothesis is a clause itself. -/
-partial def clauseOf (e : Expr) (binders : Array Json := #[]) : FormulaM Json := do
+partial def clauseOf (e : Expr) (reading : Reading := {}) (binders : Array Json := #[]) : FormulaM Json := do
+  let hypothesis (type : Expr) : FormulaM Json := do
+    unless reading.isWhole do return ← clauseOf type
+    return json% {binders: [], conclusion: $(← termOf (← reading.expose type))}
   match e.cleanupAnnotations.headBeta with
-  | .letE _ _ value body _ => clauseOf (body.instantiate1 value) binders
+  | .letE _ _ value body _ => clauseOf (body.instantiate1 value) reading binders
   | .forallE name type body _ =>
     let type := type.cleanupAnnotations
+    let isVaried ← pure reading.variesInstances <&&> isLawless type body
     let isFixed ← pure (type.isSort && !type.isProp) <||> (·.isSome) <$> isClass? type
       <||> pure (type.isConstOf ``Nat) <&&> isSize body
     let name := name.eraseMacroScopes
-    if isFixed then
+    if isFixed && !isVaried then
       let { decl, value } ← parameterFor name type body
       let text := if decl.binderInfo.isInstImplicit then "inferInstance" else toString value.getAppFn
       let text := (value.nat?.map toString).getD text
-      withParameters <| clauseOf (body.instantiate1 decl.toExpr)
+      return ← withParameters <| clauseOf (body.instantiate1 decl.toExpr) reading
         (binders.push (json% {name: $(nameJson name), fixed: $text}))
-    else
-      let name := (← getLCtx).getUnusedName name
-      let role ← if ← isProp type then pure (json% {hypothesis: $(← clauseOf type)})
-        else pure (json% {sort: $(← sortOf type)})
-      withLocalDeclD name type fun x =>
-        clauseOf (body.instantiate1 x) (binders.push (role.setObjVal! "name" (nameJson name)))
-  | conclusion => return json% {binders: $binders, conclusion: $(← termOf conclusion)}
-
-private def translate {α} (action : Program.M α) : FormulaM (α × NameSet) := do
-  let ref ← read
-  (action.run { sortOf := fun type => sortOf type ref }).run {}
-
-private def constructorJson (type : Expr) (name : Name) : StateT NameSet FormulaM Json := do
-  let ctor ← getConstInfoCtor name
-  let applied := mkAppN (.const name type.getAppFn.constLevels!) type.getAppArgs[:ctor.numParams]
-  let ctorType ← inferType applied
-  let fields ← forallTelescope ctorType fun xs _ => xs.mapM fun x => do
-    if ← isProof x then return none else some <$> sortOf (← inferType x)
-  let (guard, calls) ← forallTelescope (← concrete ctorType) fun xs _ => do
-    let laws ← (← xs.filterM (isProof ·)).mapM (inferType ·)
-    translate (Program.function xs (Program.code (mkAndN laws.toList)))
-  modify (·.insertMany calls)
-  return json% {name: $(nameJson name), fields: $fields, guard: $guard}
-
-private def sortJson (type : Expr) : StateT NameSet FormulaM Json := do
-  let isOpaque := type.isFVar
-  let tested ← concrete type
-  let shape ← whnfD (if isOpaque then tested else type)
-  let common := json% {is_opaque: $isOpaque, name: $(shape.getAppFn.constName?.map nameJson)}
-  if shape.isProp then return common.setObjVal! "name" "Prop"
-  if let some (domain, range) := shape.arrow? then
-    return common.mergeObj (json% {domain: $(← sortOf domain), range: $(← sortOf range)})
-  let some (.inductInfo info) := shape.getAppFn.constName?.bind (← getEnv).find? | return common
-  if info.numIndices > 0 || [``Nat, ``Int, ``String].contains info.name then return common
-  return common.setObjVal! "constructors" (toJson (← info.ctors.mapM (constructorJson shape)))
-
-private def symbolJson (project : NameSet) (function : Expr) (arity : Nat) :
-    StateT NameSet FormulaM Json := do
-  let (code, calls) ← lambdaBoundedTelescope (← concrete function) arity fun xs body =>
-    translate (Program.function xs (Program.code body))
-  modify (·.insertMany calls)
-  lambdaBoundedTelescope function arity fun xs body => do
-    let head : Option Name ← if ← isMatcherApp body then pure none else pure body.getAppFn.constName?
-    let name := if let some n := body.nat? then toString n
-      else if body.isArrow then "→" else (head.map Name.toString).getD ""
-    return json% {
-      name: $name, key: $(toString function), code: $code, result: $(← sortOf (← inferType body)),
-      args: $(← xs.mapM fun x => do sortOf (← inferType x)),
-      in_project: $(head.any (isInProject project (← getEnv))),
-      is_recursive: $(← head.elim (pure false) (isRecursiveDefinition ·)),
-      is_constructor: $(body.nat?.isSome || (← isConstructorApp body))}
-
-/-- Past this many, a type is taken to be one that has no end of sorts, and is not tested. -/
-private def sortLimit := 200
-
-/-- The sorts, symbols and definitions that the caller has not been told about yet. -/
-def news (project : NameSet) : FormulaM Json := withParameters do
-  let ref ← read
-  let mut (sorts, symbols, definitions) := (#[], #[], [])
-  let mut calls : NameSet := {}
-  repeat
-    checkSystem "translating"
-    let s ← signature
-    if let some (function, arity) := s.symbols[s.sentSymbols]? then
-      let (json, more) ← (symbolJson project function arity).run calls
-      (symbols, calls) := (symbols.push json, more)
-      ref.modify ({ · with sentSymbols := s.sentSymbols + 1 })
-    else if let some type := s.sorts[s.sentSorts]? then
-      let unknown := (json% {is_opaque: true, name: null}, calls)
-      let (json, more) ← if s.sentSorts > sortLimit then pure unknown
-        else try (sortJson type).run calls catch _ => pure unknown
-      (sorts, calls) := (sorts.push json, more)
-      ref.modify ({ · with sentSorts := s.sentSorts + 1 })
-    else if let some name := calls.toList.find? (!s.definitions.contains ·) then
-      let (json, more) ← translate (Program.definition name)
-      (definitions, calls) := ((name.toString, json) :: definitions, calls.insertMany more)
-      ref.modify fun s => { s with definitions := s.definitions.insert name }
-    else break
-  return json% {sorts: $sorts, symbols: $symbols, definitions: $(Json.mkObj definitions)}
+    let name := (← getLCtx).getUnusedName name
+    let next (value : Expr) (role : Json) :=
+      clauseOf (body.instantiate1 value) reading (binders.push (role.setObjVal! "name" (nameJson name)))
+    if let some size := type.app1? ``Fin then
+      -- Sorts do not depend on values, so an index is a number and a hypothesis.
+      if reading.isWhole && !(← variablesIn size).isEmpty then
+        return ← withLocalDeclD name Nat.mkType fun i => do
+          let bound ← mkLt i size
+          next (← mkAppOptM ``Fin.mk #[size, i, assumed bound])
+            (json% {sort: $(← sortOf Nat.mkType), hypothesis: $(← hypothesis bound)})
+    let role ← if ← isProp type then pure (json% {hypothesis: $(← hypothesis type)})
+      else pure (json% {sort: $(← sortOf type)})
+    let role ← if isVaried then pure (role.setObjVal! "laws" (toJson (← lawsOf type (← concrete type)))) else pure role
+    withLocalDeclD name type (next · role)
+  | conclusion =>
+    let term ← termOf (← reading.expose conclusion)
+    return Json.mkObj ([("binders", toJson binders), ("conclusion", term)] ++ (← reading.details conclusion))
 
 /-- A goal as a statement that stands alone. -/
 def closedStatement (goal : MVarId) : MetaM Expr := do
   let locals := (← getLCtx).foldl (init := #[]) fun xs decl =>
     if decl.isImplementationDetail then xs else xs.push decl.toExpr
   instantiateMVars (← mkForallFVars locals (← goal.getType))
-
-def formulaOf (project : NameSet) (goal : MVarId) : FormulaM Json := do
-  let statement ← closedStatement goal
-  if statement.approxDepth > 200 then throwError "it is nested too deeply to be tested"
-  withLCtx {} #[] <| withParameters do
-    let clause ← clauseOf statement
-    return (← news project).setObjVal! "clause" clause
 
 end Sorryless

@@ -1,9 +1,9 @@
-import SorrylessWorker.Frontend.Source
+import SorrylessWorker.Search.Bounds
 
 /-!
 Definitions and propositions as untyped programs, which the caller runs on many inputs to look
 for counterexamples. A proposition becomes a program that gives a Boolean. What cannot be run,
-such as an axiom, becomes `fail`. Nothing here is trusted: a counterexample still has to be proved.
+such as an axiom, becomes `fail`, and what only Lean can run becomes `hidden`. Nothing here is trusted: a counterexample still has to be proved.
 
 Code is nested JSON arrays, each headed by its form. `evaluate/machine.py` reads them.
 -/
@@ -16,7 +16,10 @@ abbrev Code := Json
 
 def form (name : String) (parts : Array Json := #[]) : Code := .arr (#[.str name] ++ parts)
 
-def fail : Code := form "fail"
+def fail (what : Name) : Code := form "fail" #[toString (userName what)]
+
+/-- The caller has Lean run the nearest call around this that takes and gives plain data. -/
+def hidden (what : Name) : Code := form "hidden" #[toString (userName what)]
 
 structure Scope where
   variables : Array Expr := #[]
@@ -59,6 +62,14 @@ def decision? (type : InductiveVal) (e : Expr) : MetaM (Option Expr) := do
   let found ← synthInstance? (.app (.const ``Decidable []) e)
   return found.filter fun decision => !decision.getUsedConstants.contains ``Classical.propDecidable
 
+private def isOfLean (env : Environment) (name : Name) : Bool :=
+  (env.getModuleIdxFor? name).any fun index => [`Init, `Std, `Lean].contains env.allImportedModuleNames[index.toNat]!.getRoot
+
+/-- What runs in the place of a constant whose own body cannot, as for a `partial def`. -/
+private def implementation? (env : Environment) (info : ConstantInfo) : Option Name :=
+  (Compiler.getImplementedBy? env info.name).filter fun other => env.contains other &&
+    (info matches .opaqueInfo _ || info.value?.any (·.getUsedConstants.contains ``Classical.propDecidable))
+
 def binding {α} (xs : Array Expr) (inside : Array Nat → M α) : M α := do
   let start := (← read).variables.size
   withReader (fun scope => { scope with variables := scope.variables ++ xs }) do
@@ -80,7 +91,7 @@ partial def code (e : Expr) : M Code := withIncRecDepth do
   | .lit (.natVal n) => return form "number" #[toString n]
   | .lit (.strVal s) => return form "string" #[s]
   | .fvar _ =>
-    let some index := (← read).variables.idxOf? e.getAppFn | return fail
+    let some index := (← read).variables.idxOf? e.getAppFn | return fail (← e.getAppFn.fvarId!.getUserName)
     applied (form "variable" #[index]) e.getAppArgs
   | .lam name type body info =>
     withLocalDecl name info type fun x => binding #[x] fun ids => do
@@ -92,14 +103,14 @@ partial def code (e : Expr) : M Code := withIncRecDepth do
       if ← isProp type then return form "if" #[← code type, ← code (body.instantiate1 x), form "True"]
       quantified "all" x (body.instantiate1 x)
   | .const name levels => constant e name levels
-  | _ => return fail
+  | _ => return fail `Sort
 
 partial def applied (function : Code) (args : Array Expr) : M Code :=
   args.foldlM (init := function) fun function arg => return form "apply" #[function, ← code arg]
 
 /-- The caller keeps a string as text, which has none of the fields of Lean's. -/
 partial def field (type : Name) (index : Nat) (value : Expr) : M Code := do
-  if type == ``String then return fail
+  if type == ``String then return hidden type
   return form "field" #[index, ← code value]
 
 /-- Evaluates `value` once, however often the rest mentions it. -/
@@ -109,19 +120,11 @@ partial def shared (value : Expr) (rest : Expr → M Code) : M Code := do
   withLetDecl `shared (← inferType value) value fun x => binding #[x] fun ids => do
     return form "let" #[ids[0]!, first, ← rest x]
 
-/-- A bound such as `x ∈ xs` or `x < n` gives the exact range. Otherwise the caller samples. -/
+/-- A bound gives the exact range. Otherwise the caller samples. -/
 partial def quantified (quantifier : String) (x body : Expr) : M Code := do
-  let bound := if quantifier == "all" then body.arrow?.map (·.1) else body.and?.map (·.1)
-  let range ← match bound.map (·.getAppFnArgs) with
-    | some (``Membership.mem, #[_, type, _, list, element]) =>
-      if element == x && type.isAppOf ``List && !list.containsFVar x.fvarId! then
-        pure (some (form "elements" #[← code list])) else pure none
-    | some (``LT.lt, #[.const ``Nat _, _, element, limit])
-    | some (``LE.le, #[.const ``Nat _, _, element, limit]) =>
-      if element == x && !limit.containsFVar x.fvarId! then
-        pure (some (form "up to" #[← code limit])) else pure none
-    | _ => pure none
-  let range ← range.getDM do return form "samples" #[← (← read).sortOf (← inferType x)]
+  let range ← match ← boundOf (quantifier == "all") x body with
+    | some (kind, bound) => pure (form kind #[← code bound])
+    | none => pure (form "samples" #[← (← read).sortOf (← inferType x)])
   binding #[x] fun ids => return form quantifier #[ids[0]!, range, ← code body]
 
 partial def constant (e : Expr) (name : Name) (levels : List Level) : M Code := do
@@ -129,7 +132,7 @@ partial def constant (e : Expr) (name : Name) (levels : List Level) : M Code := 
   let saturated (arity : Nat) (make : M Code) : M Code := do
     if args.size ≥ arity then applied (← make) args[arity:]
     else forallBoundedTelescope (← inferType e) (some 1) fun xs _ => do
-      if xs.isEmpty then return fail
+      if xs.isEmpty then return fail name
       code (← mkLambdaFVars xs (mkAppN e xs))
   if let some arity := primitives.lookup name then
     return ← saturated arity do return form name.toString (← args.mapM code)
@@ -141,27 +144,32 @@ partial def constant (e : Expr) (name : Name) (levels : List Level) : M Code := 
     return form "Eq" #[← code a, ← code b]
   | ``Ne, #[_, a, b] => return form "Not" #[← code (← mkEq a b)]
   | ``Exists, #[type, predicate] =>
-    return ← withLocalDeclD `x type fun x => quantified "any" x (predicate.beta #[x])
+    return ← withLocalDeclD `x type fun x => do
+      if ← isProp type then return form "And" #[← code type, ← code (predicate.beta #[x])]
+      quantified "any" x (predicate.beta #[x])
   | ``Decidable.decide, #[_, decision] => return ← code decision
   | _, _ => pure ()
   let info ← getConstInfo name
+  if let some other := implementation? (← getEnv) info then return ← code (mkAppN (.const other levels) args)
   if let some projection ← getProjectionFnInfo? name then
     if let some unfolded ← unfoldProjInst? e then return ← code unfolded
     return ← saturated (projection.numParams + 1) do
       field (← getConstInfoCtor projection.ctorName).induct projection.i args[projection.numParams]!
   match info with
   | .ctorInfo ctor =>
+    if ctor.induct == ``String then return hidden ctor.induct
     saturated (ctor.numParams + ctor.numFields) do
       return form "make" #[toString ctor.induct, ctor.cidx, .arr (← args[ctor.numParams:].toArray.mapM code)]
   | .recInfo recursor =>
-    if args.size ≤ recursor.getMajorIdx then saturated (args.size + 1) (pure fail)
+    if args.size ≤ recursor.getMajorIdx then saturated (args.size + 1) (pure (fail name))
     else cases recursor levels args
-  | .defnInfo _ =>
+  | .defnInfo { safety, .. } =>
     let isInlined := (← isMatcher name) || isAuxRecursor (← getEnv) name
       || Compiler.hasMacroInlineAttribute (← getEnv) name || (userName name).isInternalDetail
-    if isInlined && !(← isRecursiveDefinition name) then inlined info levels args else call saturated info args
+    if isInlined && safety == .safe && !(← isRecursiveDefinition name) then inlined info levels args
+    else call saturated info args
   | .inductInfo type => (← decision? type e).elim (call saturated info args) code
-  | _ => return fail
+  | _ => call saturated info args
 
 partial def call (saturated : Nat → M Code → M Code) (info : ConstantInfo) (args : Array Expr) :
     M Code := do
@@ -192,11 +200,12 @@ partial def cases (recursor : RecursorVal) (levels : List Level) (args : Array E
       let body ← Core.betaReduce ((rhs.beta fields).beta args[recursor.getMajorIdx + 1:])
       let recurs := body.find? fun part =>
         part.isApp && part.isAppOf recursor.name && fields.contains part.appArg!.getAppFn
-      if recurs.isSome then return (ids, fail)
+      if recurs.isSome then return (ids, fail recursor.name)
       return (ids, ← code body)
   if ← isProof major then
-    let some (ids, body) := branches[0]? | return fail
+    let some (ids, body) := branches[0]? | return fail recursor.name
     return ids.foldl (fun body (id : Nat) => form "let" #[id, form "erased", body]) body
+  if recursor.getMajorInduct == ``String then return hidden ``String
   return form "cases" #[toString recursor.getMajorInduct, ← code major, toJson branches]
 
 end
@@ -207,10 +216,9 @@ private partial def rule (unknowns : Array Expr) (checks : Array Expr) :
   | [] => do
     let known := (← read).variables
     let premises ← unknowns.filterM (isProof ·)
-    let all ← (checks ++ (← premises.mapM (inferType ·))).foldrM (init := form "True") fun check rest =>
-      return form "And" #[← code check, rest]
+    let all := mkAndN (checks ++ (← premises.mapM (inferType ·))).toList
     let missing ← unknowns.filterM fun x => pure !known.contains x <&&> notM (isErased x)
-    return if missing.isEmpty then all else fail
+    code (← missing.foldrM (init := all) fun x body => do mkAppM ``Exists #[← mkLambdaFVars #[x] body])
   | (pattern, value) :: rest => do
     if unknowns.contains pattern && !(← read).variables.contains pattern then
       let bound ← code value
@@ -241,19 +249,30 @@ private def heartbeatLimit := 4000 * 1000
 private def depthLimit := 300
 
 /-- A function of `xs`, less those that are erased. -/
-def function (xs : Array Expr) (body : M Code) : M Json := do
+def function (name : Name) (xs : Array Expr) (body : M Code) : M Json := do
   let limited (context : Core.Context) :=
     { context with maxHeartbeats := heartbeatLimit, maxRecDepth := context.currRecDepth + depthLimit }
   let bounded := withCurrHeartbeats (withTheReader Core.Context limited body)
   binding (← xs.filterM (notM <| isErased ·)) fun ids => do
-    return json% {parameters: $ids, body: $(← tryCatchRuntimeEx bounded fun _ => pure fail)}
+    return json% {parameters: $ids, body: $(← tryCatchRuntimeEx bounded fun _ => pure (hidden name))}
+
+/-- Lean's own functions on text are quicker to ask for than to translate. -/
+private def isAboutText (type : Expr) : Bool :=
+  (type.find? (·.isConstOf ``String)).isSome && (type.getForallBody.isAppOf ``Decidable || !type.getForallBody.isProp) &&
+    (type.find? fun part => part.isForall && (part.bindingDomain!.isForall || part.bindingDomain!.isSort)).isNone
 
 def definition (name : Name) : M Json := do
-  let info ← getConstInfo name
-  forallTelescope info.type fun xs _ => function xs do
+  let (info, env) := (← getConstInfo name, ← getEnv)
+  forallTelescope info.type fun xs result => function name xs do
     if let .inductInfo type := info then return ← predicate type xs
-    unless ← isRecursiveDefinition name do return ← code (info.value!.beta xs)
-    let some unfolding ← getUnfoldEqnFor? name | return fail
+    if isOfLean env name && isAboutText info.type && (result.isAppOf ``Decidable || (← isClass? result).isNone) then
+      return hidden name
+    let some value := info.value? | do
+      let hasCode := isOfLean env name && isExtern env name || getOriginalConstKind? env name == some .defn
+        || (Compiler.getImplementedBy? env name).isSome
+      return if hasCode then hidden name else fail name
+    unless ← isRecursiveDefinition name do return ← code (value.beta xs)
+    let some unfolding ← getUnfoldEqnFor? name | return hidden name
     let unfolding ← getConstInfo unfolding
     let type := unfolding.instantiateTypeLevelParams (info.levelParams.map .param)
     let arity := type.getForallArity

@@ -117,8 +117,8 @@ private partial def usedBy (old : Environment) (proof : Expr) : CoreM (Array Nam
     if old.contains name || isReservedName old name then return #[name]
     ((← getConstInfo name).value? (allowOpaque := true)).elim (pure #[]) (usedBy old)
 
-/-- The goals that are left, and, when there is none, the constants that the proof used. -/
-def Goal.apply (goal : Goal) (tactic : Syntax) : MetaM (Array Subgoal × Array Name) := do
+/-- The goals that are left, and the constants that the step used if it left none or is to list them. -/
+def Goal.apply (goal : Goal) (tactic : Syntax) (listsUsed := false) : MetaM (Array Subgoal × Array Name) := do
   let left ← Term.TermElabM.run' (ctx := { declName? := goal.context.parentDecl?, errToSorry := false }) <|
     Term.withSynthesize <| Tactic.run goal.id (Tactic.withoutRecover (Tactic.evalTactic tactic))
   let proof ← instantiateMVars (.mvar goal.id)
@@ -134,7 +134,11 @@ def Goal.apply (goal : Goal) (tactic : Syntax) : MetaM (Array Subgoal × Array N
       let closed ← instantiateMVars (← mkForallFVars (← getLCtx).getFVars (← id.getType))
       pure !closed.hasExprMVar <&&> isProp (← id.getType)
     unless isSettled do failure
-  return (← left.toArray.mapM goal.subgoal, #[])
+  -- What a step has built around its new goals is not put in place until those are closed.
+  let used ← if !listsUsed then pure #[] else withoutModifyingMCtx do
+    left.forM (·.admit (synthetic := false))
+    usedBy goal.context.env (← instantiateMVars (.mvar goal.id))
+  return (← left.toArray.mapM goal.subgoal, used)
 
 private partial def recordsIn : InfoTree → Array CustomInfo
   | .context _ tree => recordsIn tree
