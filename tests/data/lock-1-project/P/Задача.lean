@@ -1,0 +1,1 @@
+theorem unread : 8 = 8 := sorry
