@@ -9,6 +9,7 @@ from support import Folder, named, statuses
 import sorryless
 from sorryless.evaluate import tester as testing
 from sorryless.evaluate.bank import UNDEFINED, Calculator
+from sorryless.evaluate.printing import text_of
 from sorryless.evaluate.rationals import counterexamples
 
 HUGE = "7" * 5000
@@ -134,7 +135,7 @@ def test_a_huge_bound_does_not_hide_an_early_counterexample(lean):
 def test_a_number_of_thousands_of_digits_is_read_and_written(lean):
     clause = lean.clause("huge_witness")
     (value,) = lean.tester.test(clause, 10).counterexample
-    assert (value, lean.tester.values.text(clause.variables[0].sort, value)) == (
+    assert (value, text_of(lean.tester.values, clause.variables[0].sort, value)) == (
         Decimal(HUGE),
         HUGE,
     )

@@ -10,6 +10,8 @@ from pathlib import Path
 import yaml
 from support import DOUBLE, commit_all, git
 
+import sorryless
+
 TEXT = DOUBLE + (
     "def back : List α → List α → List α\n  | [], r => r\n  | x :: xs, r => back xs (x :: r)\n"
     "theorem with_helper (xs : List α) : back (back xs []) [] = xs := by\n  sorry\n"
@@ -45,6 +47,20 @@ def test_records_are_listed_and_their_answers_fit_in_the_holes(folder):
     folder.write("P/A.lean", "\n".join(lines).encode())
     checked = folder.tool("lean", "P/A.lean")
     assert (checked.returncode, checked.stdout.count("declaration uses")) == (0, 2)
+
+
+def test_a_record_has_the_authors_zone_and_a_web_address_and_is_of_one_commit(folder, monkeypatch):
+    monkeypatch.setenv("GIT_AUTHOR_DATE", "2026-03-01T12:00:00+09:00")
+    folder.lake_project(A="theorem t : 1 < 2 := sorry\n")
+    commit_all(folder.root)
+    git(folder.root, "remote", "add", "origin", "git@example.com:o/p.git")
+    (record,) = sorryless.sorrydb_records(folder.root)
+    assert record["metadata"]["blame_date"] == "2026-03-01T12:00:00+09:00"
+    assert record["repo"]["remote"] == "https://example.com/o/p"
+    folder.edit("P/A.lean", "1 < 2", "2 < 3")
+    commit_all(folder.root)
+    (answer,) = sorryless.sorrydb_answers([record], folder.root)
+    assert answer.proof is None and record["repo"]["commit"] in answer.feedback
 
 
 def test_a_record_without_a_place_is_refused_by_number(folder):

@@ -271,14 +271,6 @@ def parts(value: Value, most: int) -> list[Value]:
     return found
 
 
-def as_list(items: Sequence[Value]) -> Value:
-    """A Python list as a Lean one."""
-    made: Value = (0,)
-    for item in reversed(items):
-        made = (1, item, made)
-    return made
-
-
 def elements(value: Value) -> list[Value]:
     """A Lean list as a Python one."""
     found = []

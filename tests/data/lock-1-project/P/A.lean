@@ -1,5 +1,3 @@
-import P.«Задача»
-
 def limit := 10
 theorem small : limit < 100 := by decide
 theorem done : 2 = 2 := rfl

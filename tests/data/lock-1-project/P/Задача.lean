@@ -1,1 +1,0 @@
-theorem unread : 8 = 8 := sorry
