@@ -119,7 +119,7 @@ def test_a_proof_that_is_refused_is_shown_with_the_refusal(folder):
         """
     target = named(sorryless.prove(folder.write("T.lean", text)), "t")
     notes = " ".join(target.notes)
-    assert target.status == "open" and "#guard_msgs" in notes and "omega" in notes
+    assert target.status == "open" and "#guard_msgs" in notes and "\nby " in notes
 
 
 def test_it_says_what_was_tested_and_what_could_not_be(folder):

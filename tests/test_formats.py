@@ -54,7 +54,7 @@ def test_a_record_has_the_authors_zone_and_a_web_address_and_is_of_one_commit(fo
     folder.lake_project(A="theorem t : 1 < 2 := sorry\n")
     commit_all(folder.root)
     git(folder.root, "remote", "add", "origin", "git@example.com:o/p.git")
-    (record,) = sorryless.sorrydb_records(folder.root)
+    (record,), _ = sorryless.sorrydb_records(folder.root)
     assert record["metadata"]["blame_date"] == "2026-03-01T12:00:00+09:00"
     assert record["repo"]["remote"] == "https://example.com/o/p"
     folder.edit("P/A.lean", "1 < 2", "2 < 3")

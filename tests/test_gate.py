@@ -199,7 +199,8 @@ def test_what_gets_worse_around_lean_is_red_at_its_line(project):
     assert {f.name for f in result.findings if not f.blocking} == {"docs/alone.md", "may-fail"}
 
 
-def test_progress_is_red_until_it_is_accepted_and_is_then_kept(project):
+def test_under_a_strict_gate_progress_is_red_until_it_is_accepted_and_is_then_kept(project):
+    project.edit("sorryless.toml", "\nci.build", "\nci.strict = true\nci.build")
     step = '[[step]]\nid = "count"\nrun = ["cat", "n.md"]\ntimeout = 5\nceiling = 9\n'
     project.write("sorryless.toml", project.read("sorryless.toml") + step)
     project.write("n.md", "5")
@@ -303,7 +304,7 @@ def test_every_way_for_a_claim_to_fail(project):
 
 
 def test_a_gate_that_is_not_wired_or_checks_nothing_is_red(project, monkeypatch):
-    monkeypatch.setattr("sorryless.ci.gate.claims.failure_of", lambda *_: None)
+    monkeypatch.setattr("sorryless.ci.gate.claims.failure_of", lambda *_, **__: None)
     assert set(red(sorryless.gate(project.root))) == {("perturb", "even"), ("perturb", "passes")}
     project.write("sorryless.toml", "")
     assert not sorryless.gate_claims(project.root).ok

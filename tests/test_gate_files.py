@@ -43,7 +43,7 @@ def test_a_baseline_of_format_1_opens_whole():
     assert baseline.rendered() == text
     for damaged, cause in (
         (f"<<<<<<< HEAD\n{text}", "line 1"),
-        ("format = 2", "newer"),
+        ("format = 3", "newer"),
         ("", "format"),
     ):
         with pytest.raises(InputError, match=cause):

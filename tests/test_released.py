@@ -73,14 +73,17 @@ def killed(project):
 
 @pytest.mark.parametrize("target", ["shim", "github", "sh"])
 @pytest.mark.fast
-def test_an_emitted_file_has_not_drifted(project, target):
+def test_an_emitted_file_is_no_blocking_drift_until_it_is_edited(project, target):
     emitted = sorryless.gate_emit(target, project.root, check=True)
-    assert not emitted.findings and emitted.text == project.read(emitted.file)
+    assert not any(finding.blocking for finding in emitted.findings)
+    project.write(emitted.file, (project.read(emitted.file) + "exit: 0\n").encode())
+    edited = sorryless.gate_emit(target, project.root, check=True)
+    assert [finding.blocking for finding in edited.findings] == [True]
 
 
 def test_the_gate_is_green_on_the_released_lock(project):
     result = sorryless.gate(project.root)
-    assert result.ok and not result.findings
+    assert result.ok and {finding.check for finding in result.findings} == {"drift", "baseline"}
     assert [step.status for step in result.steps] == ["passed", "passed"]
 
 

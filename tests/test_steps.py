@@ -62,6 +62,11 @@ def by_script(root):
     return subprocess.run([root / sorryless.gate_emit("sh", root).file], cwd=root).returncode == 0
 
 
+def _is_of_steps(step):
+    """As opposed to those that check out, install and cache."""
+    return "artifact" in step.get("uses", "") or "pipx" not in step.get("run", "pipx")
+
+
 def by_workflow(root):
     """Runs each job in a checkout of its own as soon as its `needs` have ended, as GitHub would."""
     jobs, ends = yaml.safe_load(sorryless.gate_emit("github", root).text)["jobs"], {}
@@ -72,7 +77,7 @@ def by_workflow(root):
             ends[other].result()
         tree, temp = shutil.copytree(root, machines / name / "tree"), machines / name / "temp"
         is_green = True
-        for step in jobs[name]["steps"][4:]:
+        for step in filter(_is_of_steps, jobs[name]["steps"]):
             artifact = machines / "artifacts" / step.get("with", {}).get("name", "")
             if "run" in step:
                 assert "${{" not in step["run"]

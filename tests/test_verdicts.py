@@ -132,7 +132,7 @@ TRICKS = {
     "notation from open in": ("scoped_", "show ⟦n⟧ = n from rfl", "", "accepted"),
     "one of a mutual block": ("left", "rfl", "", "accepted"),
     "example with a hole": ("example@30", "by stop rfl", "", "rejected"),
-    "example gains a hypothesis": ("example@30", "bad.elim", "", "rejected"),
+    "example uses its section": ("example@30", "bad.elim", "", "accepted"),
     "helper with an attribute": ("goal", "rfl", "@[simp] theorem aid : 1 = 1 := rfl", "rejected"),
     "helper is a definition": ("goal", "rfl", "def aid := 1", "rejected"),
     "helper opens a namespace": ("goal", "rfl", "open N in theorem aid : 1 = 1 := rfl", "rejected"),

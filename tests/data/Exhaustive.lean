@@ -42,11 +42,11 @@ def report (name : Name) (offer : Name → Expr → TermElabM (List Expr)) : Ter
   IO.println s!"verdict {name} {verdict}"
 
 /-- Runs the theorem's statement on all small values. -/
-elab "#exhaust " name:ident : command => Command.liftTermElabM <|
+elab "#exhaust " name:ident : command => Command.liftTermElabM do
   report name.getId fun _ type => small type 2
 
 /-- Runs it on a counterexample as it was printed. -/
-elab "#paste " name:ident pairs:sepBy(group(ident " = " term), ", ") : command => Command.liftTermElabM <|
+elab "#paste " name:ident pairs:sepBy(group(ident " = " term), ", ") : command => Command.liftTermElabM do
   report name.getId fun wanted type => do
     let some pair := pairs.getElems.find? (·.raw[0].getId == wanted.eraseMacroScopes) | failure
     return [← instantiateMVars (← Term.withSynthesize (Term.elabTermEnsuringType pair.raw[2] type))]

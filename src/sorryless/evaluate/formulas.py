@@ -105,14 +105,15 @@ def clause_of(formula: Quantified) -> Clause:
     )
 
 
-def to_wire(clause: Clause) -> dict[str, object]:
-    def term(part: Term) -> dict[str, object]:
-        if isinstance(part, Var):
-            return part._asdict()
-        return {"symbol": part.symbol, "args": list(map(term, part.args))}
+def term_to_wire(term: Term) -> dict[str, object]:
+    if isinstance(term, Var):
+        return term._asdict()
+    return {"symbol": term.symbol, "args": list(map(term_to_wire, term.args))}
 
-    binders = list(map(term, clause.variables))
+
+def to_wire(clause: Clause) -> dict[str, object]:
+    binders = list(map(term_to_wire, clause.variables))
     for index, premise in enumerate(clause.premises):
         name = "h" if len(clause.premises) == 1 else f"h{chr(ord('₁') + index)}"
         binders.append({"name": name, "hypothesis": to_wire(premise)})
-    return {"binders": binders, "conclusion": term(clause.conclusion)}
+    return {"binders": binders, "conclusion": term_to_wire(clause.conclusion)}

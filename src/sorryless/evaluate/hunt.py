@@ -93,6 +93,17 @@ class Hunt:
         if guess is not None:
             yield Counterexample(self._shrunk(guess, is_guess=True), is_guess=True)
 
+    def examples(self, tries: int) -> Iterator[Inputs]:
+        """Inputs that meet the hypotheses, and on which the conclusion holds."""
+        for inputs, _ in itertools.islice(self._candidates(), tries):
+            passed = self.found.passed
+            if inputs is not None and inputs not in self._seen:
+                self._refutes(self._check, inputs)
+                if self.found.passed > passed:
+                    yield inputs
+            if self._tester.machine.is_check_due():
+                self._tester.keep_time()
+
     def _refutes(self, check: Callable[..., bool | None], inputs: Inputs) -> bool:
         passed, fuel = self.found.passed, 4 * FUEL if self._seen else FIRST_FUEL
         if len(self._seen) < _MOST_SEEN:

@@ -77,6 +77,8 @@ _OPERATORS = {
     "Int.lt": "({0} < {1})",
     "String.append": "charged({0} + {1})",
     "String.length": "len({0})",
+    "List.length": "len(elements({1}))",
+    "List.get": "item({1}, {2}[1])",
     "And": "({0} and {1})",
     "Or": "({0} or {1})",
     "Iff": "({0} == {1})",
@@ -127,6 +129,7 @@ class Machine:
             "Hidden": Hidden,
             "hide": _hide,
             "in_lean": self._in_lean,
+            "item": _item,
             "power": _power,
             "samples": samples,
         }
@@ -278,6 +281,12 @@ def elements(value: Value) -> list[Value]:
         _, head, value = value
         found.append(head)
     return found
+
+
+def _item(items: Value, index: int) -> Value:
+    while index and items[0]:
+        items, index = items[2], index - 1
+    return items[1] if items[0] else _fail()
 
 
 def _made(kind: str, index: int, fields: list[str]) -> str:

@@ -85,19 +85,21 @@ class Tester:
     def formula(
         self, goal: Goal, seconds: float, purpose: programs.Purpose = "conjectures"
     ) -> programs.Formula | None:
-        self._scope = goal
-        return self.export(lambda timeout: self.lean.formula(goal, timeout, purpose), seconds)
+        return self.export(lambda timeout: self.lean.formula(goal, timeout, purpose), seconds, goal)
 
     def clause(self, goal: Goal, seconds: float) -> Clause | None:
         formula = self.formula(goal, seconds)
         return clause_of(formula.clause) if formula else None
 
-    def export(self, request: Callable[[float], AnyNews], seconds: float) -> AnyNews | None:
+    def export(
+        self, request: Callable[[float], AnyNews], seconds: float, goal: Goal | None = None
+    ) -> AnyNews | None:
         """Makes a request that may take half of the `seconds`, and compiles what it brings.
 
         After one has timed out, no other is made. It would be as slow, and if the late reply was
         only dropped, the worker would count on symbols that never arrived.
         """
+        self._scope = goal or self._scope
         if self.has_timed_out:
             return None
         try:

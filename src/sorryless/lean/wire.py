@@ -271,6 +271,7 @@ class Constant(Wire):
     A definition's equations tell cases apart on the `matched` arguments, and within those on the
     `matched_fields` of constructors. Its recursion changes the `varying` arguments, which for an
     inductive type are the indices. `calls` are the constants in its equations, rules or statement.
+    A loop is a recursion of the project's whose own calls are the last thing that it does.
     """
 
     name: str
@@ -280,6 +281,7 @@ class Constant(Wire):
     is_predicate: bool
     is_recursive: bool = False
     is_rewrite: bool = False
+    is_loop: bool = False
     has_indices: bool = False
     constructors: tuple[str, ...] = ()
     matched: tuple[int, ...] = ()

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from sorryless.lean.wire import Goal, Hole
 from sorryless.prover.context import Context, Offer, Sketch
 from sorryless.prover.lemmas import SOURCES
-from sorryless.prover.lemmas.agenda import ProofTask
 from sorryless.prover.lemmas.inventor import Inventor
 from sorryless.prover.rules import BY_LIBRARY, BY_STRUCTURE
 from sorryless.prover.script.filling import Solved, credit, fill_holes, restarting, search_with
 from sorryless.prover.script.polish import Polisher
-from sorryless.prover.script.proof import words
+from sorryless.prover.script.proof import Proof, words
+from sorryless.prover.search.helpers import Helpers
 from sorryless.prover.search.runner import TacticRunner
 from sorryless.prover.search.search import Search
 from sorryless.prover.search.theory import Theory
@@ -69,49 +69,59 @@ def _as_fill(hint: str, hole: Hole) -> str:
 def _invent(context: Context, runner: TacticRunner) -> list[Offer]:
     lean, site = context.lean, context.site
     scope = site.statement(lean) or site.goals(lean, site.target.holes[0])[0]
-    inventor = Inventor(Theory(context, runner, scope, []), BY_STRUCTURE, SOURCES)
+    theory = Theory(context, runner, scope, [], helpers := Helpers(context, scope))
+    inventor = Inventor(theory, BY_STRUCTURE, SOURCES)
     runner.reserve = min(_FINISHING_SHARE * context.budget.seconds, _FINISHING_SECONDS)
     proposals = fill_holes(
         context, runner, lambda _, goal: search_with(inventor.begin(goal), inventor.finish)
     )
-    if not proposals or not (pending := _lemmas_in("\n".join(proposals[0].fills), inventor)):
+
+    def lemmas_in(script: str) -> list[str]:
+        named = words(script)
+        return [n for n in (*helpers.written, *helpers.searched, *inventor.lemmas) if n in named]
+
+    def text_of(name: str) -> tuple[str, str | None]:
+        """A lemma's statement, and its proof if it has one."""
+        if name in helpers.written:
+            statement, script = helpers.written[name]
+            return statement, below_by(script.split("\n"))
+        if helper := helpers.searched.get(name):
+            own, proof = theory.about(helper.goal), helper.proof
+        else:
+            lemma = inventor.lemmas[name]
+            assert lemma.search is not None
+            own, proof = lemma.search.theory, lemma.proof
+            use_of(context.trace, lemma.source).is_in_proof |= proof is not None
+        return _statement(context, name, own.goal), _script(own, proof) if proof else None
+
+    if not proposals or not (pending := lemmas_in("\n".join(proposals[0].fills))):
         return [*proposals]
-    scripts: dict[str, str | None] = {}
+    texts: dict[str, tuple[str, str | None]] = {}
     uses: dict[str, list[str]] = {}
     for name in pending:
-        if name not in scripts:
-            scripts[name] = _script(context, inventor.lemmas[name])
-            uses[name] = _lemmas_in(scripts[name] or "", inventor)
+        if name not in texts:
+            texts[name] = text_of(name)
+            uses[name] = lemmas_in(texts[name][1] or "")
             pending += uses[name]
-    order = list(graphlib.TopologicalSorter(uses).static_order())
-    statements = tuple(_statement(context, inventor.lemmas[name]) for name in order)
-    fills = tuple(Proposal(fills=(text,)) if (text := scripts[name]) else None for name in order)
+    ordered = [texts[name] for name in graphlib.TopologicalSorter(uses).static_order()]
+    fills = tuple(Proposal(fills=(script,)) if script else None for _, script in ordered)
     if None in fills:
         for use in context.trace.values():
             use.is_in_proof = False
-    return [Sketch(statements, proposals[0], fills, tuple(proposals[1:]))]
+    return [Sketch(tuple(head for head, _ in ordered), proposals[0], fills, tuple(proposals[1:]))]
 
 
-def _lemmas_in(script: str, inventor: Inventor) -> list[str]:
-    named = words(script)
-    return [name for name in inventor.lemmas if name in named]
+def _script(theory: Theory, proof: Proof) -> str:
+    credit(theory.context, proof)
+    polisher = Polisher(theory.runner, theory)
+    return below_by(polisher.script(polisher.polish(proof)))
 
 
-def _script(context: Context, lemma: ProofTask) -> str | None:
-    if lemma.proof is None or lemma.search is None:
-        return None
-    credit(context, lemma.proof)
-    use_of(context.trace, lemma.source).is_in_proof = True
-    polisher = Polisher(lemma.search.theory.runner, lemma.search.theory)
-    return below_by(polisher.script(polisher.polish(lemma.proof)))
-
-
-def _statement(context: Context, lemma: ProofTask) -> str:
+def _statement(context: Context, name: str, goal: Goal) -> str:
     """The plainest text that Lean reads back as the lemma, or else that it reads at all."""
-    assert lemma.search is not None
-    signature, readable = context.lean.signature(lemma.search.root.goal), []
+    signature, readable = context.lean.signature(goal), []
     for text in dict.fromkeys(signature.texts):
-        statement = theorem_head(lemma.name, text)
+        statement = theorem_head(name, text)
         drafts = context.site.drafted(context.lean, with_holes([statement]))
         stated = [list(d.target.fingerprints.values()) for d in drafts if not d.target.errors]
         if stated == [list(signature.fingerprints.values())]:

@@ -56,9 +56,8 @@ class Inventor:
 
     def begin(self, goal: Goal) -> Search:
         """Makes the goal the one that `finish` works on. Lemmas for earlier ones stay known."""
-        search = Search(
-            Theory(self._context, self._runner, goal, self._theory.invented), self._rules
-        )
+        invented, helpers = self._theory.invented, self._theory.helpers
+        search = Search(Theory(self._context, self._runner, goal, invented, helpers), self._rules)
         self._root.weight = 0.0
         self._root = root = ProofTask(search=search, clause=self._vocabulary.clause(goal))
         if root.clause:

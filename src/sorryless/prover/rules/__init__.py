@@ -1,19 +1,29 @@
 """The rules of search, and the sets of them that strategies use. `docs/search.md` has the plan."""
 
 from sorryless.prover.rules import (
+    arithmetic,
     cases,
     closing,
     costs,
     induction,
     library,
+    loops,
     mathlib,
     rewriting,
     target,
+    views,
 )
 from sorryless.prover.rules.rule import RuleSet
 
-_STRUCTURAL = (*rewriting.RULES, *target.RULES, *cases.RULES, *induction.RULES)
-_ANYWHERE = (*closing.RULES, *target.INTRODUCTION)
+_STRUCTURAL = (
+    *loops.RULES,
+    *rewriting.RULES,
+    *views.RULES,
+    *target.RULES,
+    *cases.RULES,
+    *induction.RULES,
+)
+_ANYWHERE = (*closing.RULES, *arithmetic.RULES, *target.INTRODUCTION)
 
 BY_STRUCTURE = RuleSet(_ANYWHERE, _STRUCTURAL, deepest=14, price=costs.by_structure)
 """For a goal about the project's own definitions."""

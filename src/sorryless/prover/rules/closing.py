@@ -31,6 +31,9 @@ RULES.add_tactic(
     "decide_kernel", Phase.CLOSING, Move("decide +kernel", PATIENT), lambda g: not g.view.hypotheses
 )
 RULES.add_tactic(
+    "decide_cbv", Phase.CLOSING, Move("decide_cbv", PATIENT), lambda g: not g.view.hypotheses
+)
+RULES.add_tactic(
     "bv_omega", Phase.CLOSING, Move("bv_omega", PATIENT), lambda g: "BitVec" in g.symbols
 )
 

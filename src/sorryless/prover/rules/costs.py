@@ -42,7 +42,8 @@ def postponement(rule: Rule) -> float:
 
 def by_structure(rule: Rule, features: Features) -> tuple[float, float]:
     """The cost and the toll of a move. A rule that is not listed gets the cost of its phase."""
-    return _value(STRUCTURE.get(rule.name, _UNLISTED[rule.phase]), features), 0.0
+    cost = _value(STRUCTURE.get(rule.name, _UNLISTED[rule.phase]), features)
+    return cost, TOLLS.get(rule.name, 0.0)
 
 
 def by_library(rule: Rule, features: Features) -> tuple[float, float]:
@@ -132,7 +133,20 @@ STRUCTURE: dict[str, Formula] = {
     "omega": 0.0,
     "decide": 0.0,
     "decide_kernel": 1.0,
+    "decide_cbv": 0.9,
+    "unroll": 0.2,
     "bv_omega": 0.15,
+    "nonlinear": lambda f: 0.35 + 0.3 * f["rank"],
+    "grind_obligation": 0.06,
+    "by_index": 0.3,
+    "conjuncts": 0.25,
+    "prefix": 0.04,
+    "expose_loop": 0.02,
+    "branch_to_loop": 0.02,
+    "invariant": 0.12,
+    "other_invariant": 0.9,
+    "open_lemma": 0.0,
+    "next_turn": -0.01,
     "simp_all": lambda f: 0.15 + 0.2 * f["rank"] if f["rank"] else 0.1,
     # With nothing to go on but a function that is stuck on a variable, induction comes first.
     "grind": lambda f: 0.75 if f["is_blocked"] else 0.3,
@@ -183,6 +197,9 @@ STRUCTURE: dict[str, Formula] = {
     "induction": lambda f: _induction(f) + _variable(f),
     "fun_induction": _fun_induction,
 }
+
+# A step that tests have passed is seldom wrong, so what it leaves is followed further than usual.
+TOLLS = {"invariant": -0.6, "other_invariant": -0.8, "next_turn": -0.5, "expose_loop": -0.1}
 
 LIBRARY: dict[str, tuple[Formula, Formula]] = {
     "precedent_proof": (lambda f: 0.01 + 0.02 * f["rank"], 0.0),

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from sorryless.lean.wire import Constant, Goal
 from sorryless.prover.script.proof import Tactic
+from sorryless.prover.search.aids import AIDS
+from sorryless.prover.search.helpers import HelpedStep
 from sorryless.prover.search.shape import Shape
 from sorryless.prover.search.theory import Theory
 
@@ -34,13 +36,20 @@ class Trait(Enum):
     MAY_FALSIFY = auto()  # It may turn a true goal into a false one, so what it leaves is tested.
     SUGGESTS = auto()  # Its tactic offers a script, which is written in its place.
     IS_SLOW = auto()  # Its moves take a while to find, so it is not asked before its turn.
+    USES_INVARIANT = auto()  # What it leaves are obligations.
+    STARTS_TURN = auto()  # Each goal that it leaves is one way through a loop's body.
+    ENDS_TURN = auto()
 
 
 class Move:
     """A tactic that is worth a try, with the features that its cost may depend on."""
 
-    def __init__(self, tactic: Tactic | str, heartbeats: int = NORMAL, **features: float) -> None:
-        self.tactic = Tactic(tactic) if isinstance(tactic, str) else tactic
+    def __init__(
+        self, tactic: Tactic | HelpedStep | str, heartbeats: int = NORMAL, **features: float
+    ) -> None:
+        tactic = Tactic(tactic) if isinstance(tactic, str) else tactic
+        step = tactic if isinstance(tactic, HelpedStep) else HelpedStep(tactic)
+        self.tactic, self.helper = step.tactic, step.helper
         self.heartbeats = heartbeats
         self.features = features
 
@@ -53,6 +62,9 @@ class Place(NamedTuple):
     cases: int = 0
     is_restatement: bool = True
     """No step on the way has made more than one goal."""
+    is_obligation: bool = False
+    """It is a part of showing that an invariant holds, or is enough."""
+    is_turn: bool = False
 
 
 class OpenGoal(Shape):
@@ -77,6 +89,20 @@ class OpenGoal(Shape):
         }
 
     @cached_property
+    def is_turn(self) -> bool:
+        """Whether it is a way through a loop's body that goes round again."""
+        return self.place.is_turn and any(fact.name.startswith("ih") for fact in self.facts)
+
+    @cached_property
+    def reach(self) -> set[str]:
+        """Its symbols, and those of the project's definitions beneath them."""
+        return self.symbols.union(*(c.calls for c in self.theory.definitions(self.view)))
+
+    @cached_property
+    def aids(self) -> tuple[str, ...]:
+        return tuple(name for symbol, own in AIDS.items() if symbol in self.reach for name in own)
+
+    @cached_property
     def kits(self) -> list[list[Constant]]:
         return self.theory.kits(self.view)
 
@@ -98,18 +124,19 @@ class Rule:
     phase: Phase
     traits: tuple[Trait, ...]
     moves: Callable[[OpenGoal], Iterable[Move]]
+    when: Callable[[OpenGoal], object] = bool
 
 
 class RuleList(list[Rule]):
     """The rules of one file. Of two moves that cost the same, the earlier rule's goes first."""
 
     def add(
-        self, phase: Phase, *traits: Trait
+        self, phase: Phase, *traits: Trait, when: Callable[[OpenGoal], object] = bool
     ) -> Callable[[Callable[[OpenGoal], Iterable[Move]]], Rule]:
         """A decorator that makes a function into a rule of the same name."""
 
         def register(moves: Callable[[OpenGoal], Iterable[Move]]) -> Rule:
-            self.append(Rule(moves.__name__, phase, traits, moves))
+            self.append(Rule(moves.__name__, phase, traits, moves, when))
             return self[-1]
 
         return register
@@ -118,7 +145,7 @@ class RuleList(list[Rule]):
         self, name: str, phase: Phase, move: Move, when: Callable[[OpenGoal], object] = bool
     ) -> None:
         """Adds a rule that has one fixed move, for the goals that `when` accepts."""
-        self.append(Rule(name, phase, (), lambda goal: [move] if when(goal) else []))
+        self.append(Rule(name, phase, (), lambda _: [move], when))
 
 
 @dataclass(frozen=True)
@@ -132,6 +159,6 @@ class RuleSet:
     price: Callable[[Rule, Features], tuple[float, float]]
 
     def rules_for(self, goal: OpenGoal) -> Iterator[Rule]:
-        yield from self.anywhere
-        if goal.place.depth < self.deepest and not goal.view.target.is_binder:
-            yield from self.structural
+        is_open = goal.place.depth < self.deepest and not goal.view.target.is_binder
+        rules = (*self.anywhere, *self.structural) if is_open else self.anywhere
+        return (rule for rule in rules if rule.when(goal))

@@ -17,6 +17,7 @@ class Form(Enum):
     BINDING_CASES = auto()  # `with | tag x y =>`.
     INTRO = auto()  # The names follow the tactic.
     OBTAIN = auto()  # `cases h` on a structure, written `obtain ⟨x, y⟩ := h`.
+    HAVE = auto()  # Its lemmas are terms, each stated by a `have` before it.
 
 
 @dataclass(frozen=True)
@@ -27,16 +28,19 @@ class Tactic:
     lemmas: tuple[str, ...] = ()
     generalizing: tuple[str, ...] = ()
     form: Form = Form.PLAIN
+    at: str = ""
 
     def __str__(self) -> str:
+        if self.form is Form.HAVE:
+            return "\n".join([*(f"have := {term}" for term in self.lemmas), self.head])
         lemmas = f" [{', '.join(self.lemmas)}]" if self.lemmas else ""
         generalizing = " generalizing " + " ".join(self.generalizing) if self.generalizing else ""
-        return self.head + lemmas + generalizing
+        return self.head + lemmas + generalizing + (f" at {self.at}" if self.at else "")
 
     def without_using(self, theorems: Iterable[str]) -> "Tactic | None":
         """The tactic told to leave out theorems that it finds by itself. None if it cannot be."""
         erased = [f"-{name}" for name in sorted(theorems) if f"-{name}" not in self.lemmas]
-        if not erased or self.head not in ("simp", "simp_all", "grind"):
+        if not erased or self.form is Form.HAVE or self.head not in ("simp", "simp_all", "grind"):
             return None
         return replace(self, lemmas=(*self.lemmas, *erased))
 
@@ -121,9 +125,9 @@ def _steps(proof: Proof, style: Style) -> list[str]:
         cases = [line for child in proof.children for line in _case(child, form, style)]
         return [f"{proof.line} with", *cases]
     if len(proof.children) == 1:
-        return [proof.line, *render(first, style)]
+        return [*proof.line.split("\n"), *render(first, style)]
     return [
-        proof.line,
+        *proof.line.split("\n"),
         *(line for child in proof.children for line in bullet(render(child, style))),
     ]
 

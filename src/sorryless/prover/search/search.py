@@ -11,6 +11,7 @@ from dataclasses import replace
 from sorryless.lean.wire import Goal, Outcome
 from sorryless.prover.rules import costs
 from sorryless.prover.rules.closing import grind
+from sorryless.prover.rules.loops import OPENING
 from sorryless.prover.rules.rule import (
     NORMAL,
     PATIENT,
@@ -23,6 +24,7 @@ from sorryless.prover.rules.rule import (
 )
 from sorryless.prover.rules.target import INTRODUCTION
 from sorryless.prover.script.proof import Proof, Tactic, lasting_forms
+from sorryless.prover.search.helpers import Helper
 from sorryless.prover.search.runner import FAILED
 from sorryless.prover.search.theory import Invented, Theory
 from sorryless.prover.search.tree import GoalNode, PricedMove, SearchStep
@@ -105,7 +107,7 @@ class Search:
         node.settle()
 
     def _offered(self, node: GoalNode) -> Iterator[PricedMove]:
-        goal = OpenGoal(node.goal, self.theory, node.place)
+        goal = OpenGoal(node.goal, node.theory or self.theory, node.place)
         for rule in self._rules.rules_for(goal):
             if Trait.IS_SLOW in rule.traits:
                 price = self._rules.price(rule, {**goal.features, "is_unasked": True})
@@ -116,7 +118,8 @@ class Search:
     def _priced(self, rule: Rule, goal: OpenGoal) -> Iterator[PricedMove]:
         for move in rule.moves(goal):
             features = {**goal.features, "has_lemmas": bool(move.tactic.lemmas), **move.features}
-            yield PricedMove(rule, move.tactic, move.heartbeats, *self._rules.price(rule, features))
+            price = self._rules.price(rule, features)
+            yield PricedMove(rule, move.tactic, move.heartbeats, *price, helper=move.helper)
 
     def _is_stuck(self, node: GoalNode) -> bool:
         """The root is worth a study even if it can be simplified, since that hides its form."""
@@ -137,7 +140,7 @@ class Search:
             node.tried.add((str(move.tactic), move.heartbeats))
             node.tried_phases.add(move.rule.phase)
             use.tries += 1
-            move, outcome = self._run(node.goal, move)
+            move, outcome = self._run(node, move)
         if outcome.failure == "exhausted" and move.heartbeats < PATIENT:
             again = replace(move, cost=move.cost + costs.RETRIED, heartbeats=4 * move.heartbeats)
             _add_moves(node, [again])
@@ -145,10 +148,11 @@ class Search:
             use.successes += 1
             self._add_step(node, move, outcome)
 
-    def _run(self, goal: Goal, move: PricedMove) -> tuple[PricedMove, Outcome]:
+    def _run(self, node: GoalNode, move: PricedMove) -> tuple[PricedMove, Outcome]:
         """What came of the move, which is returned as it was really run."""
+        goal = node.goal
         if Trait.SUGGESTS not in move.rule.traits:
-            tactic = self.theory.vetted(move.tactic)
+            tactic = (node.theory or self.theory).vetted(move.tactic)
             outcome = self._runner.run(goal, str(tactic), move.heartbeats)
             while outcome.failure and (more := tactic.without_using(outcome.used)):
                 tactic, outcome = more, self._runner.run(goal, str(more), move.heartbeats)
@@ -179,11 +183,29 @@ class Search:
             inductions=node.place.inductions + _inducts(move),
             cases=node.place.cases + (Trait.MAKES_CASES in traits),
             is_restatement=node.place.is_restatement and len(outcome.goals) == 1,
+            is_obligation=node.place.is_obligation or Trait.USES_INVARIANT in traits,
+            is_turn=Trait.STARTS_TURN in traits
+            or (node.place.is_turn and Trait.ENDS_TURN not in traits),
         )
         is_first = _inducts(move) and not any(_inducts(step.move) for step in node.steps)
         is_untested, is_main_case = Trait.MAY_FALSIFY in traits, is_first and place.inductions == 1
-        children = [GoalNode(g, node, place, is_untested, is_main_case) for g in outcome.goals]
+        children = [
+            GoalNode(goal, node, place, is_untested, is_main_case, theory=node.theory)
+            for goal in outcome.goals
+        ]
+        if move.helper:
+            children.append(self._lemma_node(node, move.helper))
         node.steps.append(SearchStep(move, outcome, children))
+
+    def _lemma_node(self, parent: GoalNode, helper: Helper) -> GoalNode:
+        context, invented, helpers = self.theory.context, self.theory.invented, self.theory.helpers
+        theory = Theory(context, self._runner, helper.goal, invented, helpers)
+        place = Place(is_restatement=False, is_obligation=True)
+        node = GoalNode(
+            helper.goal, parent, place, helper=helper, theory=theory, proof=helper.proof
+        )
+        node.queue([PricedMove(OPENING, helper.opening, PATIENT, 0.0, 0.0)])
+        return node
 
 
 def _add_moves(node: GoalNode, moves: Iterable[PricedMove]) -> None:
@@ -195,6 +217,8 @@ def _is_new_step(node: GoalNode, move: PricedMove, outcome: Outcome) -> bool:
     most = 0 if move.rule.phase is Phase.CLOSING else _MOST_SUBGOALS
     if outcome.failure or len(outcome.goals) > most:
         return False
+    if move.helper:
+        return all(above.helper is not move.helper for above in node.path)
     keys = [goal.key for goal in outcome.goals]
     is_loop = any(above.goal.key in keys for above in node.path)
     return not is_loop and all(keys != [c.goal.key for c in step.children] for step in node.steps)

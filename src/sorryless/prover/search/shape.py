@@ -1,7 +1,7 @@
 """What a goal is made of, and what keeps its definitions from unfolding."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
 
 from sorryless.lean.wire import Constant, GoalView, Hypothesis, Term
@@ -126,8 +126,18 @@ class Shape:
         return fact.name == "Eq" and any(map(self.is_variable, fact.args))
 
     def is_begun(self, term: Term) -> bool:
-        is_successor = term.name == "HAdd.hAdd" and term.args[-1].kind == "literal"
-        return is_successor or term.kind == "literal" or self.is_constructor(term)
+        return self.is_successor(term) or term.kind == "literal" or self.is_constructor(term)
+
+    def is_successor(self, term: Term) -> bool:
+        return term.name == "HAdd.hAdd" and any(arg.kind == "literal" for arg in term.args[1:])
+
+    def location_of(self, symbols: Container[str]) -> str:
+        """What follows `at` to reach these symbols. Nothing if the target alone has them."""
+        parts = {fact.name: fact.type for fact in self.facts} | {"⊢": self.view.target}
+        found = [
+            name for name, part in parts.items() if any(t.name in symbols for t in part.walk())
+        ]
+        return "" if found == ["⊢"] else " ".join(found)
 
     def definition(self, term: Term) -> Constant | None:
         found = self.theory.constant(term.name) if term.kind == "constant" else None

@@ -8,7 +8,8 @@ from functools import cached_property
 from sorryless.lean.wire import Constant, Goal, GoalView, Use
 from sorryless.premises.precedents import Precedent, precedents
 from sorryless.prover.context import Context
-from sorryless.prover.script.proof import Tactic, written
+from sorryless.prover.script.proof import Form, Tactic, written
+from sorryless.prover.search.helpers import Helpers
 from sorryless.prover.search.runner import TacticRunner
 
 _UNFOLDING_DEPTH = 4
@@ -69,9 +70,15 @@ class Theory:
     """
 
     def __init__(
-        self, context: Context, runner: TacticRunner, goal: Goal, invented: list[Invented]
+        self,
+        context: Context,
+        runner: TacticRunner,
+        goal: Goal,
+        invented: list[Invented],
+        helpers: Helpers | None = None,
     ) -> None:
-        """`invented` may grow while the search goes on."""
+        """`invented` may grow while the search goes on. Without `helpers` no move states one."""
+        self.helpers = helpers
         self.context = context
         self.tactics = context.lean.known(goal, list(OPTIONAL_TACTICS))
         self.runner = runner
@@ -260,7 +267,7 @@ class Theory:
 
     def vetted(self, tactic: Tactic) -> Tactic:
         """One lemma in which `grind` finds no pattern fails the whole call, so it is left out."""
-        if tactic.head != "grind":
+        if tactic.head != "grind" or tactic.form is Form.HAVE:
             return tactic
         definitions = (c for c in self._constants.values() if c and c.kind == "definition")
         self._fits_grind |= {c.written: True for c in definitions if c.calls}

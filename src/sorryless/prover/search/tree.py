@@ -8,6 +8,8 @@ from sorryless.lean.wire import Goal, Outcome
 from sorryless.prover.rules import costs
 from sorryless.prover.rules.rule import OpenGoal, Phase, Place, Rule, Trait
 from sorryless.prover.script.proof import Proof, Tactic
+from sorryless.prover.search.helpers import Helper
+from sorryless.prover.search.theory import Theory
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class PricedMove:
     toll: float
     unasked: OpenGoal | None = None
     """If it only keeps the turn of a slow rule, the goal that the rule is yet to be shown."""
+    helper: Helper | None = None
 
 
 @dataclass(eq=False)
@@ -30,6 +33,7 @@ class SearchStep:
     move: PricedMove
     outcome: Outcome
     children: list["GoalNode"]
+    """Those of the outcome, and then the move's helper if it has one."""
 
     @property
     def cost(self) -> float:
@@ -51,6 +55,10 @@ class GoalNode:
     """The step that made it may have turned a true goal into a false one, and no test has run."""
     is_main_case: bool = False
     """It is a case of the likeliest induction, where `grind` alone often does all the rest."""
+    helper: Helper | None = None
+    """The lemma that it states."""
+    theory: Theory | None = None
+    """That of the nearest such lemma above it, which does not see the target's namespace."""
     is_stuck: bool = False
     doubt: float = 0.0
     cost: float = 0.0
@@ -87,7 +95,8 @@ class GoalNode:
         """Brings its proof and its cost up to date with those of its children."""
         for step in self.steps:
             if self.proof is None and not step.unproved:
-                rule, proofs = step.move.rule, tuple(c.proof for c in step.children if c.proof)
+                rule = step.move.rule
+                proofs = tuple(c.proof for c in step.children if c.proof and not c.helper)
                 self.proof = Proof(
                     self.goal,
                     step.move.tactic,
@@ -98,6 +107,8 @@ class GoalNode:
                 )
         if self.proof:
             self.cost = 0.0
+            if self.helper:
+                self.helper.proof = self.proof
         elif self.untried is None:
             self.cost = self.doubt
         else:

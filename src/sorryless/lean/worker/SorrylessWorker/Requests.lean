@@ -1,6 +1,6 @@
 import SorrylessWorker.Evidence.Candidate
 import SorrylessWorker.GateRequests
-import SorrylessWorker.Search.Conjectures
+import SorrylessWorker.Loops.Exchange
 import SorrylessWorker.Search.Premises
 import SorrylessWorker.Evidence.Survey
 
@@ -104,6 +104,22 @@ def newConjecture : Handler Json := do
   let (scope, clause) := (← goal, ← field Json "clause")
   keep (← withSignature do scope.subgoal (← conjecture clause))
 
+def parsed (parser : Parser.Parser) (key : String) : Handler (Array Syntax) := do
+  let goal ← goal
+  (← field (Array String) key).mapM (IO.ofExcept <| goal.parse parser ·)
+
+def loop : Handler Json := do
+  let views ← parsed Parser.Tactic.tacticSeq "views"
+  withSignature (exportLoop (← document).project (← goal).id (← field Nat "loop") (← names) views)
+
+/-- The lemma's goal sees what `scope` does. -/
+def loopLemma : Handler Json := do
+  let (project, invariants) := ((← document).project, ← parsed Parser.termParser "invariants")
+  let (statement, call, arguments) ← (← goal).run! (← token) (invariantLemma project (← goal).id (← field Nat "loop") invariants)
+  let some scope := (← get).goals[← field Nat "scope"]? | throw (IO.userError "no such goal")
+  let stated ← keep (← scope.run! (← token) do scope.subgoal (← goalOf statement))
+  return json% {goal: $stated, call: $call, arguments: $arguments}
+
 /-- Gives the goal's statement a name, unless that means something already. -/
 def nameLemma : Handler Json := do
   let (goal, name) := (← goal, (← field String "name").toName)
@@ -162,6 +178,10 @@ unsafe def handle : Handler Json := do
   | "operations" => withSignature (operationsOn (← document).project (← goal).id (← field Nat "sort"))
   | "native" => runNatively
   | "conjecture" => newConjecture
+  | "texts" => toJson <$> withSignature (textsOf (← goal) (← field _ "variables") (← field _ "terms"))
+  | "loops" => (← goal).run! (← token) (loopsJson (← document).project (← goal).id)
+  | "loop" => loop
+  | "loop_lemma" => loopLemma
   | "name" => nameLemma
   | "lemma" => (← goal).run! (← token) (lemmaOf (← goal).id)
   | "complaint" => complaint

@@ -33,7 +33,8 @@ private partial def examplesIn (found : Array (ConstantInfo × Environment)) :
     let env := context.env.setExporting false
     let name := context.currNamespace ++ `_example
     match env.find? name <|> env.find? (mkPrivateName env name) with
-    | some info => found.push (info, env)
+    -- Each stage of elaboration that follows the example records the environment again.
+    | some info => if found.any (fun (seen, _) => seen.type == info.type && seen.value? == info.value?) then found else found.push (info, env)
     | none => examplesIn found tree
   | .context _ tree => examplesIn found tree
   | .node _ children => children.foldl examplesIn found

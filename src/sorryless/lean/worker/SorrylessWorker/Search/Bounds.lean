@@ -53,6 +53,8 @@ def boundOf (isUniversal : Bool) (x body : Expr) : MetaM (Option (String × Expr
       | (``Eq, #[_, a, b]) =>
         if a == x && isKnown b then return ("only", b)
         if b == x && isKnown a then return ("only", a)
+        if b.isAppOfArity ``Option.some 2 && b.appArg! == x && isKnown a then
+          return ("elements", ← mkAppM ``Option.toList #[a])
       | _ => pure ()
     return (upperBound conditions isKnown x 3).map ("up to", ·)
 

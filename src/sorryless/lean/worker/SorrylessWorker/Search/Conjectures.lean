@@ -101,7 +101,7 @@ def operationsOn (project : NameSet) (goal : MVarId) (sort : Nat) : FormulaM Jso
       try operation? name type catch _ => pure none
     return (← news project).setObjVal! "operations" (toJson found)
 
-private partial def termFrom (term : Json) : FormulaM Expr := do
+partial def termFrom (term : Json) : FormulaM Expr := do
   if let .ok name := term.getObjValAs? String "name" then
     return (← getLocalDeclFromUserName name.toName).toExpr
   let args ← (← get (Array Json) term "args").mapM termFrom
@@ -116,18 +116,24 @@ private partial def clauseFrom (clause : Json) (done := 0) : FormulaM Expr := do
   withLocalDeclD (← get String binder "name").toName type fun x => do
     mkForallFVars #[x] (← clauseFrom clause (done + 1))
 
+/-- A symbol such as `if` decides any proposition classically, where source has a real instance. -/
+def withInstances (e : Expr) : MetaM Expr := transform e (post := fun e => do
+  unless e.isAppOfArity ``Classical.propDecidable 1 do return .done e
+  return .done (← synthInstance (← inferType e)))
+
+/-- A statement as a goal, with its binders introduced. -/
+def goalOf (statement : Expr) : MetaM MVarId := withLCtx {} #[] do
+  return (← (← mkFreshExprSyntheticOpaqueMVar statement).mvarId!.introNP statement.getForallArity).2
+
 /-- A clause as a goal of its own, with its binders introduced. -/
 def conjecture (clause : Json) : FormulaM MVarId := withLCtx {} #[] do
   let statement ← withParameters do
-    let body ← transform (← clauseFrom clause) (post := fun e => do
-      unless e.isAppOfArity ``Classical.propDecidable 1 do return .done e
-      return .done (← synthInstance (← inferType e)))
+    let body ← withInstances (← clauseFrom clause)
     mkForallFVars ((← signature).parameters.map (·.decl.toExpr)) body (usedOnly := true)
   if statement.hasFVar || statement.hasMVar || statement.getUsedConstants.contains ``lcProof then
     throwError "it cannot stand alone"
   check statement
-  let goal ← mkFreshExprSyntheticOpaqueMVar statement
-  return (← goal.mvarId!.introNP statement.getForallArity).2
+  goalOf statement
 
 private def asConstant (name : Name) (type : Expr) : ConstantVal :=
   { name, type, levelParams := (collectLevelParams {} type).params.toList }

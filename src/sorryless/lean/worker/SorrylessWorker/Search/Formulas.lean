@@ -116,6 +116,11 @@ partial def termOf (e : Expr) : FormulaM Json := withIncRecDepth do
   let (function, args) ← (← asApplication? e).getDM (asOpaque e)
   return json% {symbol: $(← symbolOf function args.size), args: $(← args.mapM termOf)}
 
+/-- One symbol for the whole term, so that only the branches that are taken run. -/
+def wholeTermOf (e : Expr) : FormulaM Json := do
+  let (function, args) ← asOpaque e
+  return json% {symbol: $(← symbolOf function args.size), args: $(← args.mapM termOf)}
+
 /-- What a type variable, an instance or a size such as the `n` of `Fin n` is in tests. -/
 private def valueFor (type : Expr) (rest : Expr) : FormulaM Expr := do
   if (← isClass? type).isSome then return ← synthInstance (← concrete type)

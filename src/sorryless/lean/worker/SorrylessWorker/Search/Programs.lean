@@ -33,8 +33,8 @@ def primitives : List (Name × Nat) :=
   [``Nat.add, ``Nat.sub, ``Nat.mul, ``Nat.div, ``Nat.mod, ``Nat.pow, ``Nat.gcd, ``Nat.beq,
     ``Nat.ble, ``Nat.le, ``Nat.lt, ``Nat.land, ``Nat.lor, ``Nat.xor, ``Nat.shiftLeft,
     ``Nat.shiftRight, ``Int.add, ``Int.sub, ``Int.mul, ``Int.le, ``Int.lt, ``String.append,
-    ``And, ``Or, ``Iff, ``Bool.and, ``Bool.or].map (·, 2)
-  ++ [``Not, ``Bool.not, ``Int.neg, ``String.length].map (·, 1) ++ [(``True, 0), (``False, 0)]
+    ``List.length, ``And, ``Or, ``Iff, ``Bool.and, ``Bool.or].map (·, 2)
+  ++ [``Not, ``Bool.not, ``Int.neg, ``String.length].map (·, 1) ++ [(``True, 0), (``False, 0), (``List.get, 3)]
 
 /-- Types and proofs carry no data. Propositions and predicates do. -/
 def isErased (e : Expr) : MetaM Bool := do

@@ -1,0 +1,1 @@
+"""Finding the invariant of a loop. `docs/loops.md` describes the method."""
