@@ -24,7 +24,8 @@ class Loop(Wire):
     The `body` gives the result, or calls `again` on the next state. `claim` is the goal, said of
     `result`. Every state meets what is `given`. A recursion down a list has `walked`: a variable
     for the part that is behind, its value, and the equation that says so. Each of the
-    `candidates` has a weight, and may hold only under one of the `guards`.
+    `candidates` has a weight and says whether it comes from the goal. It may hold only under one
+    of the `guards`.
     """
 
     state: tuple[Var, ...]
@@ -35,7 +36,7 @@ class Loop(Wire):
     claim: _Term
     given: tuple[_Term, ...]
     walked: tuple[Var, _Term, _Term] | None
-    candidates: tuple[tuple[_Term, int], ...]
+    candidates: tuple[tuple[_Term, int, bool], ...]
     guards: tuple[_Term, ...]
     numbers: tuple[_Term, ...]
     measures: tuple[_Term, ...]

@@ -171,8 +171,9 @@ class Session:
         """Lets tactics use the goal as a lemma of this name. False if the name is taken."""
         return self.ask(bool, "name", goal=goal.id, name=name)
 
-    def signature(self, goal: Goal) -> wire.Signature:
-        return self.ask(wire.Signature, "lemma", goal=goal.id)
+    def signature(self, goal: Goal) -> list[str]:
+        """Printings of what would follow the name of a lemma that states it, plainest first."""
+        return self.ask(list[str], "lemma", goal=goal.id)
 
     def complaint(self, goal: Goal, tactic: str, timeout: float) -> str:
         """The message with which a tactic fails."""

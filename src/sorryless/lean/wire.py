@@ -281,6 +281,7 @@ class Constant(Wire):
     is_predicate: bool
     is_recursive: bool = False
     is_rewrite: bool = False
+    is_reducible: bool = False
     is_loop: bool = False
     has_indices: bool = False
     constructors: tuple[str, ...] = ()
@@ -320,11 +321,5 @@ class Matches(Wire):
 
 class Negation(Fingerprinted):
     """Printings of a goal's negation, plainest first. `fingerprints` is by declaring keyword."""
-
-    texts: tuple[str, ...]
-
-
-class Signature(Fingerprinted):
-    """Printings of what follows a lemma's name, plainest first, and what they must come to."""
 
     texts: tuple[str, ...]

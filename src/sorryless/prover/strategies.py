@@ -8,6 +8,7 @@ from sorryless.prover.context import Context, Offer, Sketch
 from sorryless.prover.lemmas import SOURCES
 from sorryless.prover.lemmas.inventor import Inventor
 from sorryless.prover.rules import BY_LIBRARY, BY_STRUCTURE
+from sorryless.prover.rules.rule import AMPLE
 from sorryless.prover.script.filling import Solved, credit, fill_holes, restarting, search_with
 from sorryless.prover.script.polish import Polisher
 from sorryless.prover.script.proof import Proof, words
@@ -119,13 +120,12 @@ def _script(theory: Theory, proof: Proof) -> str:
 
 def _statement(context: Context, name: str, goal: Goal) -> str:
     """The plainest text that Lean reads back as the lemma, or else that it reads at all."""
-    signature, readable = context.lean.signature(goal), []
-    for text in dict.fromkeys(signature.texts):
+    lean, readable = context.lean, []
+    for text in dict.fromkeys(lean.signature(goal)):
         statement = theorem_head(name, text)
-        drafts = context.site.drafted(context.lean, with_holes([statement]))
-        stated = [list(d.target.fingerprints.values()) for d in drafts if not d.target.errors]
-        if stated == [list(signature.fingerprints.values())]:
-            return statement
-        if stated:
+        drafts = context.site.drafted(lean, with_holes([statement]))
+        if len(drafts) == 1 and not drafts[0].target.errors and (read := drafts[0].statement(lean)):
+            if lean.tactic(read, f"with_reducible_and_instances exact @{name}", AMPLE, 10).closes:
+                return statement
             readable.append(statement)
     return readable[0] if readable else statement

@@ -116,6 +116,8 @@ class Inventor:
     def _plan_studies(self, problem: ProofTask, node: GoalNode) -> None:
         """Search comes on the likeliest goals first, so each gets less than the one before."""
         is_outdated = self._vocabulary.replaced.keys() & self._runner.view(node.goal).symbols
+        if node.place.is_turn or any(step.move.helper for above in node.path for step in above.steps if not node.place.is_obligation):
+            return
         if is_outdated or node.goal.key in problem.studied or any(n.doubt for n in node.path):
             return
         share = 0.95 / (1 + sum(other.is_wanted for other in problem.studied.values()) / 3)

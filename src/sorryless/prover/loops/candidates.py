@@ -24,6 +24,7 @@ class Candidate:
     weight: float
     terms: tuple[Term, ...]
     form: str = "{0}"
+    is_from_goal: bool = False
 
     def holds(self, state: State) -> bool:
         try:
@@ -43,9 +44,10 @@ def plausible(turns: Turns) -> list[Candidate]:
     met = [{guard for guard in guards if guard.holds(state)} for state in states]
     guards = [guard for guard in guards if sum(guard in own for own in met) >= _LEAST_GUARDED]
     found = list(_fitted(turns))
-    for term, weight in turns.loop.candidates:
+    for term, weight, is_from_goal in turns.loop.candidates:
         turns.tester.keep_time()
-        candidate = stated(turns, term, weight + _for_recursion(turns, term))
+        weight += _for_recursion(turns, term)
+        candidate = Candidate(turns.value_of(term), weight, (term,), is_from_goal=is_from_goal)
         is_true, possible = True, guards
         for state, own in zip(states, met, strict=True):
             if (is_true or not own.isdisjoint(possible)) and not candidate.holds(state):
@@ -66,6 +68,7 @@ def _guarded(guard: Candidate, claim: Candidate) -> Candidate:
         guard.weight + claim.weight,
         guard.terms + claim.terms,
         "{0} → ({1})",
+        claim.is_from_goal,
     )
 
 

@@ -16,8 +16,9 @@ from sorryless.prover.loops.candidates import Candidate, plausible, stated
 from sorryless.prover.loops.turns import State, Turns
 
 _MOST_ROUNDS = 80
-_TRIES = 900
+_TRIES = 4000
 _MOST_KEPT = 300
+_GOAL_DISCOUNT = 0.5
 _BASE_WEIGHT = 3  # One more statement is one more thing to prove, however short it is.
 
 
@@ -54,27 +55,36 @@ class Inference:
         self._confirmed: set[Candidate] = set(optional)
         self._obstacles: list[_Obstacle] = []
         self._measure = next(filter(self._falls, turns.loop.measures), None)
+        self._discount = _GOAL_DISCOUNT
         self._rng = Random(0)
 
     def invariants(self) -> Iterator[Invariant]:
-        """The lightest first. Each later one does without the heaviest part of the one before."""
+        """First one in the goal's own words, then the lightest, then each without its heaviest part."""
         if self._turns.loop.measures and self._measure is None:
             return
         measure = None if self._measure is None else stated(self._turns, self._measure, 0)
+        offered: list[set[Candidate]] = []
         for _ in range(_MOST_ROUNDS):
             if (chosen := self._chosen()) is None:
                 return
             chosen = self._with_walking(chosen)
             if wrong := [part for part in chosen if not self._is_confirmed(part)]:
                 self._alive = [other for other in self._alive if other not in wrong]
-            elif obstacle := self._obstacle(chosen, measure):
+            elif set(chosen) not in offered and (obstacle := self._obstacle(chosen, measure)):
                 self._obstacles.append(obstacle)
             else:
-                yield Invariant(chosen, measure)
-                fixed = {*self._optional, *self._walking}
-                if not (own := [part for part in chosen if part not in fixed]):
+                if set(chosen) not in offered:
+                    offered.append(set(chosen))
+                    yield Invariant(chosen, measure)
+                own = [part for part in chosen if part not in (*self._optional, *self._walking)]
+                if not own:
                     return
-                self._alive.remove(max(own, key=lambda part: part.weight))
+                if self._discount == 1:
+                    self._alive.remove(max(own, key=self._weight))
+                self._discount = 1
+
+    def _weight(self, candidate: Candidate) -> float:
+        return candidate.weight * (self._discount if candidate.is_from_goal else 1)
 
     def _with_walking(self, chosen: list[Candidate]) -> list[Candidate]:
         """What is said of the part of a list that is behind needs the equation that defines it."""
@@ -106,10 +116,11 @@ class Inference:
         while left := self._open(chosen):
 
             def worth(candidate: Candidate, left: list[_Obstacle] = left) -> float:
-                return sum(candidate in o.against for o in left) / (_BASE_WEIGHT + candidate.weight)
+                ruled_out = sum(candidate in obstacle.against for obstacle in left)
+                return ruled_out / (_BASE_WEIGHT + self._weight(candidate))
 
             chosen.add(max(self._alive, key=worth))
-        ordered = sorted(filter(chosen.__contains__, self._alive), key=lambda c: c.weight)
+        ordered = sorted(filter(chosen.__contains__, self._alive), key=self._weight)
         for candidate in reversed(ordered):
             if not self._open(chosen - {candidate}):
                 chosen.remove(candidate)

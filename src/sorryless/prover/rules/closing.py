@@ -41,7 +41,7 @@ RULES.add_tactic(
 @RULES.add(Phase.CLOSING)
 def simp_all(goal: OpenGoal) -> Iterator[Move]:
     for rank, kit in enumerate(goal.kits):
-        yield Move(Tactic("simp_all", for_simp(kit)), AMPLE, rank=rank)
+        yield Move(Tactic("simp_all", for_simp(kit) + goal.aids), AMPLE, rank=rank)
 
 
 @RULES.add(Phase.CLOSING)
@@ -125,4 +125,5 @@ def exact_search(goal: OpenGoal) -> Iterator[Move]:
 
 def _for_grind(goal: OpenGoal) -> tuple[str, ...]:
     """A goal that is an inductive predicate can only be proved by its rules."""
-    return written([*goal.kits[0], *(p for p in goal.predicates if p.name == goal.view.head)])
+    own = (predicate for predicate in goal.predicates if predicate.name == goal.view.head)
+    return written([*goal.kits[0], *own]) + goal.aids

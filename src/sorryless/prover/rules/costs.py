@@ -17,18 +17,22 @@ RETRIED = 0.7  # The move ran out of heartbeats, and is to have more.
 RIVAL = 0.15  # Another induction has worked, and deserves to be followed some way.
 SUPERSEDED = 0.3  # A later simplification has made more of the goal's parent.
 DOUBTED = 2.5  # The goal failed a test. Tests cannot be sure about quantifiers, so it stays.
+COMMITTED = 2.0  # Another move has taken the goal over.
 MAIN_CASE = 0.05  # It is `grind` on a case of the likeliest induction, and is hardly postponed.
 
 _SIMPLIFIERS = ("simp_all", "simp_all_with_project", "simp_all_with_library")
 _UNLISTED = {Phase.NORMALISE: 0.2, Phase.SAFE: 0.2, Phase.UNSAFE: 1.0, Phase.CLOSING: 0.7}
 
 
-def of_step(cost: float, toll: float, goals: list[float]) -> float:
+def of_step(rule: Rule, cost: float, toll: float, goals: list[float]) -> float:
     """What is left to do below a move that has worked.
 
-    The hardest of its goals counts in full, since that is the likeliest to sink the step.
+    The hardest of its goals counts in full, since that is the likeliest to sink the step. The
+    others do not count at all where the step is hardly in doubt.
     """
     *others, hardest = sorted(goals)
+    if Trait.COMMITS in rule.traits or Trait.USES_INVARIANT in rule.traits:
+        return toll + hardest
     taken = cost * (0.3 if cost < 0.45 else 0.6)
     return taken + toll + hardest + 0.7 * sum(others) / math.sqrt(len(goals))
 
@@ -93,6 +97,17 @@ def _foreign(f: Features) -> float:
     return 1.0 if f["is_about_library"] else 1.6
 
 
+def _by_index(f: Features) -> float:
+    if not (f["is_obligation"] and (f["is_due"] or f["has_members"])):
+        return 0.25
+    return 0.042 if f["is_due"] else 0.0445
+
+
+def _looping(f: Features) -> float:
+    """`simp_all` rewrites by every part of an invariant, and is slow to give up."""
+    return 0.3 if f["is_obligation"] and f["is_general"] and not f["has_prefix"] else 0.0
+
+
 def _induction(f: Features) -> float:
     """A case that has shed its hypotheses is a lemma in its own right."""
     return 0.6 + f["inductions"] * (0.7 if f["has_facts"] else 0.1)
@@ -128,8 +143,8 @@ def _fun_induction(f: Features) -> float:
 
 
 STRUCTURE: dict[str, Formula] = {
-    "rfl": 0.0,
-    "contradiction": 0.0,
+    "rfl": lambda f: 0.2 * f["is_obligation"],
+    "contradiction": lambda f: 0.5 * f["is_obligation"],
     "omega": 0.0,
     "decide": 0.0,
     "decide_kernel": 1.0,
@@ -137,17 +152,18 @@ STRUCTURE: dict[str, Formula] = {
     "unroll": 0.2,
     "bv_omega": 0.15,
     "nonlinear": lambda f: 0.35 + 0.3 * f["rank"],
-    "grind_obligation": 0.06,
-    "by_index": 0.3,
-    "conjuncts": 0.25,
-    "prefix": 0.04,
+    "grind_obligation": lambda f: 0.14 if f["has_prefix"] else 0.045,
+    "grind_by_like_fact": lambda f: 0.13 if f["has_prefix"] else 0.044,
+    "by_index": _by_index,
+    "conjuncts": lambda f: 0.046 if f["is_obligation"] else 0.25,
+    "prefix": lambda f: 0.04 + 0.4 * f["rank"],
     "expose_loop": 0.02,
     "branch_to_loop": 0.02,
-    "invariant": 0.12,
+    "invariant": lambda f: (0.03 if f["has_fixed_start"] or f["is_indexed"] else 0.5) + 0.3 * f["is_obligation"],
     "other_invariant": 0.9,
     "open_lemma": 0.0,
     "next_turn": -0.01,
-    "simp_all": lambda f: 0.15 + 0.2 * f["rank"] if f["rank"] else 0.1,
+    "simp_all": lambda f: (0.15 + 0.2 * f["rank"] if f["rank"] else 0.1) + _looping(f),
     # With nothing to go on but a function that is stuck on a variable, induction comes first.
     "grind": lambda f: 0.75 if f["is_blocked"] else 0.3,
     "imported_tactic": lambda f: 0.1 + 0.05 * f["rank"] + 0.3 * _deep(f),
@@ -164,7 +180,7 @@ STRUCTURE: dict[str, Formula] = {
     "simp_all_with_library": lambda f: _foreign(f) - 0.2,
     # An inequality about a product or a power is the library's business, whatever is inside it.
     "exact_search": lambda f: 0.8 if f["is_nonlinear"] else _foreign(f) + 0.3 + _deep(f) / 2,
-    "simplify": lambda f: 0.32 + 0.25 * f["rank"] if f["rank"] else 0.11,
+    "simplify": lambda f: (0.32 + 0.25 * f["rank"] if f["rank"] else 0.11) + _looping(f),
     "unfold": lambda f: 1.4 if f["is_in_fact"] else 1.2,
     "subst": 0.2,
     "rewrite_by_fact": 1.3,
@@ -174,6 +190,7 @@ STRUCTURE: dict[str, Formula] = {
     "intro": 0.4,
     "ext": lambda f: 1.8 if f["is_data"] else 0.9,
     "witness": lambda f: 0.1 * f["rank"] + (1.4 if f["is_hidden"] else 0.7),
+    "index_witness": lambda f: 0.02 * f["rank"] + (0.1 if f["is_obligation"] else 0.4),
     "disjunct": 1.0,
     "constructor": 0.5,
     "apply_fitting_rule": 0.2,
@@ -199,7 +216,7 @@ STRUCTURE: dict[str, Formula] = {
 }
 
 # A step that tests have passed is seldom wrong, so what it leaves is followed further than usual.
-TOLLS = {"invariant": -0.6, "other_invariant": -0.8, "next_turn": -0.5, "expose_loop": -0.1}
+TOLLS = {"invariant": -0.9, "other_invariant": -0.5}
 
 LIBRARY: dict[str, tuple[Formula, Formula]] = {
     "precedent_proof": (lambda f: 0.01 + 0.02 * f["rank"], 0.0),

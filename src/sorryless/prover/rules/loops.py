@@ -29,7 +29,7 @@ _MOST_LOOPS = 3
 RULES = RuleList()
 
 
-@RULES.add(Phase.SAFE)
+@RULES.add(Phase.SAFE, Trait.COMMITS)
 def expose_loop(goal: OpenGoal) -> Iterator[Move]:
     """Unfolds the functions that hold a loop, and leaves the specification folded."""
     if goal.theory.helpers is None or goal.is_turn:
@@ -38,7 +38,7 @@ def expose_loop(goal: OpenGoal) -> Iterator[Move]:
     holders = _holders(goal, [c for c in direct if not c.is_predicate])
     symbols = goal.symbols.union(*(holder.calls for holder in holders))
     lemmas = written(holders)
-    if symbols & _LIBRARY_LOOPS - {"List.foldl"}:
+    if symbols & _LIBRARY_LOOPS - {"List.foldl"} and (holders or not goal.place.is_obligation):
         lemmas += tuple(e for symbol, own in _OVER_LISTS.items() if symbol in symbols for e in own)
     if "Id.run" in symbols:
         lemmas += ("forIn", *_IN_ID)
@@ -47,7 +47,7 @@ def expose_loop(goal: OpenGoal) -> Iterator[Move]:
         yield Move(Tactic("simp only", lemmas, at=at), AMPLE)
 
 
-@RULES.add(Phase.SAFE)
+@RULES.add(Phase.SAFE, Trait.COMMITS)
 def branch_to_loop(goal: OpenGoal) -> Iterator[Move]:
     """A loop that only one branch runs has that branch's condition to go on."""
     if _has_loop(goal) and not goal.is_turn and _is_branched(goal, goal.view.target):
@@ -69,23 +69,21 @@ def other_invariant(goal: OpenGoal) -> Iterator[Move]:
     return _next_invariants(goal)
 
 
-OPENING = Rule("open_lemma", Phase.SAFE, (Trait.INDUCTS, Trait.STARTS_TURN), lambda _: ())
+OPENING = Rule("open_lemma", Phase.SAFE, (Trait.INDUCTS, Trait.COMMITS, Trait.STARTS_TURN), lambda _: ())
 """The first step of an invariant's lemma, which comes with the lemma."""
 RULES.append(OPENING)
 
 
-@RULES.add(Phase.SAFE, Trait.ENDS_TURN)
+@RULES.add(Phase.SAFE, Trait.COMMITS, Trait.ENDS_TURN)
 def next_turn(goal: OpenGoal) -> Iterator[Move]:
     """What is left after the induction hypothesis is that the turn keeps the invariant."""
     if not goal.is_turn:
         return
     for fact in (fact for fact in goal.facts if fact.name.startswith("ih")):
         ghost = next((t.name for t in _binders(fact.type) if t.name.startswith("done")), None)
-        if ghost is None:
-            yield Move(f"apply {fact.name}", AMPLE)
-            continue
-        for behind, passed in _passed(goal):
-            yield Move(f"apply {fact.name} ({ghost} := {behind} ++ [{', '.join(passed)}])", AMPLE)
+        passed = (f" ({ghost} := {done} ++ [{', '.join(items)}])" for done, items in _passed(goal))
+        for argument in passed if ghost else [""]:
+            yield Move(f"apply {fact.name}{argument} <;> clear {fact.name}", AMPLE)
 
 
 @RULES.add(Phase.CLOSING)
@@ -107,27 +105,15 @@ def _holders(goal: OpenGoal, constants: list[Constant]) -> list[Constant]:
     return found
 
 
-def _is_loop(goal: OpenGoal, term: Term) -> bool:
-    if function := goal.definition(term):
-        # From variables alone, induction along the function needs no invariant.
-        starts = goal.varying(term)
-        is_fixed = not all(map(goal.is_variable, starts)) or any(
-            term.args.count(s) > 1 for s in starts
-        )
-        if function.is_loop:
-            return is_fixed
-    return term.name in ("List.foldl", "ForIn'.forIn'", "Lean.Loop.forIn")
-
-
 def _has_loop(goal: OpenGoal) -> bool:
-    return goal.theory.helpers is not None and any(_is_loop(goal, t) for t in goal.terms())
+    return goal.theory.helpers is not None and any(goal.is_loop(t) for t in goal.terms())
 
 
 def _is_branched(goal: OpenGoal, term: Term) -> bool:
     if term.kind == "match" or term.name in ("ite", "dite"):
-        test, *branches = ([_is_loop(goal, t) for t in arg.walk()] for arg in term.args)
+        test, *branches = ([goal.is_loop(t) for t in arg.walk()] for arg in term.args)
         return not any(test) and any(map(any, branches))
-    return not _is_loop(goal, term) and any(_is_branched(goal, arg) for arg in term.args)
+    return not goal.is_loop(term) and any(_is_branched(goal, arg) for arg in term.args)
 
 
 def _wants(goal: OpenGoal) -> bool:

@@ -20,7 +20,7 @@ RULES = RuleList()
 @RULES.add(Phase.NORMALISE)
 def simplify(goal: OpenGoal) -> Iterator[Move]:
     for rank, kit in enumerate(goal.kits):
-        yield Move(Tactic("simp_all", for_simp(kit)), AMPLE, rank=rank)
+        yield Move(Tactic("simp_all", for_simp(kit) + goal.aids), AMPLE, rank=rank)
 
 
 @RULES.add(Phase.UNSAFE)

@@ -10,7 +10,7 @@ from sorryless.lean.wire import Constant, Goal
 from sorryless.prover.script.proof import Tactic
 from sorryless.prover.search.aids import AIDS
 from sorryless.prover.search.helpers import HelpedStep
-from sorryless.prover.search.shape import Shape
+from sorryless.prover.search.shape import INDEXING, Shape
 from sorryless.prover.search.theory import Theory
 
 QUICK, NORMAL, AMPLE, PATIENT = 500, 900, 2500, 12000
@@ -37,6 +37,7 @@ class Trait(Enum):
     SUGGESTS = auto()  # Its tactic offers a script, which is written in its place.
     IS_SLOW = auto()  # Its moves take a while to find, so it is not asked before its turn.
     USES_INVARIANT = auto()  # What it leaves are obligations.
+    COMMITS = auto()  # What it leaves is the goal and no harder, so other moves are put far off.
     STARTS_TURN = auto()  # Each goal that it leaves is one way through a loop's body.
     ENDS_TURN = auto()
 
@@ -83,6 +84,10 @@ class OpenGoal(Shape):
         return {
             **self.place._asdict(),
             "is_top": self.is_top,
+            "has_fixed_start": self.has_fixed_start(),
+            "is_indexed": self.is_indexed,
+            "has_prefix": "List.take" in self.symbols,
+            "is_general": any(self.is_general(fact.type) for fact in self.facts),
             "has_facts": bool(self.facts),
             "has_definitions": bool(self.theory.definitions(self.view, depth=1)),
             "is_about_library": self.is_about_library(),
@@ -97,6 +102,10 @@ class OpenGoal(Shape):
     def reach(self) -> set[str]:
         """Its symbols, and those of the project's definitions beneath them."""
         return self.symbols.union(*(c.calls for c in self.theory.definitions(self.view)))
+
+    @cached_property
+    def is_indexed(self) -> bool:
+        return not self.reach.isdisjoint(INDEXING)
 
     @cached_property
     def aids(self) -> tuple[str, ...]:

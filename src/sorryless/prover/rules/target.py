@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from sorryless.lean.wire import Constant
 from sorryless.prover.rules.rule import QUICK, Move, OpenGoal, Phase, RuleList, Trait
 from sorryless.prover.script.proof import Form, Tactic, written
+from sorryless.prover.search.shape import INDEXING
 
 _MOST_WITNESSES = 40
 
@@ -41,6 +42,18 @@ def witness(goal: OpenGoal) -> Iterator[Move]:
     is_hidden = goal.view.target.name != "Exists"
     for rank, term in enumerate(list(dict.fromkeys(found))[:_MOST_WITNESSES]):
         yield Move(f"refine ⟨{term}, ?_⟩", QUICK, rank=rank, is_hidden=is_hidden)
+
+
+@RULES.add(Phase.UNSAFE, Trait.MAY_FALSIFY)
+def index_witness(goal: OpenGoal) -> Iterator[Move]:
+    """An index that is asked for is likely to be one at which the goal reads the same array."""
+    if goal.view.target.name != "Exists":
+        return
+    reads = [term.args for term in goal.terms() if term.name in INDEXING and term.args[1:]]
+    wanted = next((args[0] for args in reads if args[1].kind == "bound"), None)
+    indices = (args[1].text for args in reads if args[0] == wanted and args[1].text)
+    for rank, index in enumerate(dict.fromkeys(indices)):
+        yield Move(f"refine ⟨{index}, ?_⟩", QUICK, rank=rank)
 
 
 @RULES.add(Phase.UNSAFE, Trait.MAY_FALSIFY)

@@ -173,7 +173,11 @@ class Search:
                     for child in old.unproved:
                         child.doubt += costs.SUPERSEDED
                         child.settle()
-        if _inducts(move):
+        if Trait.COMMITS in traits:
+            rivals = [other for other in reversed(untried) if other.rule is move.rule]
+            others = (replace(o, cost=o.cost + costs.COMMITTED) for o in reversed(untried) if o.rule is not move.rule)
+            node.queue([*rivals, *others])
+        elif _inducts(move):
             node.queue(
                 replace(other, cost=other.cost + costs.RIVAL) if _inducts(other) else other
                 for other in reversed(untried)

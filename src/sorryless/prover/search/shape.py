@@ -8,6 +8,9 @@ from sorryless.lean.wire import Constant, GoalView, Hypothesis, Term
 from sorryless.prover.search.theory import Theory
 
 CONDITIONALS = ("ite", "dite", "cond")
+INDEXING = ("GetElem.getElem", "GetElem?.getElem!", "GetElem?.getElem?", "Array.getD", "List.getD")
+_GENERAL = ("Exists", "List.Pairwise", "List.Sublist", "List.Perm")
+_LOOPS = ("List.foldl", "ForIn'.forIn'", "Lean.Loop.forIn")
 
 
 class Shape:
@@ -120,6 +123,30 @@ class Shape:
             if (function := self.definition(term)) and function.is_recursive
             for arg in term.args_at(function.matched)
             for part in arg.walk()
+        )
+
+    def is_loop(self, term: Term) -> bool:
+        if term.name == "List.foldl" and term.args[2:] and term.args[2].name == "List.take":
+            return False  # It is what an invariant says of the items so far.
+        function = self.definition(term)
+        return term.name in _LOOPS or bool(function and function.is_loop)
+
+    def is_general(self, fact: Term) -> bool:
+        """Whether it speaks of many values, or is a specification that may."""
+        while fact.kind == "forall" and fact.args[1].kind == "implies":
+            if fact.args[1].args[0].name != "Eq":
+                return True
+            fact = fact.args[1].args[1]
+        folded = self.definition(fact)
+        is_folded = bool(folded and folded.in_project and folded.is_predicate)
+        return is_folded or any(t.kind == "forall" or t.name in _GENERAL for t in fact.walk())
+
+    def has_fixed_start(self) -> bool:
+        """Whether a loop starts from more than variables, so that induction would forget it."""
+        return any(
+            not self.is_variable(start) or term.args.count(start) > 1
+            for term in filter(self.is_loop, self.terms())
+            for start in (term.args if term.name in _LOOPS else self.varying(term))
         )
 
     def is_naming(self, fact: Term) -> bool:

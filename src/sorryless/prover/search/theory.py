@@ -265,12 +265,18 @@ class Theory:
         constants = self.constants(view.symbols)
         return [c for c in constants if c.in_project and c.kind == "inductive" and c.is_predicate]
 
+    def for_grind(self, definitions: Iterable[Constant]) -> tuple[str, ...]:
+        return self.vetted(Tactic("grind", written(definitions))).lemmas
+
     def vetted(self, tactic: Tactic) -> Tactic:
-        """One lemma in which `grind` finds no pattern fails the whole call, so it is left out."""
+        """One lemma in which `grind` finds no pattern fails the whole call, so it is left out.
+
+        So does a reducible definition, which it unfolds unasked.
+        """
         if tactic.head != "grind" or tactic.form is Form.HAVE:
             return tactic
         definitions = (c for c in self._constants.values() if c and c.kind == "definition")
-        self._fits_grind |= {c.written: True for c in definitions if c.calls}
+        self._fits_grind |= {c.written: not c.is_reducible for c in definitions if c.calls}
         if new := [name for name in tactic.lemmas if name not in self._fits_grind]:
             all_fit = self._grind_takes(new)
             self._fits_grind |= {name: all_fit or self._grind_takes([name]) for name in new}

@@ -24,6 +24,9 @@ private def hasType (name : Name) (e : Expr) : MetaM Bool := return (← whnfR (
 
 private def attempt (make : MetaM Expr) : MetaM (Array Expr) := (#[·]) <$> make <|> pure #[]
 
+private def asInt (e : Expr) : MetaM Expr := do
+  if ← hasType ``Int e then pure e else mkAppOptM ``Nat.cast #[Int.mkType, none, e]
+
 private def distinct (terms : Array Expr) : Array Expr :=
   (terms.foldl (init := (({} : ExprSet), #[])) fun (seen, kept) e =>
     if seen.contains e then (seen, kept) else (seen.insert e, kept.push e)).2
@@ -46,14 +49,16 @@ def withRoles {α} (loop : Loop) (use : Roles → MetaM α) : MetaM α := loop.w
   let body ← withoutProofs loop.body
   let moves (operator : Name) (x : Expr) :=
     (body.find? fun e => e.isAppOfArity operator 6 && e.appFn!.appArg! == x && e.appArg!.nat?.isSome).isSome
-  let rising := if loop.items.isSome then numbers.take 1 else numbers.filter (moves ``HAdd.hAdd ·.1)
+  let steers (x : Expr) := has fun e => (e.isAppOf ``ite || e.isAppOf ``dite) && x.occurs (e.getArgD 1 e) && e.getAppNumArgs == 5
+    || e.isAppOfArity ``GetElem?.getElem? 7 && x.occurs e.appArg!
+  let rising := if loop.items.isSome then numbers.take 1 else numbers.filter fun (x, _) => moves ``HAdd.hAdd x && steers x
   let falling := numbers.filter fun (x, _) => loop.items.isNone &&
     (moves ``HSub.hSub x || has fun e => isMatcherAppCore env e && e.getAppArgs.contains x)
   -- An item of a range is a position too.
   let (body, item) ← match loop.items with
     | none => pure (body, #[])
     | some items => withLocalDeclD `h (← mkLt loop.state[0]! (← mkAppM ``List.length #[items])) fun h => do
-      let item ← mkAppM ``GetElem.getElem #[items, loop.state[0]!, h]
+      let item ← itemOf items loop.state[0]! h
       let plain ← withoutProofs (← simplified item)
       let isCount ← hasType ``Nat plain <&&> pure (plain.find? (·.isConstOf ``GetElem?.getElem!)).isNone
       pure (put (← withoutProofs item) plain body, if isCount then #[plain] else #[])
@@ -66,7 +71,7 @@ def withRoles {α} (loop : Loop) (use : Roles → MetaM α) : MetaM α := loop.w
       let held := loop.state ++ contents.map (·.2)
       let exits ← loop.exits.flatMapM fun exit => do instancesOf held (← withoutProofs exit)
       let exits := (← exits.flatMapM components).filter fun e => e.hasAnyFVar (held.contains <| .fvar ·)
-      use { loop with body, rising, falling, walked, positions, contents, values := distinct (held ++ exits) }
+      use { loop with body, rising, falling, walked, positions, contents, values := distinct (held.filter (fun x => !rising.any (·.1 == x)) ++ exits) }
   go #[] (← loop.state.filterM (hasType ``Option ·)).toList
 
 namespace Roles
@@ -93,6 +98,8 @@ private def isSize (e : Expr) : Bool :=
 def soFar (inputs : Array Expr) (e : Expr) : MetaM (Array Expr) := do
   let isGiven (part : Expr) := part.hasFVar && !part.hasAnyFVar (fun x => !inputs.contains (.fvar x))
   let bounds ← (← subterms e fun part => isGiven part && (part.isFVar || isSize part)).filterM (hasType ``Nat)
+  -- The last arguments of a function such as `Array.all` are bounds too, but few theorems allow others.
+  let bounds := if [``Array.foldl, ``Array.all, ``Array.any, ``Array.filter].any e.getUsedConstants.contains then #[] else bounds
   let isList (part : Expr) := part.isFVar || part.isAppOfArity ``Array.toList 2 || part.isAppOfArity ``String.toList 1
   let wholes ← (← subterms e fun part => isGiven part && (isList part || roles.items == part)).filterM (hasType ``List)
   -- An index into a prefix is better left as an index into the whole.
@@ -121,7 +128,7 @@ def accumulations (inputs : Array Expr) (goal : Pieces) : MetaM (Array Expr) := 
   let views ← roles.state.flatMapM fun x => do
     if ← hasType ``Array x then return #[x, ← mkAppM ``Array.toList #[x]]
     if ← hasType ``List x then return #[x, ← mkAppM ``List.reverse #[x]]
-    return if roles.positions.contains x then #[] else #[x]
+    return #[x]
   let lists ← inputs.flatMapM fun x => do
     if ← hasType ``Array x then attempt (mkAppM ``Array.toList #[x]) else if ← hasType ``List x then pure #[x] else pure #[]
   (distinct (goal.values ++ lists)).flatMapM fun value => do
@@ -149,6 +156,11 @@ def fromBranches (body : Pieces) : MetaM (Array Expr) := do
   let overCounters (e : Expr) := withVariable `k Nat.mkType fun k => do
     let ranges := roles.rising.map (fun (i, start) => (i, (if start.nat? == some 0 then #[] else #[mkNatLE start k]).push (below k i)))
       ++ roles.falling.flatMap fun (i, start) => #[(i, #[below i k, mkNatLE k start]), (i, #[mkNatLE i k, below k start])]
+    -- Another variable may mark where something last happened.
+    let marks ← (roles.state ++ roles.contents.map (·.2)).filter (!roles.positions.contains ·) |>.flatMapM fun x => do
+      if ← hasType ``Int x then return #[← mkLt x (← asInt k)]
+      return if ← hasType ``Nat x then #[below x k, mkNatLE x k] else #[]
+    let ranges := ranges ++ roles.rising.flatMap fun (i, _) => marks.map fun mark => (i, #[mark, below k i])
     let mut found := #[e]
     for (i, range) in ranges.filter (e.containsFVar ·.1.fvarId!) do
       found := found.push (← mkForallFVars #[k] (← mkArrowN range (e.replaceFVar i k)))
@@ -184,7 +196,6 @@ def comparisons (inputs : Array Expr) (body : Pieces) : MetaM (Array Expr) := do
   let sides := body.conditions.flatMap fun e => (comparison? e).elim #[] fun (a, b) => #[a, b]
   let length ← roles.items.toArray.mapM fun items => do simplified (← mkAppM ``List.length #[items])
   let given := (← numbersOf (inputs ++ roles.start ++ sides)).filter fun e => !e.hasAnyFVar (fun x => !inputs.contains (.fvar x))
-  let asInt (e : Expr) := do if ← hasType ``Int e then pure e else mkAppOptM ``Nat.cast #[Int.mkType, none, e]
   let others := distinct (own ++ given ++ length ++ #[mkNatLit 0])
   own.flatMapM fun a => (others.filter (· != a)).flatMapM fun b => do
     let isMixed := (← hasType ``Int a) != (← hasType ``Int b)
@@ -193,6 +204,7 @@ def comparisons (inputs : Array Expr) (body : Pieces) : MetaM (Array Expr) := do
       pure (← asInt a, ← b.nat?.elim (asInt b) (mkNumeral Int.mkType))
     let upper := #[← mkLe a b, ← mkLt a b]
     if isOwn then return upper
+    if b == mkNatLit 0 then return #[← mkLt b a]
     return upper ++ #[← mkLe b a, ← mkLt b a] ++ (← if b.hasFVar then attempt do mkLe a (← mkAdd b (← mkNumeral (← inferType b) 1)) else pure #[])
 
 /-- Conditions under which a candidate may hold that does not always. -/
@@ -209,27 +221,33 @@ def measures (body : Pieces) : MetaM (Array Expr) := do
   (← numbersOf (roles.state ++ gaps)).mapM fun e => do if ← hasType ``Int e then mkAppM ``Int.toNat #[e] else pure e
 
 /-- A stand-in for how hard a statement is to read and to prove. -/
-def weight : Expr → Nat
-  | .app f a => weight f + weight a
+partial def weight : Expr → Nat
+  | e@(.app f a) => if e.isAppOfArity ``GetElem?.getElem! 8 then weight f.appArg! + weight a else weight f + weight a
   | .lam _ _ body _ => weight body
   | .forallE _ type body _ => 1 + weight type + weight body
   | .mdata _ e | .proj _ _ e => weight e
   | .fvar _ | .bvar _ => 2
-  | .const name _ => if name == ``OfNat.ofNat || name == ``Not then 1 else 0
+  | .const name _ => if [``List.take, ``List.drop, ``List.all, ``List.any].contains name then 5
+    else if name == ``Exists then 5 else if name == ``HSub.hSub then 3
+    else if name.isStr && name.getString!.startsWith "match_" then 8
+    else if [``OfNat.ofNat, ``Not, ``Int.toNat, ``Int.ofNat, ``HMul.hMul].contains name then 1 else 0
   | _ => 0
 
 private def mostCandidates := 700
 
-def candidates (inputs : Array Expr) (goal body : Pieces) : MetaM (Array Expr) := do
-  let sources := #[roles.fromGoal inputs goal, roles.accumulations inputs goal, roles.fromBranches body,
-    roles.unchanged, roles.comparisons inputs body]
+/-- Each with its weight, and whether it comes from the goal. -/
+def candidates (inputs : Array Expr) (goal body : Pieces) : MetaM (Array (Expr × Nat × Bool)) := do
+  let direct := (← roles.fromGoal inputs goal) ++ (← roles.accumulations inputs goal)
+  let others := (← roles.fromBranches body) ++ (← roles.unchanged) ++ (← roles.comparisons inputs body)
   let own := roles.state ++ roles.contents.map (·.2) ++ roles.walked.toArray.map (·.2.2)
-  let found := distinct (← sources.flatMapM id) |>.filter fun e =>
+  let found := distinct (direct ++ others) |>.filter fun e =>
     e.hasAnyFVar (own.contains <| .fvar ·) && !e.hasAnyFVar fun x => !own.contains (.fvar x) && !inputs.contains (.fvar x)
-  (found.insertionSort (weight · < weight ·)).take mostCandidates |>.mapM fun e =>
-    roles.contents.foldrM (init := e) fun (option, x) e => do
+  let weighed := (found.map fun e => (e, weight e)).insertionSort (·.2 < ·.2)
+  (weighed.take mostCandidates).mapM fun (e, weight) => do
+    let closed ← roles.contents.foldrM (init := e) fun (option, x) e => do
       unless e.containsFVar x.fvarId! do return e
       mkForallFVars #[x] (← mkArrow (← mkEq option (← mkAppM ``Option.some #[x])) e)
+    return (closed, weight, direct.contains e)
 
 end Roles
 

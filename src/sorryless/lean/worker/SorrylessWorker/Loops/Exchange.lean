@@ -53,8 +53,8 @@ private def loopJson (kind : String) (call claim : Expr) (definitions : Array Na
     let goal ← piecesOf parts (← views.mapM (restated (claim.beta #[whole])))
     let body ← piecesOf #[] #[roles.body]
     let done := roles.walked.toArray.map (·.2.2)
-    let candidates ← (← roles.candidates inputs goal body).filterMapM fun e =>
-      try return some (← termOf e ref, Roles.weight e) catch _ => return none
+    let candidates ← (← roles.candidates inputs goal body).filterMapM fun (e, weight, isDirect) =>
+      try return some (Json.arr #[← termOf e ref, weight, isDirect]) catch _ => return none
     let walked ← roles.walked.mapM fun (rest, whole, done) => do
       let passed := mkNatSub (← mkAppM ``List.length #[whole]) (← mkAppM ``List.length #[rest])
       terms #[done, ← mkAppM ``List.take #[passed, whole], ← mkEq whole (← mkAppM ``HAppend.hAppend #[done, rest])]
@@ -98,6 +98,7 @@ def textsOf (scope : Goal) (variables : Array (String × Nat)) (terms : Array Js
       let readsBack (text : String) : MetaM Bool := (do
         isDefEq e (← elaborated (← ofExcept (scope.parse Parser.termParser text)) (← inferType e))) <|> pure false
       let plain ← line e
+      if e.getUsedConstants.contains ``lcProof then throwError "it has a proof in it"
       if ← readsBack plain then return plain
       (← (← printings (Format.text <$> line e)).findM? (readsBack ·)).getDM (throwError "it cannot be written")
 

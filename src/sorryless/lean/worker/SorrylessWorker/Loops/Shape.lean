@@ -12,7 +12,6 @@ private def mentions (name : Name) (e : Expr) : Bool := (e.find? (·.isConstOf n
 on the way. Fails if a call of `name` is not the last thing that the body does. -/
 partial def exitsOf (name : Name) (body : Expr) : OptionT MetaM (Array Expr) := do
   let body := body.cleanupAnnotations.headBeta
-  unless mentions name body do return #[body]
   let after (first branches : Array Expr) : OptionT MetaM (Array Expr) := do
     guard (!first.any (mentions name))
     branches.flatMapM fun branch => lambdaTelescope branch fun xs inner => do
@@ -21,8 +20,11 @@ partial def exitsOf (name : Name) (body : Expr) : OptionT MetaM (Array Expr) := 
   if let some matched ← matchMatcherApp? body then return ← after matched.discrs matched.alts
   match body.getAppFnArgs with
   | (``ite, #[_, c, _, a, b]) | (``dite, #[_, c, _, a, b]) | (``cond, #[_, c, a, b]) => after #[c] #[a, b]
-  | (``Bool.or, #[a, b]) | (``Bool.and, #[a, b]) => after #[a] #[b]
-  | (head, args) => guard (head == name); after args #[]
+  | (head, args) =>
+    if !mentions name body then return #[body]
+    if head == ``Bool.or || head == ``Bool.and then return ← after (args.take 1) (args.drop 1)
+    guard (head == name)
+    after args #[]
 
 def isTailRecursive (name : Name) : MetaM Bool := do
   unless ← isRecursiveDefinition name do return false
@@ -87,6 +89,9 @@ def withComponents {α} (like : Expr) (names : Array Name) (use : Array Expr →
     | [] => do use xs (← xs.pop.foldrM (mkAppM ``Prod.mk #[·, ·]) xs.back!)
     | part :: rest => do withVariable (names.getD xs.size .anonymous) (← inferType part) fun x => go (xs.push x) rest
   go #[] (← components like).toList
+
+def itemOf (items index proof : Expr) : MetaM Expr := do
+  return .app (← mkAppOptM ``GetElem.getElem #[← inferType items, Nat.mkType, none, none, none, items, index]) proof
 
 private def withAgain {α} (state : Array Expr) (result : Expr) (use : Expr → MetaM α) : MetaM α := do
   withVariable `again (← mkForallFVars state result) use
@@ -153,7 +158,7 @@ private def withLibraryLoop {α} (kind : String) (items start turn : Expr) (name
       if kind == "while" then return ← use (← loop (← either (turn.beta #[.const ``Unit.unit [], whole])))
       let isInside ← mkLt i (← mkAppM ``List.length #[items])
       let inside ← withLocalDeclD `h isInside fun h => do
-        let item ← mkAppM ``GetElem.getElem #[items, i, h]
+        let item ← itemOf items i h
         mkLambdaFVars #[h] <| ← if kind == "fold" then pure (.app next (turn.beta #[whole, item]))
           else either (turn.beta #[item, ← mkAppM ``List.getElem_mem #[h], whole])
       let body ← mkAppOptM ``dite #[type, isInside, none, inside, some (.lam `h (mkNot isInside) whole .default)]

@@ -153,7 +153,7 @@ private def binderGroups (xs : Array Expr) : MetaM (List Format) := do
       | .default => f!"({typed})"
       | _ => f!"\{{typed}}"
 
-/-- What would follow the name in a theorem that states the goal, and that theorem's fingerprint. -/
+/-- What would follow the name in a theorem that states the goal. -/
 def lemmaOf (goal : MVarId) : MetaM Json := do
   let type ← closedStatement goal
   let header := asConstant `theorem type
@@ -164,7 +164,6 @@ def lemmaOf (goal : MVarId) : MetaM Json := do
       withOptions (·.setBool `pp.mvars false) do
         let binders := Format.fill (Format.joinSep (← binderGroups xs) .line)
         return f!"{binders} :\n{← ppExpr conclusion}"
-    let stated := ConstantInfo.thmInfo { header with value := assumed type }
-    return json% {texts: $texts, fingerprints: $(← fingerprints #[stated] #[])}
+    return toJson texts
 
 end Sorryless

@@ -58,9 +58,10 @@ private partial def tree (e : Expr) (wantsText := false) : TreeM Json := withRea
     let isCondition := [``ite, ``dite, ``cond].contains name
     let isRelation ← pure (name != ``Eq) <&&> isInductivePredicate name
       <&&> (·.numIndices > 0) <$> getConstInfoInduct name
+    let isRead := [``GetElem.getElem, ``GetElem?.getElem!, ``GetElem?.getElem?].contains name
     let isNonlinear := [``HMul.hMul, ``HDiv.hDiv, ``HMod.hMod, ``HPow.hPow].any (e.isAppOfArity · 6) &&
       e.appArg!.int?.isNone && (name != ``HMul.hMul || e.appFn!.appArg!.int?.isNone)
-    node "constant" name.toString (← arguments fun index => isRelation || isNonlinear || isCondition && index == 0)
+    node "constant" name.toString (← arguments fun index => isRelation || isNonlinear || isCondition && index == 0 || isRead && index == 1)
       (wantsText || isCall)
   | .forallE name type body info =>
     withLocalDecl name info type fun x => do
@@ -193,6 +194,7 @@ def describe (project : NameSet) (name : Name) : MetaM Json := do
         let calls := equations.flatMap (symbolsIn env) |>.toList.eraseDups
         pure <| json% {
           kind: "definition", is_recursive: $isRecursive, is_rewrite: $rewrites,
+          is_reducible: $(← isReducible name),
           is_loop: $(← pure (isInProject project env name) <&&> isTailRecursive name),
           matched: $matched, matched_fields: $fields, varying: $varying, calls: $(calls.map nameJson)}
     | .ctorInfo _ => pure (json% {kind: "constructor"})
