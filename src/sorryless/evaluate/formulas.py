@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sorryless.lean.programs import App as App, Quantified, Var as Var
 
-PROP, BOOL = 0, 1
+PROP, BOOL, NAT = 0, 1, 2
 """The sorts that every signature starts with."""
 
 

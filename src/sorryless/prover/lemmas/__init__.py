@@ -5,10 +5,13 @@ from sorryless.prover.lemmas.conjecturing import LemmaSource, laws
 from sorryless.prover.lemmas.exploration import FAR, NEAR
 from sorryless.prover.lemmas.generalisation import generalisations, side_conditions
 from sorryless.prover.lemmas.invariants import invariants
-from sorryless.prover.lemmas.lookalikes import lookalikes
+from sorryless.prover.lemmas.lookalikes import lookalikes, twins
+from sorryless.prover.lemmas.contents import contents
 
 SOURCES = (
     LemmaSource("lookalike", lookalikes, reach=None),
+    LemmaSource("contents", contents, reach=None),
+    LemmaSource("twin", twins, NEAR),
     LemmaSource("analogy", analogies, NEAR),
     LemmaSource("invariant", invariants, NEAR),
     LemmaSource("generalisation", generalisations, NEAR),

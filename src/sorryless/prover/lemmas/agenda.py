@@ -19,7 +19,7 @@ _GOAL_SHARE = 0.5
 
 # A short job has little hope of a chain of lemmas, and must not do worse than plain search.
 _HASTE_SECONDS = 12
-_GOAL_SHARE_IN_HASTE = 2.5
+_GOAL_SHARE_IN_HASTE, _HASTY_PART = 2.5, 0.2
 
 # A lemma of this weight that is known to close a case is a better bet than searching on.
 _LEAD = 0.55
@@ -71,6 +71,7 @@ class ProofTask(AgendaItem):
     """The name of the source that first conjectured it."""
     replaces: int | None = None
     """The function that the lemma identifies with a library's."""
+    along: int | None = None
     name: str = ""
     search: Search | None = None
     proof: Proof | None = None
@@ -98,7 +99,8 @@ def next_task(root: ProofTask, tasks: list[AgendaItem], seconds: float) -> Agend
         task.weight = min(0.98, best + _SECONDING * min(best * 3, math.fsum(weights) - best))
     waiting = [task for task in (root, *tasks) if not task.is_over and task.weight > 0]
     others = math.fsum(task.spent for task in tasks)
-    share = _GOAL_SHARE_IN_HASTE if seconds < _HASTE_SECONDS else _GOAL_SHARE
+    is_hasty = seconds < _HASTE_SECONDS and root.spent < _HASTY_PART * seconds
+    share = _GOAL_SHARE_IN_HASTE if is_hasty else _GOAL_SHARE
     if not root.is_over and root.spent < share * others / (1 + 2 * has_lead):
         return root
 

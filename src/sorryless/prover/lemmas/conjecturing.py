@@ -36,6 +36,8 @@ class Conjecture(NamedTuple):
     share: float
     replaces: int | None = None
     """The function that it identifies with a library's."""
+    along: int | None = None
+    """A function along whose recursion `grind` is likely to prove it at once."""
 
 
 class Inquiry:
@@ -111,9 +113,9 @@ class Conjecturer:
                 found.append(named)
             yield None
         self._patterns += [conjecture.clause for _, conjecture in found]
-        weighed = [(c.share * self._generality(c.clause), name, c.clause) for name, c in found]
-        for rank, (share, name, clause) in enumerate(sorted(weighed, key=lambda row: -row[0])):
-            yield name, Conjecture(clause, share / (1 + rank / 3))
+        weighed = [(c.share * self._generality(c.clause), name, c) for name, c in found]
+        for rank, (share, name, own) in enumerate(sorted(weighed, key=lambda row: -row[0])):
+            yield name, own._replace(share=share / (1 + rank / 3))
 
     def holds(self, clause: Clause) -> bool:
         key, refuted = self.vocabulary.key(clause), self._context.notebook.refuted

@@ -12,7 +12,7 @@ from sorryless.prover.lemmas.conjecturing import Conjecture, Conjecturer, LemmaS
 from sorryless.prover.lemmas.exploration import FAR, NEAR, Reach
 from sorryless.prover.lemmas.naming import lemma_names, with_readable_variables
 from sorryless.prover.lemmas.vocabulary import Vocabulary
-from sorryless.prover.rules.rule import NORMAL, QUICK, RuleSet
+from sorryless.prover.rules.rule import AMPLE, NORMAL, QUICK, RuleSet
 from sorryless.prover.script.polish import replayed
 from sorryless.prover.script.proof import Proof, Tactic, for_simp, words, written
 from sorryless.prover.search.runner import OutOfTime
@@ -116,7 +116,7 @@ class Inventor:
     def _plan_studies(self, problem: ProofTask, node: GoalNode) -> None:
         """Search comes on the likeliest goals first, so each gets less than the one before."""
         is_outdated = self._vocabulary.replaced.keys() & self._runner.view(node.goal).symbols
-        if node.place.is_turn or any(step.move.helper for above in node.path for step in above.steps if not node.place.is_obligation):
+        if node.is_taken_over:
             return
         if is_outdated or node.goal.key in problem.studied or any(n.doubt for n in node.path):
             return
@@ -165,8 +165,9 @@ class Inventor:
             if key in self._context.notebook.proofs:
                 self._by_key[key].outlay = 0.0
         problem = self._by_key[key]
-        if conjecture.replaces is not None:
-            problem.replaces, problem.outlay = conjecture.replaces, -_HEAD_START
+        if conjecture.along is not None:
+            problem.replaces = problem.replaces or conjecture.replaces
+            problem.along, problem.outlay = conjecture.along, -_HEAD_START
         if problem is not need.problem and all(n.node is not need.node for n in problem.needs):
             problem.needs.append(need)
 
@@ -185,8 +186,20 @@ class Inventor:
             problem.search = Search(self._theory.about(goal), self._rules)
             if (old := notebook.proofs.get(problem.key)) and self._is_grounded(old):
                 problem.search.root.proof = replayed(self._runner, old, goal)
+            if problem.along is not None and problem.search.root.proof is None:
+                problem.search.root.proof = self._at_once(problem.search.theory, problem.along)
             if problem.replaces is None:
                 self._try_out(problem, "simp_all")
+
+    def _at_once(self, theory: Theory, function: int) -> Proof | None:
+        constant = theory.constant(self._vocabulary.symbols[function].name)
+        tactic = Tactic(f"fun_induction {constant.written if constant else ''}")
+        kit = written(theory.kits(self._runner.view(theory.goal))[0])
+        for ending in (Tactic("simp_all", kit), theory.vetted(Tactic("grind", kit))):
+            outcome = self._runner.run(theory.goal, f"{tactic} <;> {ending}", AMPLE)
+            if outcome.closes:
+                return Proof(theory.goal, tactic, outcome, then=(ending,), is_induction=True)
+        return None
 
     def _is_grounded(self, proof: Proof) -> bool:
         """The worker lets a tactic use any conjecture, so only proved ones may be named."""
@@ -218,7 +231,7 @@ class Inventor:
         assert problem.proof is not None and problem.clause is not None
         self._context.notebook.proofs[problem.key] = problem.proof
         use_of(self._context.trace, problem.source).successes += 1
-        is_one_step = not problem.proof.children and problem.proof.tactic.head != "grind"
+        is_one_step = not (problem.proof.children or problem.proof.then) and problem.proof.tactic.head != "grind"
         is_trivial = is_one_step and problem.replaces is None
         if not is_trivial:
             self._theory.invented.append(invented := self._as_premise(problem, problem.clause))

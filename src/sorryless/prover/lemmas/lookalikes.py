@@ -11,8 +11,10 @@ from sorryless.evaluate.formulas import (
     Term,
     Var,
     closed,
+    subterms,
     symbols_in,
     terms_of,
+    variables_in,
 )
 from sorryless.lean.programs import Wish
 from sorryless.prover.lemmas.conjecturing import Conjecture, Inquiry
@@ -33,7 +35,28 @@ def lookalikes(inquiry: Inquiry) -> Iterator[Conjecture | None]:
             vocabulary.settled.add(name)
             symbol = min(general, key=lambda s: len(symbols[s].key))
             equation = _equation_for(vocabulary, symbol)
-            yield equation and Conjecture(equation, 1.0, replaces=symbol)
+            yield equation and Conjecture(equation, 1.0, replaces=symbol, along=symbol)
+
+
+def twins(inquiry: Inquiry) -> Iterator[Conjecture]:
+    """A function may be one of the goal's own library calls, with that call's fixed arguments."""
+    vocabulary, symbols = inquiry.vocabulary, inquiry.vocabulary.symbols
+    calls = [t for term in terms_of(inquiry.goal) for t in subterms(term) if isinstance(t, App)]
+    own = {c.symbol for c in calls if vocabulary.is_own(c.symbol) and symbols[c.symbol].is_recursive}
+    for symbol in sorted(own):
+        variables = tuple(Var(f"x{at}", sort) for at, sort in enumerate(symbols[symbol].args))
+        for other in dict.fromkeys(calls):
+            info, fixed = symbols[other.symbol], [not variables_in(arg) for arg in other.args]
+            if info.in_project or info.result != symbols[symbol].result or not any(fixed):
+                continue
+            choices = (
+                [arg] if is_fixed else [v for v in variables if v.sort == sort]
+                for arg, is_fixed, sort in zip(other.args, fixed, info.args, strict=True)
+            )
+            for args in itertools.product(*choices):
+                law = vocabulary.law(App(symbol, variables), App(other.symbol, args))
+                if law and not inquiry.known.imply(law) and inquiry.holds(law):
+                    yield Conjecture(law, 1.0, along=symbol)
 
 
 def _is_generic(vocabulary: Vocabulary, symbol: int) -> bool:

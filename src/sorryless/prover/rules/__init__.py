@@ -10,6 +10,7 @@ from sorryless.prover.rules import (
     loops,
     mathlib,
     rewriting,
+    specification,
     target,
     views,
 )
@@ -17,6 +18,7 @@ from sorryless.prover.rules.rule import RuleSet
 
 _STRUCTURAL = (
     *loops.RULES,
+    *specification.RULES,
     *rewriting.RULES,
     *views.RULES,
     *target.RULES,

@@ -31,7 +31,7 @@ def of_step(rule: Rule, cost: float, toll: float, goals: list[float]) -> float:
     others do not count at all where the step is hardly in doubt.
     """
     *others, hardest = sorted(goals)
-    if Trait.COMMITS in rule.traits or Trait.USES_INVARIANT in rule.traits:
+    if Trait.COMMITS in rule.traits or Trait.OBLIGES in rule.traits:
         return toll + hardest
     taken = cost * (0.3 if cost < 0.45 else 0.6)
     return taken + toll + hardest + 0.7 * sum(others) / math.sqrt(len(goals))
@@ -155,11 +155,19 @@ STRUCTURE: dict[str, Formula] = {
     "grind_obligation": lambda f: 0.14 if f["has_prefix"] else 0.045,
     "grind_by_like_fact": lambda f: 0.13 if f["has_prefix"] else 0.044,
     "by_index": _by_index,
-    "conjuncts": lambda f: 0.046 if f["is_obligation"] else 0.25,
+    "expose_program": lambda f: 0.021 if f["is_indexed"] or f["has_recursion"] else 0.31,
+    "branch": 0.02,
+    "conjuncts": lambda f: 0.15 if f["has_recursion"] else 0.046,
+    "directions": lambda f: 0.7 if f["has_recursion"] else 0.2,
+    "by_count": 0.15,
+    "text_as_list": 0.5,
+    "successor_name": 0.015,
+    "same_witness": 0.2,
+    "first_exponent": 0.4,
     "prefix": lambda f: 0.04 + 0.4 * f["rank"],
     "expose_loop": 0.02,
     "branch_to_loop": 0.02,
-    "invariant": lambda f: (0.03 if f["has_fixed_start"] or f["is_indexed"] else 0.5) + 0.3 * f["is_obligation"],
+    "invariant": lambda f: (0.03 if f["has_fixed_start"] or f["is_indexed"] else 0.5) + 0.3 * f["has_invariant"],
     "other_invariant": 0.9,
     "open_lemma": 0.0,
     "next_turn": -0.01,
@@ -216,7 +224,7 @@ STRUCTURE: dict[str, Formula] = {
 }
 
 # A step that tests have passed is seldom wrong, so what it leaves is followed further than usual.
-TOLLS = {"invariant": -0.9, "other_invariant": -0.5}
+TOLLS = {"invariant": -0.9, "other_invariant": -0.5, "expose_program": -0.3}
 
 LIBRARY: dict[str, tuple[Formula, Formula]] = {
     "precedent_proof": (lambda f: 0.01 + 0.02 * f["rank"], 0.0),

@@ -25,6 +25,7 @@ _OVER_LISTS = {
     **{f"Std.{r}": (f"Std.{r}.forIn'_eq_forIn'_toList",) for r in ("Rco", "Rcc", "Rio", "Ric")},
 }
 _MOST_LOOPS = 3
+_MOST_ATTEMPTS = 6
 
 RULES = RuleList()
 
@@ -55,14 +56,14 @@ def branch_to_loop(goal: OpenGoal) -> Iterator[Move]:
 
 
 @RULES.add(
-    Phase.UNSAFE, Trait.IS_SLOW, Trait.INDUCTS, Trait.USES_INVARIANT, when=lambda g: _wants(g)
+    Phase.UNSAFE, Trait.IS_SLOW, Trait.INDUCTS, Trait.OBLIGES, when=lambda g: _wants(g)
 )
 def invariant(goal: OpenGoal) -> Iterator[Move]:
     return _next_invariants(goal)
 
 
 @RULES.add(
-    Phase.UNSAFE, Trait.IS_SLOW, Trait.INDUCTS, Trait.USES_INVARIANT, when=lambda g: _wants(g)
+    Phase.UNSAFE, Trait.IS_SLOW, Trait.INDUCTS, Trait.OBLIGES, when=lambda g: _wants(g)
 )
 def other_invariant(goal: OpenGoal) -> Iterator[Move]:
     """Tests may have passed an invariant that is too weak, or that is hard to prove."""
@@ -117,7 +118,9 @@ def _is_branched(goal: OpenGoal, term: Term) -> bool:
 
 
 def _wants(goal: OpenGoal) -> bool:
-    return _has_loop(goal) and not goal.is_turn and not _is_branched(goal, goal.view.target)
+    """Cases of an ordinary induction have the same loop again, and would fare no better."""
+    is_new = goal.place.has_invariant or not (goal.place.inductions or goal.place.cases)
+    return is_new and _has_loop(goal) and not goal.is_turn and not _is_branched(goal, goal.view.target)
 
 
 def _next_invariants(goal: OpenGoal) -> Iterator[Move]:
@@ -133,7 +136,9 @@ def _steps(goal: OpenGoal) -> Iterator[HelpedStep]:
     helpers, views = goal.theory.helpers, views_for_invariants(goal)
     assert helpers is not None
     for index, call in enumerate(loops_in(goal.theory.context.lean, goal.saved)[:_MOST_LOOPS]):
-        yield from LoopSteps(goal.saved, goal, helpers, index, call).steps(views)
+        if helpers.attempts[call.subject] < _MOST_ATTEMPTS:
+            helpers.attempts[call.subject] += 1
+            yield from LoopSteps(goal.saved, goal, helpers, index, call).steps(views)
 
 
 def _binders(term: Term) -> Iterator[Term]:

@@ -36,7 +36,7 @@ class Trait(Enum):
     MAY_FALSIFY = auto()  # It may turn a true goal into a false one, so what it leaves is tested.
     SUGGESTS = auto()  # Its tactic offers a script, which is written in its place.
     IS_SLOW = auto()  # Its moves take a while to find, so it is not asked before its turn.
-    USES_INVARIANT = auto()  # What it leaves are obligations.
+    OBLIGES = auto()  # What it leaves are obligations.
     COMMITS = auto()  # What it leaves is the goal and no harder, so other moves are put far off.
     STARTS_TURN = auto()  # Each goal that it leaves is one way through a loop's body.
     ENDS_TURN = auto()
@@ -64,7 +64,8 @@ class Place(NamedTuple):
     is_restatement: bool = True
     """No step on the way has made more than one goal."""
     is_obligation: bool = False
-    """It is a part of showing that an invariant holds, or is enough."""
+    """It is one of the things to show of a program: a branch, or a step of an invariant."""
+    has_invariant: bool = False
     is_turn: bool = False
 
 
@@ -88,6 +89,7 @@ class OpenGoal(Shape):
             "is_indexed": self.is_indexed,
             "has_prefix": "List.take" in self.symbols,
             "is_general": any(self.is_general(fact.type) for fact in self.facts),
+            "has_recursion": any(c.is_recursive for c in self.theory.definitions(self.view)),
             "has_facts": bool(self.facts),
             "has_definitions": bool(self.theory.definitions(self.view, depth=1)),
             "is_about_library": self.is_about_library(),
@@ -102,6 +104,11 @@ class OpenGoal(Shape):
     def reach(self) -> set[str]:
         """Its symbols, and those of the project's definitions beneath them."""
         return self.symbols.union(*(c.calls for c in self.theory.definitions(self.view)))
+
+    @cached_property
+    def plain_definitions(self) -> list[Constant]:
+        """The project's definitions beneath it that are no recursion."""
+        return [c for c in self.theory.definitions(self.view) if not c.is_recursive]
 
     @cached_property
     def is_indexed(self) -> bool:

@@ -1,19 +1,23 @@
-"""Rules that put a specification, or a library's notion, in the form that the goal needs."""
+"""Rules that put a library's notion in the form that the goal needs."""
 
-from collections import Counter
 from collections.abc import Iterator
 
-from sorryless.lean.wire import Constant, Term
-from sorryless.prover.rules.rule import AMPLE, PATIENT, Move, OpenGoal, Phase, RuleList, Trait
+from sorryless.lean.wire import Term
+from sorryless.prover.rules.rule import AMPLE, Move, OpenGoal, Phase, RuleList, Trait
 from sorryless.prover.script.proof import Tactic, written
 
 _OF_MEMBERS = {"List.Pairwise", "List.all", "List.any", "Array.all", "Array.any"}
 _KEEPING_INDICES = "-List.getElem!_eq_getElem?_getD"
+
+# With `↓` a theorem applies before `simp` has rewritten the parts that it needs as they are.
 _BY_INDEX = (
-    "↓List.forall_mem_iff_forall_getElem",
-    "↓List.exists_mem_iff_exists_getElem",
-    "↓Array.forall_mem_iff_forall_getElem",
-    "↓Array.exists_mem_iff_exists_getElem",
+    *(f"↓{kind}.{test}_eq_true" for kind in ("List", "Array") for test in ("all", "any")),
+    *(
+        f"↓{kind}.{quantifier}_mem_iff_{quantifier}_getElem"
+        for kind in ("List", "Array")
+        for quantifier in ("forall", "exists")
+    ),
+    "↓decide_eq_true_eq",
     "List.mem_iff_getElem",
     "Array.mem_iff_getElem",
     "List.pairwise_iff_getElem",
@@ -26,37 +30,34 @@ _DISTRIBUTION = ("imp_and", "forall_and")
 RULES = RuleList()
 
 
-@RULES.add(Phase.NORMALISE)
+@RULES.add(Phase.NORMALISE, when=lambda goal: goal.is_indexed and not goal.is_turn)
 def by_index(goal: OpenGoal) -> Iterator[Move]:
     """Where some of a goal speaks of indices, the rest is best said by indices too."""
-    if goal.is_indexed:
-        plain = _plain(goal)
-        tactic = Tactic("simp", (*written(plain), *goal.aids, *_BY_INDEX), at="*")
-        is_folded = any(c.name == goal.view.target.name for c in plain)
-        yield Move(tactic, AMPLE, is_due=is_folded or bool(goal.symbols & _OF_MEMBERS), has_members=bool(goal.reach & _OF_MEMBERS))
+    is_folded = goal.definition(goal.view.target) in goal.plain_definitions
+    yield Move(
+        Tactic("simp", (*written(goal.plain_definitions), *goal.aids, *_BY_INDEX), at="*"),
+        AMPLE,
+        is_due=is_folded or bool(goal.symbols & _OF_MEMBERS),
+        has_members=bool(goal.reach & _OF_MEMBERS),
+    )
 
 
-@RULES.add(Phase.SAFE, Trait.COMMITS, when=lambda goal: goal.place.is_obligation or goal.is_indexed)
-def conjuncts(goal: OpenGoal) -> Iterator[Move]:
-    if goal.view.target.name in ("And", "Iff"):
-        yield Move("and_intros" if goal.view.target.name == "And" else "constructor")
+@RULES.add(Phase.NORMALISE, when=lambda goal: goal.view.target.name == "List.Perm")
+def by_count(goal: OpenGoal) -> Iterator[Move]:
+    """A count is an equation, and so can be rewritten by and explored."""
+    yield Move(Tactic("simp only", ("List.perm_iff_count",), at=goal.location_of(["List.Perm"])))
 
 
-@RULES.add(Phase.CLOSING)
-def grind_obligation(goal: OpenGoal) -> Iterator[Move]:
-    """What an invariant leaves to prove has passed tests, and is worth a longer try."""
-    if goal.place.is_obligation and not goal.is_turn:
-        yield Move(Tactic("grind", (*written(_plain(goal)), *goal.aids)), PATIENT // 3)
+@RULES.add(Phase.NORMALISE, when=lambda goal: "String.length" in goal.symbols)
+def text_as_list(_: OpenGoal) -> Iterator[Move]:
+    yield Move("simp only [← String.length_toList] at *", AMPLE)
 
 
-@RULES.add(Phase.CLOSING)
-def grind_by_like_fact(goal: OpenGoal) -> Iterator[Move]:
-    """A part of an invariant mostly follows from what it was, and the other parts only distract."""
-    general = [fact for fact in goal.facts if goal.is_general(fact.type)]
-    if goal.place.is_obligation and general[1:]:
-        general.remove(max(general, key=lambda fact: _likeness(fact.type, goal.view.target)))
-        head = f"clear {' '.join(fact.name for fact in general)}; grind"
-        yield Move(Tactic(head, goal.theory.for_grind(_plain(goal)) + goal.aids), AMPLE)
+@RULES.add(Phase.SAFE, Trait.COMMITS, when=lambda goal: "String.mk" in goal.symbols)
+def successor_name(goal: OpenGoal) -> Iterator[Move]:
+    """`String.mk` is deprecated: it has no theorems, and a tactic that names it draws a warning."""
+    target = " ".join(goal.saved.text.rpartition("⊢")[2].split())
+    yield Move(f"change {target.replace('String.mk', 'String.ofList')}", AMPLE)
 
 
 @RULES.add(Phase.NORMALISE)
@@ -75,17 +76,29 @@ def prefix(goal: OpenGoal) -> Iterator[Move]:
         yield Move(f"rw [{lemma}] at {' '.join(before)}", rank=0)
 
 
+@RULES.add(Phase.UNSAFE, when=lambda goal: goal.place.inductions and "HPow.hPow" in goal.symbols)
+def first_exponent(goal: OpenGoal) -> Iterator[Move]:
+    """A recursion that divides takes a quantifier over exponents apart: zero, or a successor."""
+    kinds = {term.name if term.kind == "constant" else term.kind for term in goal.view.target.walk()}
+    for kind, lemma in (("Exists", "Nat.or_exists_add_one"), ("forall", "Nat.and_forall_add_one")):
+        for place in ("", "(occs := [2]) ") if kind in kinds else ():
+            peel = f"rw {place}[← {lemma}]"
+            yield Move(f"{peel}\nsimp only [Nat.pow_succ', ← Nat.div_div_eq_div_mul]")
+
+
+@RULES.add(Phase.UNSAFE, Trait.MAY_FALSIFY, when=lambda goal: goal.view.target.name == "Iff")
+def same_witness(goal: OpenGoal) -> Iterator[Move]:
+    if all(side.name == "Exists" for side in goal.view.target.args):
+        yield Move("apply exists_congr")
+
+
 def views_for_invariants(goal: OpenGoal) -> list[str]:
     """Tactics that unfold the specification: by members, and by indices."""
-    unfolded = (*written(_plain(goal)), *goal.aids, *_DISTRIBUTION, *_AS_LISTS)
+    unfolded = (*written(goal.plain_definitions), *goal.aids, *_DISTRIBUTION, *_AS_LISTS)
     views = [Tactic("simp", (*unfolded, _KEEPING_INDICES))]
     if goal.is_indexed or "Array" in goal.reach:
         views.append(Tactic("simp", (*unfolded, *_BY_INDEX)))
     return list(map(str, views))
-
-
-def _plain(goal: OpenGoal) -> list[Constant]:
-    return [c for c in goal.theory.definitions(goal.view) if not c.is_recursive]
 
 
 def _is_prefix(term: Term) -> bool:
@@ -94,8 +107,3 @@ def _is_prefix(term: Term) -> bool:
 
 def _bound(goal: OpenGoal, prefix: Term) -> str:
     return "by omega" if goal.is_variable(prefix.args[1]) else "by simp <;> omega"
-
-
-def _likeness(a: Term, b: Term) -> float:
-    own, other = (Counter(t.name if t.kind == "constant" else t.kind for t in e.walk()) for e in (a, b))
-    return (own & other).total() / (own | other).total()

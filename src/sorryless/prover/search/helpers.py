@@ -1,6 +1,7 @@
 """The lemmas that moves state for themselves, and that go above the target if they are used."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -40,6 +41,8 @@ class Helpers:
         """By name, the statement and the script of those whose text is fixed."""
         self.pending: dict[str, Iterator[HelpedStep]] = {}
         """By the key of a goal, the steps that have not been offered yet."""
+        self.attempts: Counter[str] = Counter()
+        """By a loop's subject, the goals for which its invariant has been looked for."""
         self._context = context
         self._names: dict[str, str] = {}
         self._words = words(context.site.source.text)

@@ -187,7 +187,8 @@ class Search:
             inductions=node.place.inductions + _inducts(move),
             cases=node.place.cases + (Trait.MAKES_CASES in traits),
             is_restatement=node.place.is_restatement and len(outcome.goals) == 1,
-            is_obligation=node.place.is_obligation or Trait.USES_INVARIANT in traits,
+            is_obligation=node.place.is_obligation or Trait.OBLIGES in traits,
+            has_invariant=node.place.has_invariant or (Trait.OBLIGES in traits and _inducts(move)),
             is_turn=Trait.STARTS_TURN in traits
             or (node.place.is_turn and Trait.ENDS_TURN not in traits),
         )
@@ -204,7 +205,7 @@ class Search:
     def _lemma_node(self, parent: GoalNode, helper: Helper) -> GoalNode:
         context, invented, helpers = self.theory.context, self.theory.invented, self.theory.helpers
         theory = Theory(context, self._runner, helper.goal, invented, helpers)
-        place = Place(is_restatement=False, is_obligation=True)
+        place = Place(is_restatement=False, is_obligation=True, has_invariant=True)
         node = GoalNode(
             helper.goal, parent, place, helper=helper, theory=theory, proof=helper.proof
         )

@@ -79,6 +79,12 @@ class GoalNode:
         return self.proof is None and (self.parent is None or self.parent.is_wanted)
 
     @property
+    def is_taken_over(self) -> bool:
+        """Whether a step has been taken that leaves nothing to learn from the goal as it is."""
+        decisive = {Trait.COMMITS, Trait.OBLIGES}
+        return any(decisive.intersection(step.move.rule.traits) for step in self.steps)
+
+    @property
     def normal_forms(self) -> list[SearchStep]:
         return [step for step in self.steps if step.move.rule.phase is Phase.NORMALISE]
 

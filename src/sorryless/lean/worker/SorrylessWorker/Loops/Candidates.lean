@@ -179,7 +179,8 @@ def unchanged : MetaM (Array Expr) := (roles.state.zip roles.start).flatMapM fun
     let size ← mkAppM (if ← hasType ``Array x then ``Array.size else ``List.length) #[start]
     let same ← mkEq (← mkAppM ``GetElem?.getElem! #[x, k]) (← mkAppM ``GetElem?.getElem! #[start, k])
     mkForallFVars #[k] (← mkArrow (below k size) same)
-  return #[← mkEq x start] ++ entries ++ entries.flatMap fun e =>
+  let atFirst ← (roles.rising.filter (·.1 != x)).mapM fun (i, first) => do mkArrow (← mkEq i first) (← mkEq x start)
+  return #[← mkEq x start] ++ atFirst ++ entries ++ entries.flatMap fun e =>
     roles.positions.flatMap fun p => restricted (mkNatLE p) e ++ restricted (below · p) e
 
 /-- The numbers among these terms, and the sizes of the rest. -/
@@ -211,6 +212,7 @@ def comparisons (inputs : Array Expr) (body : Pieces) : MetaM (Array Expr) := do
 def guards : MetaM (Array Expr) := (roles.state.zip roles.start).flatMapM fun (x, start) => do
   if ← hasType ``Bool x then return ← #[true, false].mapM (mkEq x <| toExpr ·)
   if ← hasType ``Option x then return #[← mkEq x (← mkNone (← whnfR (← inferType x)).appArg!)]
+  if roles.rising.any (·.1 == x) then return #[← mkLt start x]
   if start.int?.isNone || roles.positions.contains x then return #[]
   return #[← mkEq x start, ← mkAppM ``Ne #[x, start]]
 

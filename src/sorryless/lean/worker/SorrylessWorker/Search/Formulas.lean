@@ -21,7 +21,7 @@ structure Parameter where
 
 structure Signature where
   parameters : Array Parameter := #[]
-  sorts : Array Expr := #[.sort 0, .const ``Bool []]
+  sorts : Array Expr := #[.sort 0, .const ``Bool [], .const ``Nat []]
   /-- Each is a function of its arguments, with their number. -/
   symbols : Array (Expr × Nat) := #[]
   definitions : NameSet := {}

@@ -1,0 +1,76 @@
+"""Rules for a program against its specification: one branch and one conjunct at a time."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from sorryless.lean.wire import Constant, Term
+from sorryless.prover.rules.rule import AMPLE, PATIENT, Move, OpenGoal, Phase, RuleList, Trait
+from sorryless.prover.script.proof import Tactic, written
+from sorryless.prover.search.shape import CONDITIONALS
+
+RULES = RuleList()
+
+
+@RULES.add(Phase.SAFE, Trait.COMMITS, Trait.OBLIGES)
+def expose_program(goal: OpenGoal) -> Iterator[Move]:
+    """Unfolds the function that a specification is said of, and leaves the specification folded."""
+    if goal.place.is_restatement and not goal.place.is_obligation and _is_specification(goal):
+        called = (goal.definition(arg) for arg in goal.view.target.args if arg.args)
+        if programs := written(c for c in called if c and c in goal.plain_definitions):
+            yield Move(Tactic("simp only", programs), AMPLE)
+
+
+@RULES.add(Phase.SAFE, Trait.COMMITS)
+def branch(goal: OpenGoal) -> Iterator[Move]:
+    """The specification may name the result many times, and each would be split again."""
+    results = goal.view.target.args if goal.place.is_obligation and _is_specification(goal) else ()
+    if any(result.kind == "match" or result.name in CONDITIONALS for result in results):
+        yield Move("split", AMPLE)
+
+
+@RULES.add(Phase.SAFE, Trait.COMMITS)
+def conjuncts(goal: OpenGoal) -> Iterator[Move]:
+    if goal.place.is_obligation and goal.view.target.name == "And":
+        yield Move("and_intros")
+
+
+@RULES.add(Phase.UNSAFE)
+def directions(goal: OpenGoal) -> Iterator[Move]:
+    if goal.place.is_obligation and goal.view.target.name == "Iff":
+        yield Move("constructor")
+
+
+@RULES.add(Phase.CLOSING)
+def grind_obligation(goal: OpenGoal) -> Iterator[Move]:
+    """With no recursion left in it, an obligation is worth a longer try."""
+    if _is_plain_obligation(goal):
+        yield Move(Tactic("grind", written(goal.plain_definitions) + goal.aids), PATIENT // 3)
+
+
+@RULES.add(Phase.CLOSING)
+def grind_by_like_fact(goal: OpenGoal) -> Iterator[Move]:
+    """A part of an invariant mostly follows from what it was, and the other parts only distract."""
+    general = [fact for fact in goal.facts if goal.is_general(fact.type)]
+    if general[1:] and _is_plain_obligation(goal) and not _is_specification(goal):
+        general.remove(max(general, key=lambda fact: _likeness(fact.type, goal.view.target)))
+        head = f"clear {' '.join(fact.name for fact in general)}; grind"
+        yield Move(Tactic(head, goal.theory.for_grind(goal.plain_definitions) + goal.aids), AMPLE)
+
+
+def _is_plain_obligation(goal: OpenGoal) -> bool:
+    return goal.place.is_obligation and not goal.features["has_recursion"]
+
+
+def _is_specification(goal: OpenGoal) -> bool:
+    """Whether the target is one of the project's predicates, and no theorem is about that."""
+    head: Constant | None = goal.definition(goal.view.target)
+    if not (head and head.is_predicate and head in goal.plain_definitions):
+        return False
+    return not any(head.name in premise.calls for premise in goal.theory.project)
+
+
+def _likeness(a: Term, b: Term) -> float:
+    own, other = (
+        Counter(t.name if t.kind == "constant" else t.kind for t in term.walk()) for term in (a, b)
+    )
+    return (own & other).total() / (own | other).total()
