@@ -78,6 +78,8 @@ class ProofTask(AgendaItem):
     studied: dict[str, GoalNode] = field(default_factory=dict)
     """Its stuck goals, by their keys."""
     is_assessed: bool = False
+    owed: float = 0.0
+    """Seconds for which it goes first, to try a lemma that has just been proved."""
 
 
 @dataclass(eq=False)
@@ -101,7 +103,7 @@ def next_task(root: ProofTask, tasks: list[AgendaItem], seconds: float) -> Agend
     others = math.fsum(task.spent for task in tasks)
     is_hasty = seconds < _HASTE_SECONDS and root.spent < _HASTY_PART * seconds
     share = _GOAL_SHARE_IN_HASTE if is_hasty else _GOAL_SHARE
-    if not root.is_over and root.spent < share * others / (1 + 2 * has_lead):
+    if not root.is_over and (root.owed > 0 or root.spent < share * others / (1 + 2 * has_lead)):
         return root
 
     def due(task: AgendaItem) -> float:

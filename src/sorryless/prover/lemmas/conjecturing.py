@@ -109,9 +109,10 @@ class Conjecturer:
             return
         found = []
         for named in self._asked(goal, reach):
-            if named:
+            is_urgent = named and named[1].along is not None
+            if named and not is_urgent:
                 found.append(named)
-            yield None
+            yield named if is_urgent else None
         self._patterns += [conjecture.clause for _, conjecture in found]
         weighed = [(c.share * self._generality(c.clause), name, c) for name, c in found]
         for rank, (share, name, own) in enumerate(sorted(weighed, key=lambda row: -row[0])):

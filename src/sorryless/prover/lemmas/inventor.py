@@ -26,6 +26,7 @@ _ASSESSED_AFTER = 0.8
 
 # Likeness to the library changes the terms of every other conjecture, so it is settled first.
 _HEAD_START = 0.5
+_OWED = 0.4
 _NEAR_OUTLAY = 0.15
 _FAR_OUTLAY = 2.5
 
@@ -81,6 +82,7 @@ class Inventor:
                     self._work_on(task)
                 spent = budget.spent - before
                 task.spent += spent
+                root.owed -= spent * (task is root)
                 if isinstance(task, ProofTask) and task.source:
                     use_of(self._context.trace, task.source).seconds += spent
         return root.proof or self._with_open_lemmas()
@@ -234,6 +236,7 @@ class Inventor:
         is_one_step = not (problem.proof.children or problem.proof.then) and problem.proof.tactic.head != "grind"
         is_trivial = is_one_step and problem.replaces is None
         if not is_trivial:
+            self._root.owed = _OWED if problem.along is None else _OWED / 3
             self._theory.invented.append(invented := self._as_premise(problem, problem.clause))
             if invented.constant.is_rewrite:
                 self._conjecturer.laws.append(problem.clause)

@@ -157,6 +157,7 @@ STRUCTURE: dict[str, Formula] = {
     "by_index": _by_index,
     "expose_program": lambda f: 0.021 if f["is_indexed"] or f["has_recursion"] else 0.31,
     "branch": 0.02,
+    "open_specification": 0.035,
     "conjuncts": lambda f: 0.15 if f["has_recursion"] else 0.046,
     "directions": lambda f: 0.7 if f["has_recursion"] else 0.2,
     "by_count": 0.15,

@@ -107,7 +107,7 @@ def _holders(goal: OpenGoal, constants: list[Constant]) -> list[Constant]:
 
 
 def _has_loop(goal: OpenGoal) -> bool:
-    return goal.theory.helpers is not None and any(goal.is_loop(t) for t in goal.terms())
+    return goal.theory.helpers is not None and goal.has_loop
 
 
 def _is_branched(goal: OpenGoal, term: Term) -> bool:

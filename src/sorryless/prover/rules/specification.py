@@ -14,7 +14,7 @@ RULES = RuleList()
 @RULES.add(Phase.SAFE, Trait.COMMITS, Trait.OBLIGES)
 def expose_program(goal: OpenGoal) -> Iterator[Move]:
     """Unfolds the function that a specification is said of, and leaves the specification folded."""
-    if goal.place.is_restatement and not goal.place.is_obligation and _is_specification(goal):
+    if goal.place.is_restatement and not goal.place.is_obligation and _is_specification(goal, goal.view.target):
         called = (goal.definition(arg) for arg in goal.view.target.args if arg.args)
         if programs := written(c for c in called if c and c in goal.plain_definitions):
             yield Move(Tactic("simp only", programs), AMPLE)
@@ -23,9 +23,20 @@ def expose_program(goal: OpenGoal) -> Iterator[Move]:
 @RULES.add(Phase.SAFE, Trait.COMMITS)
 def branch(goal: OpenGoal) -> Iterator[Move]:
     """The specification may name the result many times, and each would be split again."""
-    results = goal.view.target.args if goal.place.is_obligation and _is_specification(goal) else ()
+    results = goal.view.target.args if goal.place.is_obligation and _is_specification(goal, goal.view.target) else ()
     if any(result.kind == "match" or result.name in CONDITIONALS for result in results):
         yield Move("split", AMPLE)
+
+
+@RULES.add(Phase.SAFE, Trait.COMMITS)
+def open_specification(goal: OpenGoal) -> Iterator[Move]:
+    """The target first, since it may mention the proof of a precondition."""
+    if not goal.place.is_obligation or goal.is_turn or (goal.has_loop and not goal.place.inductions):
+        return
+    if _is_specification(goal, goal.view.target):
+        yield Move(f"simp only [{goal.written(goal.view.target)}]", AMPLE)
+    elif fact := next((f for f in goal.facts if _is_specification(goal, f.type)), None):
+        yield Move(f"simp only [{goal.written(fact.type)}] at {fact.name}", AMPLE)
 
 
 @RULES.add(Phase.SAFE, Trait.COMMITS)
@@ -51,7 +62,7 @@ def grind_obligation(goal: OpenGoal) -> Iterator[Move]:
 def grind_by_like_fact(goal: OpenGoal) -> Iterator[Move]:
     """A part of an invariant mostly follows from what it was, and the other parts only distract."""
     general = [fact for fact in goal.facts if goal.is_general(fact.type)]
-    if general[1:] and _is_plain_obligation(goal) and not _is_specification(goal):
+    if general[1:] and _is_plain_obligation(goal) and not _is_specification(goal, goal.view.target):
         general.remove(max(general, key=lambda fact: _likeness(fact.type, goal.view.target)))
         head = f"clear {' '.join(fact.name for fact in general)}; grind"
         yield Move(Tactic(head, goal.theory.for_grind(goal.plain_definitions) + goal.aids), AMPLE)
@@ -61,9 +72,9 @@ def _is_plain_obligation(goal: OpenGoal) -> bool:
     return goal.place.is_obligation and not goal.features["has_recursion"]
 
 
-def _is_specification(goal: OpenGoal) -> bool:
-    """Whether the target is one of the project's predicates, and no theorem is about that."""
-    head: Constant | None = goal.definition(goal.view.target)
+def _is_specification(goal: OpenGoal, claim: Term) -> bool:
+    """Whether it is one of the project's predicates, and no theorem is about that."""
+    head = goal.definition(claim)
     if not (head and head.is_predicate and head in goal.plain_definitions):
         return False
     return not any(head.name in premise.calls for premise in goal.theory.project)

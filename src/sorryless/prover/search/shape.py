@@ -9,7 +9,7 @@ from sorryless.prover.search.theory import Theory
 
 CONDITIONALS = ("ite", "dite", "cond")
 INDEXING = ("GetElem.getElem", "GetElem?.getElem!", "GetElem?.getElem?", "Array.getD", "List.getD")
-_GENERAL = ("Exists", "List.Pairwise", "List.Sublist", "List.Perm")
+_GENERAL = ("Exists", "List.Pairwise", "List.Sublist", "List.Perm", "List.all", "Array.all")
 _LOOPS = ("List.foldl", "ForIn'.forIn'", "Lean.Loop.forIn")
 
 
@@ -131,6 +131,10 @@ class Shape:
         function = self.definition(term)
         return term.name in _LOOPS or bool(function and function.is_loop)
 
+    @cached_property
+    def has_loop(self) -> bool:
+        return any(map(self.is_loop, self.terms()))
+
     def is_general(self, fact: Term) -> bool:
         """Whether it speaks of many values, or is a specification that may."""
         while fact.kind == "forall" and fact.args[1].kind == "implies":
@@ -138,8 +142,9 @@ class Shape:
                 return True
             fact = fact.args[1].args[1]
         folded = self.definition(fact)
-        is_folded = bool(folded and folded.in_project and folded.is_predicate)
-        return is_folded or any(t.kind == "forall" or t.name in _GENERAL for t in fact.walk())
+        if folded and folded.in_project and not {*_GENERAL, *INDEXING}.isdisjoint(folded.calls):
+            return True
+        return any(t.kind == "forall" or t.name in _GENERAL for t in fact.walk())
 
     def has_fixed_start(self) -> bool:
         """Whether a loop starts from more than variables, so that induction would forget it."""
@@ -169,6 +174,9 @@ class Shape:
     def definition(self, term: Term) -> Constant | None:
         found = self.theory.constant(term.name) if term.kind == "constant" else None
         return found if found and found.kind == "definition" else None
+
+    def written(self, call: Term) -> str:
+        return function.written if (function := self.definition(call)) else call.name
 
     def is_constructor(self, term: Term) -> bool:
         found = self.theory.constant(term.name) if term.kind == "constant" else None

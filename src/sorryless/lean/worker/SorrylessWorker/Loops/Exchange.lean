@@ -89,12 +89,22 @@ private def elaborated (stx : Syntax) (type : Expr) : MetaM Expr :=
   Term.TermElabM.run' (ctx := { errToSorry := false }) do
     instantiateMVars (← Term.withSynthesize (Term.elabTermEnsuringType stx type))
 
+/-- Lean would print a binder that hides another name as `i_1`. -/
+private partial def withFreshBinders (taken : List Name) : Expr → Expr
+  | .forallE name type body info =>
+    .forallE (fresh name) (withFreshBinders taken type) (withFreshBinders (fresh name :: taken) body) info
+  | .lam name type body info => .lam (fresh name) type (withFreshBinders (fresh name :: taken) body) info
+  | .app f a => .app (withFreshBinders taken f) (withFreshBinders taken a)
+  | e => e
+where fresh (name : Name) : Name :=
+  if name.hasMacroScopes || name == `h then name else ([name, `k, `j, `l, `y, `z].find? (!taken.contains ·)).getD name
+
 /-- For each term over these variables, the plainest text that Lean reads back as it. -/
 def textsOf (scope : Goal) (variables : Array (String × Nat)) (terms : Array Json) : FormulaM (Array String) :=
   withLCtx {} #[] <| withParameters do
     let sorts := (← signature).sorts
     withLocalDeclsDND (variables.map fun (name, sort) => (name.toName, sorts[sort]!)) fun _ => terms.mapM fun term => do
-      let e ← withInstances (← termFrom term)
+      let e := withFreshBinders (variables.toList.map (·.1.toName)) (← withInstances (← termFrom term))
       let readsBack (text : String) : MetaM Bool := (do
         isDefEq e (← elaborated (← ofExcept (scope.parse Parser.termParser text)) (← inferType e))) <|> pure false
       let plain ← line e
