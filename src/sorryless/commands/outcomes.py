@@ -1,6 +1,7 @@
 """The answer for each target, from the plan graph and from what the audit found."""
 
 import difflib
+import re
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -15,6 +16,11 @@ from sorryless.store.nodes import Node, State
 NOT_REPEATED = "searched before with this budget, and not repeated; raise --theorem-time to go on"
 CHANGED = "it was disproved, but it or a definition beneath it has been edited since"
 NOT_FINISHED = "the run ended before its search did"
+BY_SAT = (
+    "`bv_decide` may close it, at the price of an axiom; it is tried with "
+    "`import Std.Tactic.BVDecide` and `--allow-axiom '*._native.bv_decide.*'`"
+)
+_FIXED_WIDTH = re.compile(r"\b(BitVec \d|U?Int(8|16|32|64)\b)")
 NOT_AUDITED = "a proof was found and written, but the run could not audit it"
 
 
@@ -115,6 +121,8 @@ def _without_proof(result: TargetResult, node: Node, target: Target) -> TargetRe
         notes.append(NOT_REPEATED)
     elif not any(notes):
         notes.append(node.reason if node.state is State.PARKED else NOT_FINISHED)
+    if not node.suspicion and any(_FIXED_WIDTH.search(hole.goal) for hole in result.holes):
+        notes.append(BY_SAT)
     if node.question or node.doubt:
         notes.append(f"to help, run `sorryless answer {node.name} TEXT`")
     return replace(result, notes=tuple(filter(None, notes)), stuck_on=node.stuck_on)

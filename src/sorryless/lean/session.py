@@ -266,6 +266,14 @@ class Session:
         ways = self.ask(list[frozenset[Use]], "fits", goal=goal.id, names=names, patience=patience)
         return {name: own for name, own in zip(names, ways, strict=True) if own}
 
+    def derived(self, goal: Goal, names: Sequence[str]) -> list[tuple[str, str]]:
+        """The theorems and the general facts, applied to facts. Each has the head of its claim."""
+        return self.ask(list[tuple[str, str]], "derived", goal=goal.id, names=names)
+
+    def mutual(self, goal: Goal, name: str) -> tuple[str, list[str], int] | None:
+        """A mutual function's principle, the goal said of each member, and the goal's own place."""
+        return self.ask(tuple[str, list[str], int] | None, "mutual", goal=goal.id, name=name)
+
     def release(self) -> None:
         """Frees every saved goal."""
         if self.is_warm:

@@ -93,6 +93,8 @@ class Hole(Wire):
     is_tactic: bool
     is_one_token: bool
     is_proof: bool
+    is_witness: bool = False
+    """It is data, but within a proof, and so defines nothing and counts as a proof."""
     goals: tuple[str, ...]
 
 
@@ -263,6 +265,8 @@ class GoalView(Wire):
     symbols: tuple[str, ...]
     classes: tuple[str, ...] = ()
     """Of the instances that are facts, which are not among the hypotheses."""
+    methods: tuple[str, ...] = ()
+    """The operations of classes that it uses at an instance of the project's, or in a monad."""
 
 
 class Constant(Wire):
@@ -283,6 +287,7 @@ class Constant(Wire):
     is_rewrite: bool = False
     is_reducible: bool = False
     is_loop: bool = False
+    is_mutual: bool = False
     has_indices: bool = False
     constructors: tuple[str, ...] = ()
     matched: tuple[int, ...] = ()

@@ -42,7 +42,8 @@ def _tested(context: Context) -> Iterator[Offer]:
     lean, site, tester = context.lean, context.site, context.tester
     statement = site.statement(lean)
     goals: list[tuple[wire.Goal, wire.Hole | None]] = [(statement, None)] if statement else []
-    goals += [(goal, hole) for hole in site.target.holes for goal in site.goals(lean, hole)]
+    if not any(hole.is_witness for hole in site.target.holes):
+        goals += [(goal, hole) for hole in site.target.holes for goal in site.goals(lean, hole)]
     hunts: dict[Clause, Hunt] = {}
     yield Tested(0, "it cannot be put in a form that runs")
     for goal, hole in goals:

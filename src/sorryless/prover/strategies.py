@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from sorryless.lean.wire import Goal, Hole
 from sorryless.prover.context import Context, Offer, Sketch
+from sorryless.prover.data_holes import with_witness
 from sorryless.prover.lemmas import SOURCES
 from sorryless.prover.lemmas.inventor import Inventor
 from sorryless.prover.rules import BY_LIBRARY, BY_STRUCTURE
@@ -33,6 +34,8 @@ def automation(context: Context) -> Iterator[Proposal]:
     """Search by the goal's structure, with the lemmas that exist already."""
     if context.hint:
         yield Proposal(fills=tuple(_as_fill(context.hint, h) for h in context.site.target.holes))
+    if witness := next((hole for hole in context.site.target.holes if hole.is_witness), None):
+        yield from restarting(context, lambda runner: with_witness(context, runner, witness))
 
     def solve(runner: TacticRunner, goal: Goal) -> Solved | None:
         search = Search(Theory(context, runner, goal, []), BY_STRUCTURE)

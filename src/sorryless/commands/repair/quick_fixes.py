@@ -18,7 +18,8 @@ from sorryless.lean.connection import WorkerFault
 from sorryless.lean.wire import Declaration, Diagnostic
 from sorryless.project.shadow import Shadow
 from sorryless.project.snapshot import Snapshot, with_proofs
-from sorryless.prover.repair.holing import fact_holing, narrow_holings, whole_holing
+from sorryless.prover.repair.additions import with_additions
+from sorryless.prover.repair.holing import fact_holing, narrow_holings, stands_in, whole_holing
 from sorryless.prover.repair.small_edits import with_small_edits
 from sorryless.results import Problem, Progress, TargetResult
 from sorryless.source.body import Body, whole
@@ -38,6 +39,7 @@ class Holings:
     """A broken proof's text with ever wider holes, and the fix if a small edit is one."""
 
     comments: list[str] = field(default_factory=list)
+    additions: str | None = None
     narrow: list[str] = field(default_factory=list)
     with_facts: str | None = None
     widest: str | None = None
@@ -149,7 +151,7 @@ def _examined(repairs: Repairs, snapshot: Snapshot, is_wanted: IsWanted, key: st
             Problem.of_bug(shadow.name(path), target.line, target.label, run.bug)
         )
     holings, original = run.value or Holings(), original or target
-    holed = holings.widest or next(reversed(holings.narrow), None)
+    holed = holings.widest or next(reversed(holings.narrow), holings.additions)
     error = (original.errors or target.errors)[0]
     found = BrokenProof(path, key, original, error, is_wanted(path, target), holings, run.seconds)
     return replace(found, holed=holed, fix=holings.fix)
@@ -163,6 +165,10 @@ def _holings(
     found = Holings([*body.comments.values()], widest=whole_holing(body, target))
     yield found
     if found.widest and not is_wanted:
+        return
+    body = with_additions(body, is_theorem=target.is_theorem)
+    if stands_in(body, target):
+        yield replace(found, additions=body.text)
         return
     # In a definition an edit could change the data, and only its proofs are ours to touch.
     if is_wanted and (found.widest or target.is_theorem):

@@ -27,13 +27,16 @@ class _Round:
 
 
 _ROUNDS = (
+    _Round(0.6, lambda holings: holings.additions),  # Such a proof has none of the next three.
     _Round(0.2, lambda holings: next(iter(holings.narrow), None)),
     _Round(0.15, lambda holings: holings.with_facts),
     _Round(0.1, lambda holings: next(reversed(holings.narrow[1:]), None)),
     _Round(0.35, lambda holings: holings.widest),
 )
 # What is paid for comes last, and starts from as much of the author's proof as holds.
-_WITH_MODEL = _Round(1, lambda holings: next(iter(holings.narrow), holings.widest))
+_WITH_MODEL = _Round(
+    1, lambda holings: next(iter(holings.narrow), holings.additions or holings.widest)
+)
 
 
 def search_in_rounds(run: Run, repairs: Repairs) -> Stop:

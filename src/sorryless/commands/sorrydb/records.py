@@ -68,7 +68,9 @@ def records_for(workspace: Workspace, targets: Iterable[Target]) -> Iterator[Rec
     prefix = _git(root, "rev-parse", "--show-prefix")
     for target in targets:
         name = target.file.name
-        for hole in (hole for hole in target.declaration.holes if hole.is_proof):
+        for hole in (
+            hole for hole in target.declaration.holes if hole.is_proof and not hole.is_witness
+        ):
             url = f"{repo['remote']}/blob/{repo['commit']}/{prefix}{name}#L{hole.line}"
             record: Record = {
                 "repo": repo,

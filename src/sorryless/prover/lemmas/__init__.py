@@ -2,11 +2,11 @@
 
 from sorryless.prover.lemmas.analogy import analogies
 from sorryless.prover.lemmas.conjecturing import LemmaSource, laws
+from sorryless.prover.lemmas.contents import contents
 from sorryless.prover.lemmas.exploration import FAR, NEAR
 from sorryless.prover.lemmas.generalisation import generalisations, side_conditions
 from sorryless.prover.lemmas.invariants import invariants
 from sorryless.prover.lemmas.lookalikes import lookalikes, twins
-from sorryless.prover.lemmas.contents import contents
 
 SOURCES = (
     LemmaSource("lookalike", lookalikes, reach=None),

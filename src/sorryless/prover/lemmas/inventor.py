@@ -233,7 +233,10 @@ class Inventor:
         assert problem.proof is not None and problem.clause is not None
         self._context.notebook.proofs[problem.key] = problem.proof
         use_of(self._context.trace, problem.source).successes += 1
-        is_one_step = not (problem.proof.children or problem.proof.then) and problem.proof.tactic.head != "grind"
+        is_one_step = (
+            not (problem.proof.children or problem.proof.then)
+            and problem.proof.tactic.head != "grind"
+        )
         is_trivial = is_one_step and problem.replaces is None
         if not is_trivial:
             self._root.owed = _OWED if problem.along is None else _OWED / 3

@@ -42,7 +42,9 @@ def twins(inquiry: Inquiry) -> Iterator[Conjecture]:
     """A function may be one of the goal's own library calls, with that call's fixed arguments."""
     vocabulary, symbols = inquiry.vocabulary, inquiry.vocabulary.symbols
     calls = [t for term in terms_of(inquiry.goal) for t in subterms(term) if isinstance(t, App)]
-    own = {c.symbol for c in calls if vocabulary.is_own(c.symbol) and symbols[c.symbol].is_recursive}
+    own = {
+        c.symbol for c in calls if vocabulary.is_own(c.symbol) and symbols[c.symbol].is_recursive
+    }
     for symbol in sorted(own):
         variables = tuple(Var(f"x{at}", sort) for at, sort in enumerate(symbols[symbol].args))
         for other in dict.fromkeys(calls):

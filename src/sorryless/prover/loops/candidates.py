@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from sorryless.evaluate.formulas import Term, symbols_in, variables_in
-from sorryless.evaluate.machine import Unknown, Value
+from sorryless.evaluate.machine import TooCostly, Unknown, Value
 from sorryless.prover.loops.equations import Equation, equations, is_met, template
 from sorryless.prover.loops.turns import State, Turns
 
@@ -29,8 +29,8 @@ class Candidate:
     def holds(self, state: State) -> bool:
         try:
             return bool(self.value(state))
-        except Unknown:
-            return False
+        except Unknown as cause:
+            return isinstance(cause, TooCostly)
 
 
 def stated(turns: Turns, term: Term, weight: float) -> Candidate:

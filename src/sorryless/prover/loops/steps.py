@@ -42,6 +42,8 @@ class LoopSteps:
         request = partial(loops.export_loop, tester.lean, self._goal, self._index, names, views)
         if (formula := tester.export(request, theory.runner.remaining(), self._goal)) is None:
             return
+        if not formula.loop.state:
+            return
         turns = Turns(tester, self._goal, formula)
         if len(turns.runs) < _LEAST_RUNS:
             return

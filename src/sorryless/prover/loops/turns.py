@@ -90,7 +90,8 @@ class Turns:
         with suppress(Unknown):
             if _is_small(list(inputs)):
                 start = (self.tester.machine.run(part, inputs) for part in self._start)
-                return [state for state, _ in self.walk(self._whole((*inputs, *start)))]
+                turns = list(self.walk(self._whole((*inputs, *start))))
+                return [state for state, _ in turns] if turns[-1][1] is True else []
         return []
 
     def _collector(self, taken: tuple[Value, ...]) -> Value:

@@ -14,7 +14,7 @@ def narrow_holings(body: Body, original: Declaration) -> list[str]:
     """Holes for the failing terms, for the failing steps, and for the blocks around those."""
     steps = _at_steps(body)
     found = (_at_terms(body), steps, steps and _at_blocks(steps))
-    texts = (holed.text for holed in found if holed and _stands_in(holed, original))
+    texts = (holed.text for holed in found if holed and stands_in(holed, original))
     return [text for text in dict.fromkeys(texts) if text.split() != ONE_HOLE.split()]
 
 
@@ -27,7 +27,7 @@ def fact_holing(body: Body, original: Declaration) -> str | None:
     if holed is body:
         return None
     rest = _at_steps(holed) if holed.errors else holed
-    return rest.text if rest and _stands_in(rest, original) else None
+    return rest.text if rest and stands_in(rest, original) else None
 
 
 def _as_facts(body: Body, offset: int) -> Iterator[Splice]:
@@ -44,10 +44,10 @@ def whole_holing(body: Body, original: Declaration) -> str | None:
     holed = body.variant(ONE_HOLE)
     if len(holed.draft.sites) > 1:  # The errors of a `mutual` block are those of all its members.
         return ONE_HOLE if original.is_theorem else None
-    return ONE_HOLE if _stands_in(holed, original) else None
+    return ONE_HOLE if stands_in(holed, original) else None
 
 
-def _stands_in(holed: Body, original: Declaration) -> bool:
+def stands_in(holed: Body, original: Declaration) -> bool:
     """Whether it states what the original does, with no error, and with holes for proofs only.
 
     A definition whose termination proof fails has no fingerprint to keep.

@@ -2,10 +2,13 @@
 
 from sorryless.prover.rules import (
     arithmetic,
+    bits,
     cases,
     closing,
     costs,
+    derivations,
     induction,
+    instances,
     library,
     loops,
     mathlib,
@@ -23,6 +26,9 @@ _STRUCTURAL = (
     *views.RULES,
     *target.RULES,
     *cases.RULES,
+    *derivations.RULES,
+    *instances.RULES,
+    *bits.RULES,
     *induction.RULES,
 )
 _ANYWHERE = (*closing.RULES, *arithmetic.RULES, *target.INTRODUCTION)

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Iterator
 
 from sorryless.lean.wire import Term
-from sorryless.prover.rules.rule import AMPLE, Move, OpenGoal, Phase, RuleList
+from sorryless.prover.rules.rule import AMPLE, PATIENT, Move, OpenGoal, Phase, RuleList
 from sorryless.prover.script.proof import Form, Tactic
 
 _MOST_FACTS = 24
@@ -93,17 +93,65 @@ def nonlinear(goal: OpenGoal) -> Iterator[Move]:
             yield Move(Tactic(head, facts, form=Form.HAVE), AMPLE, rank=rank)
 
 
+@RULES.add(Phase.CLOSING)
+def bounded_factors(goal: OpenGoal) -> Iterator[Move]:
+    """A product lies between those of its factors' bounds, whichever signs they have."""
+    comparisons = (
+        t.args for f in goal.facts for t in f.type.walk() if t.name in ("LE.le", "LT.lt")
+    )
+    bounds = [(low, high) for a, b in comparisons if (low := _text(a)) and (high := _text(b))]
+    facts: list[str] = []
+    for (operator, kind), a, b in _operations(goal):
+        lefts = [pair for pair in bounds if a in pair]
+        rights = [pair for pair in bounds if b in pair]
+        if operator == "HMul.hMul" and lefts[1:] and rights[1:]:
+            ends = [high if low == a else low for low, high in lefts]
+            facts += (
+                t.format(a=low, c=high, b=b)
+                for low, high in lefts
+                for t in _OF_SAME_RIGHT[operator, kind]
+            )
+            facts += (
+                t.format(a=end, b=low, d=high)
+                for end in ends
+                for low, high in rights
+                for t in _OF_SAME_LEFT[operator, kind]
+            )
+    if facts:
+        yield Move(
+            Tactic("grind (splits := 40)", tuple(facts[:_MOST_FACTS]), form=Form.HAVE), PATIENT
+        )
+
+
+@RULES.add(Phase.CLOSING)
+def divided_exponent(goal: OpenGoal) -> Iterator[Move]:
+    """Where an exponent is divided, its power is that of the quotient times that of the rest."""
+    divisions = {(t.args[0].name, t.args[1].name) for t in goal.terms() if _is_divided(goal, t)}
+    for (operator, kind), base, exponent in _operations(goal):
+        for divisor in sorted(k for e, k in divisions if operator == "HPow.hPow" and e == exponent):
+            laws = f"{kind}.pow_add, {kind}.pow_mul, {kind}.pow_succ _ 1, {kind}.pow_one"
+            fact = f"have := congrArg ({base} ^ ·) (Nat.div_add_mod {exponent} {divisor})"
+            yield Move(f"{fact}\nsimp only [{laws}] at this\ngrind", AMPLE)
+
+
+def _is_divided(goal: OpenGoal, term: Term) -> bool:
+    is_division = term.name == "HDiv.hDiv" and len(term.args) == 2
+    return is_division and goal.is_variable(term.args[0]) and term.args[1].kind == "literal"
+
+
+def _operations(goal: OpenGoal) -> list[tuple[tuple[str, str], str, str]]:
+    """Each with its operator and type, and the texts of its arguments."""
+    binary = (term for term in goal.terms() if len(term.args) == 2)
+    found = (
+        ((term.name, term.args[0].type or ""), _text(term.args[0]), _text(term.args[1]))
+        for term in binary
+        if all(arg.text for arg in term.args)
+    )
+    return [operation for operation in dict.fromkeys(found) if operation[0] in _OF_ONE]
+
+
 def _facts(goal: OpenGoal) -> Iterator[str]:
-    found = {
-        (
-            (term.name, term.args[0].type or ""),
-            _argument(term.args[0]),
-            _argument(term.args[1]),
-        ): None
-        for term in goal.terms()
-        if len(term.args) == 2 and all(arg.text for arg in term.args)
-        if (term.name, term.args[0].type) in _OF_ONE
-    }
+    found = _operations(goal)
     for kind, a, b in found:
         yield from (fact.format(a=a, b=b) for fact in _OF_ONE[kind])
     for (kind, a, b), (other, c, d) in itertools.permutations(found, 2):
@@ -112,6 +160,7 @@ def _facts(goal: OpenGoal) -> Iterator[str]:
             yield from (fact.format(a=a, b=b, c=c, d=d) for fact in table.get(kind, ()))
 
 
-def _argument(term: Term) -> str:
-    text = term.text or ""
+def _text(term: Term) -> str:
+    """As an argument. Empty if it is not known."""
+    text = term.text or (term.name if term.kind in ("local", "literal") and not term.args else "")
     return f"({text})" if " " in text or text.startswith(("-", "↑")) else text

@@ -85,7 +85,13 @@ def _of_facts(goal: OpenGoal) -> Iterator[tuple[Move, bool]]:
             is_inversion = any(map(goal.is_constructor, fact.type.args))
             is_awaited = is_inversion and goal.place.cases < _MOST_AWAITED
         tactic = Tactic(f"cases {fact.name}", form=Form.OBTAIN if is_record else Form.CASES)
-        move = Move(tactic, is_record=is_record, is_inversion=is_inversion, has_witness=bool(first))
+        move = Move(
+            tactic,
+            is_record=is_record,
+            is_inversion=is_inversion,
+            has_witness=bool(first),
+            is_disjunction=head.name == "Or",
+        )
         yield move, is_awaited
 
 

@@ -131,6 +131,8 @@ def _cases_on_variable(f: Features) -> float:
 def _cases_on_fact(f: Features) -> float:
     if f["is_record"]:
         return 0.8 if f["has_witness"] else 0.4
+    if f["is_disjunction"] and f["has_predicates"]:
+        return 0.3
     return 0.24 + 0.25 * (f["cases"] - 1) if f["is_inversion"] else 0.9
 
 
@@ -152,6 +154,8 @@ STRUCTURE: dict[str, Formula] = {
     "unroll": 0.2,
     "bv_omega": 0.15,
     "nonlinear": lambda f: 0.35 + 0.3 * f["rank"],
+    "bounded_factors": 0.5,
+    "divided_exponent": 0.15,
     "grind_obligation": lambda f: 0.14 if f["has_prefix"] else 0.045,
     "grind_by_like_fact": lambda f: 0.13 if f["has_prefix"] else 0.044,
     "by_index": _by_index,
@@ -168,7 +172,9 @@ STRUCTURE: dict[str, Formula] = {
     "prefix": lambda f: 0.04 + 0.4 * f["rank"],
     "expose_loop": 0.02,
     "branch_to_loop": 0.02,
-    "invariant": lambda f: (0.03 if f["has_fixed_start"] or f["is_indexed"] else 0.5) + 0.3 * f["has_invariant"],
+    "invariant": lambda f: (
+        (0.03 if f["has_fixed_start"] or f["is_indexed"] else 0.5) + 0.3 * f["has_invariant"]
+    ),
     "other_invariant": 0.9,
     "open_lemma": 0.0,
     "next_turn": -0.01,
@@ -219,6 +225,18 @@ STRUCTURE: dict[str, Formula] = {
         0.1 * f["rank"] + (1.6 if f["is_bool"] else 0.7 if f["is_matched"] else 1.0)
     ),
     "fun_cases": lambda f: 0.1 * f["rank"] + (0.7 if f["has_patterns"] else 1.4),
+    "forward": lambda f: 0.32 if f["has_predicates"] and f.get("is_choice", True) else 0.7,
+    "solve_with_unknowns": 0.08,
+    "unfold_methods": 0.45,
+    "same_class": 0.2,
+    "representative": 0.3,
+    "as_numbers": 0.5,
+    "bit_by_bit": 0.6,
+    "grind_unfolding_characters": 0.55,
+    "every_byte": 0.6,
+    "bv_decide": 0.95,
+    "entry_of_equation": 0.6,
+    "mutual_induction": 0.5,
     "induction_on_derivation": _induction,
     "induction": lambda f: _induction(f) + _variable(f),
     "fun_induction": _fun_induction,

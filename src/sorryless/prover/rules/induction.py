@@ -1,10 +1,12 @@
 """Rules for induction: on a derivation, on a variable, and along the recursion of a function."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
+from sorryless.lean.connection import WorkerRefused
 from sorryless.lean.wire import Term
-from sorryless.prover.rules.rule import NORMAL, Move, OpenGoal, Phase, RuleList, Trait
+from sorryless.prover.rules.rule import AMPLE, NORMAL, Move, OpenGoal, Phase, RuleList, Trait
 from sorryless.prover.script.proof import Form, Tactic
 
 RULES = RuleList()
@@ -62,6 +64,21 @@ def fun_induction(goal: OpenGoal) -> Iterator[Move]:
             head = f"induction {', '.join(names)} using {function.written}.induct"
             tactic = Tactic(head, generalizing=others, form=Form.BINDING_CASES)
             yield Move(tactic, NORMAL, generalizes=True, **features)
+
+
+@RULES.add(Phase.UNSAFE, Trait.INDUCTS, when=lambda goal: not goal.place.inductions)
+def mutual_induction(goal: OpenGoal) -> Iterator[Move]:
+    """Each function of the block gets the goal's claim, said of it."""
+    lean, whole = goal.theory.context.lean, goal.fresh("all")
+    for name in dict.fromkeys(function.name for _, function in goal.calls if function.is_mutual):
+        with suppress(WorkerRefused):
+            if found := lean.mutual(goal.saved, name):
+                principle, claims, own = found
+                claim = " ∧ ".join(f"({claim})" for claim in claims)
+                part = whole + ".2" * own + (".1" if claims[own + 1 :] else "")
+                rest = " <;> assumption" if goal.facts else ""
+                step = f"suffices {whole} : {claim} by\n  apply {part}{rest}\napply {principle}"
+                yield Move(step, AMPLE)
 
 
 def _variables(goal: OpenGoal, args: list[Term]) -> list[str]:

@@ -55,22 +55,20 @@ def branch_to_loop(goal: OpenGoal) -> Iterator[Move]:
         yield Move("split")
 
 
-@RULES.add(
-    Phase.UNSAFE, Trait.IS_SLOW, Trait.INDUCTS, Trait.OBLIGES, when=lambda g: _wants(g)
-)
+@RULES.add(Phase.UNSAFE, Trait.IS_SLOW, Trait.INDUCTS, Trait.OBLIGES, when=lambda g: _wants(g))
 def invariant(goal: OpenGoal) -> Iterator[Move]:
     return _next_invariants(goal)
 
 
-@RULES.add(
-    Phase.UNSAFE, Trait.IS_SLOW, Trait.INDUCTS, Trait.OBLIGES, when=lambda g: _wants(g)
-)
+@RULES.add(Phase.UNSAFE, Trait.IS_SLOW, Trait.INDUCTS, Trait.OBLIGES, when=lambda g: _wants(g))
 def other_invariant(goal: OpenGoal) -> Iterator[Move]:
     """Tests may have passed an invariant that is too weak, or that is hard to prove."""
     return _next_invariants(goal)
 
 
-OPENING = Rule("open_lemma", Phase.SAFE, (Trait.INDUCTS, Trait.COMMITS, Trait.STARTS_TURN), lambda _: ())
+OPENING = Rule(
+    "open_lemma", Phase.SAFE, (Trait.INDUCTS, Trait.COMMITS, Trait.STARTS_TURN), lambda _: ()
+)
 """The first step of an invariant's lemma, which comes with the lemma."""
 RULES.append(OPENING)
 
@@ -120,7 +118,9 @@ def _is_branched(goal: OpenGoal, term: Term) -> bool:
 def _wants(goal: OpenGoal) -> bool:
     """Cases of an ordinary induction have the same loop again, and would fare no better."""
     is_new = goal.place.has_invariant or not (goal.place.inductions or goal.place.cases)
-    return is_new and _has_loop(goal) and not goal.is_turn and not _is_branched(goal, goal.view.target)
+    return (
+        is_new and _has_loop(goal) and not goal.is_turn and not _is_branched(goal, goal.view.target)
+    )
 
 
 def _next_invariants(goal: OpenGoal) -> Iterator[Move]:

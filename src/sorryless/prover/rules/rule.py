@@ -38,6 +38,7 @@ class Trait(Enum):
     IS_SLOW = auto()  # Its moves take a while to find, so it is not asked before its turn.
     OBLIGES = auto()  # What it leaves are obligations.
     COMMITS = auto()  # What it leaves is the goal and no harder, so other moves are put far off.
+    DERIVES = auto()  # It adds a fact, which is not to be added again once it is taken apart.
     STARTS_TURN = auto()  # Each goal that it leaves is one way through a loop's body.
     ENDS_TURN = auto()
 
@@ -67,6 +68,7 @@ class Place(NamedTuple):
     """It is one of the things to show of a program: a branch, or a step of an invariant."""
     has_invariant: bool = False
     is_turn: bool = False
+    derived: tuple[str, ...] = ()
 
 
 class OpenGoal(Shape):
@@ -90,6 +92,7 @@ class OpenGoal(Shape):
             "has_prefix": "List.take" in self.symbols,
             "is_general": any(self.is_general(fact.type) for fact in self.facts),
             "has_recursion": any(c.is_recursive for c in self.theory.definitions(self.view)),
+            "has_predicates": bool(self.predicates),
             "has_facts": bool(self.facts),
             "has_definitions": bool(self.theory.definitions(self.view, depth=1)),
             "is_about_library": self.is_about_library(),

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from sorryless.lean.wire import Constant, Term
+from sorryless.lean.wire import Term
 from sorryless.prover.rules.rule import AMPLE, PATIENT, Move, OpenGoal, Phase, RuleList, Trait
 from sorryless.prover.script.proof import Tactic, written
 from sorryless.prover.search.shape import CONDITIONALS
@@ -14,7 +14,11 @@ RULES = RuleList()
 @RULES.add(Phase.SAFE, Trait.COMMITS, Trait.OBLIGES)
 def expose_program(goal: OpenGoal) -> Iterator[Move]:
     """Unfolds the function that a specification is said of, and leaves the specification folded."""
-    if goal.place.is_restatement and not goal.place.is_obligation and _is_specification(goal, goal.view.target):
+    if (
+        goal.place.is_restatement
+        and not goal.place.is_obligation
+        and _is_specification(goal, goal.view.target)
+    ):
         called = (goal.definition(arg) for arg in goal.view.target.args if arg.args)
         if programs := written(c for c in called if c and c in goal.plain_definitions):
             yield Move(Tactic("simp only", programs), AMPLE)
@@ -23,7 +27,11 @@ def expose_program(goal: OpenGoal) -> Iterator[Move]:
 @RULES.add(Phase.SAFE, Trait.COMMITS)
 def branch(goal: OpenGoal) -> Iterator[Move]:
     """The specification may name the result many times, and each would be split again."""
-    results = goal.view.target.args if goal.place.is_obligation and _is_specification(goal, goal.view.target) else ()
+    results = (
+        goal.view.target.args
+        if goal.place.is_obligation and _is_specification(goal, goal.view.target)
+        else ()
+    )
     if any(result.kind == "match" or result.name in CONDITIONALS for result in results):
         yield Move("split", AMPLE)
 
@@ -31,7 +39,11 @@ def branch(goal: OpenGoal) -> Iterator[Move]:
 @RULES.add(Phase.SAFE, Trait.COMMITS)
 def open_specification(goal: OpenGoal) -> Iterator[Move]:
     """The target first, since it may mention the proof of a precondition."""
-    if not goal.place.is_obligation or goal.is_turn or (goal.has_loop and not goal.place.inductions):
+    if (
+        not goal.place.is_obligation
+        or goal.is_turn
+        or (goal.has_loop and not goal.place.inductions)
+    ):
         return
     if _is_specification(goal, goal.view.target):
         yield Move(f"simp only [{goal.written(goal.view.target)}]", AMPLE)

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from sorryless.lean.wire import Constant
 from sorryless.prover.rules.rule import QUICK, Move, OpenGoal, Phase, RuleList, Trait
 from sorryless.prover.script.proof import Form, Tactic, written
-from sorryless.prover.search.shape import INDEXING
+from sorryless.prover.search.shape import INDEXING, Shape
 
 _MOST_WITNESSES = 40
+_LONGEST_LITERAL = 40
 
 INTRODUCTION, RULES = RuleList(), RuleList()
 INTRODUCTION.add_tactic(
@@ -28,8 +29,13 @@ def ext(goal: OpenGoal) -> Iterator[Move]:
 
 @RULES.add(Phase.UNSAFE, Trait.MAY_FALSIFY)
 def witness(goal: OpenGoal) -> Iterator[Move]:
-    if goal.view.head != "Exists":
-        return
+    if goal.view.head == "Exists":
+        is_hidden = goal.view.target.name != "Exists"
+        for rank, term in enumerate(likely_witnesses(goal)):
+            yield Move(f"refine ⟨{term}, ?_⟩", QUICK, rank=rank, is_hidden=is_hidden)
+
+
+def likely_witnesses(goal: Shape) -> list[str]:
     terms = [term.text for term in goal.terms() if term.text and term.args]
     numbers = [name for name, h in goal.variables.items() if h.head in ("Nat", "Int")]
     literals = [t.name for t in goal.view.target.walk() if t.kind == "literal"]
@@ -39,9 +45,9 @@ def witness(goal: OpenGoal) -> Iterator[Move]:
     quotients = [f"{a} / {b}" for a in numbers for b in literals if b not in ("0", "1")]
     found = [*reversed(goal.variables), *terms, *sums, *quotients, *differences, "0", "1", "[]"]
     found += [*products, *literals, *map(str, range(2, 10))]
-    is_hidden = goal.view.target.name != "Exists"
-    for rank, term in enumerate(list(dict.fromkeys(found))[:_MOST_WITNESSES]):
-        yield Move(f"refine ⟨{term}, ?_⟩", QUICK, rank=rank, is_hidden=is_hidden)
+    values = [int(text) for text in literals if len(text) < _LONGEST_LITERAL]
+    found += [str(n) for a in values for b in values if 0 < b < a for n in (a - b, a // b, a + b)]
+    return list(dict.fromkeys(found))[:_MOST_WITNESSES]
 
 
 @RULES.add(Phase.UNSAFE, Trait.MAY_FALSIFY)

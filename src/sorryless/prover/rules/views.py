@@ -5,8 +5,17 @@ from collections.abc import Iterator
 from sorryless.lean.wire import Term
 from sorryless.prover.rules.rule import AMPLE, Move, OpenGoal, Phase, RuleList, Trait
 from sorryless.prover.script.proof import Tactic, written
+from sorryless.prover.search.shape import INDEXING
 
 _OF_MEMBERS = {"List.Pairwise", "List.all", "List.any", "Array.all", "Array.any"}
+_MAKERS = (
+    "List.toArray",
+    "List.cons",
+    "Array.extract",
+    "List.take",
+    "List.drop",
+    "HAppend.hAppend",
+)
 _KEEPING_INDICES = "-List.getElem!_eq_getElem?_getD"
 
 # With `↓` a theorem applies before `simp` has rewritten the parts that it needs as they are.
@@ -79,7 +88,9 @@ def prefix(goal: OpenGoal) -> Iterator[Move]:
 @RULES.add(Phase.UNSAFE, when=lambda goal: goal.place.inductions and "HPow.hPow" in goal.symbols)
 def first_exponent(goal: OpenGoal) -> Iterator[Move]:
     """A recursion that divides takes a quantifier over exponents apart: zero, or a successor."""
-    kinds = {term.name if term.kind == "constant" else term.kind for term in goal.view.target.walk()}
+    kinds = {
+        term.name if term.kind == "constant" else term.kind for term in goal.view.target.walk()
+    }
     for kind, lemma in (("Exists", "Nat.or_exists_add_one"), ("forall", "Nat.and_forall_add_one")):
         for place in ("", "(occs := [2]) ") if kind in kinds else ():
             peel = f"rw {place}[← {lemma}]"
@@ -90,6 +101,18 @@ def first_exponent(goal: OpenGoal) -> Iterator[Move]:
 def same_witness(goal: OpenGoal) -> Iterator[Move]:
     if all(side.name == "Exists" for side in goal.view.target.args):
         yield Move("apply exists_congr")
+
+
+@RULES.add(Phase.UNSAFE, Trait.DERIVES, when=lambda goal: goal.is_indexed)
+def entry_of_equation(goal: OpenGoal) -> Iterator[Move]:
+    """What is known of a whole list or array is wanted at the index that the target reads."""
+    reads = (t.args[1].text for t in goal.view.target.walk() if t.name in INDEXING and t.args[1:])
+    wholes = [
+        f for f in goal.facts if f.type.name == "Eq" and any(s.name in _MAKERS for s in f.type.args)
+    ]
+    for index in filter(None, dict.fromkeys(reads)):
+        steps = (f"have := congrArg (·[{index}]?) {fact.name}" for fact in wholes)
+        yield from (Move(step) for step in steps if step not in goal.place.derived)
 
 
 def views_for_invariants(goal: OpenGoal) -> list[str]:

@@ -58,6 +58,8 @@ def fill_holes(
     """One proof in several layouts, the neatest first. Empty unless every hole has a proof."""
     site = context.site
     found: list[list[Solved]] = []
+    if any(hole.is_witness for hole in site.target.holes):
+        return []
     for hole in site.target.holes:
         found.append([])
         goals = site.goals(context.lean, hole)

@@ -2,7 +2,11 @@
 
 AIDS: dict[str, tuple[str, ...]] = {
     "List.isPerm": ("List.isPerm_iff",),
-    **{f"{kind}.{end}?": (f"{kind}.{end}?_eq_some_iff",) for kind in ("List", "Array") for end in ("min", "max")},
+    **{
+        f"{kind}.{end}?": (f"{kind}.{end}?_eq_some_iff",)
+        for kind in ("List", "Array")
+        for end in ("min", "max")
+    },
     "Array.empty": ("Array.empty",),
     "Array.mkEmpty": ("Array.mkEmpty_eq",),
     "Nat.max": ("Nat.max_eq_max",),

@@ -175,7 +175,11 @@ class Search:
                         child.settle()
         if Trait.COMMITS in traits:
             rivals = [other for other in reversed(untried) if other.rule is move.rule]
-            others = (replace(o, cost=o.cost + costs.COMMITTED) for o in reversed(untried) if o.rule is not move.rule)
+            others = (
+                replace(o, cost=o.cost + costs.COMMITTED)
+                for o in reversed(untried)
+                if o.rule is not move.rule
+            )
             node.queue([*rivals, *others])
         elif _inducts(move):
             node.queue(
@@ -189,6 +193,7 @@ class Search:
             is_restatement=node.place.is_restatement and len(outcome.goals) == 1,
             is_obligation=node.place.is_obligation or Trait.OBLIGES in traits,
             has_invariant=node.place.has_invariant or (Trait.OBLIGES in traits and _inducts(move)),
+            derived=node.place.derived + ((str(move.tactic),) if Trait.DERIVES in traits else ()),
             is_turn=Trait.STARTS_TURN in traits
             or (node.place.is_turn and Trait.ENDS_TURN not in traits),
         )

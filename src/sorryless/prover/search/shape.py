@@ -176,7 +176,8 @@ class Shape:
         return found if found and found.kind == "definition" else None
 
     def written(self, call: Term) -> str:
-        return function.written if (function := self.definition(call)) else call.name
+        found = self.definition(call)
+        return found.written if found else call.name
 
     def is_constructor(self, term: Term) -> bool:
         found = self.theory.constant(term.name) if term.kind == "constant" else None

@@ -5,6 +5,7 @@ from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from sorryless.judge.demands import forbidden_axioms
 from sorryless.lean.wire import Constant, Goal, GoalView, Use
 from sorryless.premises.precedents import Precedent, precedents
 from sorryless.prover.context import Context
@@ -117,6 +118,13 @@ class Theory:
     def premises(self) -> list[Constant]:
         """Every theorem that has been offered to a tactic."""
         return [*self._seen.values(), *(lemma.constant for lemma in self.invented)]
+
+    @cached_property
+    def may_use_sat(self) -> bool:
+        """Whether `bv_decide` is imported, and its axiom is allowed."""
+        axiom = f"{self.context.site.target.name}._native.bv_decide.ax_1"
+        is_allowed = not forbidden_axioms([axiom], self.context.premises.allowed.allowed_axioms)
+        return is_allowed and "Std.Tactic.BVDecide" in self.context.lean.modules()
 
     @cached_property
     def precedents(self) -> list[Precedent]:

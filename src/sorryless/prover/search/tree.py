@@ -37,7 +37,9 @@ class SearchStep:
 
     @property
     def cost(self) -> float:
-        return costs.of_step(self.move.rule, self.move.cost, self.move.toll, [c.cost for c in self.children])
+        return costs.of_step(
+            self.move.rule, self.move.cost, self.move.toll, [c.cost for c in self.children]
+        )
 
     @property
     def unproved(self) -> list["GoalNode"]:

@@ -2,6 +2,7 @@ import SorrylessWorker.Evidence.Candidate
 import SorrylessWorker.GateRequests
 import SorrylessWorker.Loops.Exchange
 import SorrylessWorker.Search.Premises
+import SorrylessWorker.Search.Steps
 import SorrylessWorker.Evidence.Survey
 
 /-! One handler for each request. -/
@@ -204,6 +205,8 @@ unsafe def handle : Handler Json := do
     return toJson ((← field (Array String) "tactics").filter (goal.parse Parser.Tactic.tacticSeq · |>.isOk))
   | "inspect" => (← goal).run! (← token) (inspect (← document).project (← goal).id)
   | "describe" => toJson <$> (← goal).run! (← token) ((← names).mapM (describe (← document).project))
+  | "derived" => toJson <$> (← goal).run! (← token) (derivedFacts (← names))
+  | "mutual" => toJson <$> (← goal).run! (← token) (mutualClaims (← goal).id (← field String "name").toName)
   | "fits" => (← goal).run! (← token) (fitsOf (← goal).id (← names) (← field Nat "patience"))
   | "release" => modify ({ · with goals := #[], signature := {}, compiled := {}, lemmas := {} }); return .null
   | "modules" => return importedModules (← document).final.env

@@ -7,14 +7,15 @@ open Lean Elab Meta
 
 namespace Sorryless
 
-private def holeJson (fileMap : FileMap) (hole : Hole) (index : Nat) : IO Json := do
+private def holeJson (fileMap : FileMap) (hole : Hole) (index : Nat) (isInProof : Bool) : IO Json := do
   let goals ← hole.goals.mapM fun goal => goal.context.runMetaM {} <| goal.id.withContext do
     return (toString (← Meta.ppGoal goal.id), ← isProp (← goal.id.getType))
   let position := fileMap.toPosition ⟨hole.span.start⟩
   return json% {
     index: $index, span: $hole.span, line: $position.line, column: $position.column,
     is_tactic: $hole.isTactic, is_one_token: $hole.isOneToken,
-    is_proof: $(goals.all (·.2)), goals: $(goals.map (·.1))}
+    is_proof: $(isInProof || goals.all (·.2)), is_witness: $(isInProof && !goals.all (·.2)),
+    goals: $(goals.map (·.1))}
 
 /-- Text that does not parse is never elaborated, so its holes are only seen as tokens. -/
 private def hasHoleToken (document : Document) (step : Step) (span : Span) : Bool := Id.run do
@@ -73,6 +74,8 @@ private def declarationJson (document : Document) (index : Nat) (step : Step)
       (writtenName? declaration.stx).map (before.scopes.head!.currNamespace ++ ·)
   let head := (tokensOf declaration.stx).find? fun token =>
     (Span.of declaration.stx[0]).stop ≤ (Span.of token).start
+  let isProof ← declaration.main.elim (pure false) fun main => Compat.runMeta outcome.env (Meta.isProp main.type) token
+  let proof? := declaration.body?.filter fun _ => isProof && declaration.named.size ≤ 1
   let previousStop := match index with
     | 0 => document.headerStop
     | previous + 1 => document.steps[previous]?.elim 0 (Span.of ·.command |>.stop)
@@ -85,7 +88,7 @@ private def declarationJson (document : Document) (index : Nat) (step : Step)
     constants: $(declaration.named.map (nameJson ·.name)),
     fingerprints: $(← Compat.runMeta outcome.env (fingerprints declaration.named outcome.added) token),
     support: $support, has_holes: $hasHoles,
-    holes: $(← holes.mapM fun (hole, index) => holeJson fileMap hole index),
+    holes: $(← holes.mapM fun (hole, index) => holeJson fileMap hole index (proof?.any (·.has hole.span.start))),
     heartbeats: $outcome.heartbeats, errors: $errors, parses: $(step.parseErrors.isEmpty),
     warnings: $(← diagnostics outcome.messages .warning)}
 

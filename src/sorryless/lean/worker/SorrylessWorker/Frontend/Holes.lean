@@ -41,8 +41,15 @@ private partial def sites (context : Option ContextInfo) (site : Option (Context
     children.foldl (sites (info.updateContext? context) site) found
   | _ => found
 
-/-- A fresh goal like the one at the hole. -/
-private def goalAt (context : ContextInfo) (info : Info) : IO (Option Goal) := do
+/-- What is known when each tactic that stands outside all others has ended. -/
+private partial def endings : InfoTree → Array MetavarContext
+  | .context _ tree => endings tree
+  | .node (.ofTacticInfo tactic) _ => #[tactic.mctxAfter]
+  | .node _ children => children.toArray.flatMap endings
+  | _ => #[]
+
+/-- A fresh goal like the one at the hole. An unknown in it, as under `conv`, is what it `later` became. -/
+private def goalAt (context : ContextInfo) (info : Info) (later : Array MetavarContext) : IO (Option Goal) := do
   let context := { context with ngen := { namePrefix := `_hole } }
   let save (context : ContextInfo) (read : MetaM (LocalContext × Expr)) := context.runMetaM {} do
     let (locals, type) ← read
@@ -53,7 +60,10 @@ private def goalAt (context : ContextInfo) (info : Info) : IO (Option Goal) := d
         auxNames := .ofPrefix (context.parentDecl?.getD `_example ++ `_search) }
   match info with
   | .ofTacticInfo { goalsBefore := goal :: _, mctxBefore, .. } =>
-    save { context with mctx := mctxBefore } do return ((← goal.getDecl).lctx, ← goal.getType)
+    save { context with mctx := mctxBefore } do
+      let (locals, type) := ((← goal.getDecl).lctx, ← instantiateMVars (← goal.getType))
+      let settled := later.map (instantiateMVarsCore · type |>.1) |>.find? (!·.hasExprMVar)
+      return (locals, settled.getD type)
   | .ofTermInfo term =>
     save context do
       return (term.lctx, ← term.expectedType?.getDM (withLCtx' term.lctx (inferType term.expr)))
@@ -62,7 +72,7 @@ private def goalAt (context : ContextInfo) (info : Info) : IO (Option Goal) := d
 def findHoles (trees : List InfoTree) : IO (Array Hole) := do
   let mut holes : Array Hole := #[]
   for (context, info) in trees.foldl (sites none none) #[] do
-    let some goal ← goalAt context info | continue
+    let some goal ← goalAt context info (trees.toArray.flatMap endings) | continue
     let span := Span.of info.stx
     if let some index := holes.findIdx? (·.span == span) then
       holes := holes.modify index fun hole => { hole with goals := hole.goals.push goal }

@@ -129,6 +129,7 @@ def accumulations (inputs : Array Expr) (goal : Pieces) : MetaM (Array Expr) := 
     if ← hasType ``Array x then return #[x, ← mkAppM ``Array.toList #[x]]
     if ← hasType ``List x then return #[x, ← mkAppM ``List.reverse #[x]]
     return #[x]
+  let views := distinct (views ++ (← (distinct goal.views).flatMapM (instancesOf roles.state)))
   let lists ← inputs.flatMapM fun x => do
     if ← hasType ``Array x then attempt (mkAppM ``Array.toList #[x]) else if ← hasType ``List x then pure #[x] else pure #[]
   (distinct (goal.values ++ lists)).flatMapM fun value => do

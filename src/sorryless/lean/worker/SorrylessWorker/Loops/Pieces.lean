@@ -30,6 +30,8 @@ structure Pieces where
   conditions : Array Expr := #[]
   /-- Applications that give data, and have no open variable. -/
   values : Array Expr := #[]
+  /-- Those that have. -/
+  views : Array Expr := #[]
 
 private structure Position where
   opened : Array Expr
@@ -51,8 +53,10 @@ private partial def visit (place : Position) (e : Expr) : StateRefT Pieces MetaM
       let signs := if e.isAppOf ``And then place.signs.erase true else place.signs
       let claims ← signs.mapM fun sign => closed (if sign then e else mkNot e)
       modify fun parts => { parts with claims := parts.claims ++ claims }
-    else if e.isApp && !type.isForall && !type.isSort && isFree place.opened then
-      modify fun parts => { parts with values := parts.values.push e }
+    else if e.isApp && !type.isForall && !type.isSort then
+      let view ← closed e
+      modify fun parts => if isFree place.opened then { parts with values := parts.values.push e }
+        else { parts with views := parts.views.push view }
   let (opposite, either) := ({ place with signs := place.signs.map not }, { place with signs := [true, false] })
   let opening (function : Expr) := lambdaTelescope function fun xs body =>
     visit { place with opened := place.opened ++ xs } body

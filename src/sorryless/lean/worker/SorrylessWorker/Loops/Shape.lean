@@ -30,7 +30,7 @@ def isTailRecursive (name : Name) : MetaM Bool := do
   unless ← isRecursiveDefinition name do return false
   let some unfolding ← getUnfoldEqnFor? name | return false
   forallTelescope (← getConstInfo unfolding).type fun _ equation =>
-    notM (isProp equation.appArg!) <&&> (·.isSome) <$> (exitsOf name equation.appArg!).run
+    pure (mentions name equation.appArg!) <&&> notM (isProp equation.appArg!) <&&> (·.isSome) <$> (exitsOf name equation.appArg!).run
 
 /-- `recursion`, `fold`, `for` or `while`. The last three run over a list, or in `Id`. -/
 def loopKind? (project : NameSet) (e : Expr) : MetaM (Option String) := do

@@ -84,12 +84,22 @@ private def symbolsIn (env : Environment) (e : Expr) : Array Name :=
 
 def symbolsJson (env : Environment) (e : Expr) : Json := toJson ((symbolsIn env e).map nameJson)
 
+/-- The operations of classes that a term uses at an instance of the project's, or in a monad. -/
+private def methodsIn (project : NameSet) (env : Environment) (e : Expr) : Array Name :=
+  e.getUsedConstants.filter fun name => (env.getProjectionFnInfo? name).any fun info =>
+    let isOwn (call : Expr) := call.isAppOfArity name (info.numParams + 1) &&
+      call.appArg!.getUsedConstants.any fun used => isInProject project env used && !isStructure env used &&
+        (env.find? used).any (·.isDefinition) && !env.isProjectionFn used
+    info.fromClass && !Compat.isInstance env name &&
+      ([``Bind.bind, ``Functor.map, ``Pure.pure].contains name || (e.find? isOwn).isSome)
+
 def inspect (project : NameSet) (goal : MVarId) : MetaM Json := do
   let view : View := { project, locals := ← getLCtx }
   let treeOf (e : Expr) : MetaM Json := do (tree (← instantiateMVars e)).run view |>.run' 0
   let mut hypotheses := #[]
   let mut symbols := symbolsIn (← getEnv) (← instantiateMVars (← goal.getType))
   let mut classes := #[]
+  let mut methods := methodsIn project (← getEnv) (← instantiateMVars (← goal.getType))
   for decl in view.locals do
     if decl.isImplementationDetail || (← isType decl.toExpr) then continue
     if let some name ← isClass? decl.type then
@@ -98,11 +108,13 @@ def inspect (project : NameSet) (goal : MVarId) : MetaM Json := do
     let isProof ← isProp decl.type
     let unfolded ← if isProof then whnfR decl.type else whnfD decl.type
     symbols := symbols ++ symbolsIn (← getEnv) (← instantiateMVars decl.type)
+    methods := methods ++ methodsIn project (← getEnv) (← instantiateMVars decl.type)
     hypotheses := hypotheses.push <| json% {
       name: $(nameJson decl.userName), is_proof: $isProof, type: $(← treeOf decl.type),
       head: $(unfolded.getAppFn.constName?.map nameJson)}
   return json% {
-    hypotheses: $hypotheses, classes: $classes, target: $(← treeOf (← goal.getType)),
+    hypotheses: $hypotheses, classes: $classes, methods: $(methods.toList.eraseDups.map nameJson),
+    target: $(← treeOf (← goal.getType)),
     head: $((← whnfD (← goal.getType)).getAppFn.constName?.map nameJson),
     symbols: $(symbols.toList.eraseDups.map nameJson)}
 
@@ -194,6 +206,7 @@ def describe (project : NameSet) (name : Name) : MetaM Json := do
         let calls := equations.flatMap (symbolsIn env) |>.toList.eraseDups
         pure <| json% {
           kind: "definition", is_recursive: $isRecursive, is_rewrite: $rewrites,
+          is_mutual: $(decide (info.all.length > 1)),
           is_reducible: $(← isReducible name),
           is_loop: $(← pure (isInProject project env name) <&&> isTailRecursive name),
           matched: $matched, matched_fields: $fields, varying: $varying, calls: $(calls.map nameJson)}

@@ -1,0 +1,31 @@
+"""Rules for inductive predicates: what follows from the facts, and witnesses that rules fix."""
+
+from collections.abc import Iterator
+
+from sorryless.prover.rules.rule import NORMAL, Move, OpenGoal, Phase, RuleList, Trait
+from sorryless.prover.script.proof import Tactic, written
+
+_CHOICES = ("Exists", "Or")
+
+RULES = RuleList()
+
+
+@RULES.add(
+    Phase.UNSAFE,
+    Trait.DERIVES,
+    Trait.IS_SLOW,
+    when=lambda g: g.facts and (g.predicates or g.theory.project),
+)
+def forward(goal: OpenGoal) -> Iterator[Move]:
+    theorems = [premise.name for premise in goal.theory.project]
+    for term, head in goal.theory.context.lean.derived(goal.saved, theorems):
+        if (tactic := f"have := {term}") not in goal.place.derived:
+            yield Move(tactic, is_choice=head in _CHOICES)
+
+
+@RULES.add(Phase.CLOSING, when=lambda goal: goal.predicates and goal.view.head in _CHOICES)
+def solve_with_unknowns(goal: OpenGoal) -> Iterator[Move]:
+    """A witness is left open until a rule or a fact settles it."""
+    rules = goal.theory.constants(name for p in goal.predicates for name in p.constructors)
+    given = ("Or.inl", "Or.inr", *written(rules + goal.lemmas + goal.theory.project))
+    yield Move(Tactic("solve_by_elim", given), NORMAL)
