@@ -29,6 +29,13 @@ class Candidate:
     def holds(self, state: State) -> bool:
         try:
             return bool(self.value(state))
+        except Unknown:
+            return False
+
+    def may_hold(self, state: State) -> bool:
+        """A state on which it takes too many steps is nothing against it."""
+        try:
+            return bool(self.value(state))
         except Unknown as cause:
             return isinstance(cause, TooCostly)
 
@@ -50,7 +57,7 @@ def plausible(turns: Turns) -> list[Candidate]:
         candidate = Candidate(turns.value_of(term), weight, (term,), is_from_goal=is_from_goal)
         is_true, possible = True, guards
         for state, own in zip(states, met, strict=True):
-            if (is_true or not own.isdisjoint(possible)) and not candidate.holds(state):
+            if (is_true or not own.isdisjoint(possible)) and not candidate.may_hold(state):
                 is_true, possible = False, [guard for guard in possible if guard not in own]
         found += [candidate] if is_true else [_guarded(guard, candidate) for guard in possible]
     return found

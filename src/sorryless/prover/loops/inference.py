@@ -100,7 +100,7 @@ class Inference:
         return False
 
     def _is_confirmed(self, candidate: Candidate) -> bool:
-        if candidate in self._confirmed or all(map(candidate.holds, self._turns.reached)):
+        if candidate in self._confirmed or all(map(candidate.may_hold, self._turns.reached)):
             self._confirmed.add(candidate)
         return candidate in self._confirmed
 

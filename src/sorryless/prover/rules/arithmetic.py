@@ -124,19 +124,20 @@ def bounded_factors(goal: OpenGoal) -> Iterator[Move]:
 
 
 @RULES.add(Phase.CLOSING)
-def divided_exponent(goal: OpenGoal) -> Iterator[Move]:
-    """Where an exponent is divided, its power is that of the quotient times that of the rest."""
-    divisions = {(t.args[0].name, t.args[1].name) for t in goal.terms() if _is_divided(goal, t)}
+def halved_exponent(goal: OpenGoal) -> Iterator[Move]:
+    """Where an exponent is halved, its power is a power of the square, times the base if it is odd."""
+    divisions = (term.args for term in goal.terms() if term.name == "HDiv.hDiv")
+    halved = {_text(args[0]) for args in divisions if args[1:] and args[1].name == "2"}
     for (operator, kind), base, exponent in _operations(goal):
-        for divisor in sorted(k for e, k in divisions if operator == "HPow.hPow" and e == exponent):
-            laws = f"{kind}.pow_add, {kind}.pow_mul, {kind}.pow_succ _ 1, {kind}.pow_one"
-            fact = f"have := congrArg ({base} ^ ·) (Nat.div_add_mod {exponent} {divisor})"
-            yield Move(f"{fact}\nsimp only [{laws}] at this\ngrind", AMPLE)
-
-
-def _is_divided(goal: OpenGoal, term: Term) -> bool:
-    is_division = term.name == "HDiv.hDiv" and len(term.args) == 2
-    return is_division and goal.is_variable(term.args[0]) and term.args[1].kind == "literal"
+        if operator == "HPow.hPow" and exponent in halved:
+            parity = goal.fresh("parity")
+            laws = f"{parity}, {kind}.pow_add, {kind}.pow_mul, {kind}.pow_succ _ 1, {kind}.pow_one"
+            lines = (
+                f"have := congrArg ({base} ^ ·) (Nat.div_add_mod {exponent} 2)",
+                f"rcases Nat.mod_two_eq_zero_or_one {exponent} with {parity} | {parity} <;>",
+                f"  simp only [{laws}] at this <;> grind",
+            )
+            yield Move("\n".join(lines), AMPLE)
 
 
 def _operations(goal: OpenGoal) -> list[tuple[tuple[str, str], str, str]]:

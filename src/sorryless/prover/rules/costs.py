@@ -131,8 +131,8 @@ def _cases_on_variable(f: Features) -> float:
 def _cases_on_fact(f: Features) -> float:
     if f["is_record"]:
         return 0.8 if f["has_witness"] else 0.4
-    if f["is_disjunction"] and f["has_predicates"]:
-        return 0.3
+    if f["has_predicates"] and (f["is_first_choice"] or (f["is_flat"] and not f["is_inversion"])):
+        return 0.2 if f["is_first_choice"] else 0.22
     return 0.24 + 0.25 * (f["cases"] - 1) if f["is_inversion"] else 0.9
 
 
@@ -155,7 +155,7 @@ STRUCTURE: dict[str, Formula] = {
     "bv_omega": 0.15,
     "nonlinear": lambda f: 0.35 + 0.3 * f["rank"],
     "bounded_factors": 0.5,
-    "divided_exponent": 0.15,
+    "halved_exponent": 0.15,
     "grind_obligation": lambda f: 0.14 if f["has_prefix"] else 0.045,
     "grind_by_like_fact": lambda f: 0.13 if f["has_prefix"] else 0.044,
     "by_index": _by_index,
@@ -226,6 +226,7 @@ STRUCTURE: dict[str, Formula] = {
     ),
     "fun_cases": lambda f: 0.1 * f["rank"] + (0.7 if f["has_patterns"] else 1.4),
     "forward": lambda f: 0.32 if f["has_predicates"] and f.get("is_choice", True) else 0.7,
+    "settle": 0.01,
     "solve_with_unknowns": 0.08,
     "unfold_methods": 0.45,
     "same_class": 0.2,

@@ -3,11 +3,23 @@
 from collections.abc import Iterator
 
 from sorryless.prover.rules.rule import NORMAL, Move, OpenGoal, Phase, RuleList, Trait
-from sorryless.prover.script.proof import Tactic, written
+from sorryless.prover.script.proof import Form, Tactic, written
 
 _CHOICES = ("Exists", "Or")
 
 RULES = RuleList()
+
+
+@RULES.add(Phase.SAFE, Trait.COMMITS, when=lambda goal: goal.predicates and goal.place.inductions)
+def settle(goal: OpenGoal) -> Iterator[Move]:
+    """What needs no choice is done first and in one order, or each order would be searched."""
+    for fact in goal.facts:
+        if fact.type.name in ("Exists", "And"):
+            yield Move(Tactic(f"cases {fact.name}", form=Form.OBTAIN))
+            return
+        if goal.is_naming(fact.type):
+            yield Move(f"subst {fact.name}")
+            return
 
 
 @RULES.add(

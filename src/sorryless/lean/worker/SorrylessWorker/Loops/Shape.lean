@@ -69,10 +69,10 @@ structure Loop where
 
 def unusedName (wanted : Name) (type : Expr) : MetaM Name := do
   let isPlain := !wanted.hasMacroScopes && !wanted.isAnonymous && !wanted.isInternal
-  let stem := if isPlain then wanted else if type.isConstOf ``Nat then `n else `acc
+  let stems := if isPlain then [wanted] else if type.isConstOf ``Nat then [`n, `m, `a, `b, `c] else [`acc, `s, `t]
   let locals ← getLCtx
-  let primed := (List.range (locals.size + 1)).map fun n => stem.appendAfter ("".pushn '\'' n)
-  return (primed.find? (!locals.usesUserName ·)).getD stem
+  let primed := (List.range (locals.size + 1)).flatMap fun n => stems.map (·.appendAfter ("".pushn '\'' n))
+  return (primed.find? (!locals.usesUserName ·)).getD wanted
 
 def withVariable {α} (wanted : Name) (type : Expr) (use : Expr → MetaM α) : MetaM α := do
   withLocalDeclD (← unusedName wanted type) type use
