@@ -95,6 +95,8 @@ class Hole(Wire):
     is_proof: bool
     is_witness: bool = False
     """It is data, but within a proof, and so defines nothing and counts as a proof."""
+    has_unknown: bool = False
+    """Its goal is settled only by the text after it, as under `conv`, so a proof must state it."""
     goals: tuple[str, ...]
 
 
@@ -211,6 +213,11 @@ class Goal(Wire):
     tag: str
     text: str
     names: tuple[str, ...]
+
+    @property
+    def target(self) -> str:
+        """On one line."""
+        return " ".join(self.text.rpartition("⊢")[2].split())
 
 
 class Outcome(Wire):

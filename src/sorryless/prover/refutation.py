@@ -188,7 +188,7 @@ def _disproofs(
     if _proves(context, negation, decided := proof("decide +kernel"), heartbeats=0):
         yield offer(decided)
     # With `h` at hand, search could prove anything by values other than those that are shown.
-    drafts = context.site.drafted(context.lean, f"{statement} := {proof('clear h; sorry')}")
+    drafts = context.site.drafted(context.lean, f"{statement} := {proof('clear h; (sorry)')}")
     seconds = _PROVING_SECONDS * context.effort if is_likely else _BLIND_SECONDS
     if (
         len(drafts) == 1

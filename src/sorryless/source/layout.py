@@ -16,11 +16,17 @@ _BY = re.compile(r"by(?![\w'])[ ]*")
 _OPEN_ENDINGS = (" by", "=>", ":=", "calc", ",", "<;>", "(", "⟨", "[")
 
 
-def layouts(source: SourceText, hole: Hole, script: list[str]) -> list[str]:
-    """Fills for the hole, from the neatest to the one most sure to parse."""
+def layouts(
+    source: SourceText, hole: Hole, script: list[str], *, has_unnamed: bool = False
+) -> list[str]:
+    """Fills for the hole, from the neatest to the one most sure to parse.
+
+    Variables with no name may be Lean's own: it puts `fun {α} =>` before any term but a `by`.
+    """
     before, after = source.line_before(hole.span.start), source.line_after(hole.span.stop).strip()
     if not hole.is_tactic:
-        return _as_term(before, after, script)
+        wrapped = f"(id (by\n{' ' * (_indent(before) + 2)}{_aligned(script, _indent(before) + 2)}))"
+        return _as_term(before, after, script) + ([wrapped] if has_unnamed else [])
     if before.rstrip().endswith("<;>") or (after and not after.startswith(_CLOSERS)):
         # Only one tactic can stand here.
         single = script if len(script) == 1 and " <;> " not in script[0] else _enclosed(script)

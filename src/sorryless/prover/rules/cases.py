@@ -76,7 +76,6 @@ def _has_choice(part: Term) -> bool:
 def _of_facts(goal: OpenGoal) -> Iterator[tuple[Move, bool]]:
     # To open each of several witnesses first would only lead to one goal by many ways.
     first = next((fact for fact in goal.facts if fact.type.name == "Exists"), None)
-    choice = next((fact for fact in goal.facts if fact.type.name == "Or"), None)
     for fact, head in goal.inductive_facts():
         is_record = len(head.constructors) == 1 and not head.has_indices
         if is_record:
@@ -85,7 +84,9 @@ def _of_facts(goal: OpenGoal) -> Iterator[tuple[Move, bool]]:
         else:
             # The last of several indices is mostly a result, which many rules may give.
             is_relation = head.is_recursive and len(head.varying) > 1
-            is_inversion = any(map(goal.is_constructor, fact.type.args[: -1 if is_relation else None]))
+            is_inversion = any(
+                map(goal.is_constructor, fact.type.args[: -1 if is_relation else None])
+            )
             is_awaited = is_inversion and goal.place.cases < _MOST_AWAITED
         tactic = Tactic(f"cases {fact.name}", form=Form.OBTAIN if is_record else Form.CASES)
         move = Move(
@@ -93,8 +94,6 @@ def _of_facts(goal: OpenGoal) -> Iterator[tuple[Move, bool]]:
             is_record=is_record,
             is_inversion=is_inversion,
             has_witness=bool(first),
-            is_first_choice=fact is choice,
-            is_flat=head.in_project and not head.is_recursive,
         )
         yield move, is_awaited
 
@@ -112,6 +111,8 @@ def _of_variables(goal: OpenGoal) -> Iterator[tuple[Move, bool]]:
             is_recursive=kind.is_recursive,
             is_pressing=name in goal.pressing,
             pressing_rank=goal.pressing.index(name) if name in goal.pressing else 0,
+            is_compared=goal.view.target.name == "Eq"
+            and any(a.name == name for a in goal.view.target.args),
             is_held=goal.is_held_by_choice,
             **features,
         )

@@ -119,7 +119,7 @@ def _variable(f: Features) -> float:
 
 def _cases_on_variable(f: Features) -> float:
     if f["is_record"]:
-        return 0.5 + _variable(f)
+        return 0.35 if f["is_compared"] else 0.5 + _variable(f)
     if not f["is_pressing"]:
         return _variable(f) + (1.1 if f["is_recursive"] and not f["inductions"] else 0.55)
     cost = 0.2 + 0.4 * f["is_held"] + 0.2 * f["pressing_rank"]
@@ -131,8 +131,6 @@ def _cases_on_variable(f: Features) -> float:
 def _cases_on_fact(f: Features) -> float:
     if f["is_record"]:
         return 0.8 if f["has_witness"] else 0.4
-    if f["has_predicates"] and (f["is_first_choice"] or (f["is_flat"] and not f["is_inversion"])):
-        return 0.2 if f["is_first_choice"] else 0.22
     return 0.24 + 0.25 * (f["cases"] - 1) if f["is_inversion"] else 0.9
 
 
@@ -151,7 +149,7 @@ STRUCTURE: dict[str, Formula] = {
     "decide": 0.0,
     "decide_kernel": 1.0,
     "decide_cbv": 0.9,
-    "unroll": 0.2,
+    "unroll": 0.01,
     "bv_omega": 0.15,
     "nonlinear": lambda f: 0.35 + 0.3 * f["rank"],
     "bounded_factors": 0.5,
@@ -227,6 +225,7 @@ STRUCTURE: dict[str, Formula] = {
     "fun_cases": lambda f: 0.1 * f["rank"] + (0.7 if f["has_patterns"] else 1.4),
     "forward": lambda f: 0.32 if f["has_predicates"] and f.get("is_choice", True) else 0.7,
     "settle": 0.01,
+    "take_apart": 0.2,
     "solve_with_unknowns": 0.08,
     "unfold_methods": 0.45,
     "same_class": 0.2,

@@ -22,6 +22,17 @@ def settle(goal: OpenGoal) -> Iterator[Move]:
             return
 
 
+@RULES.add(Phase.SAFE, Trait.COMMITS, when=lambda goal: goal.predicates and goal.place.inductions)
+def take_apart(goal: OpenGoal) -> Iterator[Move]:
+    """A choice in the target is settled by the cases of the facts, which are finitely many."""
+    flat = (
+        fact for fact, head in goal.inductive_facts() if head.in_project and not head.is_recursive
+    )
+    choices = (fact for fact in goal.facts if fact.type.name == "Or")
+    if goal.view.head in _CHOICES and (fact := next(flat, None) or next(choices, None)):
+        yield Move(Tactic(f"cases {fact.name}", form=Form.CASES))
+
+
 @RULES.add(
     Phase.UNSAFE,
     Trait.DERIVES,
@@ -39,5 +50,10 @@ def forward(goal: OpenGoal) -> Iterator[Move]:
 def solve_with_unknowns(goal: OpenGoal) -> Iterator[Move]:
     """A witness is left open until a rule or a fact settles it."""
     rules = goal.theory.constants(name for p in goal.predicates for name in p.constructors)
-    given = ("Or.inl", "Or.inr", *written(rules + goal.lemmas + goal.theory.project))
+    given = (
+        "Or.inl",
+        "Or.inr",
+        "Exists.intro",
+        *written(rules + goal.lemmas + goal.theory.project),
+    )
     yield Move(Tactic("solve_by_elim", given), NORMAL)

@@ -21,7 +21,7 @@ RULES = RuleList()
 def unfold_methods(goal: OpenGoal) -> Iterator[Move]:
     """No theorem knows the project's own instances, and few know a monad's applied to a state."""
     methods = written(goal.theory.constants(goal.view.methods))
-    methods += ("Setoid.r",) if "HasEquiv.Equiv" in goal.view.methods else ()
+    methods += ("instHasEquivOfSetoid", "Setoid.r") if "HasEquiv.Equiv" in goal.view.methods else ()
     plumbing = (name for monad, own in _PLUMBING.items() if monad in goal.symbols for name in own)
     yield Move(Tactic("simp_all", (*for_simp(goal.kits[0]), *methods, *plumbing)), AMPLE)
 

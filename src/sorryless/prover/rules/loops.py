@@ -88,9 +88,9 @@ def next_turn(goal: OpenGoal) -> Iterator[Move]:
 @RULES.add(Phase.CLOSING)
 def unroll(goal: OpenGoal) -> Iterator[Move]:
     """The kernel cannot run a `while` loop, but its equation can."""
-    if not goal.view.hypotheses and "Lean.Loop" in goal.symbols:
-        turn = "rw [Lean.Loop.forIn_eq_of_monadTail]; simp"
-        yield Move(f"simp only [forIn]\nrepeat ({turn})", PATIENT)
+    if not goal.view.hypotheses and "Lean.Loop.mk" in goal.symbols:
+        lead = "simp only [forIn]\n" if "ForIn.forIn" in goal.symbols else ""
+        yield Move(f"{lead}repeat (rw [Lean.Loop.forIn_eq_of_monadTail]; simp)", PATIENT)
 
 
 def _holders(goal: OpenGoal, constants: list[Constant]) -> list[Constant]:

@@ -65,8 +65,7 @@ def text_as_list(_: OpenGoal) -> Iterator[Move]:
 @RULES.add(Phase.SAFE, Trait.COMMITS, when=lambda goal: "String.mk" in goal.symbols)
 def successor_name(goal: OpenGoal) -> Iterator[Move]:
     """`String.mk` is deprecated: it has no theorems, and a tactic that names it draws a warning."""
-    target = " ".join(goal.saved.text.rpartition("⊢")[2].split())
-    yield Move(f"change {target.replace('String.mk', 'String.ofList')}", AMPLE)
+    yield Move(f"change {goal.saved.target.replace('String.mk', 'String.ofList')}", AMPLE)
 
 
 @RULES.add(Phase.NORMALISE)

@@ -93,7 +93,9 @@ def _lay_out(context: Context, runner: TacticRunner, hole: Hole, found: list[Sol
         proofs.append(polisher.polish(proof))
         scripts.append(polisher.script(proofs[-1]))
     if len(proofs) == 1:
-        return layouts(context.site.source, hole, scripts[0])
+        goal, script = proofs[0].goal, scripts[0]
+        stated = [f"show {goal.target}", *script] if hole.has_unknown else script
+        return layouts(context.site.source, hole, stated, has_unnamed=bool(goal.names))
     for script in _common_scripts(proofs, scripts):
         try:
             if all(runner.run(p.goal, "\n".join(script), PATIENT).closes for p in proofs):

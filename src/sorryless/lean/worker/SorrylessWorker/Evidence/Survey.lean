@@ -13,7 +13,7 @@ private def holeJson (fileMap : FileMap) (hole : Hole) (index : Nat) (isInProof 
   let position := fileMap.toPosition ⟨hole.span.start⟩
   return json% {
     index: $index, span: $hole.span, line: $position.line, column: $position.column,
-    is_tactic: $hole.isTactic, is_one_token: $hole.isOneToken,
+    has_unknown: $hole.hasUnknown, is_tactic: $hole.isTactic, is_one_token: $hole.isOneToken,
     is_proof: $(isInProof || goals.all (·.2)), is_witness: $(isInProof && !goals.all (·.2)),
     goals: $(goals.map (·.1))}
 

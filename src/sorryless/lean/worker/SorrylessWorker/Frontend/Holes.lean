@@ -17,6 +17,7 @@ structure Hole where
   isTactic : Bool
   /-- False for the likes of `stop simp`, which cannot be replaced without losing the user's text. -/
   isOneToken : Bool
+  hasUnknown : Bool
   /-- More than one under `<;>` or `all_goals`. -/
   goals : Array Goal
 
@@ -79,6 +80,11 @@ def findHoles (trees : List InfoTree) : IO (Array Hole) := do
     else
       holes := holes.push {
         span, isTactic := info matches .ofTacticInfo _,
+        hasUnknown := match info with
+          | .ofTacticInfo { goalsBefore := id :: _, mctxBefore, .. } =>
+            (instantiateMVarsCore mctxBefore (mctxBefore.getDecl id).type).1.hasExprMVar &&
+              !(goal.context.mctx.getDecl goal.id).type.hasExprMVar
+          | _ => false,
         isOneToken := (tokensOf info.stx).size == 1, goals := #[goal] }
   return holes.qsort (·.span.start < ·.span.start)
 

@@ -35,8 +35,8 @@ private def modulus? (type : Expr) : MetaM (Option Nat) := do
 /-- For a library's set or map, whose fields no user would write: how it is made from a list. -/
 private def collection? (type : Expr) : StateT NameSet FormulaM (Option Json) := do
   let .succ level ← getLevel type | return none
-  let element ← mkFreshTypeMVar
-  let some inst ← try synthInstance? (← mkAppM ``Insert #[element, type]) catch _ => pure none | return none
+  let element ← mkFreshExprMVar (some (.sort (.succ level)))
+  let some inst ← synthInstance? (mkApp2 (.const ``Insert [level, level]) element type) | return none
   let element ← instantiateMVars element
   let some empty ← synthInstance? (.app (.const ``EmptyCollection [level]) type) | return none
   let list ← mkAppM ``List #[element]

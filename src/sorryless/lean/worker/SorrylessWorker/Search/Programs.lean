@@ -267,6 +267,10 @@ def definition (name : Name) : M Json := do
     if let .inductInfo type := info then return ← predicate type xs
     if isOfLean env name && isAboutText info.type && (result.isAppOf ``Decidable || (← isClass? result).isNone) then
       return hidden name
+    -- What `while` is made of. Its own value only says that it meets this equation.
+    if name == `repeatM then
+      let again := mkAppN (.const name (info.levelParams.map .param)) xs.pop
+      return ← code (← mkAppM `repeatM.body #[xs.pop.back!, again, xs.back!])
     let some value := info.value? | do
       let hasCode := isOfLean env name && isExtern env name || getOriginalConstKind? env name == some .defn
         || (Compiler.getImplementedBy? env name).isSome
