@@ -49,13 +49,22 @@ def _verdicts(folder, text, commands):
     return dict(re.findall(r"verdict (\S+) (\w+)", printed))
 
 
-def tally(folder, text, count, start=0, seconds=2):
-    """The mutants stand side by side in one file, each in a namespace."""
+def _side_by_side(text, mutants):
+    """One file, with each mutant in a namespace of its own."""
     imports = "".join(sorted(set(re.findall(r"^import .*\n", text, re.MULTILINE))))
-    mutants = _mutants(text, start, random.Random(1), count)
-    whole = "".join(f"namespace M{n}\n{own}\nend M{n}\n" for n, own in enumerate(mutants))
+    whole = "".join(f"namespace M{n}\n{own}\nend M{n}\n" for n, own in mutants.items())
     whole = re.sub(r"^(?=infix|notation)", "local ", whole, flags=re.MULTILINE)
-    whole = imports + re.sub(r"^import .*\n", "", whole, flags=re.MULTILINE)
+    return imports + re.sub(r"^import .*\n", "", whole, flags=re.MULTILINE)
+
+
+def tally(folder, text, count, start=0, seconds=2):
+    mutants = dict(enumerate(_mutants(text, start, random.Random(1), count)))
+    lines = (
+        folder.write("Mutants.lean", _side_by_side(text, mutants).encode()).read_text().split("\n")
+    )
+    for line in re.findall(r":(\d+):\d+: error", folder.tool("lean", "Mutants.lean").stdout):
+        mutants.pop(int(re.findall(r"namespace M(\d+)", "\n".join(lines[: int(line)]))[-1]), None)
+    whole = _side_by_side(text, mutants)
     path = folder.write("Mutants.lean", whole.encode())
     targets = sorryless.list_targets(path).targets
     names = [target.name for target in targets if target.status == "open"]

@@ -74,13 +74,13 @@ PLACES = [
 ]
 MODULE_PLACES = ["public section\n{}\nend", "@[expose] public section\n{}\nend"]
 FILLS = {
-    "nothing": ["Nat.one_pos", "(by decide)", "(by omega)", "(Nat.lt_succ_self 0)"],
+    "nothing": ["(Nat.succ_pos _)", "(by decide)", "(by omega)", "(Nat.zero_lt_succ _)"],
     "hole": ["sorry", "(by admit)", "(by later)", "(by stop decide)"],
     "axiom": ["cheat", "(by native_decide)", "(by exact cheat)"],
 }
 BASE = """\
 module
-public axiom cheat : 0 < 1
+public axiom cheat {n : Nat} : 0 < n + 1
 macro "later" : tactic => `(tactic| sorry)
 macro "shown " t:term : command => `(example : 0 < 1 := $t)
 macro "stated " n:ident t:term : command => `(theorem $n : 0 < 1 := $t)
@@ -93,11 +93,14 @@ class Case:
     name: str
     kind: str
     place: str
-    proof: str = "Nat.one_pos"
+    proof: str = "(Nat.succ_pos _)"
     variable: str = "v"
 
     def __str__(self):
         text = self.kind.replace("DATA", "(Fin.val (⟨0, PROOF⟩ : Fin 1))")
+        # Lean reuses an earlier definition's proof of the same fact, so each case has its own.
+        bound = int(self.name[1:]) + 2
+        text = re.sub(r"(?<=0 < )1\b|(?<=Fin )1\b|(?<=VAR - )1\b", str(bound), text)
         parts = {"NAME": self.name, "PROOF": self.proof, "VAR": self.variable}
         return self.place.format(re.sub("|".join(parts), lambda found: parts[found[0]], text))
 
@@ -118,7 +121,7 @@ def _write(folder, files, line_end="\n"):
     """Returns each case by the file and the line, for every line of it."""
     places = {}
     for name, cases in files.items():
-        lines = [*(["module"] if name.startswith("M") else []), "import P.Base"]
+        lines = ["module", "public import P.Base"] if name.startswith("M") else ["import P.Base"]
         for case in cases:
             for line in str(case).split("\n"):
                 lines.append(line)
@@ -146,6 +149,14 @@ def misjudged_holes_and_axioms(folder, seed, count):
     }
     places = _write(folder, changed)
     built = folder.tool("lake", "build")
+    # Lean refuses a few fills in a few places, as `native_decide` in a termination proof.
+    if errors := re.findall(r"error: (\S+):(\d+):\d+: ", built.stdout):
+        refused = {places[file, int(line)] for file, line in errors}
+        changed = {
+            name: [replace(case, proof="sorry") if case in refused else case for case in own]
+            for name, own in changed.items()
+        }
+        places, built = _write(folder, changed), folder.tool("lake", "build")
     assert built.returncode == 0, built.stdout
     warnings = re.findall(r"warning: (\S+):(\d+):\d+: declaration uses", built.stdout)
     expected = {places[file, int(line)] for file, line in warnings}

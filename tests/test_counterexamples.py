@@ -143,5 +143,5 @@ def test_mutants_that_an_exhaustive_run_refutes_are_disproved_by_values_that_lea
         "theorem b (lo hi x : Int) (h : lo ≤ hi) : clamp lo hi x = max lo (min hi x) := sorry\n"
         "theorem c (xs : List Nat) : total xs = xs.sum := sorry\n"
     )
-    found = disproof_cases.tally(folder, text, count=8, seconds=20)
+    found = disproof_cases.tally(folder, text, count=10, seconds=20)
     assert len(found.refutable) >= 5 and (found.missed, found.unconfirmed) == ([], [])

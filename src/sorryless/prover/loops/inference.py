@@ -59,7 +59,7 @@ class Inference:
         self._rng = Random(0)
 
     def invariants(self) -> Iterator[Invariant]:
-        """First one in the goal's own words, then the lightest, then each without its heaviest part."""
+        """One in the goal's own words, the lightest, and then each without its heaviest part."""
         if self._turns.loop.measures and self._measure is None:
             return
         measure = None if self._measure is None else stated(self._turns, self._measure, 0)

@@ -1,4 +1,4 @@
-"""What a proof lacks since a definition changed: cases for a new constructor, or a termination proof.
+"""What a proof has come to lack: cases for a new constructor, or a termination proof.
 
 Each is added with a hole, and every word of the author's stays.
 """
@@ -16,7 +16,7 @@ _MOST_ROUNDS = 4
 
 
 def with_additions(body: Body, *, is_theorem: bool) -> Body:
-    """The body itself if nothing is missing. A `match` in a definition is data, and gets no case."""
+    """The body itself if nothing is missing. A definition's `match` is data, and gets no case."""
     for _ in range(_MOST_ROUNDS):  # A new case may be where Lean stopped before the next.
         if not (splices := _missing_cases(body, is_theorem)):
             break

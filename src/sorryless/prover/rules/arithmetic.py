@@ -125,7 +125,7 @@ def bounded_factors(goal: OpenGoal) -> Iterator[Move]:
 
 @RULES.add(Phase.CLOSING)
 def halved_exponent(goal: OpenGoal) -> Iterator[Move]:
-    """Where an exponent is halved, its power is a power of the square, times the base if it is odd."""
+    """A power is that of the square to half the exponent, times the base if that is odd."""
     divisions = (term.args for term in goal.terms() if term.name == "HDiv.hDiv")
     halved = {_text(args[0]) for args in divisions if args[1:] and args[1].name == "2"}
     for (operator, kind), base, exponent in _operations(goal):

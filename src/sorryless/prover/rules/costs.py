@@ -148,7 +148,7 @@ STRUCTURE: dict[str, Formula] = {
     "omega": 0.0,
     "decide": 0.0,
     "decide_kernel": 1.0,
-    "decide_cbv": 0.9,
+    "decide_cbv": 0.25,
     "unroll": 0.01,
     "bv_omega": 0.15,
     "nonlinear": lambda f: 0.35 + 0.3 * f["rank"],

@@ -272,7 +272,7 @@ def definition (name : Name) : M Json := do
       let again := mkAppN (.const name (info.levelParams.map .param)) xs.pop
       return ← code (← mkAppM `repeatM.body #[xs.pop.back!, again, xs.back!])
     let some value := info.value? | do
-      let hasCode := isOfLean env name && isExtern env name || getOriginalConstKind? env name == some .defn
+      let hasCode := isOfLean env name && (isExtern env name || info matches .opaqueInfo _) || getOriginalConstKind? env name == some .defn
         || (Compiler.getImplementedBy? env name).isSome
       return if hasCode then hidden name else fail name
     unless ← isRecursiveDefinition name do return ← code (value.beta xs)
