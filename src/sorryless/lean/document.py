@@ -69,6 +69,13 @@ class Document:
         folders = {_build_folder(file) for file in _files(loaded)} | {*self.search_path}
         return frozenset(Path(name) for f in folders for name in (f, os.path.realpath(f)))
 
+    @cached_property
+    def folders(self) -> list[str]:
+        """Where Lean may look for a module. Lake does not list all that a `module` loads."""
+        listed = self.setup["importArts"].items()
+        roots = (Path(next(_files(files))).parents[len(name_parts(name)) - 1] for name, files in listed)
+        return list(dict.fromkeys([*self.search_path, *map(str, roots)]))
+
     def olean_of(self, module: str) -> Path | None:
         """Where an import is built, unless it is one of Lean's own."""
         if listed := self.setup["importArts"].get(module):

@@ -85,7 +85,7 @@ class Session:
                     path=str(document.path),
                     text=document.text,
                     setup=document.setup,
-                    search_path=document.search_path,
+                    search_path=document.folders,
                     import_key=document.import_key,
                     project=document.project_modules,
                     defers_proofs=document.defers_proofs,

@@ -69,13 +69,18 @@ def fill_holes(
                 return []
             found[-1].append(solved)
     context.budget.extend()
-    runner.reserve = -_POLISH_OVERRUN_SECONDS
+    runner.reserve = _for_verdict(runner) - _POLISH_OVERRUN_SECONDS
     holes = zip(site.target.holes, found, strict=True)
     choices = [_lay_out(context, runner, hole, proofs) for hole, proofs in holes]
     return [
         Proposal(fills=tuple(fills[min(rank, len(fills) - 1)] for fills in choices))
         for rank in range(max(map(len, choices), default=0))
     ]
+
+
+def _for_verdict(runner: TacticRunner) -> float:
+    """A verdict runs a proof's steps again, so polishing must leave the time that they took."""
+    return min(runner.seconds_in_successes, runner.budget.seconds / 4)
 
 
 def credit(context: Context, proof: Proof) -> None:

@@ -50,6 +50,8 @@ class TacticRunner:
         self.budget = budget
         self.reserve = 0.0
         """Seconds of the budget that the current phase must leave."""
+        self.seconds_in_successes = 0.0
+        """About how long the tactics took that closed a goal."""
         self._outcomes = dict(failures)
         self._crashes: Counter[str] = Counter()
         self._views: dict[str, GoalView] = {}
@@ -76,6 +78,8 @@ class TacticRunner:
                 self._require_goals()
             outcome = FAILED
         self._outcomes[key] = heartbeats, outcome
+        if outcome.closes:
+            self.seconds_in_successes += outcome.heartbeats / _HEARTBEATS_PER_SECOND
         return outcome
 
     def suggestions(self, goal: Goal, tactic: str, heartbeats: int) -> list[str]:
