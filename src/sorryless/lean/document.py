@@ -73,7 +73,9 @@ class Document:
     def folders(self) -> list[str]:
         """Where Lean may look for a module. Lake does not list all that a `module` loads."""
         listed = self.setup["importArts"].items()
-        roots = (Path(next(_files(files))).parents[len(name_parts(name)) - 1] for name, files in listed)
+        roots = (
+            Path(next(_files(files))).parents[len(name_parts(name)) - 1] for name, files in listed
+        )
         return list(dict.fromkeys([*self.search_path, *map(str, roots)]))
 
     def olean_of(self, module: str) -> Path | None:

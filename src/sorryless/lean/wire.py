@@ -293,6 +293,7 @@ class Constant(Wire):
     is_recursive: bool = False
     is_rewrite: bool = False
     is_reducible: bool = False
+    is_well_founded: bool = False
     is_loop: bool = False
     is_mutual: bool = False
     has_indices: bool = False

@@ -97,6 +97,13 @@ def _foreign(f: Features) -> float:
     return 1.0 if f["is_about_library"] else 1.6
 
 
+def _for_obligation(f: Features) -> float:
+    """`grind` is slow to fail among general facts, so a witness or a conjunct is chosen first."""
+    if f["is_general"] and f["has_choice"]:
+        return 0.16
+    return 0.13 if f["has_prefix"] else 0.044
+
+
 def _by_index(f: Features) -> float:
     if not (f["is_obligation"] and (f["is_due"] or f["has_members"])):
         return 0.25
@@ -154,8 +161,10 @@ STRUCTURE: dict[str, Formula] = {
     "nonlinear": lambda f: 0.35 + 0.3 * f["rank"],
     "bounded_factors": 0.5,
     "halved_exponent": 0.15,
-    "grind_obligation": lambda f: 0.14 if f["has_prefix"] else 0.045,
-    "grind_by_like_fact": lambda f: 0.13 if f["has_prefix"] else 0.044,
+    "grind_obligation": lambda f: _for_obligation(f) + 0.001,
+    "grind_by_like_fact": _for_obligation,
+    "grind_by_facts": 0.22,
+    "last_digit": 0.1,
     "by_index": _by_index,
     "expose_program": lambda f: 0.021 if f["is_indexed"] or f["has_recursion"] else 0.31,
     "branch": 0.02,

@@ -53,10 +53,11 @@ def fun_induction(goal: OpenGoal) -> Iterator[Move]:
         names = _variables(goal, varying)
         features = {
             "rank": rank,
-            "is_loop": function.in_project and not function.is_rewrite,
+            "is_loop": function.in_project
+            and (function.is_well_founded or not function.is_rewrite),
             "is_free": len(names) == len(varying),
             "is_fixed": not names,
-            "is_structural": len(matched) == 1,
+            "is_structural": len(matched) == 1 and not function.is_well_founded,
         }
         tactic = Tactic(f"fun_induction {call.text}", form=Form.BINDING_CASES)
         yield Move(tactic, NORMAL, generalizes=False, **features)

@@ -93,6 +93,7 @@ class OpenGoal(Shape):
             "is_general": any(self.is_general(fact.type) for fact in self.facts),
             "has_recursion": any(c.is_recursive for c in self.theory.definitions(self.view)),
             "has_predicates": bool(self.predicates),
+            "has_choice": self.view.target.name in ("And", "Exists"),
             "has_facts": bool(self.facts),
             "has_definitions": bool(self.theory.definitions(self.view, depth=1)),
             "is_about_library": self.is_about_library(),

@@ -80,6 +80,14 @@ def grind_by_like_fact(goal: OpenGoal) -> Iterator[Move]:
         yield Move(Tactic(head, goal.theory.for_grind(goal.plain_definitions) + goal.aids), AMPLE)
 
 
+@RULES.add(
+    Phase.CLOSING, when=lambda goal: goal.place.has_invariant and "List.foldl" in goal.symbols
+)
+def grind_by_facts(_: OpenGoal) -> Iterator[Move]:
+    """A large term that both the invariant and the body have needs no theorem about its parts."""
+    yield Move("grind only", PATIENT // 2)
+
+
 def _is_plain_obligation(goal: OpenGoal) -> bool:
     return goal.place.is_obligation and not goal.features["has_recursion"]
 

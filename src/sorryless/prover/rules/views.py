@@ -114,6 +114,17 @@ def entry_of_equation(goal: OpenGoal) -> Iterator[Move]:
         yield from (Move(step) for step in steps if step not in goal.place.derived)
 
 
+@RULES.add(Phase.CLOSING, when=lambda goal: "Nat.toDigits" in goal.symbols)
+def last_digit(goal: OpenGoal) -> Iterator[Move]:
+    """The digits of a number are those of its tenth, and then one more."""
+    laws = "Nat.toNat_digitChar_of_lt_ten, Nat.mod_lt, Nat.div_eq_of_lt"
+    for fact in goal.facts:
+        term = next((t for t in fact.type.walk() if t.name == "Nat.toDigits" and t.args[1:]), None)
+        if term and goal.is_variable(term.args[1]):
+            step = f"rw [Nat.toDigits_eq_if (n := {term.args[1].name}) (by decide)] at {fact.name}"
+            yield Move(f"{step}\nsplit at {fact.name} <;> simp_all [{laws}] <;> omega", AMPLE)
+
+
 def views_for_invariants(goal: OpenGoal) -> list[str]:
     """Tactics that unfold the specification: by members, and by indices."""
     unfolded = (*written(goal.plain_definitions), *goal.aids, *_DISTRIBUTION, *_AS_LISTS)

@@ -7,6 +7,8 @@ AIDS: dict[str, tuple[str, ...]] = {
         for kind in ("List", "Array")
         for end in ("min", "max")
     },
+    "List.append": ("List.append_eq",),
+    "List.getLast?": ("List.getLast?_eq_getElem?",),
     "Array.empty": ("Array.empty",),
     "Array.mkEmpty": ("Array.mkEmpty_eq",),
     "Nat.max": ("Nat.max_eq_max",),

@@ -207,7 +207,7 @@ def describe (project : NameSet) (name : Name) : MetaM Json := do
         pure <| json% {
           kind: "definition", is_recursive: $isRecursive, is_rewrite: $rewrites,
           is_mutual: $(decide (info.all.length > 1)),
-          is_reducible: $(← isReducible name),
+          is_reducible: $(← isReducible name), is_well_founded: $(← pure isRecursive <&&> isIrreducible name),
           is_loop: $(← pure (isInProject project env name) <&&> isTailRecursive name),
           matched: $matched, matched_fields: $fields, varying: $varying, calls: $(calls.map nameJson)}
     | .ctorInfo _ => pure (json% {kind: "constructor"})
