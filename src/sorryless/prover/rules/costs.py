@@ -47,7 +47,7 @@ def postponement(rule: Rule) -> float:
 def by_structure(rule: Rule, features: Features) -> tuple[float, float]:
     """The cost and the toll of a move. A rule that is not listed gets the cost of its phase."""
     cost = _value(STRUCTURE.get(rule.name, _UNLISTED[rule.phase]), features)
-    return cost, TOLLS.get(rule.name, 0.0)
+    return cost, _value(TOLLS.get(rule.name, 0.0), features)
 
 
 def by_library(rule: Rule, features: Features) -> tuple[float, float]:
@@ -95,6 +95,16 @@ def _foreign(f: Features) -> float:
     if not f["has_definitions"]:
         return 0.6
     return 1.0 if f["is_about_library"] else 1.6
+
+
+def _is_imperative(f: Features) -> bool:
+    """Among other recursions, a loop is more likely to fall to a law about them."""
+    return bool(f["is_indexed"] or (f["has_fixed_start"] and f["recursions"] <= 1))
+
+
+def _invariant(f: Features) -> float:
+    cost = 0.03 if _is_imperative(f) else 0.65 if f["has_fixed_start"] else 1.3
+    return cost + 0.3 * f["has_invariant"]
 
 
 def _for_obligation(f: Features) -> float:
@@ -166,11 +176,11 @@ STRUCTURE: dict[str, Formula] = {
     "grind_by_facts": 0.22,
     "last_digit": 0.1,
     "by_index": _by_index,
-    "expose_program": lambda f: 0.021 if f["is_indexed"] or f["has_recursion"] else 0.31,
+    "expose_program": lambda f: 0.021 if f["is_indexed"] or f["recursions"] else 0.31,
     "branch": 0.02,
     "open_specification": 0.035,
-    "conjuncts": lambda f: 0.15 if f["has_recursion"] else 0.046,
-    "directions": lambda f: 0.7 if f["has_recursion"] else 0.2,
+    "conjuncts": lambda f: 0.15 if f["recursions"] else 0.046,
+    "directions": lambda f: 0.7 if f["recursions"] else 0.2,
     "by_count": 0.15,
     "text_as_list": 0.5,
     "successor_name": 0.015,
@@ -179,10 +189,8 @@ STRUCTURE: dict[str, Formula] = {
     "prefix": lambda f: 0.04 + 0.4 * f["rank"],
     "expose_loop": 0.02,
     "branch_to_loop": 0.02,
-    "invariant": lambda f: (
-        (0.03 if f["has_fixed_start"] or f["is_indexed"] else 0.5) + 0.3 * f["has_invariant"]
-    ),
-    "other_invariant": 0.9,
+    "invariant": _invariant,
+    "other_invariant": lambda f: _invariant(f) + 0.87,
     "open_lemma": 0.0,
     "next_turn": -0.01,
     "simp_all": lambda f: (0.15 + 0.2 * f["rank"] if f["rank"] else 0.1) + _looping(f),
@@ -252,7 +260,11 @@ STRUCTURE: dict[str, Formula] = {
 }
 
 # A step that tests have passed is seldom wrong, so what it leaves is followed further than usual.
-TOLLS = {"invariant": -0.9, "other_invariant": -0.5, "expose_program": -0.3}
+TOLLS: dict[str, Formula] = {
+    "invariant": lambda f: -0.9 if _is_imperative(f) else 0.0,
+    "other_invariant": lambda f: -0.5 if _is_imperative(f) else 0.5,
+    "expose_program": -0.3,
+}
 
 LIBRARY: dict[str, tuple[Formula, Formula]] = {
     "precedent_proof": (lambda f: 0.01 + 0.02 * f["rank"], 0.0),

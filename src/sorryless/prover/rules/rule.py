@@ -91,7 +91,7 @@ class OpenGoal(Shape):
             "is_indexed": self.is_indexed,
             "has_prefix": "List.take" in self.symbols,
             "is_general": any(self.is_general(fact.type) for fact in self.facts),
-            "has_recursion": any(c.is_recursive for c in self.theory.definitions(self.view)),
+            "recursions": sum(c.is_recursive for c in self.theory.definitions(self.view)),
             "has_predicates": bool(self.predicates),
             "has_choice": self.view.target.name in ("And", "Exists"),
             "has_facts": bool(self.facts),

@@ -89,7 +89,7 @@ def grind_by_facts(_: OpenGoal) -> Iterator[Move]:
 
 
 def _is_plain_obligation(goal: OpenGoal) -> bool:
-    return goal.place.is_obligation and not goal.features["has_recursion"]
+    return goal.place.is_obligation and not goal.features["recursions"]
 
 
 def _is_specification(goal: OpenGoal, claim: Term) -> bool:

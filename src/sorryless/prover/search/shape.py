@@ -147,9 +147,11 @@ class Shape:
         return any(t.kind == "forall" or t.name in _GENERAL for t in fact.walk())
 
     def has_fixed_start(self) -> bool:
-        """Whether a loop starts from more than variables, so that induction would forget it."""
+        """Whether a loop starts from a constant, or a copy, which induction would forget."""
         return any(
-            not self.is_variable(start) or term.args.count(start) > 1
+            term.name in _LOOPS
+            or term.args.count(start) > 1
+            or all(part.kind != "local" for part in start.walk())
             for term in filter(self.is_loop, self.terms())
             for start in (term.args if term.name in _LOOPS else self.varying(term))
         )

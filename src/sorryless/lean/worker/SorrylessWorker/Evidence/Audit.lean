@@ -10,6 +10,8 @@ private def isProofConstant (name : Name) : MetaM Bool := do isProp (← getCons
 
 /-- The outermost declaration around a `where` or `let rec` clause that is a proof, or is in one. -/
 private partial def holderOf (name : Name) (isInProof := false) : MetaM (Option Name) := do
+  -- The equation of a definition whose body is not exposed has a private name of its own.
+  if isReservedName (← getEnv) (privateToUserName name) then return declarationOf (← getEnv) name.getPrefix
   let some outer := enclosing? (← getEnv) name | return none
   let isInProof ← pure isInProof <||> isProofConstant name <||> isProofConstant outer
   return (← holderOf outer isInProof) <|> if isInProof then some outer else none
