@@ -247,11 +247,11 @@ class Tester:
             made.append(inputs)
             yield inputs
 
-    def _premise(self, premise: Clause, outer: dict[Var, str]) -> str:
+    def _premise(self, premise: Clause, outer: dict[Var, str], depth: int = 0) -> str:
         """A premise that is itself general is taken to hold if it does on a few small values."""
-        own = {variable: f"x{len(outer)}_{i}" for i, variable in enumerate(premise.variables)}
+        own = {variable: f"x{depth}_{i}" for i, variable in enumerate(premise.variables)}
         names = outer | own
-        conditions = [f"not {self._premise(inner, names)}" for inner in premise.premises]
+        conditions = [f"not {self._premise(inner, names, depth + 1)}" for inner in premise.premises]
         body = " or ".join([*conditions, self._source(premise.conclusion, names)])
         if not own:
             return f"({body})"
