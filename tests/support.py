@@ -1,6 +1,7 @@
 """Small projects for tests, and the ways a user would drive and check them."""
 
 import json
+import re
 import subprocess
 import sys
 import textwrap
@@ -102,6 +103,18 @@ def statuses(result):
 
 def named(result, name):
     return next(target for target in result.targets if target.name == name)
+
+
+def proved(folder, text, **options):
+    """The result and the file's new text, which plain Lean accepts with no message."""
+    result = sorryless.prove(folder.write("T.lean", text), theorem_time=120, **options)
+    assert set(statuses(result).values()) == {"proved"}
+    checked = folder.tool("lean", "T.lean")
+    assert (checked.returncode, checked.stdout) == (0, "")
+    written = folder.read("T.lean")
+    for name in re.findall(r"private theorem (\S+)", written):
+        assert len(re.findall(rf"(?<![\w']){name}(?![\w'])", written)) > 1, f"{name} is not used"
+    return result, written
 
 
 def wait_until(condition, seconds=120):

@@ -1,8 +1,6 @@
 """Theorems that need a lemma which nobody has stated. Each test is for one source of lemmas."""
 
-import re
-
-from support import named, statuses
+from support import named, proved, statuses
 
 import sorryless
 
@@ -25,27 +23,16 @@ def weigh : Chain Int → Int
 """
 
 
-def prove(folder, text, **options):
-    result = sorryless.prove(folder.write("T.lean", text), theorem_time=120, **options)
-    assert set(statuses(result).values()) == {"proved"}
-    checked = folder.tool("lean", "T.lean")
-    assert (checked.returncode, checked.stdout) == (0, "")
-    written = folder.read("T.lean")
-    for name in re.findall(r"private theorem (\S+)", written):
-        assert len(re.findall(rf"(?<![\w']){name}(?![\w'])", written)) > 1, f"{name} is not used"
-    return result, written
-
-
 def test_a_stuck_case_is_generalised_on_the_users_own_type(folder):
     goal = "theorem t (c d : Chain α) : (glue c.turn d).turn = glue d.turn c := by sorry\n"
-    result, text = prove(folder, CHAINS + goal, strategies="invention")
+    result, text = proved(folder, CHAINS + goal, strategies="invention")
     assert named(result, "Chain.t").helpers
     assert "private theorem turn_glue" in text
 
 
 def test_an_accumulator_is_generalised(folder):
     goal = "theorem t (c : Chain α) : turnOnto c stop = c.turn := by\n  sorry\n"
-    assert "private theorem turnOnto" in prove(folder, CHAINS + goal)[1]
+    assert "private theorem turnOnto" in proved(folder, CHAINS + goal)[1]
 
 
 def test_a_loop_invariant_is_found_for_a_theorem_that_opens_a_namespace(folder):
@@ -56,7 +43,7 @@ def test_a_loop_invariant_is_found_for_a_theorem_that_opens_a_namespace(folder):
         def Tank.pour (t : Tank) (n : Nat) : Tank := { t with level := min (t.level + n) t.size }
         theorem Tank.t (s : Nat) (ns : List Nat) : (ns.foldl pour ⟨0, s⟩).level ≤ s := by sorry
         """
-    result, text = prove(folder, text, strategies="invention")
+    result, text = proved(folder, text, strategies="invention")
     assert named(result, "Tank.t").helpers
     assert "Tank.pour" in text[text.index("private theorem") :].partition(":= by")[2]
 
@@ -66,7 +53,7 @@ def test_a_helper_that_two_theorems_need_is_written_once_above_the_first(folder)
         "\n/-- First. -/\ntheorem a (c : Chain Int) : weigh c.turn = weigh c := by\n  sorry\n"
         "\ntheorem b (c : Chain Int) : weigh (glue c c) = 2 * weigh c := by\n  sorry\n"
     )
-    result, text = prove(folder, CHAINS + goals, jobs=1, strategies="invention")
+    result, text = proved(folder, CHAINS + goals, jobs=1, strategies="invention")
     assert "Chain.weigh_glue" in named(result, "Chain.a").helpers
     assert "Chain.weigh_glue" in named(result, "Chain.b").helpers
     assert text.count("private theorem weigh_glue ") == 1
@@ -79,7 +66,7 @@ def test_a_function_that_the_library_has_under_another_name(folder):
         def often : Nat → Nat → Nat | _, 0 => 0 | a, b + 1 => more (often a b) a
         theorem t (a b c : Nat) : often (more a b) c = more (often c b) (often c a) := by sorry
         """
-    assert "often n m = n * m" in prove(folder, text)[1]
+    assert "often n m = n * m" in proved(folder, text)[1]
 
 
 def test_a_well_founded_loop_with_an_accumulator_in_a_lake_module(folder):
