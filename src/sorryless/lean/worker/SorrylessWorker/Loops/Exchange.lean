@@ -43,10 +43,11 @@ private def restated (statement : Expr) (tactic : Syntax) : MetaM Expr := do
   let [left] ← run <|> pure [] | return statement
   instantiateMVars (← left.getType)
 
-private def loopJson (kind : String) (call claim : Expr) (definitions : Array Name) (views : Array Syntax) :
-    FormulaM Json := fun ref => do
+private def loopJson (kind : String) (call claim : Expr) (definitions : Array Name) (views : Array Syntax)
+    (taken : Array Name) : FormulaM Json := fun ref => do
   let inputs ← (← locals).filterM (notM <| isProof ·)
   let type ← inferType call
+  withLocalDeclsDND (taken.map (·, .const ``True [])) fun _ =>
   withLoop kind call definitions fun loop => withRoles loop fun roles =>
   withVariable `result type fun result => withComponents result #[] fun parts whole => do
     let terms (es : Array Expr) : MetaM Json := toJson <$> es.mapM (termOf · ref)
@@ -77,9 +78,11 @@ def exportLoop (project : NameSet) (goal : MVarId) (index : Nat) (definitions : 
   let needed ← outside.filterM fun x => isProof x <&&> pure (kind != "recursion" || (call.app claim).containsFVar x.fvarId!)
   let statement ← instantiateMVars (← mkForallFVars outside (mkApp2 (.const `loop []) call claim))
   let isPair (e : Expr) := e.isAppOfArity `loop 2
+  -- A recursion's lemma is stated among all of the goal's locals, and its state must have the same names there.
+  let taken ← ((← locals).filter fun x => kind == "recursion" && !outside.contains x).mapM (·.fvarId!.getUserName)
   let reading : Reading := {
     isWhole := true, expose := fun e => pure (if isPair e then .const ``True [] else e)
-    details := fun pair => return [("loop", ← loopJson kind pair.appFn!.appArg! pair.appArg! definitions views)] }
+    details := fun pair => return [("loop", ← loopJson kind pair.appFn!.appArg! pair.appArg! definitions views taken)] }
   let needed ← needed.mapM (nameJson <$> ·.fvarId!.getUserName)
   withLCtx {} #[] <| withParameters do
     let clause ← clauseOf statement reading
