@@ -174,6 +174,7 @@ STRUCTURE: dict[str, Formula] = {
     "grind_obligation": lambda f: _for_obligation(f) + 0.001,
     "grind_by_like_fact": _for_obligation,
     "grind_by_facts": 0.22,
+    "grind_at_entries": 0.12,
     "last_digit": 0.1,
     "by_index": _by_index,
     "expose_program": lambda f: 0.021 if f["is_indexed"] or f["recursions"] else 0.31,

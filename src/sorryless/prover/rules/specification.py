@@ -8,6 +8,8 @@ from sorryless.prover.rules.rule import AMPLE, PATIENT, Move, OpenGoal, Phase, R
 from sorryless.prover.script.proof import Tactic, written
 from sorryless.prover.search.shape import CONDITIONALS
 
+_BOTH_READS = {"GetElem.getElem", "GetElem?.getElem!"}
+
 RULES = RuleList()
 
 
@@ -86,6 +88,16 @@ def grind_by_like_fact(goal: OpenGoal) -> Iterator[Move]:
 def grind_by_facts(_: OpenGoal) -> Iterator[Move]:
     """A large term that both the invariant and the body have needs no theorem about its parts."""
     yield Move("grind only", PATIENT // 2)
+
+
+@RULES.add(
+    Phase.CLOSING, when=lambda goal: goal.place.has_invariant and goal.symbols >= _BOTH_READS
+)
+def grind_at_entries(goal: OpenGoal) -> Iterator[Move]:
+    """An invariant reads `a[k]!`, so `grind` does not use it for an entry read as `a[k]`."""
+    if _is_plain_obligation(goal):
+        lemmas = (*written(goal.plain_definitions), *goal.aids, "=_ getElem!_pos")
+        yield Move(Tactic("grind", lemmas), AMPLE)
 
 
 def _is_plain_obligation(goal: OpenGoal) -> bool:
