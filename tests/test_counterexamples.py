@@ -145,3 +145,19 @@ def test_mutants_that_an_exhaustive_run_refutes_are_disproved_by_values_that_lea
     )
     found = disproof_cases.tally(folder, text, count=10, seconds=20)
     assert len(found.refutable) >= 5 and (found.missed, found.unconfirmed) == ([], [])
+
+
+def test_a_certificate_may_need_several_steps_for_each_hypothesis(folder):
+    text = """\
+        inductive Tm | one | skip (a : Tm) | wrap (a : Tm)
+        inductive Moves : Tm → Tm → Prop
+          | drop : Moves (.skip a) a
+          | inside : Moves a b → Moves (.wrap a) (.wrap b)
+        inductive Plain : Tm → Prop
+          | one : Plain .one
+          | wrap : Plain a → Plain (.wrap a)
+        theorem t (m : Moves (.wrap (.wrap a)) b) (p : Plain b) : Plain (.wrap a) := by sorry
+        """
+    (target,) = sorryless.refute(folder.write("T.lean", text), theorem_time=60).targets
+    assert target.status == "disproved"
+    assert folder.tool("lean", target.certificate).returncode == 0

@@ -175,9 +175,9 @@ def _disproofs(
         return
     statement, negation = negated
 
-    def proof(tactic: str) -> str:
-        applied = " ".join(["@h", *(a.text(f"by {tactic}") for a in witness.arguments)])
-        return f"fun h =>\n  absurd ({applied}) (by {tactic})"
+    def proof(tactic: str, gap: str = " ") -> str:
+        applied = gap.join(["@h", *(a.text(f"by {tactic}") for a in witness.arguments)])
+        return f"fun h =>\n  absurd ({applied}){gap}(by {tactic})"
 
     def offer(text: str) -> Refutation:
         disproof = Disproof(statement, text, witness.description, witness.remarks)
@@ -188,7 +188,9 @@ def _disproofs(
     if _proves(context, negation, decided := proof("decide +kernel"), heartbeats=0):
         yield offer(decided)
     # With `h` at hand, search could prove anything by values other than those that are shown.
-    drafts = context.site.drafted(context.lean, f"{statement} := {proof('clear h; (sorry)')}")
+    # Each hole has a line of its own, since a fill would move those after it out of their columns.
+    sketch = proof("clear h; (sorry)", gap="\n    ")
+    drafts = context.site.drafted(context.lean, f"{statement} := {sketch}")
     seconds = _PROVING_SECONDS * context.effort if is_likely else _BLIND_SECONDS
     if (
         len(drafts) == 1
