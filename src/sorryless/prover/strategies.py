@@ -9,6 +9,7 @@ from sorryless.prover.data_holes import with_witness
 from sorryless.prover.lemmas import SOURCES
 from sorryless.prover.lemmas.inventor import Inventor
 from sorryless.prover.rules import BY_LIBRARY, BY_STRUCTURE
+from sorryless.prover.rules.loops import LIBRARY_LOOPS
 from sorryless.prover.rules.rule import AMPLE
 from sorryless.prover.script.filling import Solved, credit, fill_holes, restarting, search_with
 from sorryless.prover.script.polish import Polisher
@@ -24,6 +25,7 @@ from sorryless.source.site import with_holes
 
 # For a goal about the project's own recursion, `library` leaves this much for inventing lemmas.
 _FOR_INVENTION = 0.35
+_FOR_INVARIANTS = 0.75  # For one about a loop of the library's kinds, such as `for`.
 
 # `invention` leaves this much for polishing, and for the checks and verdicts on its lemmas.
 _FINISHING_SHARE = 0.05
@@ -49,10 +51,13 @@ def library(context: Context) -> Iterator[Proposal]:
 
     def solve(runner: TacticRunner, goal: Goal) -> Solved | None:
         theory, view = Theory(context, runner, goal, []), runner.view(goal)
-        if any(c.is_recursive for c in theory.definitions(view) + theory.predicates(view)):
+        own = theory.definitions(view) + theory.predicates(view)
+        has_loop = any(name in LIBRARY_LOOPS for c in own for name in c.calls)
+        if has_loop or any(c.is_recursive for c in own):
             if not theory.precedents:
                 return None
-            runner.reserve = _FOR_INVENTION * context.budget.seconds
+            share = _FOR_INVARIANTS if has_loop else _FOR_INVENTION
+            runner.reserve = share * context.budget.seconds
         search = Search(theory, BY_LIBRARY)
         return search_with(search, search.run)
 

@@ -11,6 +11,7 @@ from sorryless.source.site import Site
 
 # A `have` cannot be general in universes, so there a lemma must take the goal's own types.
 _TYPE_BINDER = re.compile(r"\s+\{[^{}:]+ : (?:Type|Sort) _\}")
+_GRIND = re.compile(r"\bgrind \[([^\[\]]*)\]")
 
 
 def fills_alone(lean: Session, judge: Judge, site: Site, proof: Proposal) -> list[str] | None:
@@ -21,9 +22,11 @@ def fills_alone(lean: Session, judge: Judge, site: Site, proof: Proposal) -> lis
     if proof.body is not None:
         return _for_one_hole(lean, judge, site, proof)
     steps = [step for lemma in proof.helpers for step in _as_steps(lean, site, lemma)]
-    lines = [line for step in steps for line in _TYPE_BINDER.sub("", step).split("\n")]
+    names = {lemma.name.rpartition(".")[2] for lemma in proof.helpers}
+    steps = [_for_facts(_TYPE_BINDER.sub("", step), names) for step in steps]
+    lines = [line for step in steps for line in step.split("\n")]
     pairs = zip(site.target.holes, proof.fills, strict=True)
-    fills = [after_steps(lines, hole, fill) for hole, fill in pairs]
+    fills = [after_steps(lines, hole, _for_facts(fill, names)) for hole, fill in pairs]
     # SorryDB takes out the hole's own bytes, and never the blank before them.
     exact = Proposal(fills=tuple(f" {fill}" if fill[0] == "\n" else fill for fill in fills))
     return fills if judge.decide(lean, site, exact).kind == "accepted" else None
@@ -36,6 +39,16 @@ def _for_one_hole(lean: Session, judge: Judge, site: Site, proof: Proposal) -> l
     term = "(" + (proof.body or "").strip().replace("\n", "\n" + " " * holes[0].column) + ")"
     fill = f"exact {term}" if holes[0].is_tactic else term
     return fills_alone(lean, judge, site, replace(proof, body=None, fills=(fill,)))
+
+
+def _for_facts(script: str, names: set[str]) -> str:
+    """`grind` uses every fact unasked, and refuses one that is named among its lemmas."""
+
+    def without_names(call: re.Match[str]) -> str:
+        kept = [lemma for lemma in map(str.strip, call[1].split(",")) if lemma not in names]
+        return f"grind [{', '.join(kept)}]" if kept else "grind"
+
+    return _GRIND.sub(without_names, script)
 
 
 def _as_steps(lean: Session, site: Site, lemma: Lemma) -> list[str]:

@@ -190,7 +190,7 @@ STRUCTURE: dict[str, Formula] = {
     "prefix": lambda f: 0.04 + 0.4 * f["rank"],
     "expose_loop": 0.02,
     "branch_to_loop": 0.02,
-    "invariant": _invariant,
+    "loop_invariant": _invariant,
     "other_invariant": lambda f: _invariant(f) + 0.87,
     "open_lemma": 0.0,
     "next_turn": -0.01,
@@ -262,7 +262,7 @@ STRUCTURE: dict[str, Formula] = {
 
 # A step that tests have passed is seldom wrong, so what it leaves is followed further than usual.
 TOLLS: dict[str, Formula] = {
-    "invariant": lambda f: -0.9 if _is_imperative(f) else 0.0,
+    "loop_invariant": lambda f: -0.9 if _is_imperative(f) else 0.0,
     "other_invariant": lambda f: -0.5 if _is_imperative(f) else 0.5,
     "expose_program": -0.3,
 }

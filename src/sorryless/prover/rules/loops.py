@@ -11,7 +11,7 @@ from sorryless.prover.rules.views import views_for_invariants
 from sorryless.prover.script.proof import Tactic, written
 from sorryless.prover.search.helpers import HelpedStep
 
-_LIBRARY_LOOPS = {"List.foldl", "Array.foldl", "ForIn.forIn", "ForIn'.forIn'"}
+LIBRARY_LOOPS = {"List.foldl", "Array.foldl", "ForIn.forIn", "ForIn'.forIn'"}
 _IN_ID = ("Id.run_bind", "Id.run_pure", "Id.run_map")
 
 # By a symbol of the goal, the equations that make its loop one over a list.
@@ -39,12 +39,12 @@ def expose_loop(goal: OpenGoal) -> Iterator[Move]:
     holders = _holders(goal, [c for c in direct if not c.is_predicate])
     symbols = goal.symbols.union(*(holder.calls for holder in holders))
     lemmas = written(holders)
-    if symbols & _LIBRARY_LOOPS - {"List.foldl"} and (holders or not goal.place.is_obligation):
+    if symbols & LIBRARY_LOOPS - {"List.foldl"} and (holders or not goal.place.is_obligation):
         lemmas += tuple(e for symbol, own in _OVER_LISTS.items() if symbol in symbols for e in own)
     if "Id.run" in symbols:
         lemmas += ("forIn", *_IN_ID)
     if lemmas:
-        at = goal.location_of(_LIBRARY_LOOPS | {holder.name for holder in holders})
+        at = goal.location_of(LIBRARY_LOOPS | {holder.name for holder in holders})
         yield Move(Tactic("simp only", lemmas, at=at), AMPLE)
 
 
@@ -56,7 +56,7 @@ def branch_to_loop(goal: OpenGoal) -> Iterator[Move]:
 
 
 @RULES.add(Phase.UNSAFE, Trait.IS_SLOW, Trait.INDUCTS, Trait.OBLIGES, when=lambda g: _wants(g))
-def invariant(goal: OpenGoal) -> Iterator[Move]:
+def loop_invariant(goal: OpenGoal) -> Iterator[Move]:
     return _next_invariants(goal)
 
 
@@ -99,7 +99,7 @@ def _holders(goal: OpenGoal, constants: list[Constant]) -> list[Constant]:
     for outer in (c for c in constants if c.kind == "definition" and not c.is_recursive):
         called = [c for c in goal.theory.constants(outer.calls) if c.in_project and c != outer]
         inner = _holders(goal, called)
-        if inner or _LIBRARY_LOOPS.intersection(outer.calls) or any(c.is_loop for c in called):
+        if inner or LIBRARY_LOOPS.intersection(outer.calls) or any(c.is_loop for c in called):
             found += [outer, *inner]
     return found
 
