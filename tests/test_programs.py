@@ -111,3 +111,17 @@ def test_repair_adds_a_new_constructors_case_and_a_termination_proof(folder):
     assert "Nat.one_pos -- by hand\n  | twice e _ => exact Nat.succ_pos _\n  | plus" in written
     assert "termination_by b\ndecreasing_by" in written
     assert folder.tool("lean", "T.lean").returncode == 0
+
+
+def test_a_theorem_unfolds_a_definition_whose_holes_the_same_run_fills(folder):
+    text = """\
+        def seek (a : Array Nat) (x : Nat) : (n : Nat) → n ≤ a.size → Option Nat
+          | 0, _ => none
+          | n + 1, h =>
+            have : n < a.size := by
+              sorry
+            if a[n] = x then some n else seek a x n (by omega)
+        theorem t (h : n ≤ a.size) (found : seek a x n h = some i) : a[i]? = some x := by
+          sorry
+        """
+    assert named(proved(folder, text)[0], "t").line == 7

@@ -10,6 +10,7 @@ from sorryless.commands.holes import HoleSearch
 from sorryless.commands.repair.command import unblock
 from sorryless.commands.run import Run, joined, merged, runs_of
 from sorryless.execute.run import prepare_processes
+from sorryless.judge.demands import OWN_HOLE
 from sorryless.lean.lake import state_folder
 from sorryless.options import Limits, Options, Paths, Surveying, as_names, with_keywords
 from sorryless.project.selection import Wanted
@@ -75,6 +76,7 @@ def having_read(
 def _proved(search: HoleSearch, wanted: Wanted) -> RunResult:
     """Files with an import that does not build have their turn once that is repaired."""
     run, result = search.run, search.search(search.run.store.database.folder)
+    result = _with_filled_definitions(run, result)
     if not search.blocked or result.stop != "done":
         return result
     more = unblock(run, search.blocked, wanted)
@@ -85,3 +87,32 @@ def _proved(search: HoleSearch, wanted: Wanted) -> RunResult:
     targets = {(t.file, t.name): t for t in (*result.targets, *more.targets)}
     both = joined([replace(result, problems=problems), more])
     return replace(both, targets=tuple(targets.values()))
+
+
+def _with_filled_definitions(run: Run, first: RunResult) -> RunResult:
+    """Jobs see the text as it was, where unfolding a definition copies its holes into a proof.
+
+    A target whose proofs were refused for that has another turn, on the text as it is now.
+    """
+    refused = {
+        (target.file, target.name)
+        for target in first.targets
+        if target.status == "open" and any(OWN_HOLE in note for note in target.notes)
+    }
+    has_written = not run.is_dry and any(target.changed for target in first.targets)
+    if not (refused and has_written and first.stop == "done"):
+        return first
+    run.workspace.catch_up()
+    wanted = Wanted(only=lambda path, _, found: (run.workspace.name(path), found.label) in refused)
+    search = HoleSearch(run, wanted)
+    search.read()
+    second = search.search(run.store.database.folder)
+    newer = {(target.file, target.name): target for target in second.targets}
+    targets = (
+        replace(new, line=old.line, holes=old.holes, seconds=old.seconds + new.seconds)
+        if (new := newer.get((old.file, old.name)))
+        else old
+        for old in first.targets
+    )
+    problems = tuple(dict.fromkeys((*first.problems, *second.problems)))
+    return replace(first, targets=tuple(targets), problems=problems, stop=second.stop)

@@ -22,6 +22,8 @@ _FORBIDDEN_KINDS = {
     "Lean.Parser.Command.meta": "meta code",
 }
 
+OWN_HOLE = "it has a hole of its own"
+
 
 @dataclass(frozen=True)
 class Case:
@@ -78,7 +80,7 @@ def allowed_axioms(case: Case) -> str | None:
 
 
 def no_own_hole(case: Case) -> str | None:
-    return "it has a hole of its own" if case.evidence.support.has_own_hole else None
+    return OWN_HOLE if case.evidence.support.has_own_hole else None
 
 
 ON_EVIDENCE: tuple[Callable[[Case], str | None], ...] = (

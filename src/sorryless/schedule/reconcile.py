@@ -9,6 +9,7 @@ from pathlib import Path
 from sorryless.edits.pending import OpenFile, PendingEdits, Target
 from sorryless.errors import InputError
 from sorryless.execute.approaches import RESEARCH_CEILING
+from sorryless.judge.demands import OWN_HOLE
 from sorryless.lean.lake import PINS
 from sorryless.lean.wire import Declaration, Dependency
 from sorryless.project.snapshot import Snapshot
@@ -206,7 +207,9 @@ class Reconciler:
             graph.downgrade(node.id, "its proof is gone" if is_regressed else "to be judged again")
             graph.note(node.id, is_regressed=is_regressed)
         is_new_problem = self._has_changed(file) or node.terms != self._terms
-        if is_new_problem or self.budget > node.budget:
+        # The holes that its proofs copied from a definition have been filled since.
+        is_freed = not node.needs and any(OWN_HOLE in (a.error or "") for a in node.attempts)
+        if is_new_problem or is_freed or self.budget > node.budget:
             for own in graph.family(node.id):
                 graph.note(
                     own.id, attempts=(), suspicion=None, doubt=None, notes=(), lost_proof=None
