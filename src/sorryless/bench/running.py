@@ -18,6 +18,7 @@ from sorryless.bench.suite import (
     with_proofs_removed,
 )
 from sorryless.commands.holes import HoleSearch
+from sorryless.commands.prove import searched
 from sorryless.deadline import Deadline, Stopped
 from sorryless.errors import EnvironmentFault, InputError
 from sorryless.judge.verdict import Judge
@@ -114,7 +115,7 @@ def _proved(workspace: Workspace, suite: Suite, journal: Path) -> list[TargetRes
     with run_on(workspace, (workspace.root / name for name in suite.origins)) as run:
         search = HoleSearch(run, Wanted())
         search.read()
-        result = search.search(run.store.database.folder)
+        result = searched(search)
         events = [asdict(event) for event in run.store.events()]
     journal.write_text(json.dumps({"schema": 1, "events": events}))
     if faults := [problem for problem in result.problems if problem.exit_code]:

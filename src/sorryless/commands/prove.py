@@ -75,8 +75,7 @@ def having_read(
 
 def _proved(search: HoleSearch, wanted: Wanted) -> RunResult:
     """Files with an import that does not build have their turn once that is repaired."""
-    run, result = search.run, search.search(search.run.store.database.folder)
-    result = _with_filled_definitions(run, result)
+    run, result = search.run, searched(search)
     if not search.blocked or result.stop != "done":
         return result
     more = unblock(run, search.blocked, wanted)
@@ -89,11 +88,12 @@ def _proved(search: HoleSearch, wanted: Wanted) -> RunResult:
     return replace(both, targets=tuple(targets.values()))
 
 
-def _with_filled_definitions(run: Run, first: RunResult) -> RunResult:
-    """Jobs see the text as it was, where unfolding a definition copies its holes into a proof.
+def searched(search: HoleSearch) -> RunResult:
+    """The search's result, after a second turn for the targets that copied a definition's holes.
 
-    A target whose proofs were refused for that has another turn, on the text as it is now.
+    Jobs see the text as it was, where unfolding a definition brings its holes into the proof.
     """
+    run, first = search.run, search.search(search.run.store.database.folder)
     refused = {
         (target.file, target.name)
         for target in first.targets
@@ -104,9 +104,9 @@ def _with_filled_definitions(run: Run, first: RunResult) -> RunResult:
         return first
     run.workspace.catch_up()
     wanted = Wanted(only=lambda path, _, found: (run.workspace.name(path), found.label) in refused)
-    search = HoleSearch(run, wanted)
-    search.read()
-    second = search.search(run.store.database.folder)
+    again = HoleSearch(run, wanted)
+    again.read()
+    second = again.search(run.store.database.folder)
     newer = {(target.file, target.name): target for target in second.targets}
     targets = (
         replace(new, line=old.line, holes=old.holes, seconds=old.seconds + new.seconds)
