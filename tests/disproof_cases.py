@@ -43,10 +43,16 @@ def _mutants(text, start, choose, count):
 
 
 def _verdicts(folder, text, commands):
+    """Lean ends at a statement that takes too long, and is started again on the rest."""
     judge = (DATA / "Exhaustive.lean").read_text()
-    folder.write("Judge.lean", f"import Lean\n{text}\n{judge}\n{commands}".encode())
-    printed = folder.tool("lean", "Judge.lean").stdout
-    return dict(re.findall(r"verdict (\S+) (\w+)", printed))
+    verdicts = {}
+    while left := [command for name, command in commands.items() if name not in verdicts]:
+        folder.write("Judge.lean", "\n".join(["import Lean", text, judge, *left]).encode())
+        printed = folder.tool("lean", "Judge.lean").stdout
+        if not (found := re.findall(r"verdict (\S+) (\w+)", printed)):
+            break
+        verdicts.update(found)
+    return verdicts
 
 
 def _side_by_side(text, mutants):
@@ -68,14 +74,14 @@ def tally(folder, text, count, start=0, seconds=2):
     path = folder.write("Mutants.lean", whole.encode())
     targets = sorryless.list_targets(path).targets
     names = [target.name for target in targets if target.status == "open"]
-    verdicts = _verdicts(folder, whole, "".join(f"#exhaust {name}\n" for name in names))
+    verdicts = _verdicts(folder, whole, {name: f"#exhaust {name}" for name in names})
     found = Tally([name for name, verdict in verdicts.items() if verdict == "false"])
     if not found.refutable:
         return found
     result = sorryless.refute(path, theorems=found.refutable, theorem_time=seconds)
     shown = {t.name: t.counterexample or "" for t in result.targets if t.status == "disproved"}
     found.missed = [name for name in found.refutable if name not in shown]
-    pasted = _verdicts(folder, whole, "".join(f"#paste {n} {v}\n" for n, v in shown.items()))
+    pasted = _verdicts(folder, whole, {n: f"#paste {n} {v}" for n, v in shown.items()})
     found.unconfirmed = [f"{n}: {v}" for n, v in shown.items() if pasted.get(n) != "false"]
     return found
 
@@ -98,4 +104,6 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as root:
             head = "\n".join(above)
             found = tally(Folder(Path(root).resolve()), head + own, int(sys.argv[1]), len(head))
-        print(f"{name}: {len(found.refutable)} refutable", found.missed, found.unconfirmed)
+        print(
+            f"{name}: {len(found.refutable)} refutable", found.missed, found.unconfirmed, flush=True
+        )

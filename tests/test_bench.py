@@ -4,7 +4,7 @@ import json
 import xml.etree.ElementTree as ElementTree
 
 from sorryless.bench.confirmation import confirmed
-from sorryless.bench.suite import Sample, with_proofs_removed
+from sorryless.bench.sampling import Sample, drawn_problems
 from sorryless.results import TargetResult
 
 DOUBLE = "def double : Nat → Nat | 0 => 0 | n + 1 => double n + 2\n"
@@ -46,11 +46,8 @@ def test_a_sampled_problem_cannot_see_its_proof_or_what_follows(folder):
 
     def sample(seed):
         with folder.workspace() as workspace:
-            origins = with_proofs_removed(workspace, Sample(2, seed)).origins
-        texts = [folder.read(name) for name in origins]
-        for name in origins:
-            (folder.root / name).unlink()
-        return texts
+            (problems,) = drawn_problems(workspace, Sample(2, seed)).values()
+        return [problem.text for problem in problems]
 
     texts = sample(1)
     assert texts == sample(1)
@@ -60,8 +57,12 @@ def test_a_sampled_problem_cannot_see_its_proof_or_what_follows(folder):
     folder.write("P/C.lean", "import P.B\n")
     refused = folder.cli("bench", "run", ".", "--sample", 2, "--import", "P.C")
     assert "no finished theorem" in refused.stderr
-    result = folder.cli_json("bench", "run", ".", "--sample", 2, "--seed", 1)[1]
-    assert [(r["file"], r["confirmed"]) for r in result["records"]] == [("P/B.lean", True)] * 2
+    result = folder.cli_json("bench", "run", ".", "--sample", 2, "--seed", 1, "--baseline", "skip")[
+        1
+    ]
+    found = [(r["file"], r["prover"], r["confirmed"]) for r in result["records"]]
+    assert found == [("P/B.lean", "sorryless", True)] * 2 + [("P/B.lean", "skip", False)] * 2
+    assert result["records"][0]["proof"].endswith(":= by\n  rfl\n")
 
 
 def test_a_claim_that_plain_lean_does_not_bear_out_is_not_confirmed(folder):

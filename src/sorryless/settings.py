@@ -73,7 +73,9 @@ class Settings(BaseModel):
     keep_sketches: bool = False
     research: bool = False
     confine: bool = True
+    learn: bool = True
     stop_on_bug: bool = False
+    log_tries: bool = False
     cluster: str | None = None
 
     model: str | None = None

@@ -33,12 +33,24 @@ partial def bounded (offer : Name → Expr → TermElabM (List Expr)) : Expr →
       | values => mkForallFVars #[x] (← mkArrow (← mkAppM ``Membership.mem #[← mkListLit type values, x]) (← only x))
   | conclusion => pure conclusion
 
+/-- A mutant may loop for ever, and only the end of the process stops compiled code. -/
+def giveUpLater (name : Name) : IO (Task (Except IO.Error Unit)) :=
+  IO.asTask (prio := .dedicated) do
+    for _ in [:300] do
+      if ← IO.checkCanceled then return
+      IO.sleep 10
+    IO.println s!"verdict {name} undecided"
+    (← IO.getStdout).flush
+    IO.Process.forceExit 0
+
 def report (name : Name) (offer : Name → Expr → TermElabM (List Expr)) : TermElabM Unit := do
   let info ← getConstInfo name
+  let limit ← giveUpLater name
   let verdict ← tryCatchRuntimeEx (do
     let type := info.instantiateTypeLevelParams (info.levelParams.map fun _ => .zero)
     let claim ← mkDecide (← bounded offer type)
     pure (toString (← unsafe evalExpr Bool (.const ``Bool []) claim))) fun _ => pure "undecided"
+  IO.cancel limit
   IO.println s!"verdict {name} {verdict}"
 
 /-- Runs the theorem's statement on all small values. -/

@@ -6,10 +6,25 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from sorryless.deadline import Deadline, Stopped
 from sorryless.judge.demands import forbidden_axioms
 from sorryless.project.workspace import Workspace
-from sorryless.results import TargetResult
+from sorryless.results import Progress, TargetResult
 from sorryless.system import process
+
+_BUILD_SECONDS = 1800
+
+
+def confirmed_in_time(workspace: Workspace, targets: Sequence[TargetResult]) -> set[TargetResult]:
+    """A baseline's tactic may hang in a plain build, though it ended in the worker."""
+    seconds = _BUILD_SECONDS + 2 * workspace.settings.theorem_time * len(targets)
+    workspace.host.pool.drain()
+    try:
+        return confirmed(workspace.until(Deadline(seconds)), targets)
+    except Stopped:
+        text = f"Plain Lean did not finish in {seconds:g} s, so nothing is confirmed"
+        workspace.listener(Progress(text, is_news=True))
+        return set()
 
 
 def confirmed(workspace: Workspace, targets: Sequence[TargetResult]) -> set[TargetResult]:
@@ -26,8 +41,9 @@ def confirmed(workspace: Workspace, targets: Sequence[TargetResult]) -> set[Targ
 
 
 def _check(workspace: Workspace, path: Path, targets: list[TargetResult]) -> list[TargetResult]:
-    text = path.read_text(encoding="utf-8")
-    setup = dict(workspace.project.setup(workspace.root / targets[0].file, workspace.deadline))
+    text = workspace.files.read(path).text
+    module = workspace.root / targets[0].file
+    setup = dict(workspace.document(module, workspace.files.read(module).text).setup)
     # The question is put in the file itself, since no importer can name a private theorem.
     lines, asked = text.rstrip("\n").split("\n"), {}
     for target in targets:

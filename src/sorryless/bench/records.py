@@ -35,6 +35,8 @@ class Record:
     seconds: float
     confirmed: bool
     helpers: int = 0
+    proof: str = ""
+    """For a sampled problem: the theorem and its helpers, as they would be written."""
 
     @property
     def problem(self) -> str:

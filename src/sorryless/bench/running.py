@@ -7,35 +7,26 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from sorryless.bench.confirmation import confirmed
+from sorryless.bench.baselines import IN_SEQUENCE, attempt, filled_with
+from sorryless.bench.confirmation import confirmed_in_time
 from sorryless.bench.records import OURS, Record, append_records, journal_path
-from sorryless.bench.suite import (
-    Sample,
-    Suite,
-    copy_of,
-    run_on,
-    with_its_holes,
-    with_proofs_removed,
-)
+from sorryless.bench.sampled import Events, Outcome, sampled_runs, targets_of
+from sorryless.bench.sampling import Sample, drawn_problems
+from sorryless.bench.suite import copy_of, digest_of, run_on
 from sorryless.commands.holes import HoleSearch
 from sorryless.commands.prove import searched
-from sorryless.deadline import Deadline, Stopped
-from sorryless.errors import EnvironmentFault, InputError
-from sorryless.judge.verdict import Judge
-from sorryless.lean.session import Session
+from sorryless.errors import InputError
+from sorryless.lean.lake import lean_files
 from sorryless.lean.wire import Declaration, Edit
 from sorryless.project.selection import Wanted
-from sorryless.project.snapshot import Snapshot
 from sorryless.project.survey import HOLE_WORDS
 from sorryless.project.workspace import Workspace
-from sorryless.results import Listener, Progress, Status, TargetResult
+from sorryless.results import Listener, Progress, TargetResult
 from sorryless.settings import load_settings
-from sorryless.source.proposal import Proposal, edits_for
-from sorryless.source.site import Site
+from sorryless.source.proposal import edits_for
 from sorryless.source.text import SourceText, read_bytes
 from sorryless.source.writer import Patches, Writer
 
-_BUILD_SECONDS = 1800
 _Tried = dict[str, list[tuple[Declaration, TargetResult]]]
 """For each tactic, what it did with each target of one file."""
 
@@ -54,28 +45,42 @@ def run_suite(
     if not out.parent.is_dir() or out.is_dir():
         raise InputError(f"{out}: cannot append results there")
     source, run = source.resolve(), time.strftime("%Y%m%d-%H%M%S")
-    settings, records = load_settings(source, flags), []
+    settings, records = load_settings(source, {**flags, "log_tries": True}), []
+    events: Events = []
     with copy_of(source, settings, progress) as frozen:
-        suite = with_proofs_removed(frozen, sample) if sample else with_its_holes(frozen.root)
-        label, journal = (run, source.name, suite.digest()), journal_path(out, run)
+        if sample:
+            drawn = drawn_problems(frozen, sample)
+            problems = (problem for own in drawn.values() for problem in own)
+            texts = {f"{frozen.name(p.path)}:{p.name}": p.text.encode() for p in problems}
+            outcomes = sampled_runs(frozen, drawn, provers, events)
+        else:
+            texts = {frozen.name(path): path.read_bytes() for path in lean_files(frozen.root)}
+            if not texts:
+                raise InputError("the suite has no .lean file")
+            outcomes = _runs(frozen, [*texts], provers, events)
+        label = run, source.name, digest_of(texts)
         frozen.host.pool.drain()
-        for prover, targets, borne_out in _runs(frozen, suite, provers, journal):
+        for prover, targets, borne_out in outcomes:
             found = [
                 Record(
                     *label,
                     prover=prover,
                     theorem_time=settings.theorem_time,
-                    file=suite.origins[target.file],
+                    file=target.file,
                     name=target.name,
                     status=target.status,
                     seconds=target.seconds,
                     confirmed=target in borne_out,
                     helpers=len(target.helpers),
+                    proof=borne_out.get(target, ""),
                 )
                 for target in targets
             ]
             append_records(out, found)
             records += found
+            if prover == OURS:
+                journal = {"schema": 1, "events": [*map(asdict, events)]}
+                journal_path(out, run).write_text(json.dumps(journal))
     if not records:
         text = "The suite has no hole. --sample N takes N proofs out of a finished project"
         progress(Progress(text, is_news=True))
@@ -83,44 +88,27 @@ def run_suite(
 
 
 def _runs(
-    frozen: Workspace, suite: Suite, provers: Sequence[str], journal: Path
-) -> Iterator[tuple[str, list[TargetResult], set[TargetResult]]]:
-    """For each prover, its results and those of them that plain Lean confirms."""
+    frozen: Workspace, names: Sequence[str], provers: Sequence[str], events: Events
+) -> Iterator[Outcome]:
     if OURS in provers:
         frozen.listener(Progress(f"Running {OURS}", is_news=True))
         with copy_of(frozen.root, frozen.settings, frozen.listener) as copy:
-            targets = _proved(copy, suite, journal)
-            yield OURS, targets, _confirmed_in_time(copy, targets)
+            targets = _proved(copy, names, events)
+            yield OURS, targets, dict.fromkeys(confirmed_in_time(copy, targets), "")
     if tactics := [prover for prover in provers if prover != OURS]:
         frozen.listener(Progress(f"Running {', '.join(tactics)}", is_news=True))
         frozen.catch_up()
-        files = [frozen.root / name for name in suite.origins]
-        for tactic, targets in _baseline_runs(frozen, files, tactics):
-            yield tactic, targets, _confirmed_in_time(frozen, targets)
+        for tactic, targets in _baseline_runs(frozen, [frozen.root / n for n in names], tactics):
+            yield tactic, targets, dict.fromkeys(confirmed_in_time(frozen, targets), "")
 
 
-def _confirmed_in_time(workspace: Workspace, targets: list[TargetResult]) -> set[TargetResult]:
-    """A baseline's tactic may hang in a plain build, though it ended in the worker."""
-    seconds = _BUILD_SECONDS + 2 * workspace.settings.theorem_time * len(targets)
-    workspace.host.pool.drain()
-    try:
-        return confirmed(workspace.until(Deadline(seconds)), targets)
-    except Stopped:
-        text = f"Plain Lean did not finish in {seconds:g} s, so nothing is confirmed"
-        workspace.listener(Progress(text, is_news=True))
-        return set()
-
-
-def _proved(workspace: Workspace, suite: Suite, journal: Path) -> list[TargetResult]:
-    with run_on(workspace, (workspace.root / name for name in suite.origins)) as run:
+def _proved(workspace: Workspace, names: Sequence[str], events: Events) -> list[TargetResult]:
+    with run_on(workspace, (workspace.root / name for name in names)) as run:
         search = HoleSearch(run, Wanted())
         search.read()
         result = searched(search)
-        events = [asdict(event) for event in run.store.events()]
-    journal.write_text(json.dumps({"schema": 1, "events": events}))
-    if faults := [problem for problem in result.problems if problem.exit_code]:
-        raise (InputError if faults[0].exit_code == 2 else EnvironmentFault)(str(faults[0]))
-    return list(result.targets)
+        events += run.store.events()
+    return targets_of(result)
 
 
 def _baseline_runs(
@@ -147,8 +135,8 @@ def _tried(workspace: Workspace, tactics: Sequence[str], path: Path) -> tuple[Wr
     for target in (d for d in snapshot.declarations.values() if d.has_holes):
         for tactic, results in tried.items():
             workspace.listener(Progress(f"{tactic} on {target.label}"))
-            attempt = partial(_attempt, workspace, snapshot, target, tactic)
-            results.append((target, workspace.ask(attempt, snapshot.document)))
+            question = partial(attempt, workspace, snapshot, target, tactic)
+            results.append((target, workspace.ask(question, snapshot.document)))
     return Writer(snapshot.document.path, snapshot.source), tried
 
 
@@ -156,38 +144,16 @@ def _patches(source: SourceText, tried: _Tried, tactic: str) -> Patches:
     results = tried[tactic]
     patches = {
         f"{target.span.start} {target.member}": [
-            source.splice_for(edit) for edit in edits_for(source, target, _filled(target, tactic))
+            source.splice_for(edit)
+            for edit in edits_for(source, target, filled_with(target, tactic))
         ]
         for target, result in results
         if result.status != "open"
     }
-    # `try?` starts tasks of its own, and with few cores they can wait for ever behind proofs
-    # that are elaborated in parallel. The worker elaborates in sequence, and so must the check.
     stops = {source.splice_for(_in_sequence(target)) for target, _ in results if not target.member}
     return {"options": sorted(stops, key=lambda splice: splice.start), **patches}
 
 
 def _in_sequence(target: Declaration) -> Edit:
     at = target.previous_stop
-    return Edit(start=at, stop=at, text="\nset_option Elab.async false\n", role="helpers")
-
-
-def _filled(target: Declaration, tactic: str) -> Proposal:
-    return Proposal(tuple(f"({'' if h.is_tactic else 'by '}{tactic})" for h in target.holes))
-
-
-def _attempt(
-    workspace: Workspace, snapshot: Snapshot, target: Declaration, tactic: str, session: Session
-) -> TargetResult:
-    budget = workspace.settings.theorem_time
-    if target.holes and (goals := session.goals(target, target.holes[0])):
-        session.index_library(goals[0])
-    start = session.cpu_seconds()
-    judge = Judge(workspace.settings.allow_axiom, timeout=budget)
-    verdict = judge.decide(session, Site(snapshot.source, target), _filled(target, tactic))
-    seconds = session.cpu_seconds() - start
-    status: Status = "proved" if verdict.kind == "accepted" else "conditional"
-    if verdict.kind == "rejected" or seconds > budget:
-        status = "open"
-    name = workspace.name(snapshot.document.path)
-    return TargetResult(target.label, name, target.line, status, round(seconds, 2))
+    return Edit(start=at, stop=at, text=IN_SEQUENCE, role="helpers")

@@ -36,6 +36,12 @@ def run(
         list[str] | None,
         Option("--import", metavar="MODULE", help="Import this in each sampled problem too."),
     ] = None,
+    theorem: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Of the sample, run only this theorem.")
+    ] = None,
+    no_learning: Annotated[
+        bool, Option("--no-learning", help="Propose no steps from the project's own proofs.")
+    ] = False,
     out: Annotated[Path, Option(metavar="FILE", help="JSON Lines to append to.")] = Path(
         "bench.jsonl"
     ),
@@ -51,15 +57,17 @@ def run(
     from sorryless.bench import records
     from sorryless.bench.plot import svg
     from sorryless.bench.running import run_suite
-    from sorryless.bench.suite import Sample
+    from sorryless.bench.sampling import Sample
 
     provers = ([] if baselines_only else [records.OURS]) + (baseline or [])
     if not provers:
         raise InputError("--baselines-only needs a --baseline")
-    if (within or imports) and not sample:
-        raise InputError("--within and --import go with --sample")
-    drawn = Sample(sample, seed, within or Path(), tuple(imports or ())) if sample else None
-    flags = {"theorem_time": theorem_time, "jobs": jobs, "lean": lean}
+    if (within or imports or theorem) and not sample:
+        raise InputError("--within, --import and --theorem go with --sample")
+    lists = tuple(imports or ()), tuple(theorem or ())
+    drawn = Sample(sample, seed, within or Path(), *lists) if sample else None
+    learn = False if no_learning else None
+    flags = {"theorem_time": theorem_time, "jobs": jobs, "lean": lean, "learn": learn}
     found = watched(run_suite, suite, provers, drawn, out, flags)
     print_list("records", found, records.summary(found), json)
     if plot:
