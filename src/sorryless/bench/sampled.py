@@ -130,11 +130,13 @@ def _copied(
     source, target = site.source, site.target
     start = target.span.start if target.lemma_position is None else target.lemma_position
     edits = [source.splice_for(edit) for edit in edits_for(source, target, proposal)]
-    name = next(node for node in syntax.walk() if has_kind(node, "declId")).first
-    marks = [
-        n for n in syntax.walk() if has_kind(n, "attributes") and n.span.stop <= name.span.start
-    ]
-    renaming = [name.replaced_by(_renamed(name.text, suffix)), *(n.replaced_by("") for n in marks)]
+    head = [node for node in syntax.walk() if target.body and node.span.stop <= target.body.start]
+    renaming = [node.replaced_by("") for node in head if has_kind(node, "attributes")]
+    if name := next((node.first for node in head if has_kind(node, "declId")), None):
+        renaming.append(name.replaced_by(_renamed(name.text, suffix)))
+    else:
+        keyword = next(node for node in head if not node.kind and node.text == "instance")
+        renaming.append(keyword.replaced_by(f"instance _root_.{_renamed(target.label, suffix)}"))
     copy = apply_splices(source.lean, edits + renaming)[start:].decode()
     own = "|".join(re.escape(helper.name.rpartition(".")[2]) for helper in proposal.helpers)
     if own:

@@ -1,11 +1,11 @@
 """The ways to spend a job on a node: a strategy, with its place in the order and its budget."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
 
 from sorryless.errors import InputError
-from sorryless.prover.context import Strategy
+from sorryless.prover.context import Breadth, Strategy
 from sorryless.prover.refutation import refutation
 from sorryless.prover.strategies import automation, invention, library
 
@@ -59,7 +59,12 @@ class Approach:
     unless: str | None = None
     """A strategy that does all that this approach would."""
     leads: bool = False
-    """It goes first in its stage, since it soon hands back its share where it is of no use."""
+    """It goes first in its stage, beside the next if a core is free."""
+    breadth: Breadth = Breadth.OWN
+
+    @property
+    def has_library(self) -> bool:
+        return self.strategy == "library" or self.breadth is Breadth.WITH_LIBRARY
 
     @property
     def uses_model(self) -> bool:
@@ -75,17 +80,25 @@ PROBE = Approach("probe", "refutation", Way.NEGATE, Stage.CHEAP, 0.03)
 HUNT = Approach("hunt", "refutation", Way.NEGATE, Stage.DEEP, 1, effort=2)
 MODEL = Approach("model", "model", Way.PROVE, Stage.MODEL, 5, may_rest_on_open=True)
 
+BORROW = Approach("borrow", "library", Way.PROVE, Stage.DEEP, 0.9, True, leads=True)
+"""It has a job of its own only where it has a core of its own, or nothing to take turns with."""
+
+_BOTH = Breadth.WITH_LIBRARY
+
 APPROACHES = (
+    Approach("glance", "automation", Way.PROVE, Stage.CHEAP, 0.03, breadth=Breadth.GLANCE),
     PROBE,
-    Approach("quick", "automation", Way.PROVE, Stage.CHEAP, 0.1),
-    Approach("borrow", "library", Way.PROVE, Stage.DEEP, 0.9, True, leads=True),
-    Approach("invent", "invention", Way.DECOMPOSE, Stage.DEEP, 14, may_rest_on_open=True),
-    Approach("deep", "automation", Way.PROVE, Stage.DEEP, 6, True, unless="invention"),
+    Approach("quick", "automation", Way.PROVE, Stage.CHEAP, 0.1, breadth=_BOTH),
+    BORROW,
+    Approach("invent", "invention", Way.DECOMPOSE, Stage.DEEP, 20, True, breadth=_BOTH),
+    Approach(
+        "deep", "automation", Way.PROVE, Stage.DEEP, 20, True, unless="invention", breadth=_BOTH
+    ),
     HUNT,
-    Approach("patient", "automation", Way.PROVE, Stage.RESEARCH, 8, True, effort=3),
-    Approach("long invent", "invention", Way.DECOMPOSE, Stage.RESEARCH, 16, True, effort=2),
-    Approach("long hunt", "refutation", Way.NEGATE, Stage.RESEARCH, 3, effort=3),
-    Approach("dogged", "automation", Way.PROVE, Stage.RESEARCH, 10, True, effort=10),
+    Approach("patient", "automation", Way.PROVE, Stage.RESEARCH, 12, True, 3, breadth=_BOTH),
+    Approach("long invent", "invention", Way.DECOMPOSE, Stage.RESEARCH, 24, True, effort=2),
+    Approach("long hunt", "refutation", Way.NEGATE, Stage.RESEARCH, 4, effort=3),
+    Approach("dogged", "automation", Way.PROVE, Stage.RESEARCH, 15, True, effort=10),
     MODEL,
     Approach("plan", "planner", Way.PLAN, Stage.MODEL, 6, may_rest_on_open=True),
     Approach("model again", "model", Way.PROVE, Stage.MODEL, 2, may_rest_on_open=True),
@@ -123,4 +136,6 @@ def chosen_approaches(
 
     allowed = strategies or (*STRATEGIES, *staffed)
     chosen = [a for a in APPROACHES if a.strategy in allowed and a.unless not in allowed]
+    if "library" not in allowed:
+        chosen = [replace(a, breadth=Breadth.OWN) if a.has_library else a for a in chosen]
     return tuple(sorted((a for a in chosen if research or a.stage != Stage.RESEARCH), key=order))

@@ -10,9 +10,11 @@ from sorryless.lean.session import Session
 from sorryless.lean.wire import Goal
 from sorryless.premises.index import Index
 from sorryless.premises.select import AllowedPremises, PremiseSelector
+from sorryless.premises.steps import KnownSteps
+from sorryless.prover.context import Breadth
 from sorryless.prover.search.notebook import Notebook
 from sorryless.prover.strategies import automation
-from sorryless.prover.trace import Trace
+from sorryless.prover.trace import Trace, Try
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
 
@@ -35,6 +37,10 @@ class JobContext:
         self.site = site
         self.notebook = notebook
         self.trace: Trace = {}
+        self.tries: list[Try] = []
+        self.steps: KnownSteps | None = None
+        self.breadth = Breadth.OWN
+        self.borrowed = 0.0
         self.effort = 1
         self.hint: str | None = None
         self.stuck_on: str | None = None

@@ -106,9 +106,11 @@ class JobSession(Session):
         self._meter: Meter | None = None
 
     def context(self, job: Job) -> JobContext:
-        """Builds the index of premises, and then starts the clock."""
+        """Builds the indexes, and then starts the clock."""
         context = JobContext(self, self.index, job.own_site(self), job.allowed, job.notebook)
-        context.effort, context.hint = job.effort, job.hint
+        context.effort, context.hint, context.breadth = job.effort, job.hint, job.breadth
+        if job.steps:
+            context.steps = self.index.steps(self, context.site, job.steps)
         context.budget = self.start_clock()
         return context
 

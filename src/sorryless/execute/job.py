@@ -9,9 +9,10 @@ from sorryless.judge.disproof import Disproof
 from sorryless.judge.verdict import Judge, Verdict
 from sorryless.lean.session import Session
 from sorryless.premises.select import AllowedPremises
-from sorryless.prover.context import Offer, Strategy
+from sorryless.premises.step_files import StepSources
+from sorryless.prover.context import Breadth, Offer, Strategy
 from sorryless.prover.search.notebook import Notebook
-from sorryless.prover.trace import Trace
+from sorryless.prover.trace import Trace, Try
 from sorryless.results import Tested
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site, with_holes
@@ -31,6 +32,8 @@ class Job:
     seconds: float = 0.0
     most_seconds: float = 0.0
     effort: int = 1
+    breadth: Breadth = Breadth.OWN
+    steps: StepSources | None = None
     hint: str | None = None
     lemmas: tuple[str, ...] = ()
     """For a lemma of ours: the statements that stand above it, and last its own."""
@@ -71,6 +74,8 @@ class JobResult:
     notes: list[str] = field(default_factory=list)
     notebook: Notebook | None = None
     trace: Trace = field(default_factory=dict)
+    tries: list[Try] = field(default_factory=list)
+    borrowed: float = 0.0
     bug: str | None = None
     approach: Approach | None = None
     """The one that was run, if advice may have changed it."""
@@ -91,6 +96,12 @@ class JobResult:
         if self.is_untestable:
             return "untestable"
         return "exhausted" if self.is_exhausted else "failed"
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether it has left nothing to search for."""
+        is_whole = any(s.sketch.proofs and all(s.sketch.proofs) for s in self.splits)
+        return bool(self.proof or self.disproof or is_whole)
 
     @property
     def error(self) -> str | None:

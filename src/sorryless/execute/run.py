@@ -72,6 +72,7 @@ def _work_on(job: Job, session: JobSession) -> Iterator[JobResult]:
     yield from offers.take(chain(job.given, job.strategy(context) if job.strategy else ()))
     result = offers.result
     result.stuck_on, result.trace, result.notebook = context.stuck_on, context.trace, job.notebook
+    result.tries, result.borrowed = context.tries, context.borrowed
     yield result
     if result.proof and offers.note_vacuity():
         yield result

@@ -256,6 +256,12 @@ class Session:
     def inspect(self, goal: Goal) -> wire.GoalView:
         return self.ask(wire.GoalView, "inspect", goal=goal.id)
 
+    def features(self, goal: Goal) -> wire.GoalFeatures:
+        return self.ask(wire.GoalFeatures, "features", goal=goal.id)
+
+    def proof_steps(self) -> list[wire.ProofSteps]:
+        return self.ask(list[wire.ProofSteps], "proof_steps")
+
     def describe(self, goal: Goal, names: Sequence[str]) -> list[wire.Constant]:
         """Facts about those of the constants that exist at the goal."""
         found = self.ask(list[wire.Constant | None], "describe", goal=goal.id, names=names)

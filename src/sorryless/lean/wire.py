@@ -327,6 +327,31 @@ class Theorem(Wire):
     command: int | None = None
 
 
+class GoalFeatures(Wire):
+    """A goal as sets of hashes. For each of the `locals`, that of its type's head is first."""
+
+    target: tuple[int, ...]
+    facts: tuple[int, ...]
+    locals: tuple[tuple[str, tuple[int, ...]], ...]
+
+
+class ProofStep(Wire):
+    """A `tactic` without its cases, and the `ending` that went from there to close the goal."""
+
+    goal: GoalFeatures
+    tactic: str | None = None
+    ending: str | None = None
+
+
+class ProofSteps(Wire):
+    """The steps of one finished command, with the constants that its names stand for."""
+
+    name: str
+    command: int
+    steps: tuple[ProofStep, ...]
+    constants: tuple[tuple[str, str], ...] = ()
+
+
 class Matches(Wire):
     symbols: tuple[str, ...]
     names: tuple[str, ...]

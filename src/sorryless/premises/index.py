@@ -14,7 +14,10 @@ from sorryless.errors import EnvironmentFault
 from sorryless.lean.document import Document, Draft
 from sorryless.lean.session import Session
 from sorryless.lean.toolchain import Toolchain
+from sorryless.premises.step_files import StepSources, table_of
+from sorryless.premises.steps import KnownSteps, StepTable
 from sorryless.settings import cache_folder
+from sorryless.source.site import Site
 
 _FILE = "premises-2.sqlite"  # A change of schema or content takes a new name.
 _SCHEMA = """
@@ -55,6 +58,7 @@ class Index:
         self._scopes: dict[str, Scope] = {}
         self._database: sqlite3.Connection | None = None
         self._own: WeakKeyDictionary[Document, list[Entry]] = WeakKeyDictionary()
+        self._own_steps: WeakKeyDictionary[Document, StepTable] = WeakKeyDictionary()
 
     def scope(self, session: Session) -> "Scope":
         """The theorems that the open file imports. Modules not seen before are indexed now."""
@@ -79,6 +83,16 @@ class Index:
         if draft:
             own = [*(e for e in own if e.command < draft.command), *_own_entries(session, draft)]
         return [entry for entry in own if entry.command < command]
+
+    def steps(self, session: Session, site: Site, sources: StepSources) -> KnownSteps:
+        """The steps of the finished proofs that precede the site."""
+        document = session.document
+        assert document is not None
+        if document not in self._own_steps:
+            self._own_steps[document] = StepTable(session.proof_steps())
+        others = table_of(sources.modules), StepTable(sources.proved)
+        command = site.draft.command if site.draft else site.target.command
+        return KnownSteps(self._own_steps[document], others, site.target.label, command)
 
     def query(self, sql: str, *values: object) -> list[Any]:
         with self._open() as database:

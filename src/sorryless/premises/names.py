@@ -18,6 +18,6 @@ def likeness(name: str, other: str) -> float:
     return overlap(set(name_words(name)), set(name_words(other)))
 
 
-def overlap(ours: Set[str], theirs: Set[str]) -> float:
+def overlap(ours: Set[object], theirs: Set[object]) -> float:
     """From 0 for nothing in common to 1 for the same."""
     return len(ours & theirs) / (len(ours | theirs) or 1)

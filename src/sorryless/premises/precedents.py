@@ -6,7 +6,7 @@ Neighbours in a file are often proved alike, by the same lemmas or by their twin
 
 import re
 import textwrap
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -20,12 +20,12 @@ from sorryless.source.syntax import has_kind
 _MOST = 10
 _NEAREST = 200
 _FADING = 0.8
-_LONGEST_STEP = 160
 _LONGEST_SCRIPT = 1200
 
 # A proof with one of these has a hole or an axiom, and the judge would refuse a copy of it.
-_UNFINISHED = {"sorry", "admit", "stop", "native_decide", "bv_decide"}
+UNFINISHED = {"sorry", "admit", "stop", "native_decide", "bv_decide"}
 
+_COMMENT = re.compile(r"\s*(--.*|/-(?s:.*?)-/)")  # It would not be true of the new proof.
 _PART = re.compile(r"[^_.]+")
 
 
@@ -37,10 +37,6 @@ class Precedent:
     """
 
     scripts: tuple[str, ...]
-    inductions: tuple[str, ...]
-    splits: tuple[str, ...]
-    """Like `inductions`, they are without their cases."""
-    steps: tuple[str, ...]
     cited: tuple[str, ...]
     """The constants that it names."""
 
@@ -101,19 +97,9 @@ def _precedent(
     except WorkerRefused:
         return None
     body = next((n for n in nodes if has_kind(n, "declValSimple", "declValEqns")), None)
-    if body is None or not _UNFINISHED.isdisjoint(NAME.findall(text(body))):
+    if body is None or not UNFINISHED.isdisjoint(NAME.findall(text(body))):
         return None
-    scripts = [s for s in [_script(body, text)] if 0 < len(s) < _LONGEST_SCRIPT]
-    steps = [text(node) for node in _steps(body)]
-    steps = [" ".join(s.split()) for s in steps if len(s) < _LONGEST_STEP and "--" not in s]
-
-    first = [n for n in body.walk() if has_kind(n, "induction", "cases", "funInduction")][:2]
-    inductions: list[str] = []
-    splits: list[str] = []
-    for node in first:
-        opening = " ".join(re.split(r"\swith\b", text(node))[0].split())
-        (splits if has_kind(node, "cases") else inductions).append(opening)
-
+    scripts = [s for s in [_COMMENT.sub("", _script(body, text))] if 0 < len(s) < _LONGEST_SCRIPT]
     names = list(dict.fromkeys(NAME.findall(text(body))))
     twins = [{name: renamed(name, r) for name in names} for r in renamings(entry.name, target)]
     spellings = {name for twin in twins for name in twin.values()}.union(names)
@@ -137,9 +123,7 @@ def _precedent(
         return tuple(dict.fromkeys(changed))
 
     cited = tuple(dict.fromkeys(filter(None, map(constant, variants(names)))))
-    return Precedent(
-        variants(scripts), variants(inductions), variants(splits), variants(steps), cited
-    )
+    return Precedent(variants(scripts), cited)
 
 
 def _respelt(text: str, spellings: Mapping[str, str]) -> str:
@@ -159,13 +143,3 @@ def _script(body: Syntax, text: Callable[[Syntax], str]) -> str:
     if has_kind(term, "byTactic"):
         return text(term.parts[-1])
     return "exact " + textwrap.indent(text(term), "  ").lstrip()
-
-
-def _steps(body: Syntax) -> Iterator[Syntax]:
-    """The tactics that stand on their own or beside a `<;>`, and have no blocks inside."""
-    for node in body.walk():
-        is_sequence = has_kind(node, "tacticSeq1Indented")
-        parts = node.parts[0].parts if is_sequence else node.parts
-        if is_sequence or has_kind(node, "«tactic_<;>_»"):
-            simple = (p for p in parts if not any(has_kind(n, "tacticSeq") for n in p.walk()))
-            yield from (part for part in simple if part.kind)

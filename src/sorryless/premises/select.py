@@ -1,6 +1,6 @@
 """Choosing, for the goals of one declaration, the theorems that its proof may use."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from heapq import nlargest
@@ -91,8 +91,11 @@ class PremiseSelector:
 
     def usable(self, goal: Goal, names: Sequence[str]) -> list[Constant]:
         """Those of the constants that are theorems which the proof may use."""
+        return self.permitted(self.lean.describe(goal, names))
+
+    def permitted(self, constants: Iterable[Constant]) -> list[Constant]:
         found = []
-        for premise in self.lean.describe(goal, names):
+        for premise in constants:
             waits_on = tuple(name for name in premise.waits_on if name not in self.allowed.settled)
             is_allowed = not forbidden_axioms(premise.axioms, self.allowed.allowed_axioms)
             if premise.kind == "theorem" and is_allowed and self._may_rest_on(waits_on):

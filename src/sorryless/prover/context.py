@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Protocol
 
 from sorryless.evaluate.tester import Tester
@@ -9,8 +10,9 @@ from sorryless.judge.disproof import Disproof
 from sorryless.lean.session import Session
 from sorryless.lean.wire import Goal, Hole
 from sorryless.premises.select import PremiseSelector
+from sorryless.premises.steps import KnownSteps
 from sorryless.prover.search.notebook import Notebook
-from sorryless.prover.trace import Trace
+from sorryless.prover.trace import Trace, Try
 from sorryless.results import Tested
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
@@ -34,6 +36,14 @@ class Budget(Protocol):
         """Lets a job that has found something finish it with all that its target has left."""
 
 
+class Breadth(StrEnum):
+    """Which rules a job's search has."""
+
+    GLANCE = "glance"  # Only the closing tactics that need no premise to be looked up.
+    OWN = "own"
+    WITH_LIBRARY = "with library"  # Its strategy takes turns with `library`.
+
+
 class Context(Protocol):
     """All that a strategy may use in one job on one declaration."""
 
@@ -41,6 +51,12 @@ class Context(Protocol):
     site: Site
     notebook: Notebook
     trace: Trace
+    tries: list[Try]
+    steps: KnownSteps | None
+    """None if the job is not to learn from the project's proofs."""
+    breadth: Breadth
+    borrowed: float
+    """The seconds that `library` has had in its turns."""
     effort: int
     """1, or more when earlier jobs have failed and this one should not repeat them."""
     hint: str | None

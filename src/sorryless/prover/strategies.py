@@ -2,30 +2,34 @@
 
 import graphlib
 from collections.abc import Iterator
+from contextlib import suppress
 
 from sorryless.lean.wire import Goal, Hole
-from sorryless.prover.context import Context, Offer, Sketch
+from sorryless.prover.context import Breadth, Context, Offer, Sketch
 from sorryless.prover.data_holes import with_witness
 from sorryless.prover.lemmas import SOURCES
 from sorryless.prover.lemmas.inventor import Inventor
-from sorryless.prover.rules import BY_LIBRARY, BY_STRUCTURE
+from sorryless.prover.rules import AT_A_GLANCE, BY_LIBRARY, BY_STRUCTURE
 from sorryless.prover.rules.loops import LIBRARY_LOOPS
 from sorryless.prover.rules.rule import AMPLE
-from sorryless.prover.script.filling import Solved, credit, fill_holes, restarting, search_with
+from sorryless.prover.script.filling import Solved, credit, fill_holes, restarting
 from sorryless.prover.script.polish import Polisher
 from sorryless.prover.script.proof import Proof, words
 from sorryless.prover.search.helpers import Helpers
-from sorryless.prover.search.runner import TacticRunner
+from sorryless.prover.search.runner import OutOfTime, TacticRunner
 from sorryless.prover.search.search import Search
 from sorryless.prover.search.theory import Theory
+from sorryless.prover.search.turns import Contender, first_to_prove
 from sorryless.prover.trace import use_of
 from sorryless.source.layout import below_by, theorem_head
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import with_holes
 
-# For a goal about the project's own recursion, `library` leaves this much for inventing lemmas.
-_FOR_INVENTION = 0.35
-_FOR_INVARIANTS = 0.75  # For one about a loop of the library's kinds, such as `for`.
+# The share of the time that `library` has in its turns. For a goal about the project's own
+# recursion, it is as much as the project's proofs are like it, within these bounds.
+_LIBRARY_SHARE = 0.8
+_AMONG_RECURSIONS = 0.2, 0.6
+_AMONG_LOOPS = 0.1  # Those of the library's kinds, such as `for`.
 
 # `invention` leaves this much for polishing, and for the checks and verdicts on its lemmas.
 _FINISHING_SHARE = 0.05
@@ -40,26 +44,17 @@ def automation(context: Context) -> Iterator[Proposal]:
         yield from restarting(context, lambda runner: with_witness(context, runner, witness))
 
     def solve(runner: TacticRunner, goal: Goal) -> Solved | None:
-        search = Search(Theory(context, runner, goal, []), BY_STRUCTURE)
-        return search_with(search, search.run)
+        rules = AT_A_GLANCE if context.breadth is Breadth.GLANCE else BY_STRUCTURE
+        return _solved(Contender(Search(Theory(context, runner, goal, []), rules)))
 
     yield from restarting(context, lambda runner: fill_holes(context, runner, solve))
 
 
 def library(context: Context) -> Iterator[Proposal]:
-    """Search with more moves, from the theorems in scope and from the proofs above."""
+    """Search with more moves, from the theorems in scope and from the project's proofs."""
 
     def solve(runner: TacticRunner, goal: Goal) -> Solved | None:
-        theory, view = Theory(context, runner, goal, []), runner.view(goal)
-        own = theory.definitions(view) + theory.predicates(view)
-        has_loop = any(name in LIBRARY_LOOPS for c in own for name in c.calls)
-        if has_loop or any(c.is_recursive for c in own):
-            if not theory.precedents:
-                return None
-            share = _FOR_INVARIANTS if has_loop else _FOR_INVENTION
-            runner.reserve = share * context.budget.seconds
-        search = Search(theory, BY_LIBRARY)
-        return search_with(search, search.run)
+        return _solved(Contender(Search(Theory(context, runner, goal, []), BY_LIBRARY)))
 
     yield from restarting(context, lambda runner: fill_holes(context, runner, solve))
 
@@ -67,6 +62,42 @@ def library(context: Context) -> Iterator[Proposal]:
 def invention(context: Context) -> Iterator[Offer]:
     """Search that conjectures lemmas. It offers a split with only those that its proof uses."""
     yield from restarting(context, lambda runner: _invent(context, runner))
+
+
+def _solved(own: Contender) -> Solved | None:
+    """Runs a search, in turns with `library` if the job has that too. Raises `OutOfTime`."""
+    theory, contenders = own.search.theory, [own]
+    context = theory.context
+    if context.breadth is Breadth.WITH_LIBRARY:
+        plain = theory.without_lemmas()
+        if share := _library_share(plain):
+            own.share = 1 - share
+            contenders.insert(0, Contender(Search(plain, BY_LIBRARY), share))
+    try:
+        winner = first_to_prove(contenders)
+    finally:
+        context.borrowed += sum(other.spent for other in contenders if other is not own)
+        if goal := own.search.stuck_goal():
+            context.stuck_on = goal.text
+    if winner is None or winner.root.proof is None:
+        return None
+    if winner.rules is BY_LIBRARY:
+        context.tries += winner.root.tries()
+    return winner.root.proof, winner.theory
+
+
+def _library_share(theory: Theory) -> float:
+    view = theory.view(theory.goal)
+    own = theory.definitions(view) + theory.predicates(view)
+    has_loop = any(name in LIBRARY_LOOPS for constant in own for name in constant.calls)
+    if not (has_loop or any(constant.is_recursive for constant in own)):
+        return _LIBRARY_SHARE
+    learned = theory.learned(theory.goal)
+    likeness = max([0, *learned.steps.values(), *learned.endings.values()])
+    least, most = _AMONG_RECURSIONS
+    if likeness < least and not theory.precedents:
+        return 0
+    return _AMONG_LOOPS if has_loop else min(max(least, likeness), most)
 
 
 def _as_fill(hint: str, hole: Hole) -> str:
@@ -81,9 +112,16 @@ def _invent(context: Context, runner: TacticRunner) -> list[Offer]:
     theory = Theory(context, runner, scope, [], helpers := Helpers(context, scope))
     inventor = Inventor(theory, BY_STRUCTURE, SOURCES)
     runner.reserve = min(_FINISHING_SHARE * context.budget.seconds, _FINISHING_SECONDS)
-    proposals = fill_holes(
-        context, runner, lambda _, goal: search_with(inventor.begin(goal), inventor.finish)
-    )
+
+    def solve(_: TacticRunner, goal: Goal) -> Solved | None:
+        own = Contender(inventor.begin(goal))
+        own.work = lambda: inventor.work(own.share * context.budget.seconds)
+        with suppress(OutOfTime):
+            if solved := _solved(own):
+                return solved
+        return (proof, own.search.theory) if (proof := inventor.with_open_lemmas()) else None
+
+    proposals = fill_holes(context, runner, solve)
 
     def lemmas_in(script: str) -> list[str]:
         named = words(script)

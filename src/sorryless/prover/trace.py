@@ -20,6 +20,18 @@ Trace = dict[str, RuleUse]
 """By the name of the rule or lemma source."""
 
 
+@dataclass(frozen=True)
+class Try:
+    """A move that was run at a goal of a found proof. `sorryless bench fit` learns from these."""
+
+    rule: str
+    features: dict[str, float]
+    seconds: float
+    seconds_below: float | None
+    """If it left goals, what was spent on those."""
+    is_in_proof: bool
+
+
 def use_of(trace: Trace, name: str) -> RuleUse:
     return trace.setdefault(name, RuleUse())
 

@@ -2,15 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from sorryless.edits.pending import PendingEdits, Target
-from sorryless.execute.approaches import HINTED, HUNT, STRATEGIES, Approach, Stage, Way
+from sorryless.execute.approaches import BORROW, HINTED, HUNT, STRATEGIES, Approach, Stage, Way
 from sorryless.execute.job import Job
 from sorryless.execute.run import Executor
 from sorryless.premises.select import AllowedPremises
+from sorryless.premises.step_files import StepSources
 from sorryless.project.snapshot import Snapshot
+from sorryless.prover.context import Breadth
 from sorryless.prover.search.notebook import Notebook
 from sorryless.schedule.queue import Waiting, priority
 from sorryless.schedule.reconcile import Reconciler
@@ -25,6 +27,7 @@ from sorryless.store.store import Store
 # Ranking every node for every job would take time in the square of their number. So the best
 # few targets are kept in view, and all are ranked again only when those have had their turn.
 _SHORTLIST = 64
+_MOST_PROVED = 40  # They are sent with every job.
 
 _Rank = tuple[float, ...]
 _CLASS = 7  # The places in a rank that do not depend on where the workers are.
@@ -50,6 +53,11 @@ class Choice:
     @property
     def needs_worker(self) -> bool:
         return bool(self.given or self.route.approach)
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether another job may be at work on the same node."""
+        return self.situation.has_spare_core or bool(self.situation.running)
 
     @property
     def uses_model(self) -> bool:
@@ -89,6 +97,20 @@ class Dispatcher:
         """For each node, the strategies that keep ending in a fault on it, with that fault."""
 
     def next_choice(self, running: Collection[Choice], executor: Executor) -> Choice | None:
+        """A job that nothing else waits behind may leave part of its work to a second core."""
+        choice = self._best(running, executor)
+        approach = choice.route.approach if choice else None
+        if not (choice and approach and approach.stage is Stage.DEEP and approach.has_library):
+            return choice
+        started = [*running, choice]
+        if sum(not c.uses_model for c in started) >= executor.slots:
+            return choice
+        if self._ranked(self._reconciler.targets, started, executor):
+            return choice
+        situation = replace(choice.situation, has_spare_core=True)
+        return replace(choice, situation=situation, route=route(situation))
+
+    def _best(self, running: Collection[Choice], executor: Executor) -> Choice | None:
         """Jobs that wait on a model have places of their own, so they keep no worker idle."""
         with_model = sum(choice.uses_model for choice in running)
         has_room = {
@@ -167,10 +189,26 @@ class Dispatcher:
             seconds=choice.route.seconds if approach else max(0, choice.situation.remaining),
             most_seconds=choice.situation.remaining,
             effort=approach.effort if approach else 1,
+            breadth=approach.breadth if approach else Breadth.OWN,
+            steps=self._proved_steps(target) if approach and approach.has_library else None,
             hint=choice.node.answer,
             lemmas=statements_above(graph, choice.node),
             ancestors=frozenset(ancestors),
         )
+
+    def _proved_steps(self, target: Target) -> StepSources | None:
+        """Those of the run's own proofs that precede the target."""
+        if not self._pending.workspace.settings.learn:
+            return None
+        document, command = target.file.snapshot.document, target.declaration.command
+        found = [
+            steps
+            for snapshot, notebook in self._notebooks.values()
+            for steps in notebook.steps.values()
+            if snapshot.document.path in document.beneath
+            or (snapshot.document is document and steps.command < command)
+        ]
+        return StepSources(proved=tuple(found[-_MOST_PROVED:]))
 
     def spent(self, owner: str) -> float:
         """Lemmas draw on their target's seconds, so splitting never resets a budget."""
@@ -195,10 +233,15 @@ class Dispatcher:
         if not self.is_searchable(owner) or graph.nodes[owner].state is State.PROVED:
             return
         target, family = self._reconciler.targets[owner], graph.family(owner)
-        own = {
-            choice.node.id: choice.route.seconds for choice in running if choice.target is target
-        }
-        left = self._reconciler.budget - self.spent(owner) - sum(own.values())
+        started = [choice for choice in running if choice.target is target]
+        own = {choice.node.id for choice in started}
+        left = self._reconciler.budget - self.spent(owner) - sum(c.route.seconds for c in started)
+        for choice in started:
+            if (
+                choice.label == BORROW.name
+                and sum(c.node.id == choice.node.id for c in started) == 1
+            ):
+                yield from self._beside(graph.nodes.get(choice.node.id), choice, left)
         idle = [node for node in family if node.id not in own and node.id not in self.ended]
         blocked = {node.id for node in family if views.is_blocked(graph, node)}
         sharers = sum(n.state is State.STATED and n.id not in blocked for n in idle if n.owner)
@@ -221,6 +264,20 @@ class Dispatcher:
                 continue
             elif self._is_routable(graph, node):
                 yield Choice(node, target, situation, route(situation))
+
+    def _beside(self, node: Node | None, borrowing: Choice, left: float) -> Iterator[Choice]:
+        """The job that `borrow` would have taken turns with."""
+        if node and node.state is State.STATED and borrowing.situation.has_spare_core:
+            remaining = min(left, borrowing.situation.remaining - borrowing.route.seconds)
+            before = self._situation(self._store.graph, node, remaining)
+            situation = replace(before, running=(BORROW.name,))
+            chosen = route(situation)
+            if (
+                chosen.approach
+                and node.attempts == borrowing.node.attempts
+                and not chosen.approach.uses_model
+            ):
+                yield Choice(node, borrowing.target, situation, chosen)
 
     def _is_routable(self, graph: Graph, node: Node) -> bool:
         if node.state is not State.CONDITIONAL:

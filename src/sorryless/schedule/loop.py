@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from sorryless.deadline import Deadline, Stopped
@@ -12,9 +13,11 @@ from sorryless.edits.guard import Guard
 from sorryless.edits.pending import PendingEdits
 from sorryless.execute.approaches import Approach, Stage
 from sorryless.execute.certificate import save_certificate
-from sorryless.execute.job import JobResult
+from sorryless.execute.job import Job, JobResult
 from sorryless.execute.run import MOST_FAULTS, Executor, LocalExecutor
 from sorryless.lean.connection import WorkerFault
+from sorryless.lean.document import Document
+from sorryless.project.learning import ImportedSteps
 from sorryless.prover.model.workbench import Briefing
 from sorryless.results import Problem, Progress
 from sorryless.schedule.briefing import briefing_for
@@ -35,6 +38,7 @@ _MOST_WAITING_THREADS = 4096  # One is started only when a job needs it.
 # waits, and proofs go in together. They are in the store meanwhile.
 _QUICK_WRITING_SECONDS = 0.02
 _REST_AFTER_WRITING = 20
+_LEARNING_SHARE = 0.05  # Of what `--time` leaves, for each turn at the index of steps.
 _NO_DEEP_SEARCH = (Stage.CHEAP, Stage.MODEL)
 
 _Outcome = tuple[JobResult, str | None]
@@ -62,7 +66,8 @@ class Scheduler:
         self._store = store
         self._reconciler = reconciler
         self._dispatcher = Dispatcher(pending, store, reconciler, approaches)
-        self._recorder = Recorder(store, reconciler)
+        self._recorder = Recorder(store, reconciler, logs_tries=self._workspace.settings.log_tries)
+        self._imported: dict[Document, ImportedSteps] = {}
         self._running: dict[Future[_Outcome], Started] = {}
         self._exhausted: list[str] = []
         self._has_news = False
@@ -147,13 +152,31 @@ class Scheduler:
         workspace, job, snapshot = self._workspace, started.job, started.snapshot
         if self._models and briefing:
             return self._models.run(started, briefing), None
-        result = self._executor.run(snapshot.document, job, started.deadline)
+        result = self._executor.run(snapshot.document, self._taught(started), started.deadline)
         if not (result.disproof and self._certificates) or job.lemmas:
             return result, None
         saved = save_certificate(
             workspace, self._certificates, snapshot, job.site.target, result.disproof
         )
         return result, workspace.name(saved)
+
+    def _taught(self, started: Started) -> Job:
+        """The job with its imports' steps. Only the deep ones wait for more of those to be read."""
+        job, document, approach = (
+            started.job,
+            started.snapshot.document,
+            started.choice.route.approach,
+        )
+        if job.steps is None or approach is None:
+            return job
+        if document not in self._imported:
+            opened = {path: file.snapshot.document for path, file in [*self._pending.files.items()]}
+            self._imported[document] = ImportedSteps(self._workspace, document, opened)
+        imported = self._imported[document]
+        if approach.stage is not Stage.CHEAP:
+            seconds = min(job.seconds, _LEARNING_SHARE * self._workspace.deadline.remaining)
+            imported.read_more(seconds, started.deadline)
+        return replace(job, steps=replace(job.steps, modules=imported.keys()))
 
     def _finish(self, future: Future[_Outcome]) -> None:
         started = self._running.pop(future)
@@ -179,6 +202,9 @@ class Scheduler:
             if not (result.proof or result.disproof):
                 self._faulted(started, result.bug, MOST_FAULTS)
                 return
+        if choice.is_shared and not self._is_wanted(choice):
+            ledger.move(started.id, JobState.STOPPED)
+            return
         # After an edit only a proof is still of use, since it is judged again when written.
         is_current = started.snapshot is choice.target.file.snapshot
         if is_current and result.clashes_with(self._dispatcher.notebook(choice.target)):
@@ -195,8 +221,17 @@ class Scheduler:
             self._report(f"Disproved {choice.node.name}", is_news=True)
         if result.doubt:
             self._report(f"A question about {choice.node.name}: {result.doubt}", is_news=True)
+        if result.is_settled:
+            for other in self._running.values():
+                if other.choice.node.id == choice.node.id:
+                    other.deadline.interrupt()
         self.is_capped |= result.cap is not None
         self._has_news = True
+
+    def _is_wanted(self, choice: Choice) -> bool:
+        """False once a job beside this one has settled its node."""
+        node = self._store.graph.nodes.get(choice.node.id)
+        return node is None or node.state is choice.node.state
 
     def _stop_needless_models(self) -> None:
         """A rival may have won, or a lemma beside theirs have failed."""

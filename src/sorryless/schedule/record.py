@@ -32,7 +32,8 @@ class Started:
 class Recorder:
     """Writes decisions and results to the graph. Each method runs inside one `Store.change`."""
 
-    def __init__(self, store: Store, reconciler: Reconciler) -> None:
+    def __init__(self, store: Store, reconciler: Reconciler, *, logs_tries: bool) -> None:
+        self._logs_tries = logs_tries
         self._store = store
         self._reconciler = reconciler
 
@@ -84,6 +85,8 @@ class Recorder:
         if result.trace:
             text = f"{len(result.trace)} rules were tried"
             self._store.log("rules", node.id, text, rules=result.trace, ending=result.ending)
+        if result.tries and self._logs_tries:
+            self._store.log("tries", node.id, f"{len(result.tries)} moves", tries=result.tries)
         graph.note(node.id, notes=tuple(dict.fromkeys((*node.notes, *result.notes))))
         if result.tested:
             graph.note(node.id, tested=result.tested.or_else(node.tested))
@@ -117,6 +120,7 @@ class Recorder:
             len(result.verdicts),
             result.error,
             result.stuck_on,
+            borrowed=result.borrowed,
         )
         self._store.log(
             "attempt", node.id, f"{approach}: {attempt.ending}", job=job, attempt=attempt

@@ -1,8 +1,9 @@
 """Where a node goes next. Pure functions over plain data: the journal can replay them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sorryless.execute.approaches import (
+    BORROW,
     CHEAP_MOST_SECONDS,
     HINTED,
     MODEL,
@@ -12,11 +13,13 @@ from sorryless.execute.approaches import (
     Stage,
     Way,
 )
+from sorryless.prover.context import Breadth
 from sorryless.store.nodes import Attempt, State
 
 MOST_ROUTES = 16
 EXHAUSTED_IN_A_ROW = 3
 _WORTHWHILE_SECONDS = 0.05
+_WORTH_A_CORE, _MOST_BORROWED = 0.15, 0.75
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,10 @@ class Situation:
     suspicion: str | None = None
     has_answer: bool = False
     most_seconds: float | None = None
+    running: tuple[str, ...] = ()
+    """The approaches that are at work on it."""
+    has_spare_core: bool = False
+    """After its next job has started, a core will be free that no other node wants."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +87,8 @@ def route(situation: Situation) -> Route:
         for attempt in situation.attempts
         if attempt.ending != "proved" and not attempt.is_restated
     }
-    untried = [a for a in situation.approaches if a.name not in tried]
+    tried.update(situation.running)
+    untried = _in_turns(situation, [a for a in situation.approaches if a.name not in tried])
     if any(attempt.ending == "untestable" for attempt in situation.attempts):
         untried = [approach for approach in untried if approach.way is not Way.NEGATE]
     refusals = [attempt.error for attempt in situation.attempts if attempt.ending == "refused"]
@@ -93,9 +101,13 @@ def route(situation: Situation) -> Route:
     if situation.suspicion and not situation.has_answer:
         negations = [approach for approach in untried if approach.way is Way.NEGATE]
         if negations and can_go_on:
-            return _job(situation, negations[:1], "tests suggest that it is false")
-        if (cheap := [a for a in untried if a.stage is Stage.CHEAP]) and can_go_on:
-            return _job(situation, cheap, "its negation has no proof, so the tests may be wrong")
+            later = [a for a in untried if a.stage is Stage.DEEP and a.way is not Way.NEGATE]
+            half = replace(situation, remaining=situation.remaining / 2)
+            return _job(half if later else situation, negations[:1], "tests suggest that it is false")
+        # Tests only sample quantifiers and functions, so a user's statement keeps its free search.
+        last = Stage.CHEAP if situation.is_helper else Stage.DEEP
+        if (free := [a for a in untried if a.stage <= last]) and can_go_on:
+            return _job(situation, free, "its negation has no proof, so the tests may be wrong")
         if situation.is_helper:
             return _restated(situation, situation.suspicion) or Route(Way.PARK, situation.suspicion)
         return Route(Way.ASK, situation.suspicion)
@@ -115,6 +127,24 @@ def route(situation: Situation) -> Route:
     if not can_go_on or any(attempt.ending == "exhausted" for attempt in situation.attempts):
         return Route(Way.PARK, "its budget is spent", is_out_of_budget=True)
     return Route(Way.PARK, "every strategy has been tried")
+
+
+def _in_turns(situation: Situation, untried: list[Approach]) -> list[Approach]:
+    """`borrow` takes turns within another deep job, unless a core is free for it.
+
+    Then it gets the part of the time that it had in its turns so far.
+    """
+    deep = [a for a in situation.approaches if a.stage is Stage.DEEP]
+    hosts = [a for a in deep if a.breadth is Breadth.WITH_LIBRARY]
+    if not hosts:
+        return untried
+    if BORROW not in untried:
+        return [replace(a, breadth=Breadth.OWN) if a in hosts else a for a in untried]
+    shares = [a.borrowed / a.seconds for a in situation.attempts if a.borrowed and a.seconds]
+    if situation.has_spare_core and hosts[0] in untried and shares[-1:] > [_WORTH_A_CORE]:
+        own = replace(BORROW, share=min(shares[-1], _MOST_BORROWED))
+        return [own if approach == BORROW else approach for approach in untried]
+    return [approach for approach in untried if approach != BORROW]
 
 
 def upgrades(situation: Situation, chosen: Route) -> tuple[Approach, ...]:
@@ -144,7 +174,7 @@ def _choice(situation: Situation, untried: list[Approach]) -> Route:
     last_way = ways.get(situation.attempts[-1].approach) if situation.attempts else None
     # What is paid for keeps its order, and comes after all that is free.
     others = [a for a in untried if a.way is not last_way and not a.uses_model]
-    if signals.is_stalled and others:
+    if signals.is_stalled and others and not untried[0].has_library:
         ordered = [others[0], *(approach for approach in untried if approach is not others[0])]
         return _job(situation, ordered, "it has stalled, so the strategy changes")
     if signals.is_pressed:

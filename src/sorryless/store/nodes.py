@@ -47,6 +47,8 @@ class Attempt:
     stuck_on: str | None = None
     is_restated: bool = False
     """A lemma of its split turned out false, so its approach may run once more."""
+    borrowed: float = 0.0
+    """Of its seconds, those that `library` had in its turns."""
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,12 @@ from sorryless.commands.holes import HoleSearch
 from sorryless.commands.outcomes import in_file_order
 from sorryless.commands.repair.quick_fixes import Fix, Holings, Repairs
 from sorryless.commands.run import Run
+from sorryless.execute.approaches import STRATEGIES
 from sorryless.project.selection import Wanted
 from sorryless.results import Stop, TargetResult
 from sorryless.source.body import whole
 
-_FREE = ("automation", "invention", "refutation")
+_FREE = tuple(STRATEGIES)
 
 Found = dict[tuple[Path, str], tuple[TargetResult, Fix | None]]
 """What a search came to at each target, by file and key."""

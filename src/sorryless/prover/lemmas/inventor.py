@@ -15,7 +15,6 @@ from sorryless.prover.lemmas.vocabulary import Vocabulary
 from sorryless.prover.rules.rule import AMPLE, NORMAL, QUICK, RuleSet
 from sorryless.prover.script.polish import replayed
 from sorryless.prover.script.proof import Proof, Tactic, for_simp, words, written
-from sorryless.prover.search.runner import OutOfTime
 from sorryless.prover.search.search import Search
 from sorryless.prover.search.theory import Invented, Theory
 from sorryless.prover.search.tree import GoalNode
@@ -56,7 +55,7 @@ class Inventor:
             self._by_key[self._vocabulary.key(clause)] = ProofTask(is_over=True)
 
     def begin(self, goal: Goal) -> Search:
-        """Makes the goal the one that `finish` works on. Lemmas for earlier ones stay known."""
+        """Makes the goal the one that `work` is for. Lemmas for earlier ones stay known."""
         invented, helpers = self._theory.invented, self._theory.helpers
         search = Search(Theory(self._context, self._runner, goal, invented, helpers), self._rules)
         self._root.weight = 0.0
@@ -69,25 +68,25 @@ class Inventor:
             self._tasks.append(StudyTask([need], -_HEAD_START, steps=self._study(need, None)))
         return search
 
-    def finish(self) -> Proof | None:
-        """The goal's proof. If it has none in time, one that takes open conjectures for granted."""
+    def work(self, seconds: float) -> bool:
+        """Does one task of a search that has `seconds` in all. False if none is left."""
         budget, root = self._context.budget, self._root
-        with suppress(OutOfTime):
-            while root.proof is None and (task := next_task(root, self._tasks, budget.seconds)):
-                self._runner.remaining()
-                before = budget.spent
-                if isinstance(task, StudyTask):
-                    task.is_over = next(task.steps, True) is True
-                elif isinstance(task, ProofTask):
-                    self._work_on(task)
-                spent = budget.spent - before
-                task.spent += spent
-                root.owed -= spent * (task is root)
-                if isinstance(task, ProofTask) and task.source:
-                    use_of(self._context.trace, task.source).seconds += spent
-        return root.proof or self._with_open_lemmas()
+        if (task := next_task(root, self._tasks, seconds)) is None:
+            return False
+        self._runner.remaining()
+        before = budget.spent
+        if isinstance(task, StudyTask):
+            task.is_over = next(task.steps, True) is True
+        elif isinstance(task, ProofTask):
+            self._work_on(task)
+        spent = budget.spent - before
+        task.spent += spent
+        root.owed -= spent * (task is root)
+        if isinstance(task, ProofTask) and task.source:
+            use_of(self._context.trace, task.source).seconds += spent
+        return True
 
-    def _with_open_lemmas(self) -> Proof | None:
+    def with_open_lemmas(self) -> Proof | None:
         """The goal's proof, if conjectures that are still open are taken for granted."""
         needs = [
             (sum(map(size, terms_of(lemma.clause))), need)

@@ -7,8 +7,10 @@ from sorryless.prover.rules import (
     closing,
     costs,
     derivations,
+    glance,
     induction,
     instances,
+    learned,
     library,
     loops,
     mathlib,
@@ -33,10 +35,18 @@ _STRUCTURAL = (
 )
 _ANYWHERE = (*closing.RULES, *arithmetic.RULES, *target.INTRODUCTION)
 
+_PLAIN = [rule for rule in closing.RULES if rule.name in ("rfl", "omega", "decide")]
+
+AT_A_GLANCE = RuleSet((*_PLAIN, *glance.RULES, *target.INTRODUCTION), (), deepest=0, price=None)
+"""For the first few tenths of a second."""
+
 BY_STRUCTURE = RuleSet(_ANYWHERE, _STRUCTURAL, deepest=14, price=costs.by_structure)
 """For a goal about the project's own definitions."""
 
 BY_LIBRARY = RuleSet(
-    (*library.RULES, *mathlib.RULES, *_ANYWHERE), _STRUCTURAL, deepest=8, price=costs.by_library
+    (*learned.RULES, *library.RULES, *mathlib.RULES, *_ANYWHERE),
+    _STRUCTURAL,
+    deepest=8,
+    price=costs.by_library,
 )
 """For a goal that the theorems and the proofs in scope are likely to have the parts for."""

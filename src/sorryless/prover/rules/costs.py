@@ -90,6 +90,10 @@ def _lower(f: Features) -> float:
     return 0.0 if f["is_top"] else 0.15
 
 
+def _unlikeness(f: Features) -> float:
+    return 0.15 * max(0, 1 - f["similarity"]) + 0.004 * f["rank"]
+
+
 def _foreign(f: Features) -> float:
     """A library knows nothing of the project's definitions, so it helps most without them."""
     if not f["has_definitions"]:
@@ -269,9 +273,11 @@ TOLLS: dict[str, Formula] = {
 
 LIBRARY: dict[str, tuple[Formula, Formula]] = {
     "precedent_proof": (lambda f: 0.01 + 0.02 * f["rank"], 0.0),
-    "precedent_induction": (lambda f: 0.12 + 0.03 * f["rank"], 0.0),
-    "precedent_cases": (lambda f: 0.12 + 0.03 * f["rank"], 0.0),
-    "precedent_step": (lambda f: 0.15 + 0.04 * f["rank"], lambda f: 0.1 + 0.02 * f["rank"]),
+    "learned_ending": (lambda f: 0.01 + _unlikeness(f), 0.0),
+    "learned_induction": (lambda f: 0.06 + _unlikeness(f), 0.0),
+    "learned_cases": (lambda f: 0.06 + _unlikeness(f), 0.02),
+    "learned_step": (lambda f: 0.03 + _unlikeness(f), lambda f: 0.03 + _unlikeness(f) / 3),
+    "close_with_cited": (lambda f: _way(f, 0.15, 0.25) + _lower(f) / 2, 0.0),
     "patient_rfl": (0.0, 0.0),
     "infer_instance": (0.0, 0.0),
     "bare_simp_all": (0.03, 0.15),

@@ -18,7 +18,6 @@ from sorryless.prover.rules.rule import (
 )
 from sorryless.prover.script.proof import Form, Tactic, for_simp, written
 
-_MOST_STEPS = 12
 _FEW, _MANY = 8, 14
 
 RULES = RuleList()
@@ -29,22 +28,6 @@ def precedent_proof(goal: OpenGoal) -> Iterator[Move]:
     if goal.place.depth == 0:
         for rank, precedent in enumerate(goal.theory.precedents):
             yield from (Move(script, AMPLE, rank=rank) for script in precedent.scripts)
-
-
-@RULES.add(Phase.UNSAFE, Trait.INDUCTS)
-def precedent_induction(goal: OpenGoal) -> Iterator[Move]:
-    return _openings(goal, [precedent.inductions for precedent in goal.theory.precedents])
-
-
-@RULES.add(Phase.UNSAFE, Trait.MAKES_CASES)
-def precedent_cases(goal: OpenGoal) -> Iterator[Move]:
-    return _openings(goal, [precedent.splits for precedent in goal.theory.precedents])
-
-
-@RULES.add(Phase.UNSAFE)
-def precedent_step(goal: OpenGoal) -> Iterator[Move]:
-    for rank, precedent in enumerate(goal.theory.precedents):
-        yield from (Move(step, rank=rank) for step in precedent.steps[:_MOST_STEPS])
 
 
 RULES.add_tactic("patient_rfl", Phase.CLOSING, Move("rfl", QUICK))
@@ -158,12 +141,6 @@ def close_with_one_fit(goal: OpenGoal) -> Iterator[Move]:
 
 def _limit(goal: OpenGoal) -> int:
     return PATIENT // 2 if goal.is_top else AMPLE
-
-
-def _openings(goal: OpenGoal, ranked: list[tuple[str, ...]]) -> Iterator[Move]:
-    if goal.place.is_restatement:
-        for rank, texts in enumerate(ranked):
-            yield from (Move(Tactic(text, form=Form.BINDING_CASES), rank=rank) for text in texts)
 
 
 def _stated(goal: OpenGoal) -> list[Constant]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sorryless.lean.wire import Constant, Goal
 from sorryless.prover.script.proof import Tactic
+from sorryless.prover.search.adaptation import Adapted
 from sorryless.prover.search.aids import AIDS
 from sorryless.prover.search.helpers import HelpedStep
 from sorryless.prover.search.shape import INDEXING, Shape
@@ -86,6 +87,7 @@ class OpenGoal(Shape):
     def features(self) -> Features:
         return {
             **self.place._asdict(),
+            "derived": len(self.place.derived),
             "is_top": self.is_top,
             "has_fixed_start": self.has_fixed_start(),
             "is_indexed": self.is_indexed,
@@ -121,6 +123,10 @@ class OpenGoal(Shape):
     @cached_property
     def aids(self) -> tuple[str, ...]:
         return tuple(name for symbol, own in AIDS.items() if symbol in self.reach for name in own)
+
+    @cached_property
+    def learned(self) -> Adapted:
+        return self.theory.learned(self.saved)
 
     @cached_property
     def kits(self) -> list[list[Constant]]:
@@ -176,7 +182,8 @@ class RuleSet:
     structural: Sequence[Rule]
     """They wait until a goal's binders are introduced, and stop at the depth `deepest`."""
     deepest: int
-    price: Callable[[Rule, Features], tuple[float, float]]
+    price: Callable[[Rule, Features], tuple[float, float]] | None
+    """Without one, the rules go as they are listed, and no feature of a goal is worked out."""
 
     def rules_for(self, goal: OpenGoal) -> Iterator[Rule]:
         is_open = goal.place.depth < self.deepest and not goal.view.target.is_binder

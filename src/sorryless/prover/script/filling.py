@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from sorryless.lean.connection import WorkerFault
-from sorryless.lean.wire import Goal, Hole
+from sorryless.lean.wire import Goal, Hole, ProofStep, ProofSteps
 from sorryless.prover.context import Context
 from sorryless.prover.rules.rule import PATIENT
 from sorryless.prover.script.polish import Polisher
 from sorryless.prover.script.proof import Proof, Tactic
 from sorryless.prover.search.runner import GoalsLost, OutOfTime, TacticRunner
-from sorryless.prover.search.search import Search
 from sorryless.prover.search.theory import Theory
 from sorryless.prover.trace import use_of
 from sorryless.source.layout import case_by_case, layouts
@@ -41,15 +40,6 @@ def restarting(context: Context, attempt: Callable[[TacticRunner], list[T]]) -> 
         except OutOfTime:
             return []
     raise WorkerFault("Lean keeps exiting")
-
-
-def search_with(search: Search, run: Callable[[], Proof | None]) -> Solved | None:
-    """Runs a search, and records where it is stuck if it fails or runs out of time."""
-    try:
-        return (proof, search.theory) if (proof := run()) else None
-    finally:
-        if goal := search.stuck_goal():
-            search.theory.context.stuck_on = goal.text
 
 
 def fill_holes(
@@ -97,6 +87,7 @@ def _lay_out(context: Context, runner: TacticRunner, hole: Hole, found: list[Sol
         polisher = Polisher(runner, theory)
         proofs.append(polisher.polish(proof))
         scripts.append(polisher.script(proofs[-1]))
+        _remember(context, proofs[-1], scripts[-1])
     if len(proofs) == 1:
         goal, script = proofs[0].goal, scripts[0]
         stated = [f"show {goal.target}", *script] if hole.has_unknown else script
@@ -108,6 +99,22 @@ def _lay_out(context: Context, runner: TacticRunner, hole: Hole, found: list[Sol
         except OutOfTime:
             break
     return [case_by_case(context.site.source, hole, scripts)]
+
+
+def _remember(context: Context, proof: Proof, script: list[str]) -> None:
+    """The targets below may learn from it. A proof of one word has nothing to teach."""
+    if proof.children or " " in proof.line:
+        target = context.site.target
+        steps = (
+            ProofStep(
+                goal=context.lean.features(step.goal),
+                tactic=step.line,
+                ending="\n".join(script) if step is proof else None if step.children else step.line,
+            )
+            for step in proof.walk()
+        )
+        found = ProofSteps(name=target.label, command=target.command, steps=tuple(steps))
+        context.notebook.steps[target.command, target.label] = found
 
 
 def _common_scripts(proofs: list[Proof], scripts: list[list[str]]) -> Iterator[list[str]]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from sorryless.lean.wire import Outcome
+from sorryless.lean.wire import Outcome, ProofSteps
 from sorryless.prover.script.proof import Proof
 
 Outcomes = dict[tuple[str, str], tuple[int, Outcome]]
@@ -31,6 +31,8 @@ class Notebook:
         default_factory=lambda: defaultdict(dict)
     )
     """By declaration, since each has other theorems above it."""
+    steps: dict[tuple[int, str], ProofSteps] = field(default_factory=dict)
+    """By declaration, those of the proofs that have been found. A job's copy starts with none."""
 
     def name(self, key: str, candidates: Iterable[str], claim: Callable[[str], bool]) -> str:
         """One name for one lemma throughout the file, so that theorems can share it."""
@@ -64,4 +66,5 @@ class Notebook:
             self.refuted |= other.refuted
             self.fits_grind = other.fits_grind | self.fits_grind
             self.failures |= other.failures
+            self.steps = self.steps | other.steps
             return set(clashes.values())

@@ -15,6 +15,7 @@ from sorryless.prover.rules.loops import OPENING
 from sorryless.prover.rules.rule import (
     NORMAL,
     PATIENT,
+    Features,
     OpenGoal,
     Phase,
     Place,
@@ -23,7 +24,7 @@ from sorryless.prover.rules.rule import (
     Trait,
 )
 from sorryless.prover.rules.target import INTRODUCTION
-from sorryless.prover.script.proof import Proof, Tactic, lasting_forms
+from sorryless.prover.script.proof import Tactic, lasting_forms
 from sorryless.prover.search.helpers import Helper
 from sorryless.prover.search.runner import FAILED
 from sorryless.prover.search.theory import Invented, Theory
@@ -39,7 +40,7 @@ class Search:
     def __init__(self, theory: Theory, rules: RuleSet) -> None:
         self.root = GoalNode(theory.goal)
         self.theory = theory
-        self._rules = rules
+        self.rules = rules
         self._runner = theory.runner
         self._stuck: list[GoalNode] = []
 
@@ -47,14 +48,12 @@ class Search:
     def is_over(self) -> bool:
         return self.root.proof is not None or self.root.cost == math.inf
 
-    def run(self) -> Proof | None:
-        """A proof, or None when every move has failed. Raises `OutOfTime`."""
-        while not self.is_over:
-            self.step()
-        return self.root.proof
-
     def step(self) -> None:
-        self._advance(self.root)
+        before = self._runner.budget.spent
+        path = self._advance(self.root)
+        seconds = self._runner.budget.spent - before
+        for step in path:
+            step.seconds_below += seconds
 
     def newly_stuck(self) -> list[GoalNode]:
         """The goals since the last call that no normalising or safe move can change."""
@@ -85,7 +84,9 @@ class Search:
                 return node.normal_forms[0].unproved[0].goal if node.normal_forms else node.goal
         return None if self.root.proof else self.root.goal
 
-    def _advance(self, node: GoalNode) -> None:
+    def _advance(self, node: GoalNode) -> list[SearchStep]:
+        """Returns the steps that lead down to where it has worked."""
+        path = []
         if node.is_untested:
             self._runner.remaining()
             node.is_untested = False
@@ -103,23 +104,32 @@ class Search:
                     node.is_stuck = True
                     self._stuck.append(node)
             elif best:
-                self._advance(min(best.unproved, key=lambda child: child.cost))
+                path = [best, *self._advance(min(best.unproved, key=lambda child: child.cost))]
         node.settle()
+        return path
 
     def _offered(self, node: GoalNode) -> Iterator[PricedMove]:
         goal = OpenGoal(node.goal, node.theory or self.theory, node.place)
-        for rule in self._rules.rules_for(goal):
+        for rule in self.rules.rules_for(goal):
             if Trait.IS_SLOW in rule.traits:
-                price = self._rules.price(rule, {**goal.features, "is_unasked": True})
-                yield PricedMove(rule, Tactic(""), 0, *price, unasked=goal)
+                cost, toll, _ = self._price(rule, goal, {"is_unasked": True})
+                yield PricedMove(rule, Tactic(""), 0, cost, toll, unasked=goal)
             else:
                 yield from self._priced(rule, goal)
 
     def _priced(self, rule: Rule, goal: OpenGoal) -> Iterator[PricedMove]:
         for move in rule.moves(goal):
-            features = {**goal.features, "has_lemmas": bool(move.tactic.lemmas), **move.features}
-            price = self._rules.price(rule, features)
-            yield PricedMove(rule, move.tactic, move.heartbeats, *price, helper=move.helper)
+            own = {"has_lemmas": bool(move.tactic.lemmas), **move.features}
+            cost, toll, features = self._price(rule, goal, own)
+            yield PricedMove(
+                rule, move.tactic, move.heartbeats, cost, toll, None, move.helper, features
+            )
+
+    def _price(self, rule: Rule, goal: OpenGoal, own: Features) -> tuple[float, float, Features]:
+        if self.rules.price is None:
+            return 0.0, 0.0, own
+        features = {**goal.features, **own}
+        return *self.rules.price(rule, features), features
 
     def _is_stuck(self, node: GoalNode) -> bool:
         """The root is worth a study even if it can be simplified, since that hides its form."""
@@ -132,6 +142,7 @@ class Search:
 
     def _try(self, node: GoalNode, move: PricedMove) -> None:
         use = use_of(self.theory.context.trace, move.rule.name)
+        before = use.seconds
         with timed(use, lambda: self._runner.budget.spent):
             self._runner.remaining()
             if move.unasked:
@@ -141,7 +152,8 @@ class Search:
             node.tried_phases.add(move.rule.phase)
             use.tries += 1
             move, outcome = self._run(node, move)
-        if outcome.failure == "exhausted" and move.heartbeats < PATIENT:
+        node.runs.append((move, use.seconds - before))
+        if outcome.failure == "exhausted" and move.heartbeats < PATIENT and self.rules.price:
             again = replace(move, cost=move.cost + costs.RETRIED, heartbeats=4 * move.heartbeats)
             _add_moves(node, [again])
         if _is_new_step(node, move, outcome):

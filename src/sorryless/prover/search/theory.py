@@ -10,6 +10,7 @@ from sorryless.lean.wire import Constant, Goal, GoalView, Use
 from sorryless.premises.precedents import Precedent, precedents
 from sorryless.prover.context import Context
 from sorryless.prover.script.proof import Form, Tactic, written
+from sorryless.prover.search.adaptation import Adapted, adapted
 from sorryless.prover.search.helpers import Helpers
 from sorryless.prover.search.runner import TacticRunner
 
@@ -17,6 +18,7 @@ _UNFOLDING_DEPTH = 4
 _MOST_DEFINITIONS = 14
 _PROJECT_PREMISES = 12
 _LIBRARY_PREMISES = 12
+_NEIGHBOURS = 30
 _CONNECTIVES = {"Eq", "Not", "And", "Or", "Iff", "Exists"}
 
 # Tactics that only some imports provide, each with the symbols that make it worth a try.
@@ -81,7 +83,6 @@ class Theory:
         """`invented` may grow while the search goes on. Without `helpers` no move states one."""
         self.helpers = helpers
         self.context = context
-        self.tactics = context.lean.known(goal, list(OPTIONAL_TACTICS))
         self.runner = runner
         self.view = runner.view
         self.goal = goal
@@ -91,6 +92,7 @@ class Theory:
         self._retrieved: dict[frozenset[tuple[str, float]], Sequence[Constant]] = {}
         self._seen: dict[str, Constant] = {}
         self._fits: dict[str, list[Fit]] = {}
+        self._learned: dict[str, Adapted] = {}
         self._consequences: dict[str, list[str]] = {}
         self._current: tuple[int, Sequence[Constant]] | None = None
 
@@ -98,6 +100,12 @@ class Theory:
         """The theory of another goal in the same scope, with what is known of its constants."""
         other = copy.copy(self)
         other.goal, other._current = goal, None
+        return other
+
+    def without_lemmas(self) -> "Theory":
+        """The theory of the same goal for a search that neither states lemmas nor is given any."""
+        other = self.about(self.goal)
+        other.invented, other.helpers = [], None
         return other
 
     @property
@@ -120,6 +128,10 @@ class Theory:
         return [*self._seen.values(), *(lemma.constant for lemma in self.invented)]
 
     @cached_property
+    def tactics(self) -> list[str]:
+        return self.context.lean.known(self.goal, list(OPTIONAL_TACTICS))
+
+    @cached_property
     def may_use_sat(self) -> bool:
         """Whether `bv_decide` is imported, and its axiom is allowed."""
         axiom = f"{self.context.site.target.name}._native.bv_decide.ax_1"
@@ -130,10 +142,27 @@ class Theory:
     def precedents(self) -> list[Precedent]:
         return precedents(self.context.premises, self.goal, self.view(self.goal))
 
+    def learned(self, goal: Goal) -> Adapted:
+        """What the project's proofs did at the goals that are most like this one."""
+        if goal.key not in self._learned:
+            known, features = self.context.steps, self.context.lean.features(goal)
+            neighbours = known.nearest(features, _NEIGHBOURS) if known else []
+            target = self.context.site.target.label
+            self._learned[goal.key] = adapted(neighbours, features, target, self._nameable)
+        return self._learned[goal.key]
+
+    def _nameable(self, names: Iterable[str]) -> list[Constant]:
+        found = self.constants(names)
+        theorems = self.context.premises.permitted(c for c in found if c.kind == "theorem")
+        self._seen.update((theorem.name, theorem) for theorem in theorems)
+        return theorems + [constant for constant in found if constant.kind != "theorem"]
+
     def fits(self, goal: Goal) -> list[Fit]:
         """The theorems that can be applied to this very goal, or rewrite it."""
         if goal.key not in self._fits:
-            ways = self.context.premises.fitting(goal, self.view(goal).symbols, self._cited())
+            near = (c.name for c in self.learned(goal).cited if c.kind == "theorem")
+            cited = [*near, *self._cited()]
+            ways = self.context.premises.fitting(goal, self.view(goal).symbols, cited)
             self._fits[goal.key] = [Fit(found, ways[found.name]) for found in self._usable(ways)]
         return self._fits[goal.key]
 

@@ -1,15 +1,16 @@
 """The AND/OR tree of a search: goals, the moves that wait at each, and the steps that worked."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from sorryless.lean.wire import Goal, Outcome
 from sorryless.prover.rules import costs
-from sorryless.prover.rules.rule import OpenGoal, Phase, Place, Rule, Trait
+from sorryless.prover.rules.rule import Features, OpenGoal, Phase, Place, Rule, Trait
 from sorryless.prover.script.proof import Proof, Tactic
 from sorryless.prover.search.helpers import Helper
 from sorryless.prover.search.theory import Theory
+from sorryless.prover.trace import Try
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class PricedMove:
     unasked: OpenGoal | None = None
     """If it only keeps the turn of a slow rule, the goal that the rule is yet to be shown."""
     helper: Helper | None = None
+    features: Features = field(default_factory=dict, compare=False)
 
 
 @dataclass(eq=False)
@@ -34,6 +36,7 @@ class SearchStep:
     outcome: Outcome
     children: list["GoalNode"]
     """Those of the outcome, and then the move's helper if it has one."""
+    seconds_below: float = 0.0
 
     @property
     def cost(self) -> float:
@@ -68,6 +71,8 @@ class GoalNode:
     """Dearest first. None until the goal is visited, and again when there is a new lemma for it."""
     tried: set[tuple[str, int]] = field(default_factory=set)
     tried_phases: set[Phase] = field(default_factory=set)
+    runs: list[tuple[PricedMove, float]] = field(default_factory=list)
+    """The moves that have been tried, with their seconds."""
     steps: list[SearchStep] = field(default_factory=list)
     proof: Proof | None = None
 
@@ -89,6 +94,16 @@ class GoalNode:
     @property
     def normal_forms(self) -> list[SearchStep]:
         return [step for step in self.steps if step.move.rule.phase is Phase.NORMALISE]
+
+    def tries(self) -> Iterator[Try]:
+        """Those at this goal, and at each goal of its proof."""
+        right = next((step for step in self.steps if not step.unproved), None)
+        below = {id(step.move): step.seconds_below for step in self.steps if step.children}
+        for move, seconds in self.runs if right else []:
+            is_right = right is not None and move is right.move
+            yield Try(move.rule.name, {**move.features}, round(seconds, 4), below.get(id(move)), is_right)
+        for child in right.children if right else []:
+            yield from child.tries()
 
     def queue(self, moves: Iterable[PricedMove]) -> None:
         """Makes these the untried moves. Of two that cost the same, the earlier goes first."""

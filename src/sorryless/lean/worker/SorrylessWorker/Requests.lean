@@ -160,6 +160,15 @@ def suggest : Handler Json := do
   let result ← goal.run (← token) (goal.suggestions tactic) (← field Nat "heartbeats")
   return toJson (result.toOption.getD #[])
 
+def proofSteps : Handler Json := do
+  let found := (← document).steps.zipIdx.filter (!·.1.proofs.steps.isEmpty)
+  return toJson (found.map fun (step, command) => (toJson step.proofs).setObjVal! "command" command)
+
+def features : Handler Json := do
+  let { context, id, .. } ← goal
+  let { lctx, type, .. } := context.mctx.getDecl id
+  return toJson (featuresOf context.env context.mctx lctx type)
+
 unsafe def handle : Handler Json := do
   match ← field String "op" with
   | "header" => header
@@ -203,6 +212,8 @@ unsafe def handle : Handler Json := do
   | "known" =>
     let goal ← goal
     return toJson ((← field (Array String) "tactics").filter (goal.parse Parser.Tactic.tacticSeq · |>.isOk))
+  | "features" => features
+  | "proof_steps" => proofSteps
   | "inspect" => (← goal).run! (← token) (inspect (← document).project (← goal).id)
   | "describe" => toJson <$> (← goal).run! (← token) ((← names).mapM (describe (← document).project))
   | "derived" => toJson <$> (← goal).run! (← token) (derivedFacts (← names))

@@ -1,4 +1,5 @@
 import SorrylessWorker.Frontend.Holes
+import SorrylessWorker.Frontend.ProofSteps
 import SorrylessWorker.Frontend.Variables
 
 /-! A file, elaborated once, with the state before each of its commands. -/
@@ -26,6 +27,8 @@ structure Step where
   parseErrors : List Message
   outcome : Outcome
   holes : Array Hole
+  /-- Empty unless its proofs are finished. -/
+  proofs : ProofSteps := {}
 
 structure Document where
   input : Parser.InputContext
@@ -119,10 +122,13 @@ def Document.extend (document : Document) (start : Parser.ModuleParserState)
     let outcome ← runCommand input state (statement.getD command) token (closesExamples := document.closesExamples)
     if statement.isSome then
       deferred := (outcome.added.filter hasOwnHole).foldl (·.insert ·.name steps.size) deferred
-    let holes ← if outcome.added.any hasOwnHole then findHoles outcome.trees else pure #[]
+    let hasHole := outcome.added.any hasOwnHole
+    let holes ← if hasHole then findHoles outcome.trees else pure #[]
+    let isTheorem := (command.find? fun part => part.isToken "theorem" || part.isToken "lemma").isSome
+    let proofs := if hasHole then {} else proofStepsOf input outcome.env command isTheorem outcome.trees
     steps := steps.push {
       before, command, next := next.pos.byteIdx, parseErrors := errors,
-      outcome := { outcome with trees := [] }, holes }
+      outcome := { outcome with trees := [] }, holes, proofs }
     before := outcome.after
     parser := next
     if Parser.isTerminalCommand command then break

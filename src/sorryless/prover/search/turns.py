@@ -1,0 +1,41 @@
+"""Several searches for one goal, which take turns and each go on where they stopped."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from sorryless.prover.search.search import Search
+
+
+@dataclass(eq=False)
+class Contender:
+    """A search with its share of the time."""
+
+    search: Search
+    share: float = 1.0
+    work: Callable[[], bool] | None = None
+    """One turn, if that is more than a step of the search. It says whether it found any to do."""
+    spent: float = 0.0
+
+    def take_turn(self) -> bool:
+        if self.work:
+            return self.work()
+        if not self.search.is_over:
+            self.search.step()
+        return not self.search.is_over
+
+
+def first_to_prove(contenders: Sequence[Contender]) -> Search | None:
+    """The next turn is for the one that is furthest behind its share. Raises `OutOfTime`."""
+    waiting, budget = list(contenders), contenders[0].search.theory.runner.budget
+    while waiting:
+        due = min(waiting, key=lambda contender: contender.spent / contender.share)
+        before = budget.spent
+        try:
+            has_more = due.take_turn()
+        finally:
+            due.spent += budget.spent - before
+        if due.search.root.proof:
+            return due.search
+        if not has_more:
+            waiting.remove(due)
+    return None
