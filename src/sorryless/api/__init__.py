@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from sorryless.commands.formalize import formalize as formalize
     from sorryless.commands.golf import golf as golf
     from sorryless.commands.host import keep_warm as keep_warm
+    from sorryless.commands.index import Indexed as Indexed, index as index
     from sorryless.commands.machine import doctor as doctor, setup as setup
     from sorryless.commands.prove import (
         list_targets as list_targets,

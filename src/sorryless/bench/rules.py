@@ -7,7 +7,7 @@ from pathlib import Path
 from sorryless.bench.records import OURS, journal_path, latest, read_events, read_records
 from sorryless.errors import InputError
 from sorryless.prover.lemmas import SOURCES
-from sorryless.prover.rules import BY_LIBRARY
+from sorryless.prover.rules import AT_A_GLANCE, BY_LIBRARY
 from sorryless.prover.trace import RuleUse, Trace
 
 
@@ -31,7 +31,12 @@ class RuleTotal:
 
 def rule_totals(results: Path) -> list[RuleTotal]:
     """Over the last run of each suite and budget. What was never tried is listed too."""
-    rules = (*BY_LIBRARY.anywhere, *BY_LIBRARY.structural)
+    rules = (
+        *AT_A_GLANCE.anywhere,
+        *BY_LIBRARY.anywhere,
+        *BY_LIBRARY.structural,
+        *BY_LIBRARY.coupled,
+    )
     totals = {rule.name: RuleTotal(rule.name, rule.phase.name.lower()) for rule in rules}
     totals |= {source.name: RuleTotal(source.name, "source") for source in SOURCES}
     for name, use, is_proved in _uses(results):

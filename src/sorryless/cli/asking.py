@@ -1,4 +1,4 @@
-"""The commands that are no run: `check`, `search`, `formalize`, `mcp`, `setup` and `doctor`."""
+"""The commands that are no run, such as `check`, `search`, `mcp` and `doctor`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 from sorryless import api, report
 from sorryless.cli.options import Json, Lean, command, watched
 from sorryless.errors import InputError
-from sorryless.options import Basics, Judging, Models
+from sorryless.options import Basics, Judging, Models, Surveying
 from sorryless.report import json_output
 
 app = typer.Typer()
@@ -47,6 +47,20 @@ def check(
     else:
         report.terminal.print_verdict(result)
     raise Exit(0 if result.verdict == "accepted" else 1)
+
+
+@command(app)
+def index(
+    options: Surveying,
+    paths: Annotated[
+        list[Path] | None, Argument(help="Projects, folders or files. Default: this project.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Learn from all of a project's proofs now. Runs do so bit by bit, as they need to."""
+    found = watched(api.index, paths or (), **options)
+    line = f"Read {len(found.read)} of {found.modules} modules, with {found.steps} proof steps."
+    json_output.print_result(found, [line], json)
 
 
 @command(app)

@@ -110,6 +110,20 @@ def rules(
 
 
 @app.command()
+def fit(
+    results: Annotated[
+        list[Path], Argument(help="Results from `bench run`, beside their journals.")
+    ],
+) -> None:
+    """Fit the order of moves to these runs, and print the weights."""
+    from json import dumps
+
+    from sorryless.bench.fitting import fitted_weights
+
+    print(dumps(fitted_weights(results), indent=1))
+
+
+@app.command()
 def first_verdict(runs: Runs = 5, lean: Lean = None, json: Json = False) -> None:
     """Time the first verdict in a long file. It stands beside `lake env lean`."""
     from sorryless.bench.verdicts import measure_first

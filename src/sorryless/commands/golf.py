@@ -20,8 +20,11 @@ from sorryless.judge.verdict import Judge
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.wire import Declaration
 from sorryless.options import Options, Paths, with_keywords
+from sorryless.premises.step_files import StepSources
+from sorryless.project.learning import ImportedSteps
 from sorryless.project.selection import Wanted
 from sorryless.project.survey import survey
+from sorryless.prover.context import Breadth
 from sorryless.prover.golf.descent import Aim, GolfDescent, ProofVersion
 from sorryless.results import Measure, Problem, Progress, RunResult, Stop, TargetResult
 from sorryless.source.body import whole
@@ -91,9 +94,13 @@ def _shortened(pending: PendingEdits, aim: Aim) -> tuple[Versions, Stop]:
         workspace.listener(
             Progress(f"Golfing {declaration.label}", len(found), len(pending.targets))
         )
-        task = partial(_descent, target.site, workspace.judge, aim)
+        document = target.file.snapshot.document
+        steps = StepSources(ImportedSteps(workspace, document, {}).keys())
+        task = partial(
+            _descent, target.site, workspace.judge, aim, steps if workspace.settings.learn else None
+        )
         allowance = Allowance.on(declaration, workspace.settings.theorem_time)
-        job = Execution(workspace, target.file.snapshot.document, task, allowance)
+        job = Execution(workspace, document, task, allowance)
         with suppress(Stopped, WorkerFault):
             job.wait()
         found[target], target.seconds = job.value or [], job.seconds
@@ -108,9 +115,10 @@ def _shortened(pending: PendingEdits, aim: Aim) -> tuple[Versions, Stop]:
 
 
 def _descent(
-    site: Site, judge: Judge, aim: Aim, session: JobSession
+    site: Site, judge: Judge, aim: Aim, steps: StepSources | None, session: JobSession
 ) -> Iterator[list[ProofVersion]]:
-    descent = GolfDescent(session.context(Job.alone(site, judge)), judge, aim)
+    job = replace(Job.alone(site, judge), breadth=Breadth.WITH_LIBRARY, steps=steps)
+    descent = GolfDescent(session.context(job), judge, aim)
     for _ in descent.run():
         yield descent.versions
 

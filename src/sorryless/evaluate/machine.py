@@ -142,6 +142,8 @@ class Machine:
             return function(*args)
         except RecursionError:
             raise TooCostly from None
+        except (IndexError, TypeError):  # It takes apart what is one value here, as a `String` is.
+            raise Unknown from None
         finally:
             self.steps += _STEPS_TO_START + fuel - length_hint(tank)
             self._globals["burn"] = outer

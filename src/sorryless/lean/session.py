@@ -229,11 +229,22 @@ class Session:
         return self.ask(str, "evaluate", timeout, goal=goal.id, term=term)
 
     def tactic(
-        self, goal: Goal, tactic: str, heartbeats: int, timeout: float, *, lists_used: bool = False
+        self,
+        goal: Goal,
+        tactic: str,
+        heartbeats: int,
+        timeout: float,
+        *,
+        lists_used: bool = False,
+        may_couple: bool = False,
     ) -> wire.Outcome:
-        """With `lists_used`, the outcome has the constants used even if goals are left."""
+        """With `lists_used`, the outcome has the constants used even if goals are left.
+
+        Without `may_couple`, a tactic fails if it leaves an unknown.
+        """
         fields = {"goal": goal.id, "tactic": tactic, "heartbeats": heartbeats}
-        return self.ask(wire.Outcome, "tactic", timeout, None, lists_used=lists_used, **fields)
+        fields |= {"lists_used": lists_used, "may_couple": may_couple}
+        return self.ask(wire.Outcome, "tactic", timeout, None, **fields)
 
     def index_library(self, goal: Goal) -> None:
         """The first `exact?` of a process builds Lean's own index, which no job should pay for."""
@@ -244,7 +255,7 @@ class Session:
             self._indexed = connection
 
     def suggest(self, goal: Goal, tactic: str, heartbeats: int, timeout: float) -> list[str]:
-        if tactic.startswith(("exact?", "apply?")):
+        if tactic.startswith(("exact?", "apply?", "try?")):
             self.index_library(goal)
         fields = {"goal": goal.id, "tactic": tactic, "heartbeats": heartbeats}
         return self.ask(list[str], "suggest", timeout, None, **fields)

@@ -213,6 +213,8 @@ class Goal(Wire):
     tag: str
     text: str
     names: tuple[str, ...]
+    is_coupled: bool = False
+    """It has an unknown, and stands also for the goals after it, which may have the same."""
 
     @property
     def target(self) -> str:
@@ -228,6 +230,8 @@ class Outcome(Wire):
     used: frozenset[str] = frozenset()
     used_arguments: tuple[bool, ...] = ()
     """For each argument of the last `simp` in the script, whether it played a part."""
+    opened: int = 0
+    """How many propositions the tactic itself has left, whether they are coupled or not."""
     heartbeats: int = 0
 
     @property

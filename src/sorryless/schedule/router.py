@@ -103,7 +103,9 @@ def route(situation: Situation) -> Route:
         if negations and can_go_on:
             later = [a for a in untried if a.stage is Stage.DEEP and a.way is not Way.NEGATE]
             half = replace(situation, remaining=situation.remaining / 2)
-            return _job(half if later else situation, negations[:1], "tests suggest that it is false")
+            return _job(
+                half if later else situation, negations[:1], "tests suggest that it is false"
+            )
         # Tests only sample quantifiers and functions, so a user's statement keeps its free search.
         last = Stage.CHEAP if situation.is_helper else Stage.DEEP
         if (free := [a for a in untried if a.stage <= last]) and can_go_on:

@@ -7,6 +7,7 @@ from sorryless.prover.rules import (
     closing,
     costs,
     derivations,
+    fitted,
     glance,
     induction,
     instances,
@@ -17,6 +18,7 @@ from sorryless.prover.rules import (
     rewriting,
     specification,
     target,
+    unknowns,
     views,
 )
 from sorryless.prover.rules.rule import RuleSet
@@ -47,6 +49,7 @@ BY_LIBRARY = RuleSet(
     (*learned.RULES, *library.RULES, *mathlib.RULES, *_ANYWHERE),
     _STRUCTURAL,
     deepest=8,
-    price=costs.by_library,
+    price=fitted.by_library,
+    coupled=(*unknowns.RULES, learned.learned_ending, learned.learned_step),
 )
 """For a goal that the theorems and the proofs in scope are likely to have the parts for."""

@@ -88,7 +88,8 @@ def _of_facts(goal: OpenGoal) -> Iterator[tuple[Move, bool]]:
                 map(goal.is_constructor, fact.type.args[: -1 if is_relation else None])
             )
             is_awaited = is_inversion and goal.place.cases < _MOST_AWAITED
-        tactic = Tactic(f"cases {fact.name}", form=Form.OBTAIN if is_record else Form.CASES)
+        form = Form.CASES if head.has_indices else Form.BINDING_CASES
+        tactic = Tactic(f"cases {fact.name}", form=Form.OBTAIN if is_record else form)
         move = Move(
             tactic,
             is_record=is_record,

@@ -18,6 +18,7 @@ RIVAL = 0.15  # Another induction has worked, and deserves to be followed some w
 SUPERSEDED = 0.3  # A later simplification has made more of the goal's parent.
 DOUBTED = 2.5  # The goal failed a test. Tests cannot be sure about quantifiers, so it stays.
 COMMITTED = 2.0  # Another move has taken the goal over.
+COUPLED = 0.02  # The goal has an unknown, which the next steps may well settle wrongly.
 MAIN_CASE = 0.05  # It is `grind` on a case of the likeliest induction, and is hardly postponed.
 
 _SIMPLIFIERS = ("simp_all", "simp_all_with_project", "simp_all_with_library")
@@ -278,6 +279,9 @@ LIBRARY: dict[str, tuple[Formula, Formula]] = {
     "learned_cases": (lambda f: 0.06 + _unlikeness(f), 0.02),
     "learned_step": (lambda f: 0.03 + _unlikeness(f), lambda f: 0.03 + _unlikeness(f) / 3),
     "close_with_cited": (lambda f: _way(f, 0.15, 0.25) + _lower(f) / 2, 0.0),
+    "settle_by_rfl": (0.0, 0.0),
+    "settle_by_fact": (lambda f: 0.005 * f["rank"], 0.0),
+    "settle_by_rule": (lambda f: _way(f, 0.01, 0.03, 0.06), lambda f: _way(f, 0, 0.01, 0.03)),
     "patient_rfl": (0.0, 0.0),
     "infer_instance": (0.0, 0.0),
     "bare_simp_all": (0.03, 0.15),
@@ -285,7 +289,7 @@ LIBRARY: dict[str, tuple[Formula, Formula]] = {
     "blind_constructor": (0.1, 0.1),
     "blind_intro": (0.1, 0.03),
     "bare_tactic": (lambda f: _way(f, 0.005 if f["is_top"] else 0.4, 0.06, 0.25 + _lower(f)), 0.0),
-    "suggestion": (lambda f: _way(f, 0.27 + _lower(f), 0.75), 0.0),
+    "suggestion": (lambda f: _way(f, 0.27 + _lower(f), 0.75, 0.8), 0.0),
     "simplify_stated": (lambda f: 0.15 + _lower(f), 0.2),
     "unfold_stated": (lambda f: 0.2 + 0.03 * f["rank"], 0.15),
     "close_with_stated": (

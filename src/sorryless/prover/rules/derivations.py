@@ -30,7 +30,8 @@ def take_apart(goal: OpenGoal) -> Iterator[Move]:
     )
     choices = (fact for fact in goal.facts if fact.type.name == "Or")
     if goal.view.head in _CHOICES and (fact := next(flat, None) or next(choices, None)):
-        yield Move(Tactic(f"cases {fact.name}", form=Form.CASES))
+        form = Form.BINDING_CASES if fact.type.name == "Or" else Form.CASES
+        yield Move(Tactic(f"cases {fact.name}", form=form))
 
 
 @RULES.add(

@@ -51,6 +51,8 @@ def suggestion(goal: OpenGoal) -> Iterator[Move]:
     yield Move("exact?", _limit(goal), way=0)
     if goal.is_top:
         yield Move("grind? +locals +suggestions", PATIENT, way=1)
+    if goal.place.depth == 0:
+        yield Move("try?", PATIENT // 3, way=2)
 
 
 @RULES.add(Phase.NORMALISE)

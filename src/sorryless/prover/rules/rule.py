@@ -89,6 +89,7 @@ class OpenGoal(Shape):
             **self.place._asdict(),
             "derived": len(self.place.derived),
             "is_top": self.is_top,
+            "is_coupled": self.saved.is_coupled,
             "has_fixed_start": self.has_fixed_start(),
             "is_indexed": self.is_indexed,
             "has_prefix": "List.take" in self.symbols,
@@ -184,8 +185,12 @@ class RuleSet:
     deepest: int
     price: Callable[[Rule, Features], tuple[float, float]] | None
     """Without one, the rules go as they are listed, and no feature of a goal is worked out."""
+    coupled: Sequence[Rule] = ()
+    """Those for a goal with an unknown. Without any, no step may leave one."""
 
     def rules_for(self, goal: OpenGoal) -> Iterator[Rule]:
+        if goal.saved.is_coupled:
+            return (rule for rule in self.coupled if rule.when(goal))
         is_open = goal.place.depth < self.deepest and not goal.view.target.is_binder
         rules = (*self.anywhere, *self.structural) if is_open else self.anywhere
         return (rule for rule in rules if rule.when(goal))

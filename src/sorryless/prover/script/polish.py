@@ -11,18 +11,19 @@ from dataclasses import replace
 
 from sorryless.lean.wire import Constant, Goal, Outcome
 from sorryless.prover.rules.rule import NORMAL, PATIENT
-from sorryless.prover.script.proof import STYLES, Proof, Tactic, render, without, words
+from sorryless.prover.script.proof import STYLES, Form, Proof, Tactic, render, without, words
 from sorryless.prover.search.runner import OutOfTime, TacticRunner
 from sorryless.prover.search.theory import Theory
 
 _LEMMA_TAKERS = ("simp_all", "grind", "solve_by_elim")
 
-# Mathlib's linter for a `simp` in mid-proof, and the tactics that it allows after one.
-_FLEXIBLE_LINTERS = ("linter.flexible", "linter.mathlibStandardSet")
-_ROBUST = r"(simp|grind|omega|aesop|n?linarith|ring|norm_num|rfl|constructor)"
+# After an open `simp` only these may stand, which do not rely on the form that it leaves.
+_ROBUST = r"(grind|omega|lia|aesop|n?linarith|ring|norm_num)"
+_SHORT_LIST = 4
+_REWRITE = re.compile(r"rw \[(.*)\]")
 
 # So many steps beyond one for each case make a proof long enough to look for a shorter one.
-_WORTH_COLLAPSING = 3
+_WORTH_COLLAPSING = 2
 
 
 class Polisher:
@@ -34,11 +35,12 @@ class Polisher:
         self._premises: dict[str, Constant] = {p.written: p for p in theory.premises}
 
     def polish(self, proof: Proof) -> Proof:
-        proof = self._collapsed(proof)
+        proof = self._collapsed(self._everywhere(proof, self._without_step))
         # Unused lemmas go first: they draw warnings, and may rest on open theorems.
-        for change in (self._drop_lemmas, self._merge, self._simplest, self._drop_generalizing):
+        changes = self._drop_lemmas, self._by_assumption, self._merge, self._simplest
+        for change in (*changes, self._drop_generalizing, self._one_rewrite, self._squeezed):
             proof = self._everywhere(proof, change)
-        return self._everywhere(proof, self._squeezed) if self._forbids_flexible() else proof
+        return proof
 
     def script(self, proof: Proof) -> list[str]:
         """The neatest text of the proof that Lean accepts."""
@@ -77,6 +79,29 @@ class Polisher:
             return change(proof)
         except OutOfTime:
             return proof
+
+    def _without_step(self, proof: Proof) -> Proof:
+        """What proves the one goal that a step leaves may prove the goal before it."""
+        if len(proof.children) != 1 or (
+            proof.tactic.form is Form.INTRO and proof.children[0].children
+        ):
+            return proof
+        return replayed(self._runner, proof.children[0], proof.goal) or proof
+
+    def _by_assumption(self, proof: Proof) -> Proof:
+        """A hypothesis needs no name just to be the proof."""
+        if proof.line in (f"exact {name}" for name in proof.goal.names):
+            return self._check(replace(proof, tactic=Tactic("assumption"))) or proof
+        return proof
+
+    def _one_rewrite(self, proof: Proof) -> Proof:
+        if len(proof.children) == 1:
+            (child,) = proof.children
+            first, second = (_REWRITE.fullmatch(step.line) for step in (proof, child))
+            if first and second:
+                both = Tactic("rw", (first[1], second[1]))
+                return self._check(replace(proof, tactic=both, children=child.children)) or proof
+        return proof
 
     def _drop_lemmas(self, proof: Proof) -> Proof:
         """Those that played no part go at once. The doubtful ones are then tried one by one."""
@@ -142,19 +167,15 @@ class Polisher:
             return self._drop_lemmas(simpler) if simpler else proof
         return proof
 
-    def _forbids_flexible(self) -> bool:
-        document = self._runner.lean.document
-        options = document.setup["options"] if document else {}
-        return any(options.get(lead + name) for name in _FLEXIBLE_LINTERS for lead in ("", "weak."))
-
     def _squeezed(self, proof: Proof) -> Proof:
-        """`simp only`, where a later step relies on the exact form that `simp` leaves."""
-        later = [*proof.then, *(t for p in list(proof.walk())[1:] for t in (p.tactic, *p.then))]
-        is_robust = all(re.match(_ROBUST, tactic.head) for tactic in later)
-        if is_robust or not re.match(r"simp(_all)?\b(?! only)", proof.tactic.head):
+        """`simp only` in mid-proof, unless its list is long and no later step relies on it."""
+        if not (proof.children and re.match(r"simp(_all)?\b(?! only)[^\n;]*$", proof.line)):
             return proof
-        asking = re.sub(r"^\w+", r"\g<0>?", str(proof.tactic))
+        is_robust = all(re.match(_ROBUST, step.line) for step in list(proof.walk())[1:])
+        asking = re.sub(r"^\w+", r"\g<0>?", proof.line)
         for text in self._runner.suggestions(proof.goal, asking, _allowance(proof)):
+            if is_robust and text.count(",") >= len(proof.tactic.lemmas) + _SHORT_LIST:
+                continue
             if squeezed := self._check(replace(proof, tactic=Tactic(" ".join(text.split())))):
                 return squeezed
         return proof

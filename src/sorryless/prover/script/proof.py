@@ -4,16 +4,21 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from itertools import dropwhile
 
 from sorryless.lean.wire import Constant, Goal, Outcome
 from sorryless.source.layout import bullet
+
+_WORTH_A_WILDCARD = 3
+_ROOM = 88
+_NOT_LASTING = {"sorry", "suggestions", "expose_names"}
 
 
 class Form(Enum):
     """How a tactic's new goals are addressed and their hypotheses named."""
 
-    PLAIN = auto()  # Bullets, and `rename_i`.
-    CASES = auto()  # `with | tag =>`, and `rename_i`.
+    PLAIN = auto()  # Bullets, or `next x y =>`.
+    CASES = auto()  # `with | tag =>`, or `case tag x y =>`.
     BINDING_CASES = auto()  # `with | tag x y =>`.
     INTRO = auto()  # The names follow the tactic.
     OBTAIN = auto()  # `cases h` on a structure, written `obtain ⟨x, y⟩ := h`.
@@ -82,10 +87,12 @@ class Style:
     """The neatest style makes guesses about naming that Lean may not bear out."""
 
     names_all: bool = False
+    binds: bool = True
+    """It names the fields of a case in its pattern, where that leaves out the implicit ones."""
     is_plain: bool = False
 
 
-STYLES = (Style(), Style(names_all=True), Style(names_all=True, is_plain=True))
+STYLES = (Style(), Style(binds=False), Style(names_all=True), Style(names_all=True, is_plain=True))
 
 
 def words(text: str) -> set[str]:
@@ -95,14 +102,28 @@ def words(text: str) -> set[str]:
 
 def render(proof: Proof, style: Style) -> list[str]:
     """The lines of a script for `proof.goal`, indented relative to the first."""
+    steps = [*proof.walk()]
+    is_tree = sum(step.outcome.opened for step in steps) == len(steps) - 1
+    if is_tree and not style.is_plain and any(step.goal.is_coupled for step in steps):
+        proof = _nested(iter(steps))
     return _named(proof.goal.names, _steps(proof, style), style)
 
 
+def _nested(steps: Iterator[Proof]) -> Proof:
+    """Coupled goals are proved in a chain. Each step goes below the one that opened its goal."""
+    step = next(steps)
+    children = tuple(_nested(steps) for _ in range(step.outcome.opened))
+    return replace(step, goal=step.goal.model_copy(update={"is_coupled": False}), children=children)
+
+
 def _named(names: tuple[str, ...], lines: list[str], style: Style) -> list[str]:
-    kept = _blank_unused(names, lines, style)
-    while kept and kept[0] == "_":
-        kept.pop(0)
+    kept = _last_names(names, lines, style)
     return [f"rename_i {' '.join(kept)}", *lines] if kept else lines
+
+
+def _last_names(names: tuple[str, ...], lines: list[str], style: Style) -> list[str]:
+    """From the first that is used, as `rename_i` and `case` count from the end."""
+    return list(dropwhile(lambda name: name == "_", _blank_unused(names, lines, style)))
 
 
 def _blank_unused(names: tuple[str, ...], lines: list[str], style: Style) -> list[str]:
@@ -118,35 +139,61 @@ def _steps(proof: Proof, style: Style) -> list[str]:
     if len(proof.children) == 1 and first.goal.names and form in (Form.INTRO, Form.OBTAIN):
         rest = _steps(first, style)
         names = _blank_unused(first.goal.names, rest, style)
-        if form is Form.OBTAIN:
-            return [f"obtain ⟨{', '.join(names)}⟩ := {proof.line.removeprefix('cases ')}", *rest]
-        return [f"{proof.line.replace('intros', 'intro')} {' '.join(names)}", *rest]
-    if form is Form.BINDING_CASES or (form is Form.CASES and len(proof.children) > 1):
-        cases = [line for child in proof.children for line in _case(child, form, style)]
-        return [f"{proof.line} with", *cases]
-    if len(proof.children) == 1:
-        return [*proof.line.split("\n"), *render(first, style)]
-    return [
-        *proof.line.split("\n"),
-        *(line for child in proof.children for line in bullet(render(child, style))),
-    ]
+        if form is Form.INTRO:
+            return [f"{proof.line.replace('intros', 'intro')} {' '.join(names)}", *rest]
+        if set(names) == {"_"}:
+            return [proof.line, *rest]
+        return [f"obtain ⟨{', '.join(names)}⟩ := {proof.line.removeprefix('cases ')}", *rest]
+    head = proof.line.split("\n")
+    bodies = [_steps(child, style) for child in proof.children]
+    cases = list(zip(proof.children, bodies, strict=True))
+    if form is Form.BINDING_CASES and style.binds:
+        patterns = [_pattern(child, body, style) for child, body in cases]
+        return [*head[:-1], f"{head[-1]} with", *_alternatives(patterns, bodies)]
+    if len(cases) == 1:
+        return [*head, *_named(first.goal.names, bodies[0], style)]
+    names_of = [_last_names(child.goal.names, body, style) for child, body in cases]
+    has_tags = form in (Form.CASES, Form.BINDING_CASES)
+    if has_tags and not any(names_of):
+        patterns = [[child.goal.tag] for child in proof.children]
+        return [*head[:-1], f"{head[-1]} with", *_alternatives(patterns, bodies)]
+    for (child, body), names in zip(cases, names_of, strict=True):
+        if has_tags:
+            head += _labelled(["case", child.goal.tag, *names], body)
+        else:
+            head += _labelled(["next", *names], body) if names else bullet(body)
+    return head
 
 
-def _case(child: Proof, form: Form, style: Style) -> list[str]:
-    if form is Form.BINDING_CASES:
-        lines = _steps(child, style)
-        names = list(child.goal.names)
-        # A constructor's fields read best in full; those of `case3` are many and mean little.
-        if child.goal.tag.startswith("case"):
-            names = _blank_unused(child.goal.names, lines, style)
-            while names and names[-1] == "_":
-                names.pop()
-    else:
-        lines, names = render(child, style), []
-    label = " ".join(["|", child.goal.tag, *names, "=>"])
-    if len(lines) == 1 and len(label) + len(lines[0]) < 88:
-        return [f"{label} {lines[0]}"]
-    return [label, *("  " + line for line in lines)]
+def _pattern(child: Proof, body: list[str], style: Style) -> list[str]:
+    """A constructor's fields read best in full; those of `case3` are many and mean little."""
+    names = _blank_unused(child.goal.names, body, style)
+    if set(names) == {"_"} and len(names) > 2:
+        return [child.goal.tag]
+    if not child.goal.tag.startswith("case"):
+        return [child.goal.tag, *child.goal.names]
+    while names and names[-1] == "_":
+        names.pop()
+    return [child.goal.tag, *names]
+
+
+def _alternatives(patterns: list[list[str]], bodies: list[list[str]]) -> list[str]:
+    """Three cases or more that have one proof, and name nothing for it, go under `| _`."""
+    cases = list(zip(patterns, bodies, strict=True))
+    free = [body for pattern, body in cases if words("\n".join(body)).isdisjoint(pattern[1:])]
+    common = max(free, key=free.count, default=[])
+    if free.count(common) >= _WORTH_A_WILDCARD:
+        used = words("\n".join(common))
+        own = [(p, body) for p, body in cases if body != common or not used.isdisjoint(p[1:])]
+        cases = [*own, (["_"], common)]
+    return [line for pattern, body in cases for line in _labelled(["|", *pattern], body)]
+
+
+def _labelled(label: list[str], lines: list[str]) -> list[str]:
+    text = " ".join([*label, "=>"])
+    if len(lines) == 1 and len(text) + len(lines[0]) < _ROOM:
+        return [f"{text} {lines[0]}"]
+    return [text, *("  " + line for line in lines)]
 
 
 def without(tactic: Tactic, item: str) -> Tactic:
@@ -158,13 +205,11 @@ def without(tactic: Tactic, item: str) -> Tactic:
     )
 
 
-def lasting_forms(asked: str, suggestions: list[str]) -> Iterator[Tactic]:
+def lasting_forms(suggestions: list[str]) -> Iterator[Tactic]:
     """What to write for a tactic's suggestions, the least brittle first."""
-    texts = [" ".join(text.split()) for text in suggestions]
+    texts = [text if "\n·" in text else " ".join(text.split()) for text in suggestions]
     for text in texts:
         if listed := re.fullmatch(r"grind only \[(.*)\]", text):
             # An item such as `#a1b2` is a hash of a term, and means nothing to a reader.
             yield Tactic("grind", tuple(n for n in listed[1].split(", ") if not n.startswith("#")))
-    yield from (Tactic(text) for text in texts if "sorry" not in words(text))
-    if texts and asked.startswith("grind?"):  # It has a proof, and cannot say which.
-        yield Tactic(asked.replace("?", "", 1))
+    yield from (Tactic(text) for text in texts if _NOT_LASTING.isdisjoint(words(text)))

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from operator import itemgetter
+from typing import Protocol
 
 from sorryless.lean.wire import Constant, GoalFeatures
 from sorryless.premises.names import NAME, overlap
@@ -33,16 +34,26 @@ class Adapted:
     cited: list[Constant]
 
 
-def adapted(
-    neighbours: list[Neighbour],
-    goal: GoalFeatures,
-    target: str,
-    usable: Callable[[Iterable[str]], list[Constant]],
-) -> Adapted:
-    """`usable` gives those of the constants that the proof of `target` may name."""
-    meanings = [_meanings(neighbour, target) for neighbour in neighbours]
+class Names(Protocol):
+    """The constants at the new goal."""
+
+    def resolved(self, names: Iterable[str]) -> Mapping[str, str]:
+        """The constant that each of these stands for, if any."""
+
+    def nameable(self, constants: Iterable[str]) -> list[Constant]:
+        """Those that the proof may name."""
+
+
+def adapted(neighbours: list[Neighbour], goal: GoalFeatures, target: str, names: Names) -> Adapted:
+    """`target` is the name of the theorem that is being proved."""
+    originals = [_constants(neighbour) for neighbour in neighbours]
+    here = names.resolved(name for original in originals for name in original)
+    meanings = [
+        _meanings(original, here, renamings(neighbour.proof.name, target))
+        for neighbour, original in zip(neighbours, originals, strict=True)
+    ]
     wanted = (constant for own in meanings for meaning in own for constant in meaning.values())
-    constants = {constant.name: constant for constant in usable(wanted)}
+    constants = {constant.name: constant for constant in names.nameable(wanted)}
     steps, endings, cited = (defaultdict[str, list[float]](list) for _ in range(3))
     for neighbour, (original, *twins) in zip(neighbours, meanings, strict=True):
         step = neighbour.step
@@ -66,14 +77,21 @@ def _names(text: str) -> list[str]:
     return list(dict.fromkeys(_FREE_NAME.findall(text)))
 
 
-def _meanings(neighbour: Neighbour, target: str) -> list[dict[str, str]]:
-    """The constant for each of its names, and then their twins as the target's name suggests."""
+def _constants(neighbour: Neighbour) -> dict[str, str]:
+    """By the names that its texts have for them."""
     step, known = neighbour.step, dict(neighbour.proof.constants)
     names = _names(f"{step.tactic or ''} {step.ending or ''}")
     stems = (stem for name in names for stem in (name, name.rpartition(".")[0]))
-    own = {stem: known[stem] for stem in stems if stem in known}
-    twins = renamings(neighbour.proof.name, target)[:1]
-    return [own, *({old: renamed(new, twin) for old, new in own.items()} for twin in twins)]
+    return {stem: known[stem] for stem in stems if stem in known}
+
+
+def _meanings(
+    original: dict[str, str], here: Mapping[str, str], twins: list[dict[str, str]]
+) -> list[dict[str, str]]:
+    """What its names meant, their twins as the target's name suggests, and what they mean here."""
+    changed = [{old: renamed(new, twin) for old, new in original.items()} for twin in twins[:1]]
+    changed.append({name: here.get(name, constant) for name, constant in original.items()})
+    return [original, *(meaning for meaning in changed if meaning != original)]
 
 
 def _matchings(

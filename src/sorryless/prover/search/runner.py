@@ -66,8 +66,9 @@ class TacticRunner:
                 return outcome
         timeout = self._timeout(heartbeats)
         try:
-            lists_used = bool(self._banned)
-            outcome = self.lean.tactic(goal, tactic, heartbeats, timeout, lists_used=lists_used)
+            outcome = self.lean.tactic(
+                goal, tactic, heartbeats, timeout, lists_used=bool(self._banned), may_couple=True
+            )
             if outcome.failure:
                 self._failures[key] = heartbeats, outcome
             elif culprits := self._banned_among(goal, outcome.used):

@@ -156,7 +156,8 @@ class Search:
         if outcome.failure == "exhausted" and move.heartbeats < PATIENT and self.rules.price:
             again = replace(move, cost=move.cost + costs.RETRIED, heartbeats=4 * move.heartbeats)
             _add_moves(node, [again])
-        if _is_new_step(node, move, outcome):
+        is_within_reach = self.rules.coupled or not any(g.is_coupled for g in outcome.goals)
+        if is_within_reach and _is_new_step(node, move, outcome):
             use.successes += 1
             self._add_step(node, move, outcome)
 
@@ -170,7 +171,7 @@ class Search:
                 tactic, outcome = more, self._runner.run(goal, str(more), move.heartbeats)
             return replace(move, tactic=tactic), outcome
         offered = self._runner.suggestions(goal, str(move.tactic), move.heartbeats)
-        for tactic in lasting_forms(str(move.tactic), offered):
+        for tactic in lasting_forms(offered):
             if (outcome := self._runner.run(goal, str(tactic), move.heartbeats)).closes:
                 return replace(move, tactic=tactic), outcome
         return move, FAILED
@@ -202,7 +203,7 @@ class Search:
             depth=node.place.depth + 1,
             inductions=node.place.inductions + _inducts(move),
             cases=node.place.cases + (Trait.MAKES_CASES in traits),
-            is_restatement=node.place.is_restatement and len(outcome.goals) == 1,
+            is_restatement=node.place.is_restatement and outcome.opened == 1,
             is_obligation=node.place.is_obligation or Trait.OBLIGES in traits,
             has_invariant=node.place.has_invariant or (Trait.OBLIGES in traits and _inducts(move)),
             derived=node.place.derived + ((str(move.tactic),) if Trait.DERIVES in traits else ()),
@@ -210,11 +211,21 @@ class Search:
             or (node.place.is_turn and Trait.ENDS_TURN not in traits),
         )
         is_first = _inducts(move) and not any(_inducts(step.move) for step in node.steps)
-        is_untested, is_main_case = Trait.MAY_FALSIFY in traits, is_first and place.inductions == 1
+        is_untested = Trait.MAY_FALSIFY in traits or node.goal.is_coupled
+        is_main_case = is_first and place.inductions == 1
         children = [
-            GoalNode(goal, node, place, is_untested, is_main_case, theory=node.theory)
+            GoalNode(
+                goal,
+                node,
+                place,
+                is_untested and not goal.is_coupled,
+                is_main_case,
+                theory=node.theory,
+            )
             for goal in outcome.goals
         ]
+        for child in children:
+            child.cost = child.doubt = costs.COUPLED * child.goal.is_coupled
         if move.helper:
             children.append(self._lemma_node(node, move.helper))
         node.steps.append(SearchStep(move, outcome, children))
@@ -237,7 +248,7 @@ def _add_moves(node: GoalNode, moves: Iterable[PricedMove]) -> None:
 def _is_new_step(node: GoalNode, move: PricedMove, outcome: Outcome) -> bool:
     """Whether the move worked, and led neither back to a goal above nor where another did."""
     most = 0 if move.rule.phase is Phase.CLOSING else _MOST_SUBGOALS
-    if outcome.failure or len(outcome.goals) > most:
+    if outcome.failure or outcome.opened > most:
         return False
     if move.helper:
         return all(above.helper is not move.helper for above in node.path)

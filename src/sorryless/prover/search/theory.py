@@ -1,7 +1,7 @@
 """What is known about the constants around a goal: its definitions and its premises."""
 
 import copy
-from collections.abc import Collection, Container, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -93,6 +93,8 @@ class Theory:
         self._seen: dict[str, Constant] = {}
         self._fits: dict[str, list[Fit]] = {}
         self._learned: dict[str, Adapted] = {}
+        self._asked: set[str] = set()
+        self._resolved: dict[str, str] = {}
         self._consequences: dict[str, list[str]] = {}
         self._current: tuple[int, Sequence[Constant]] | None = None
 
@@ -148,11 +150,18 @@ class Theory:
             known, features = self.context.steps, self.context.lean.features(goal)
             neighbours = known.nearest(features, _NEIGHBOURS) if known else []
             target = self.context.site.target.label
-            self._learned[goal.key] = adapted(neighbours, features, target, self._nameable)
+            self._learned[goal.key] = adapted(neighbours, features, target, self)
         return self._learned[goal.key]
 
-    def _nameable(self, names: Iterable[str]) -> list[Constant]:
-        found = self.constants(names)
+    def resolved(self, names: Iterable[str]) -> Mapping[str, str]:
+        if new := sorted(set(names) - self._asked):
+            self._asked.update(new)
+            found = self.context.lean.meanings(self.goal, new)
+            self._resolved.update((name, meaning.constant) for name, meaning in found.items())
+        return self._resolved
+
+    def nameable(self, constants: Iterable[str]) -> list[Constant]:
+        found = self.constants(constants)
         theorems = self.context.premises.permitted(c for c in found if c.kind == "theorem")
         self._seen.update((theorem.name, theorem) for theorem in theorems)
         return theorems + [constant for constant in found if constant.kind != "theorem"]

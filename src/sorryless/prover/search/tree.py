@@ -101,7 +101,9 @@ class GoalNode:
         below = {id(step.move): step.seconds_below for step in self.steps if step.children}
         for move, seconds in self.runs if right else []:
             is_right = right is not None and move is right.move
-            yield Try(move.rule.name, {**move.features}, round(seconds, 4), below.get(id(move)), is_right)
+            yield Try(
+                move.rule.name, {**move.features}, round(seconds, 4), below.get(id(move)), is_right
+            )
         for child in right.children if right else []:
             yield from child.tries()
 

@@ -21,7 +21,8 @@ def candidate : Handler Candidate := do
 def keep (subgoal : Subgoal) : Handler Json := do
   let id ← modifyGet fun worker => (worker.goals.size, { worker with goals := worker.goals.push subgoal.goal })
   return json% {
-    id: $id, key: $(toString subgoal.key), tag: $subgoal.tag, text: $subgoal.text, names: $(subgoal.names.map nameJson)}
+    id: $id, key: $(toString subgoal.key), tag: $subgoal.tag, text: $subgoal.text,
+    is_coupled: $(!subgoal.goal.coupled.isEmpty), names: $(subgoal.names.map nameJson)}
 
 def header : Handler Json := do
   let (header, _, messages) ← Parser.parseHeader (Compat.input (← field String "text") "")
@@ -140,19 +141,20 @@ def runTactic : Handler Json := do
   let .ok tactic := goal.parse Parser.Tactic.tacticSeq (← field String "tactic")
     | return json% {failure: "unknown"}
   let (lemmas, listsUsed) := ((← get).lemmas, ← field Bool "lists_used")
+  let mayCouple ← field Bool "may_couple"
   let action := do
     for token in tokensOf tactic do
       (lemmas.find? token.getId).forM (assume token.getId ·)
     enableInfoTree
-    return (← goal.apply tactic listsUsed, ← usedArguments)
+    return (← goal.apply tactic listsUsed mayCouple, ← usedArguments)
   let start ← IO.getNumHeartbeats
   match ← goal.run (← token) action (← field Nat "heartbeats") with
   | .error failure => return json% {failure: $failure}
-  | .ok ((left, used), arguments) =>
+  | .ok ((⟨left, used, opened⟩ : Applied), arguments) =>
     let heartbeats := ((← IO.getNumHeartbeats) - start) / 1000
     return json% {
       goals: $(← left.mapM keep), used: $(used.map nameJson), used_arguments: $arguments,
-      heartbeats: $heartbeats}
+      opened: $opened, heartbeats: $heartbeats}
 
 def suggest : Handler Json := do
   let goal ← goal

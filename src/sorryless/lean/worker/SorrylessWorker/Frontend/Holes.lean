@@ -11,6 +11,8 @@ structure Goal where
   context : ContextInfo
   id : MVarId
   auxNames : DeclNameGenerator
+  /-- The goals after it that share an unknown with it, and those unknowns. -/
+  coupled : List MVarId := []
 
 structure Hole where
   span : Span

@@ -31,25 +31,33 @@ def Goal.parse (goal : Goal) (parser : Parser.Parser) (text : String) : Except S
   let { env, options, currNamespace, openDecls, .. } := goal.context
   Compat.parseAll parser.fn { env, options, currNamespace, openDecls } text
 
-/-- The name that a person would give to a new hypothesis, such as `xs` for the tail of `xs`. -/
-private def nameFor (parent : LocalContext) (tag : String) (decl : LocalDecl) : MetaM Name := do
+/-- Lean calls the hypothesis of an induction on `Nat` plain `a`. -/
+private def isInductive (tag : String) (decl : LocalDecl) : MetaM Bool := do
+  let root := decl.userName.eraseMacroScopes.toString
+  pure (root.startsWith "ih" || root.endsWith "_ih" || root == "a" && tag == "succ") <&&> isProp decl.type
+
+/-- The name that a person would give to a new hypothesis: the one that its binder has, or else
+such as `xs` for the tail of `xs`. Of several induction hypotheses, each has a number. -/
+private def nameFor (parent : LocalContext) (tag : String) (inductions : Nat) (decl : LocalDecl) : MetaM Name := do
   let root := decl.userName.eraseMacroScopes.toString
   let locals ← getLCtx
   let isFree (name : Name) : MetaM Bool := do
     return !locals.usesUserName name && (← resolveGlobalName name).isEmpty
-  let stems ← if ← isProp decl.type then
-      -- Lean calls the hypothesis of an induction on `Nat` plain `a`.
-      let isSuccessor := root == "a" && tag == "succ"
-      pure [if root.startsWith "ih" || root.endsWith "_ih" || isSuccessor then "ih" else "h"]
-    else if decl.binderInfo.isInstImplicit then pure ["inst"]
+  let isChosen := root.front.isAlpha && !["a", "x", "w", "head", "tail", "val"].contains root
+  let stems ← if decl.binderInfo.isInstImplicit || root == "inst" then pure ["inst"]
+    else if ← isInductive tag decl then pure ["ih"]
+    else if ← isProp decl.type then pure (if root.startsWith "h" then [root, "h"] else ["h"])
     else
       let gone := parent.decls.toList.filterMap id |>.filter fun old =>
         old.type == decl.type && !old.userName.hasMacroScopes && !locals.usesUserName old.userName
-      let isShort := root.length ≤ 2 && root.front.isAlpha
-      pure (gone.map (·.userName.toString) ++ (if isShort then [root] else []) ++
-        if decl.type.isAppOf ``List then ["xs", "ys", "zs"] else ["x", "y", "z"])
+      let gone := gone.map (·.userName.toString)
+      let usual := if decl.type.isAppOf ``List then ["xs", "ys", "zs"]
+        else if decl.type.isConstOf ``Nat then ["n", "m", "k"] else ["x", "y", "z"]
+      let own := if isChosen then [root] else []
+      pure ((if decl.type.isConstOf ``Nat then gone ++ own else own ++ gone) ++ usual)
   let numbered := (List.range (locals.size + 1)).map fun n => s!"{stems.head!}{(n + 1).toSubscriptString}"
-  return (← ((stems ++ numbered).map String.toName).findM? isFree).getD decl.userName
+  let names := if stems == ["ih"] && inductions > 1 then numbered else stems ++ numbered
+  return (← (names.map String.toName).findM? isFree).getD decl.userName
 
 /-- Names every hypothesis that cannot be referred to, in the order that `rename_i` would. -/
 private def nameHypotheses (parent : LocalContext) (tag : String) (goal : MVarId) :
@@ -57,10 +65,12 @@ private def nameHypotheses (parent : LocalContext) (tag : String) (goal : MVarId
   let mut goal := goal
   let mut names := #[]
   let locals := (← goal.getDecl).lctx
+  let unnamed := locals.decls.toList.reduceOption.filter (·.userName.hasMacroScopes)
+  let inductions := (← goal.withContext (unnamed.filterM (isInductive tag))).length
   for decl in locals do
     let isShadowed := (locals.findFromUserName? decl.userName).all (·.fvarId != decl.fvarId)
     if !decl.isImplementationDetail && (decl.userName.hasMacroScopes || isShadowed) then
-      let name ← goal.withContext (nameFor parent tag decl)
+      let name ← goal.withContext (nameFor parent tag inductions decl)
       goal ← goal.rename decl.fvarId name
       names := names.push name
   return (goal, names)
@@ -77,6 +87,7 @@ private partial def hashOf (depth : Nat) (e : Expr) :
   let result ← if ← (isProof e <|> pure false : MetaM Bool) then node "proof" #[] else match e with
     | .mdata _ inner => hashOf depth inner
     | .fvar id => do node s!"local {← id.getUserName}" #[]
+    | .mvar _ => node "unknown" #[]
     | .app .. => node "apply" (e.getAppArgs.push e.getAppFn)
     | .proj _ index inner => node s!"field {index}" #[inner]
     | .lam _ type body _ => withLocalDeclD bound type (binder "fun" #[type] body)
@@ -102,14 +113,15 @@ structure Subgoal where
   /-- The names given to its inaccessible hypotheses. -/
   names : Array Name
 
-def Goal.subgoal (parent : Goal) (id : MVarId) : MetaM Subgoal := do
+def Goal.subgoal (parent : Goal) (id : MVarId) (coupled : List MVarId := []) : MetaM Subgoal := do
   let tag := ((← id.getTag).eraseMacroScopes.componentsRev.head?.map toString).getD ""
   let (id, names) ← nameHypotheses (← getLCtx) tag id
   id.setTag .anonymous
   let text := toString (← Meta.ppGoal id)
   let context := { parent.context with env := ← getEnv, mctx := ← getMCtx, ngen := ← getNGen }
-  let goal := { context, id, auxNames := (← getThe Core.State).auxDeclNGen }
-  return { goal, key := ← keyOf id, tag, text, names }
+  let goal := { context, id, auxNames := (← getThe Core.State).auxDeclNGen, coupled }
+  let key ← coupled.foldlM (fun key other => mixHash key <$> keyOf other) (← keyOf id)
+  return { goal, key, tag, text, names }
 
 /-- The constants in a proof, looking through the lemmas that tactics made on the way. -/
 private partial def usedBy (old : Environment) (proof : Expr) : CoreM (Array Name) :=
@@ -117,28 +129,46 @@ private partial def usedBy (old : Environment) (proof : Expr) : CoreM (Array Nam
     if old.contains name || isReservedName old name then return #[name]
     ((← getConstInfo name).value? (allowOpaque := true)).elim (pure #[]) (usedBy old)
 
-/-- The goals that are left, and the constants that the step used if it left none or is to list them. -/
-def Goal.apply (goal : Goal) (tactic : Syntax) (listsUsed := false) : MetaM (Array Subgoal × Array Name) := do
-  let left ← Term.TermElabM.run' (ctx := { declName? := goal.context.parentDecl?, errToSorry := false }) <|
+private def mostCoupled := 9
+
+private def isProposition (id : MVarId) : MetaM Bool := id.withContext do isProp (← id.getType)
+
+private def isSettled (id : MVarId) : MetaM Bool := id.withContext do
+  let terms := (← getLCtx).decls.toList.reduceOption.flatMap fun decl => decl.type :: decl.value?.toList
+  let hasUnknown ← ((← id.getType) :: terms).anyM fun term => Expr.hasExprMVar <$> instantiateMVars term
+  pure !hasUnknown <&&> isProposition id
+
+structure Applied where
+  left : Array Subgoal
+  /-- The constants that the step used, if it left no goal or is to list them. -/
+  used : Array Name
+  /-- How many propositions the tactic itself has left. -/
+  opened : Nat
+
+/-- Goals are searched apart, so none may share an unknown with another. With `mayCouple`, all from
+the first that has one are a single goal, on whose first part the next tactic runs. -/
+def Goal.apply (goal : Goal) (tactic : Syntax) (listsUsed mayCouple := false) : MetaM Applied := do
+  let own ← Term.TermElabM.run' (ctx := { declName? := goal.context.parentDecl?, errToSorry := false }) <|
     Term.withSynthesize <| Tactic.run goal.id (Tactic.withoutRecover (Tactic.evalTactic tactic))
+  let left := own ++ (← goal.coupled.filterM fun id => return !(← id.isAssigned) && !own.contains id)
   let proof ← instantiateMVars (.mvar goal.id)
   if (← Core.getMessageLog).hasErrors || proof.hasSyntheticSorry then failure
   -- The declaration itself is among the hypotheses, and would prove anything by circular use.
   if (← getLCtx).any fun decl => decl.isAuxDecl && proof.containsFVar decl.fvarId then failure
   if left.isEmpty then
     if proof.hasExprMVar then failure
-    return (#[], ← usedBy goal.context.env proof)
-  for id in left do
-    -- Goals are searched apart, so none may share an unknown with another.
-    let isSettled ← id.withContext do
-      let closed ← instantiateMVars (← mkForallFVars (← getLCtx).getFVars (← id.getType))
-      pure !closed.hasExprMVar <&&> isProp (← id.getType)
-    unless isSettled do failure
+    return ⟨#[], ← usedBy goal.context.env proof, 0⟩
+  let apart := (← left.mapM isSettled).findIdx not
+  let rest := left.drop apart
+  if let first :: others := rest then
+    unless mayCouple && others.length ≤ mostCoupled && (← isProposition first) do failure
   -- What a step has built around its new goals is not put in place until those are closed.
   let used ← if !listsUsed then pure #[] else withoutModifyingMCtx do
     left.forM (·.admit (synthetic := false))
     usedBy goal.context.env (← instantiateMVars (.mvar goal.id))
-  return (← left.toArray.mapM goal.subgoal, used)
+  let opened := (← own.filterM isProposition).length
+  let subgoals ← (left.take apart).toArray.mapM (goal.subgoal ·)
+  return ⟨subgoals ++ (← rest.head?.toArray.mapM (goal.subgoal · rest.tail)), used, opened⟩
 
 private partial def recordsIn : InfoTree → Array CustomInfo
   | .context _ tree => recordsIn tree
@@ -161,7 +191,7 @@ def usedArguments : MetaM (Array Bool) := do
 /-- The scripts that a tactic such as `exact?` offers in its own place. -/
 def Goal.suggestions (goal : Goal) (tactic : Syntax) : MetaM (Array String) := do
   enableInfoTree
-  discard <| goal.apply tactic
+  discard <| goal.apply tactic (mayCouple := true)
   return (← records).flatMap Compat.suggested
 
 end Sorryless
