@@ -161,3 +161,15 @@ def test_a_certificate_may_need_several_steps_for_each_hypothesis(folder):
     (target,) = sorryless.refute(folder.write("T.lean", text), theorem_time=60).targets
     assert target.status == "disproved"
     assert folder.tool("lean", target.certificate).returncode == 0
+
+
+def test_a_premise_that_was_only_sampled_casts_no_doubt(folder):
+    text = """\
+    structure Memory where
+      get : String → Nat
+    def Changed (a b : Memory) : Prop := ∀ key, b.get key = if key = "X" then 2 else a.get key
+    theorem goal (a b : Memory) (h : Changed a b) : b.get "X" = 2 := by
+      sorry
+    """
+    (target,) = sorryless.refute(folder.write("T.lean", text), theorem_time=1).targets
+    assert target.status == "open" and not any("suggest" in note for note in target.notes)

@@ -112,3 +112,13 @@ def test_a_theorem_about_a_definition_whose_termination_proof_is_a_hole(folder):
         """
     result = sorryless.prove(folder.write("T.lean", text))
     assert statuses(result) == {"half": "proved", "half_le": "proved"}
+
+
+def test_a_module_loads_what_its_import_has_imported_privately_for_its_meta_code(folder):
+    folder.lake_project(
+        A="module\npublic def two := 2\n",
+        B="module\nmeta import P.A\nmeta def four := two + two\npublic def one := 1\n",
+        C="module\nimport P.B\ntheorem b : one = one := by\n  sorry\n",
+    )
+    result = sorryless.list_targets(folder.root / "P/C.lean")
+    assert ([(t.name, t.status) for t in result.targets], result.problems) == ([("b", "open")], ())

@@ -34,17 +34,27 @@ def situation(**fields):
     return Situation(**{"approaches": USUAL, "budget": 30, "remaining": 20, **fields})
 
 
-CHEAP = after("probe", "quick")
-ALL = after("probe", "quick", "borrow", "invent", "hunt")
+CHEAP = after("glance", "probe") + after("quick", borrowed=0.5)
+ALL = CHEAP + after("invent", "hunt")
 STAFFED = {"approaches": chosen_approaches((), False, {}, ("model", "planner"))}
 SUSPECT = {"suspicion": "it fails for n = 3"}
 HELPER = {"is_helper": True, "can_restate": True}
 
 ROUTES = {
-    "a probe comes before any effort": ({}, Way.NEGATE, "probe"),
-    "then a quick proof": ({"attempts": after("probe")}, Way.PROVE, "quick"),
-    "then the library": ({"attempts": CHEAP}, Way.PROVE, "borrow"),
-    "then lemmas": ({"attempts": CHEAP + after("borrow")}, Way.DECOMPOSE, "invent"),
+    "a glance comes first": ({}, Way.PROVE, "glance"),
+    "a probe comes before any effort": ({"attempts": after("glance")}, Way.NEGATE, "probe"),
+    "then a quick proof": ({"attempts": after("glance", "probe")}, Way.PROVE, "quick"),
+    "then lemmas, in turns with the library": ({"attempts": CHEAP}, Way.DECOMPOSE, "invent"),
+    "which has its own job on a spare core": (
+        {"attempts": CHEAP, "has_spare_core": True},
+        Way.PROVE,
+        "borrow",
+    ),
+    "unless it was of no use": (
+        {"attempts": after("glance", "probe", "quick"), "has_spare_core": True},
+        Way.DECOMPOSE,
+        "invent",
+    ),
     "a planner, where there is one": ({"approaches": (PLANNER,)}, Way.PLAN, "plan"),
     "a false statement ends": ({"state": State.FALSE}, Way.DISPROVED, None),
     "a false lemma is restated": ({"state": State.FALSE, **HELPER}, Way.RESTATE, None),
@@ -55,6 +65,11 @@ ROUTES = {
         None,
     ),
     "suspicion outranks proving": ({"attempts": after("probe"), **SUSPECT}, Way.NEGATE, "hunt"),
+    "but does not end it": (
+        {"attempts": CHEAP + after("hunt"), **SUSPECT},
+        Way.DECOMPOSE,
+        "invent",
+    ),
     "unproved suspicion is a question": ({"attempts": ALL, **SUSPECT}, Way.ASK, None),
     "but not about our own lemma": ({"attempts": ALL, **SUSPECT, **HELPER}, Way.RESTATE, None),
     "an answer is tried, budget or no": (
@@ -75,7 +90,7 @@ ROUTES = {
         "long invent",
     ),
     "a model comes after search, stall or no": (
-        {"attempts": after("probe", "quick", "borrow", "hunt", "invent", error="same"), **STAFFED},
+        {"attempts": after("glance", "probe", "quick", "hunt", "invent", error="same"), **STAFFED},
         Way.PROVE,
         "model",
     ),
@@ -87,7 +102,7 @@ ROUTES = {
     "then a plan": ({"attempts": ALL + after("model"), **STAFFED}, Way.PLAN, "plan"),
     "nothing is paid for a suspect": ({"attempts": ALL, **SUSPECT, **STAFFED}, Way.ASK, None),
     "what cannot be run is not hunted": (
-        {"attempts": after("probe", ending="untestable") + after("quick", "borrow", "invent")},
+        {"attempts": after("probe", ending="untestable") + after("glance", "quick", "invent")},
         Way.PARK,
         None,
     ),
@@ -127,6 +142,13 @@ def test_routes_are_bounded_never_repeat_and_keep_to_the_budget(endings, budget,
     assert len(now.attempts) <= MOST_ROUTES
 
 
+def test_two_cores_divide_the_time_as_turns_would():
+    first = route(situation(attempts=CHEAP, has_spare_core=True))
+    second = route(situation(attempts=CHEAP, running=("borrow",), remaining=20 - first.seconds))
+    assert (first.seconds, second.approach.name) == (10, "invent")
+    assert not second.approach.has_library and second.seconds <= 10
+
+
 def test_struggle_signals():
     same = struggle(situation(attempts=after("a", "b", error="e", stuck_on="g"), remaining=1))
     assert (same.failures, same.repeats_error, same.makes_no_progress) == (1, True, True)
@@ -145,7 +167,7 @@ def test_a_run_that_is_short_of_time_shares_it_evenly():
 
 def test_experience_orders_the_deep_strategies_and_removes_none():
     learnt = chosen_approaches((), False, {"invent": (50, 0), "hunt": (50, 40)})
-    assert [approach.name for approach in learnt] == ["probe", "quick", "borrow", "hunt", "invent"]
+    assert [approach.name for approach in learnt[3:]] == ["borrow", "hunt", "invent"]
     assert set(learnt) == set(USUAL)
 
 

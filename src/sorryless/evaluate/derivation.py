@@ -43,13 +43,14 @@ class Deriver:
 
     def inputs(self, clause: Clause) -> Inputs | None:
         """Values that meet the premises, or None if this try has found none. Raises `Unknown`."""
-        self._steps = 0
+        self._steps, self._tester.has_sampled = 0, False
         facts = [premise.conclusion for premise in clause.premises]
         if (bound := self._all(facts, {}, self._rng.randint(1, _DEEPEST))) is None:
             return None
         found = tuple(self._value(variable, bound) for variable in clause.variables)
         parts(found, _MOST_PARTS)
-        return found
+        # The premises are not run again, so none may have been taken on a sample's word.
+        return None if self._tester.has_sampled else found
 
     def _all(self, facts: Sequence[Term], bound: _Bindings, depth: int) -> _Bindings | None:
         """What can be solved goes first, since what is only checked fixes all its variables."""
