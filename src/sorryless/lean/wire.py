@@ -332,7 +332,7 @@ class Theorem(Wire):
 
 
 class GoalFeatures(Wire):
-    """A goal as sets of hashes. For each of the `locals`, that of its type's head is first."""
+    """A goal as sets of hashes. For each of the `locals`, that of its kind of type is first."""
 
     target: tuple[int, ...]
     facts: tuple[int, ...]

@@ -121,7 +121,7 @@ def _matchings(
             if name not in matching and other not in matching.values():
                 matching[name] = other
         worst = min((fits[name][other] for name, other in matching.items()), default=1)
-        fit = (0.75 + 0.25 * min(worst, 1)) * (1 if len(matching) == len(fits) else _WITH_GAP)
+        fit = (0.6 + 0.4 * min(worst, 1)) * (1 if len(matching) == len(fits) else _WITH_GAP)
         yield fresh | dict.fromkeys(fits, GONE) | matching, fit
 
 

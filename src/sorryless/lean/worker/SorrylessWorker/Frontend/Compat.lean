@@ -165,6 +165,13 @@ def declarationRange? (env : Environment) (name : Name) : Option DeclarationRang
 def compilerRewrites (env : Environment) : List Name :=
   (Compiler.CSimp.ext.getState env).thmNames.toList
 
+/-- A definition's equations. Lean cannot make them for every one, as after it is made irreducible. -/
+def equations? (name : Name) : MetaM (Option (Array Name)) :=
+  try Meta.getEqnsFor? name catch _ => pure none
+
+def unfolding? (name : Name) (nonRec := false) : MetaM (Option Name) :=
+  try Meta.getUnfoldEqnFor? name nonRec catch _ => pure none
+
 def isInstance (env : Environment) (name : Name) : Bool :=
   (Meta.instanceExtension.getState env).instanceNames.contains name
 

@@ -17,6 +17,16 @@ private def label (env : Environment) (e : Expr) : UInt64 :=
   | .lit (.natVal n) => hash (min n 3)
   | head => hash (if head.isArrow then "implies" else if head.isMVar then "fvar" else head.ctorName)
 
+/-- What a tactic may well treat alike: all data of inductive types, all derivations, and so on. -/
+private def kindOf (env : Environment) (type : Expr) : UInt64 :=
+  match type.getAppFn'.constName?.bind env.find? with
+  | some (.inductInfo info) =>
+    if !info.type.getForallBody.isProp then hash "data"
+    else if [``Eq, ``And, ``Or, ``Exists, ``Iff].contains info.name then hash info.name
+    else hash "notion"
+  | some info => hash (if info.type.getForallBody.isProp then "notion" else "data")
+  | none => hash (if type.consumeMData.isForall then "general" else "variable")
+
 /-- Instances say nothing that the types do not. -/
 private def partsBelow (env : Environment) (e : Expr) : Array Expr :=
   match e.consumeMData with
@@ -29,9 +39,9 @@ private structure Paths where
   /-- For each occurrence of a variable, the argument place that it has. -/
   places : Array (FVarId × UInt64) := #[]
 
-/-- Breadth first, over at most `most` subterms. The first path is that of the head. -/
+/-- Breadth first, over at most `most` subterms. The first number is that of its kind. -/
 private def pathsIn (env : Environment) (term : Expr) (most : Nat) : Paths := Id.run do
-  let mut paths : Paths := {}
+  let mut paths : Paths := { found := #[kindOf env term] }
   let mut queue := #[(term, hash "top", hash "top")]
   for index in [:most] do
     let some (e, place, outer) := queue[index]? | break

@@ -28,7 +28,7 @@ partial def exitsOf (name : Name) (body : Expr) : OptionT MetaM (Array Expr) := 
 
 def isTailRecursive (name : Name) : MetaM Bool := do
   unless ← isRecursiveDefinition name do return false
-  let some unfolding ← getUnfoldEqnFor? name | return false
+  let some unfolding ← Compat.unfolding? name | return false
   forallTelescope (← getConstInfo unfolding).type fun _ equation =>
     pure (mentions name equation.appArg!) <&&> notM (isProp equation.appArg!) <&&> (·.isSome) <$> (exitsOf name equation.appArg!).run
 
@@ -99,7 +99,7 @@ private def withAgain {α} (state : Array Expr) (result : Expr) (use : Expr → 
 /-- The places at which some equation's recursive call has another argument than its left side. -/
 private def changing (name : Name) : MetaM (Array Nat) := do
   let found ← IO.mkRef #[]
-  for equation in (← getEqnsFor? name).getD #[] do
+  for equation in (← Compat.equations? name).getD #[] do
     forallTelescope (← getConstInfo equation).type fun _ conclusion => do
       let some (_, lhs, rhs) := conclusion.eq? | return
       rhs.forEach fun call => do
@@ -118,7 +118,7 @@ private def withRecursion {α} (call : Expr) (use : Loop → MetaM α) : MetaM �
       if places.contains args.size then withVariable binder type fun x => open_ (args.push x) finish rest
       else open_ (args.push arg) finish rest
   open_ #[] (fun args => do
-    let some unfolding ← getUnfoldEqnFor? name | failure
+    let some unfolding ← Compat.unfolding? name | failure
     let body := (← instantiateForall (← inferType (.const unfolding function.constLevels!)) args).appArg!
     let varying := (Array.range args.size).filter places.contains
     let data ← varying.filterM (notM <| isProof args[·]!)

@@ -57,7 +57,7 @@ def equationsOf (project : NameSet) (symbol : Nat) (wantsRules : Bool) : Formula
     let (function, arity) := (← signature).symbols[symbol]!
     let name ← lambdaBoundedTelescope function arity fun _ body => pure body.getAppFn.constName?
     let lookUp (name : Name) : MetaM (Option (Array Name)) :=
-      if wantsRules then return (← getConstInfoInduct name).ctors.toArray else getEqnsFor? name
+      if wantsRules then return (← getConstInfoInduct name).ctors.toArray else Compat.equations? name
     let equations : Option (Array Name) ← try name.bindM (lookUp ·) catch _ => pure none
     let clauses ← (equations.getD #[]).filterMapM fun equation => withNewMCtxDepth do
       let (args, _, type) ← forallMetaTelescope (← inferType (← mkConstWithFreshMVarLevels equation))

@@ -93,28 +93,40 @@ private def methodsIn (project : NameSet) (env : Environment) (e : Expr) : Array
     info.fromClass && !Compat.isInstance env name &&
       ([``Bind.bind, ``Functor.map, ``Pure.pure].contains name || (e.find? isOwn).isSome)
 
+/-- A class of the project's may only give notation to an inductive predicate, which is then shown. -/
+private def throughNotation (project : NameSet) (e : Expr) : MetaM Expr := do
+  let (env, e) := (← getEnv, ← instantiateMVars e)
+  let isMethod (part : Expr) := part.getAppFn.constName?.any fun name =>
+    isInProject project env name && (env.getProjectionFnInfo? name).any (·.fromClass)
+  if (e.find? isMethod).isNone then return e
+  Meta.transform e (post := fun part => do
+    unless isMethod part && (← isProp part) do return .continue
+    let shown ← whnfI part
+    return .done (if ← shown.getAppFn.constName?.elim (pure false) isInductivePredicate then shown else part))
+
 def inspect (project : NameSet) (goal : MVarId) : MetaM Json := do
   let view : View := { project, locals := ← getLCtx }
-  let treeOf (e : Expr) : MetaM Json := do (tree (← instantiateMVars e)).run view |>.run' 0
+  let treeOf (e : Expr) : MetaM Json := (tree e).run view |>.run' 0
+  let target ← throughNotation project (← goal.getType)
   let mut hypotheses := #[]
-  let mut symbols := symbolsIn (← getEnv) (← instantiateMVars (← goal.getType))
+  let mut symbols := symbolsIn (← getEnv) target
   let mut classes := #[]
-  let mut methods := methodsIn project (← getEnv) (← instantiateMVars (← goal.getType))
+  let mut methods := methodsIn project (← getEnv) target
   for decl in view.locals do
     if decl.isImplementationDetail || (← isType decl.toExpr) then continue
     if let some name ← isClass? decl.type then
       if ← isProp decl.type then classes := classes.push (nameJson name)
       continue
-    let isProof ← isProp decl.type
-    let unfolded ← if isProof then whnfR decl.type else whnfD decl.type
-    symbols := symbols ++ symbolsIn (← getEnv) (← instantiateMVars decl.type)
-    methods := methods ++ methodsIn project (← getEnv) (← instantiateMVars decl.type)
+    let (isProof, type) := (← isProp decl.type, ← throughNotation project decl.type)
+    let unfolded ← if isProof then whnfR type else whnfD type
+    symbols := symbols ++ symbolsIn (← getEnv) type
+    methods := methods ++ methodsIn project (← getEnv) type
     hypotheses := hypotheses.push <| json% {
-      name: $(nameJson decl.userName), is_proof: $isProof, type: $(← treeOf decl.type),
+      name: $(nameJson decl.userName), is_proof: $isProof, type: $(← treeOf type),
       head: $(unfolded.getAppFn.constName?.map nameJson)}
   return json% {
     hypotheses: $hypotheses, classes: $classes, methods: $(methods.toList.eraseDups.map nameJson),
-    target: $(← treeOf (← goal.getType)),
+    target: $(← treeOf target),
     head: $((← whnfD (← goal.getType)).getAppFn.constName?.map nameJson),
     symbols: $(symbols.toList.eraseDups.map nameJson)}
 
@@ -197,9 +209,9 @@ def describe (project : NameSet) (name : Name) : MetaM Json := do
       else
         let isRecursive ← isRecursiveDefinition name
         let equations ← if isRecursive || isInProject project env name
-          then (·.getD #[]) <$> getEqnsFor? name <|> pure #[] else pure #[]
+          then (·.getD #[]) <$> Compat.equations? name else pure #[]
         let equations ← equations.mapM fun equation => ConstantInfo.type <$> getConstInfo equation
-        let rewrites ← equations.allM isRewrite
+        let rewrites ← pure !(isRecursive && equations.isEmpty) <&&> equations.allM isRewrite
         let matched ← matchedArguments equations
         let fields ← matchedFields equations
         let varying ← varyingArguments name equations

@@ -136,7 +136,7 @@ private def contentsOf (info : ConstantInfo) : MetaM (List String) := do
   | .inductInfo type => type.ctors.mapM fun name => return s!"| {← signatureOf name}"
   | .defnInfo definition =>
     if ← isProp definition.type then return []
-    let unfolded ← try getUnfoldEqnFor? info.name (nonRec := true) catch _ => pure none
+    let unfolded ← Compat.unfolding? info.name (nonRec := true)
     let some equation := unfolded | return [s!":= {← ppExpr definition.value}"]
     forallTelescope (← getConstInfo equation).type fun _ body => return [(← ppExpr body).pretty 100]
   | _ => return []

@@ -276,7 +276,7 @@ def definition (name : Name) : M Json := do
         || (Compiler.getImplementedBy? env name).isSome
       return if hasCode then hidden name else fail name
     unless ← isRecursiveDefinition name do return ← code (value.beta xs)
-    let some unfolding ← getUnfoldEqnFor? name | return hidden name
+    let some unfolding ← Compat.unfolding? name | return hidden name
     let unfolding ← getConstInfo unfolding
     let type := unfolding.instantiateTypeLevelParams (info.levelParams.map .param)
     let arity := type.getForallArity
