@@ -73,6 +73,7 @@ def _solved(own: Contender) -> Solved | None:
         if share := _library_share(plain):
             own.share = 1 - share
             contenders.insert(0, Contender(Search(plain, BY_LIBRARY), share))
+            contenders[0].search.proved = own.search.proved
     try:
         winner = first_to_prove(contenders)
     finally:

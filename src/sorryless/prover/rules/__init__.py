@@ -50,6 +50,6 @@ BY_LIBRARY = RuleSet(
     _STRUCTURAL,
     deepest=8,
     price=fitted.by_library,
-    coupled=(*unknowns.RULES, learned.learned_ending, learned.learned_step),
+    coupled=(*unknowns.RULES, learned.learned_ending, learned.learned_choice, learned.learned_step),
 )
 """For a goal that the theorems and the proofs in scope are likely to have the parts for."""

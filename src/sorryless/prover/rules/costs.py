@@ -19,6 +19,7 @@ SUPERSEDED = 0.3  # A later simplification has made more of the goal's parent.
 DOUBTED = 2.5  # The goal failed a test. Tests cannot be sure about quantifiers, so it stays.
 COMMITTED = 2.0  # Another move has taken the goal over.
 COUPLED = 0.02  # The goal has an unknown, which the next steps may well settle wrongly.
+REPEATED = 0.06  # For each step on the way to the goal that began with the same two words.
 MAIN_CASE = 0.05  # It is `grind` on a case of the likeliest induction, and is hardly postponed.
 
 _SIMPLIFIERS = ("simp_all", "simp_all_with_project", "simp_all_with_library")
@@ -224,6 +225,7 @@ STRUCTURE: dict[str, Formula] = {
     "generalize": 0.9,
     "intros": 0.05,
     "intro": 0.4,
+    "funext": 0.05,
     "ext": lambda f: 1.8 if f["is_data"] else 0.9,
     "witness": lambda f: 0.1 * f["rank"] + (1.4 if f["is_hidden"] else 0.7),
     "index_witness": lambda f: 0.02 * f["rank"] + (0.1 if f["is_obligation"] else 0.4),
@@ -275,7 +277,11 @@ TOLLS: dict[str, Formula] = {
 LIBRARY: dict[str, tuple[Formula, Formula]] = {
     "precedent_proof": (lambda f: 0.01 + 0.02 * f["rank"], 0.0),
     "learned_ending": (lambda f: 0.01 + _unlikeness(f), 0.0),
-    "learned_induction": (lambda f: 0.06 + _unlikeness(f), 0.0),
+    "learned_induction": (
+        lambda f: 0.06 + _unlikeness(f) + 0.1 * f["inductions"],
+        lambda f: 0.15 * f["inductions"],
+    ),
+    "learned_choice": (lambda f: 0.03 + _unlikeness(f), lambda f: 0.03 + _unlikeness(f) / 3),
     "learned_cases": (lambda f: 0.06 + _unlikeness(f), 0.02),
     "learned_step": (lambda f: 0.03 + _unlikeness(f), lambda f: 0.03 + _unlikeness(f) / 3),
     "close_with_cited": (lambda f: _way(f, 0.15, 0.25) + _lower(f) / 2, 0.0),

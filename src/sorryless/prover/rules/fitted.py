@@ -12,7 +12,7 @@ WEIGHTS = Path(__file__).with_name("weights.json")
 
 _FLAGS = ("has_facts", "has_predicates", "has_definitions", "has_argument", "is_coupled")
 _MOST_CORRECTION = 0.3
-_LEAST_KEPT = 0.2  # Of a hand-set cost, so that the cheapest moves keep an order.
+_LEAST_KEPT = 0.4  # Of a hand-set cost, so that the cheapest moves keep an order.
 
 
 def marks_of(rule: str, features: Features) -> list[str]:

@@ -57,7 +57,8 @@ def fun_induction(goal: OpenGoal) -> Iterator[Move]:
             and (function.is_well_founded or not function.is_rewrite),
             "is_free": len(names) == len(varying),
             "is_fixed": not names,
-            "is_structural": len(matched) == 1 and not function.is_well_founded,
+            "is_structural": len(matched) == 1
+            and not (function.is_well_founded or function.matched_fields),
         }
         tactic = Tactic(f"fun_induction {call.text}", form=Form.BINDING_CASES)
         yield Move(tactic, NORMAL, generalizes=False, **features)

@@ -12,6 +12,7 @@ from sorryless.prover.search.adaptation import GONE
 _MOST_ENDINGS, _MOST_STEPS, _MOST_CITED = 20, 30, 10
 _INDUCTIONS = ("induction ", "fun_induction ")
 _SPLITS = ("cases ", "fun_cases ")
+_CHOICES = ("apply ", "refine ", "exists ", "use ", "left", "right")
 _WITH_LIST = re.compile(
     r"((?:d?simp|simp_all|grind)(?: only)?|rw) \[([^\[\]]*)\](?: at ([\w ⊢*']+))?"
 )
@@ -35,10 +36,15 @@ def learned_cases(goal: OpenGoal) -> Iterator[Move]:
     return _moves(goal, _steps(goal, _SPLITS))
 
 
-@RULES.add(Phase.UNSAFE)
+@RULES.add(Phase.UNSAFE, Trait.MAY_FALSIFY, Trait.IS_BORROWED)
+def learned_choice(goal: OpenGoal) -> Iterator[Move]:
+    return _moves(goal, _steps(goal, _CHOICES))
+
+
+@RULES.add(Phase.UNSAFE, Trait.IS_BORROWED)
 def learned_step(goal: OpenGoal) -> Iterator[Move]:
     steps = goal.learned.steps.items()
-    others = (step for step in steps if not step[0].startswith(_INDUCTIONS + _SPLITS))
+    others = (step for step in steps if not step[0].startswith(_INDUCTIONS + _SPLITS + _CHOICES))
     return islice(_moves(goal, others), _MOST_STEPS)
 
 
@@ -61,7 +67,8 @@ def _moves(
     for text, similarity in texts:
         for way, tactic in enumerate(_tactics(goal, text)):
             if GONE not in str(tactic) and tactic not in seen:
-                yield Move(tactic, heartbeats, way=way, rank=len(seen), similarity=similarity)
+                features = {"way": way, "rank": len(seen), "similarity": similarity}
+                yield Move(tactic, heartbeats, **features)
                 seen.add(tactic)
 
 

@@ -6,6 +6,7 @@ Where a rule has several kinds of move, the feature `way` numbers them in the or
 from collections.abc import Iterator
 
 from sorryless.lean.wire import Constant
+from sorryless.premises.names import WORD
 from sorryless.prover.rules.rule import (
     AMPLE,
     PATIENT,
@@ -149,7 +150,8 @@ def _stated(goal: OpenGoal) -> list[Constant]:
     """Its definitions that the project or the statement has. Beneath a library's lie only more."""
     stated = goal.theory.view(goal.theory.goal).symbols
     found = (c for c in goal.theory.constants(goal.view.symbols) if c.kind == "definition")
-    return [c for c in found if c.in_project or (c.name in stated and "." in c.name)]
+    # A library's name of one word, such as `ite` or `Not`, is logic and not to be unfolded.
+    return [c for c in found if c.in_project or (c.name in stated and WORD.findall(c.name)[1:])]
 
 
 def _arguments(goal: OpenGoal) -> list[str]:

@@ -37,6 +37,7 @@ class Trait(Enum):
     MAY_FALSIFY = auto()  # It may turn a true goal into a false one, so what it leaves is tested.
     SUGGESTS = auto()  # Its tactic offers a script, which is written in its place.
     IS_SLOW = auto()  # Its moves take a while to find, so it is not asked before its turn.
+    IS_BORROWED = auto()  # It was not chosen for this goal, and is put off where it comes again.
     OBLIGES = auto()  # What it leaves are obligations.
     COMMITS = auto()  # What it leaves is the goal and no harder, so other moves are put far off.
     DERIVES = auto()  # It adds a fact, which is not to be added again once it is taken apart.

@@ -19,6 +19,14 @@ RULES.add_tactic(
 )
 
 
+@RULES.add(Phase.SAFE, Trait.COMMITS, when=lambda goal: goal.view.target.name == "Eq")
+def funext(goal: OpenGoal) -> Iterator[Move]:
+    """Of two functions by their bare names, as in a theorem for `csimp`, nothing else is known."""
+    sides = goal.view.target.args
+    if all(goal.definition(side) and not side.args and side.type is None for side in sides):
+        yield Move(Tactic("funext", form=Form.INTRO), QUICK)
+
+
 @RULES.add(Phase.UNSAFE)
 def ext(goal: OpenGoal) -> Iterator[Move]:
     if goal.view.head == "Eq":

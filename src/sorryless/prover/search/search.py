@@ -24,7 +24,7 @@ from sorryless.prover.rules.rule import (
     Trait,
 )
 from sorryless.prover.rules.target import INTRODUCTION
-from sorryless.prover.script.proof import Tactic, lasting_forms
+from sorryless.prover.script.proof import Proof, Tactic, lasting_forms
 from sorryless.prover.search.helpers import Helper
 from sorryless.prover.search.runner import FAILED
 from sorryless.prover.search.theory import Invented, Theory
@@ -42,6 +42,8 @@ class Search:
         self.theory = theory
         self.rules = rules
         self._runner = theory.runner
+        self.proved: dict[str, Proof] = {}
+        """By their goals' keys. Searches for the same goal may share it."""
         self._stuck: list[GoalNode] = []
 
     @property
@@ -86,8 +88,10 @@ class Search:
 
     def _advance(self, node: GoalNode) -> list[SearchStep]:
         """Returns the steps that lead down to where it has worked."""
-        path = []
-        if node.is_untested:
+        path, is_shared = [], not (node.theory or node.goal.is_coupled)
+        if is_shared and (known := self.proved.get(node.goal.key)):
+            node.proof = replace(known, goal=node.goal)
+        elif node.is_untested:
             self._runner.remaining()
             node.is_untested = False
             node.doubt = costs.DOUBTED if self.theory.context.looks_false(node.goal) else 0.0
@@ -106,6 +110,8 @@ class Search:
             elif best:
                 path = [best, *self._advance(min(best.unproved, key=lambda child: child.cost))]
         node.settle()
+        if is_shared and node.proof:
+            self.proved[node.goal.key] = node.proof
         return path
 
     def _offered(self, node: GoalNode) -> Iterator[PricedMove]:
@@ -225,10 +231,21 @@ class Search:
             for goal in outcome.goals
         ]
         for child in children:
-            child.cost = child.doubt = costs.COUPLED * child.goal.is_coupled
+            child.wariness = costs.COUPLED * child.goal.is_coupled + self._for_repeating(node, move)
+            child.settle()
         if move.helper:
             children.append(self._lemma_node(node, move.helper))
         node.steps.append(SearchStep(move, outcome, children))
+
+    def _for_repeating(self, node: GoalNode, move: PricedMove) -> float:
+        """A step that was borrowed from another goal may fit its own result without end."""
+        if Trait.IS_BORROWED not in move.rule.traits:
+            return 0.0
+        above = (
+            step for n in node.path[1:] for step in n.steps if set(step.children) & {*node.path}
+        )
+        start = str(move.tactic).split()[:2]
+        return costs.REPEATED * sum(str(step.move.tactic).split()[:2] == start for step in above)
 
     def _lemma_node(self, parent: GoalNode, helper: Helper) -> GoalNode:
         context, invented, helpers = self.theory.context, self.theory.invented, self.theory.helpers

@@ -66,6 +66,8 @@ class GoalNode:
     """That of the nearest such lemma above it, which does not see the target's namespace."""
     is_stuck: bool = False
     doubt: float = 0.0
+    wariness: float = 0.0
+    """Like `doubt` it adds to the cost, though nothing suggests that the goal is false."""
     cost: float = 0.0
     untried: list[PricedMove] | None = None
     """Dearest first. None until the goal is visited, and again when there is a new lemma for it."""
@@ -135,7 +137,8 @@ class GoalNode:
             if self.helper:
                 self.helper.proof = self.proof
         elif self.untried is None:
-            self.cost = self.doubt
+            self.cost = self.doubt + self.wariness
         else:
             next_move = self.untried[-1].cost if self.untried else math.inf
-            self.cost = self.doubt + min([next_move, *(step.cost for step in self.steps)])
+            cheapest = min([next_move, *(step.cost for step in self.steps)])
+            self.cost = self.doubt + self.wariness + cheapest

@@ -36,6 +36,13 @@ private def isInductive (tag : String) (decl : LocalDecl) : MetaM Bool := do
   let root := decl.userName.eraseMacroScopes.toString
   pure (root.startsWith "ih" || root.endsWith "_ih" || root == "a" && tag == "succ") <&&> isProp decl.type
 
+private def usualNames (type : Expr) : List String :=
+  if type.isSort then if type.isProp then ["p", "q", "r"] else ["α", "β", "γ"]
+  else if type.isForall then if type.getForallBody.isProp then ["p", "q", "r"] else ["f", "g"]
+  else if type.isAppOf ``List || type.isAppOf ``Array then ["xs", "ys", "zs"]
+  else if type.isConstOf ``Nat then ["n", "m", "k"]
+  else ["x", "y", "z"]
+
 /-- The name that a person would give to a new hypothesis: the one that its binder has, or else
 such as `xs` for the tail of `xs`. Of several induction hypotheses, each has a number. -/
 private def nameFor (parent : LocalContext) (tag : String) (inductions : Nat) (decl : LocalDecl) : MetaM Name := do
@@ -51,10 +58,8 @@ private def nameFor (parent : LocalContext) (tag : String) (inductions : Nat) (d
       let gone := parent.decls.toList.filterMap id |>.filter fun old =>
         old.type == decl.type && !old.userName.hasMacroScopes && !locals.usesUserName old.userName
       let gone := gone.map (·.userName.toString)
-      let usual := if decl.type.isAppOf ``List then ["xs", "ys", "zs"]
-        else if decl.type.isConstOf ``Nat then ["n", "m", "k"] else ["x", "y", "z"]
       let own := if isChosen then [root] else []
-      pure ((if decl.type.isConstOf ``Nat then gone ++ own else own ++ gone) ++ usual)
+      pure ((if decl.type.isConstOf ``Nat then gone ++ own else own ++ gone) ++ usualNames decl.type)
   let numbered := (List.range (locals.size + 1)).map fun n => s!"{stems.head!}{(n + 1).toSubscriptString}"
   let names := if stems == ["ih"] && inductions > 1 then numbered else stems ++ numbered
   return (← (names.map String.toName).findM? isFree).getD decl.userName
