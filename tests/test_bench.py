@@ -33,7 +33,7 @@ def test_a_run_beside_a_baseline_and_the_comparison(folder):
     first["data"]["route"].update(way="park", approach=None)
     journal.write_text(json.dumps(recorded))
     (difference,) = folder.cli_json("bench", "compare", "--journal", journal)[1]["differences"]
-    assert (difference["then"], difference["now"]) == ("park", "negate (probe) for 0.9 s")
+    assert (difference["then"], difference["now"]) == ("park", "prove (glance) for 0.9 s")
 
     folder.write("bench.jsonl", folder.read("bench.jsonl") + "{torn")
     refused = folder.cli("bench", "compare", "bench.jsonl")

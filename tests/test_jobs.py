@@ -12,6 +12,7 @@ from sorryless.execute import approaches
 from sorryless.source.proposal import Proposal
 
 EASY = "theorem goal (n : Nat) : n < n + 1 := sorry\n"
+PROBE_FIRST = [approach for approach in approaches.APPROACHES if approach.name != "glance"]
 
 
 def computing(context):
@@ -54,6 +55,7 @@ def probing_with(folder, monkeypatch):
 
     def prove(strategy, text=EASY, **options):
         monkeypatch.setitem(approaches.STRATEGIES, "refutation", strategy)
+        monkeypatch.setattr(approaches, "APPROACHES", PROBE_FIRST)
         return sorryless.prove(folder.write("T.lean", text), **options)
 
     return prove

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, strategies as st
-from support import statuses
+from support import EVEN, statuses
 
 import sorryless
 from sorryless.premises.precedents import renamed, renamings
@@ -96,11 +96,19 @@ def test_any_name_can_be_renamed_and_an_empty_renaming_changes_nothing(old, new)
 
 def test_a_suggestion_is_written_without_hashes_and_never_with_a_hole():
     def forms(*offered):
-        return [str(tactic) for tactic in lasting_forms("grind? +locals", list(offered))]
+        return [str(tactic) for tactic in lasting_forms(list(offered))]
 
     assert forms("grind only [a,\n  #1f2e]")[0] == "grind [a]"
-    assert forms("grind => sorry") == ["grind +locals"]
-    assert forms() == []
+    assert forms("grind => sorry") == forms("grind +suggestions") == forms() == []
+
+
+def test_what_try_suggests_can_be_written(folder):
+    folder.write("T.lean", EVEN)
+    with folder.opened("T.lean") as (session, snapshot):
+        *_, target = snapshot.declarations.values()
+        (goal,) = session.goals(target, target.holes[0])
+        first, *_ = lasting_forms(session.suggest(goal, "try?", 10**5, 60))
+        assert session.tactic(goal, str(first), 10**5, 60).closes
 
 
 def test_a_theorem_about_a_hypothesis_is_used_where_rewriting_cannot_find_its_unknowns(folder):
@@ -134,17 +142,26 @@ def test_a_namesake_is_tried_though_it_shares_no_symbol_with_the_goal(folder):
         """
     hole = "theorem Flat.even_wind {α} [Reel α] (a : α) : Flat (spin a) := sorry\n"
     folder.lake_project(A=below, B=f"import P.A\n{hole}")
+    folder.write("sorryless.toml", "learn = false")
     result = sorryless.prove(folder.root, strategies="library", theorem_time=3)
     assert statuses(result) == {"Flat.even_wind": "proved"}
     assert "Reel.even_wind" in folder.read("P/B.lean")
 
 
 @pytest.mark.parametrize(
-    ("options", "step"), [("", "simp"), ("weak.linter.flexible = true", "simp only [Nat.mul_one]")]
+    ("steps", "lines"),
+    [
+        (["simp", "exact h"], ["simp only [Nat.mul_one]", "exact h"]),
+        (["have := h", "rw [Nat.mul_comm]", "simp_all"], ["simp_all"]),
+        (
+            ["rw [Nat.mul_comm]", "rw [Nat.one_mul]", "exact h"],
+            ["rw [Nat.mul_comm, Nat.one_mul]", "exact h"],
+        ),
+    ],
 )
-def test_a_simp_in_mid_proof_is_squeezed_where_a_linter_would_object(folder, options, step):
-    folder.lake_project(options, A="example (p : Nat → Prop) (n) (h : p n) : p (n * 1) := sorry\n")
-    with folder.opened("P/A.lean") as (session, snapshot):
+def test_polishing_leaves_no_idle_step_and_no_open_simp_in_mid_proof(folder, steps, lines):
+    folder.write("T.lean", "example (p : Nat → Prop) (n) (h : p n) : p (n * 1) := sorry\n")
+    with folder.opened("T.lean") as (session, snapshot):
         (target,) = snapshot.declarations.values()
         runner = TacticRunner(session, SimpleNamespace(remaining=60), 1, {})
 
@@ -154,9 +171,9 @@ def test_a_simp_in_mid_proof_is_squeezed_where_a_linter_would_object(folder, opt
                 goal, Tactic(tactic), outcome, (*(proof(g, *later) for g in outcome.goals),)
             )
 
-        found = proof(*session.goals(target, target.holes[0]), "simp", "exact h")
+        found = proof(*session.goals(target, target.holes[0]), *steps)
         polished = Polisher(runner, SimpleNamespace(premises=())).polish(found)
-    assert str(polished.tactic) == step
+    assert [step.line for step in polished.walk()] == lines
 
 
 def test_nlinarith_is_given_squares_of_the_goals_own_variables(folder):

@@ -37,7 +37,7 @@ def test_each_rule_and_source_has_a_name_of_its_own_and_each_cost_a_rule():
     everything = names(BY_LIBRARY) + [source.name for source in SOURCES]
     assert len(set(everything)) == len(everything)
     assert set(names(BY_STRUCTURE)) >= costs.STRUCTURE.keys()
-    assert set(names(BY_LIBRARY)) >= costs.LIBRARY.keys()
+    assert {*names(BY_LIBRARY), *(rule.name for rule in BY_LIBRARY.coupled)} >= costs.LIBRARY.keys()
 
 
 def test_a_rule_with_no_cost_yet_gets_that_of_its_phase():

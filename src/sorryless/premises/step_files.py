@@ -11,7 +11,7 @@ from sorryless.premises.steps import StepTable
 from sorryless.settings import cache_folder
 from sorryless.source.writer import save
 
-_FOLDER = "steps-2"  # A change of format or of features takes a new name.
+_FOLDER = "steps-1"  # A change of format or of features takes a new name.
 _MOST_VERSIONS = 4
 
 MOST_STEPS = 8000
