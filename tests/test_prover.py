@@ -2,7 +2,7 @@
 
 import re
 
-from support import statuses
+from support import proved, statuses
 
 import sorryless
 
@@ -129,3 +129,32 @@ def test_a_statement_that_is_nested_deeply_is_proved(folder):
     text = f"set_option maxRecDepth 9000\ntheorem t (a : Nat) : {sum_} = 270 * a := by\n  sorry\n"
     (target,) = sorryless.prove(folder.write("T.lean", text), dry_run=True).targets
     assert (target.status, target.notes) == ("proved", ())
+
+
+def test_a_definition_whose_equations_lean_cannot_make_does_not_stop_the_search(folder):
+    text = """\
+        inductive N | zero | succ (n : N)
+        def twice : N → N
+          | .zero => .zero
+          | .succ m => .succ (.succ (twice m))
+        theorem twice_succ (n : N) : twice n.succ = (twice n).succ.succ := by rfl
+        theorem twice_zero : twice .zero = .zero := by rfl
+        attribute [irreducible] twice
+        theorem goal (n : N) : twice n ≠ N.zero.succ := by
+          sorry
+        """
+    proved(folder, text)
+
+
+def test_a_derivation_is_taken_apart_behind_a_class_that_gives_it_notation(folder):
+    text = """\
+        inductive Com | skip | seq (a b : Com)
+        inductive Runs : Com → Nat → Nat → Prop
+          | skip {n} : Runs .skip n n
+          | seq {a b n m k} : Runs a n m → Runs b m k → Runs (.seq a b) n k
+        class HasRun (α : Type) where Run : α → Nat → Nat → Prop
+        instance : HasRun Com := ⟨Runs⟩
+        theorem goal (c : Com) (n m : Nat) (h : HasRun.Run c n m) : n = m := by
+          sorry
+        """
+    proved(folder, text)

@@ -136,7 +136,8 @@ def test_a_statement_whose_tests_keep_faulting_is_still_proved(folder):
         import Lean.Elab.Tactic.Basic
         opaque Sealed : Prop
         elab "plausible" : tactic => (IO.Process.exit 1 : IO Unit)
-        theorem t (h : Sealed) : Sealed := by sorry
+        inductive Either : Prop | left : Sealed → Either | right : Sealed → Either
+        theorem t (h : Either) : Sealed := by sorry
         """
     assert statuses(sorryless.prove(folder.write("T.lean", text))) == {"t": "proved"}
     assert "fault" in {event.kind for event in sorryless.log(folder.root)}
@@ -188,3 +189,13 @@ def test_a_rational_witness_is_written_as_a_fraction(folder):
     target = named(sorryless.refute(folder.write("T.lean", text)), "t")
     assert target.status == "disproved"
     assert 0 < Fraction(target.counterexample.removeprefix("q = ").replace(" ", "")) < 1
+
+
+def test_a_statement_that_simp_proves_by_a_false_lemma_is_still_tested(folder):
+    text = """\
+        def half (n : Nat) := n / 2
+        @[simp] theorem wrong (n : Nat) : half n = n := sorry
+        theorem also (n : Nat) : half n + 1 = n + 1 := sorry
+        """
+    result = sorryless.prove(folder.write("T.lean", text), theorems="also")
+    assert statuses(result) == {"also": "disproved"}

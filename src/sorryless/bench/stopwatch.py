@@ -1,5 +1,6 @@
 """Timing whole commands, as a user would wait for them."""
 
+import resource
 import statistics
 import sys
 import time
@@ -31,6 +32,16 @@ class Stopwatch:
 
     def lean(self, path: Path) -> float:
         return self._seconds([self.toolchain.lake, "env", "lean", path])
+
+    def lean_cpu(self, text: str) -> float:
+        """CPU seconds for plain Lean on a file with this text."""
+        (self.root / "Cold.lean").write_text(text, encoding="utf-8")
+        argv: list[str | Path] = [self.toolchain.lake, "env", "lean", "-DmaxErrors=0", "Cold.lean"]
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        process.run(argv, cwd=self.root, env=self.toolchain.env)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        (self.root / "Cold.lean").unlink()
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
     def cost(self, *argv: str | Path) -> tuple[float, float]:
         """Seconds on the clock, and the most private megabytes that its processes held at once."""

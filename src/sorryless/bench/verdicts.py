@@ -1,6 +1,5 @@
 """What a verdict costs, on a generated file of many theorems."""
 
-import resource
 import statistics
 import time
 from collections.abc import Iterator, Sequence
@@ -23,7 +22,6 @@ from sorryless.results import Listener
 from sorryless.settings import load_settings
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
-from sorryless.system import process
 
 THEOREMS = 200
 CANDIDATES = 100
@@ -114,17 +112,7 @@ class LongFile:
         """Lean's own CPU seconds for a candidate. The earlier theorems' noise would swamp it."""
         warm = HEAD + theorem("first", 1, RIGHT[0])
         candidates = "".join(theorem(f"c{n}", 1, proof) for n, proof in enumerate(PROOFS))
-        return (self.cold(warm + candidates) - self.cold(warm)) / CANDIDATES
-
-    def cold(self, text: str) -> float:
-        """CPU seconds for plain Lean on a file with this text."""
-        root, toolchain = self.workspace.root, self.workspace.project.toolchain
-        (root / "Cold.lean").write_text(text, encoding="utf-8")
-        argv: list[str | Path] = [toolchain.lake, "env", "lean", "-DmaxErrors=0", "Cold.lean"]
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        process.run(argv, cwd=root, env=toolchain.env)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        return (self.clock.lean_cpu(warm + candidates) - self.clock.lean_cpu(warm)) / CANDIDATES
 
     def megabytes_after(self, checks: int) -> int:
         """The worker's private memory after that many more verdicts."""
@@ -173,7 +161,11 @@ def measure(runs: int, checks: int, lean: Path | None, progress: Listener) -> Ve
     with long_file(lean, progress) as file:
 
         def one_run() -> tuple[float, ...]:
-            return file.floor(), file.verdicts(PROOFS) / CANDIDATES, file.cold(next(texts))
+            return (
+                file.floor(),
+                file.verdicts(PROOFS) / CANDIDATES,
+                file.clock.lean_cpu(next(texts)),
+            )
 
         floors, verdicts, colds = interleaved(runs, progress, one_run)
         memory = tuple(file.megabytes_after(checks // 10) for _ in range(10 if checks else 0))

@@ -124,6 +124,20 @@ def fit(
 
 
 @app.command()
+def easy(
+    holes: Annotated[int, Option(min=1, help="Holes in the file.")] = 200,
+    runs: Runs = 3,
+    lean: Lean = None,
+    json: Json = False,
+) -> None:
+    """Time `prove` on many one-line holes. It stands beside plain Lean on the result."""
+    from sorryless.bench.easy import measure_easy
+
+    result = watched(measure_easy, holes, runs, lean)
+    print_result(result, [result.summary()], json)
+
+
+@app.command()
 def first_verdict(runs: Runs = 5, lean: Lean = None, json: Json = False) -> None:
     """Time the first verdict in a long file. It stands beside `lake env lean`."""
     from sorryless.bench.verdicts import measure_first

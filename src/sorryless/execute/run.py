@@ -19,7 +19,7 @@ from sorryless.lean.connection import WorkerFault, WorkerRefused
 from sorryless.lean.document import Document
 from sorryless.project.workspace import Workspace
 from sorryless.prover import vacuity
-from sorryless.prover.context import Offer, Refutation, Sketch, Suspicion, Untestable
+from sorryless.prover.context import Breadth, Offer, Refutation, Sketch, Suspicion, Untestable
 from sorryless.results import Tested
 from sorryless.source.proposal import Proposal
 
@@ -149,6 +149,9 @@ class OfferJudging:
             if step is Next.GIVE_UP:
                 raise WorkerFault(verdict.reason)
             faults += 1
+        is_open = {other.constant for other in verdict.waits_on} - self._job.allowed.settled
+        if is_open and self._job.breadth is Breadth.GLANCE:
+            return True  # The statement is yet to be tested, and may be as false as what it uses.
         result.verdicts.append(verdict)
         if verdict.kind == "rejected" and self._is_searching and not result.refused:
             found = self._context.site.body(proposal).removeprefix(":=").strip()
