@@ -101,6 +101,11 @@ class Hunt:
                 self._refutes(self._check, inputs)
                 if self.found.passed > passed:
                     yield inputs
+            if (
+                self.found.is_costly
+                and self.found.unknown > _GIVE_UP_AFTER // 5 + self.found.passed
+            ):
+                return
             if self._tester.machine.is_check_due():
                 self._tester.keep_time()
 

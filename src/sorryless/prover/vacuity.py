@@ -1,12 +1,13 @@
 """Noticing a theorem that is true only because its hypotheses cannot all hold."""
 
 from sorryless.evaluate.formulas import App
+from sorryless.evaluate.hunt import Hunt
 from sorryless.lean.connection import WorkerTimeout
 from sorryless.prover.context import Context
 
 NOTE = "its hypotheses are contradictory, so it says nothing"
 
-_TESTS = 200
+_TESTS = 400
 _HEARTBEATS = 1000
 _SECONDS = 1
 _CONTRADICTIONS = ("contradiction", "omega", "simp_all", "grind", "linarith")
@@ -18,13 +19,13 @@ def is_vacuous(context: Context) -> bool:
     if goal is None or "proof" not in lean.binders(goal).values():
         return False
     tester = context.tester
-    if clause := tester.clause(goal, context.budget.remaining):
-        conclusion = clause.conclusion
+    if formula := tester.formula(goal, context.budget.remaining):
+        hunt = Hunt(tester, goal, formula)
+        conclusion = hunt.clause.conclusion
         if isinstance(conclusion, App) and tester.symbols[conclusion.symbol].name == "False":
             return False  # That its hypotheses clash is just what it sets out to say.
-        found = tester.test(clause, _TESTS)
         # What is too costly to test is as costly for a tactic to work out.
-        if found.passed or found.is_costly:
+        if next(hunt.examples(_TESTS), None) is not None or hunt.found.is_costly:
             return False
     try:
         return any(
