@@ -59,11 +59,27 @@ def test_each_step_has_its_own_text_and_that_of_its_ending(folder):
     assert (term.ending, [*dict(term.goal.locals)]) == ("exact Nat.le_refl n", ["n"])
 
 
-def test_a_tactic_of_the_project_is_learned_from_an_import_and_its_hypothesis_matched(folder):
-    folder.lake_project(A=SEALED + LESSON, B="import P.A\n" + GOAL)
-    result = sorryless.prove(folder.root, strategies="library")
-    assert statuses(result) == {"goal": "proved"}
-    assert "  unseal_at hx\n" in folder.read("P/B.lean") and "remark" not in folder.read("P/B.lean")
+@pytest.mark.parametrize(
+    ("start", "section"), [("", ""), ("module\npublic ", "@[expose] public section\n")]
+)
+def test_a_tactic_is_learned_from_an_import_and_nothing_is_rebuilt_for_it(folder, start, section):
+    head = start and f"module\n{section}"
+    folder.lake_project(
+        A=head + SEALED + "theorem easy : 1 = 1 := by\n  sorry\n",
+        B=f"{start}import P.A\n{section}-- {folder.root}\n{LESSON}",
+        C=f"{start}import P.B\n{GOAL}",
+    )
+    olean, stamps = folder.root / ".lake/build/lib/lean/P/A.olean", {}
+
+    def listen(progress):
+        stamps[progress.text] = olean.exists() and olean.stat().st_mtime_ns
+
+    result = sorryless.prove(folder.root, strategies="library", jobs=1, progress=listen)
+    assert statuses(result) == {"easy": "proved", "goal": "proved"}
+    assert stamps["Found a proof of easy"] == stamps["Found a proof of goal"]
+    assert "Learning from the proofs in P/B.lean" in stamps
+    written = folder.read("P/C.lean")
+    assert "  unseal_at hx\n" in written and "remark" not in written
 
 
 def test_nothing_is_learned_from_below_the_target_or_with_learning_off(folder):

@@ -1,6 +1,7 @@
 """The proof steps of modules, kept in the cache folder by each module's name and text."""
 
 import hashlib
+import threading
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,6 +14,7 @@ from sorryless.source.writer import save
 
 _FOLDER = "steps-1"  # A change of format or of features takes a new name.
 _MOST_VERSIONS = 4
+_SAVING = threading.Lock()  # The threads of one process stage a file under one name.
 
 MOST_STEPS = 8000
 """So many steps of its imports, from the nearest on, are known to a target."""
@@ -58,7 +60,8 @@ def store(key: str, steps: ModuleSteps) -> None:
     """Only the latest few versions of a module stay."""
     path = _path(key)
     path.parent.mkdir(parents=True, exist_ok=True)
-    save(path, steps.model_dump_json().encode())
+    with _SAVING:
+        save(path, steps.model_dump_json().encode())
     with suppress(FileNotFoundError):  # Another run is at the same work.
         versions = path.parent.glob(f"{key.partition('-')[0]}-*.json")
         for old in sorted(versions, key=lambda file: file.stat().st_mtime)[:-_MOST_VERSIONS]:

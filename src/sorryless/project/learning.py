@@ -36,6 +36,7 @@ class ImportedSteps:
     ) -> None:
         """`opened` are the run's own files, as they were before it wrote to them."""
         self._workspace = workspace
+        self._document = document
         self._opened = opened
         self._keys: dict[Path, str] = {}
         self._counts: dict[str, int] = {}
@@ -65,9 +66,20 @@ class ImportedSteps:
         workspace = self._workspace.until(deadline)
         workspace.listener(Progress(f"Learning from the proofs in {workspace.name(path)}"))
         try:
-            return _steps_of(workspace, path, self._opened.get(path))
+            if path in self._opened:
+                return _steps_in(workspace, self._opened[path])
+            return _read_once(workspace, self._as_imported(workspace, path))
         except (Stopped, InputError, WorkerFault):
             return ModuleSteps(is_whole=False)
+
+    def _as_imported(self, workspace: Workspace, path: Path) -> Document:
+        """It takes the importer's setup. To ask Lake would rebuild what the run has written to."""
+        text, importer = workspace.files.read(path).text, self._document
+        header, name = workspace.header(text), workspace.project.modules[path].name
+        setup = {**importer.setup, "name": name, "isModule": header.is_module, "importArts": {}}
+        setup.pop("imports", None)
+        folders = tuple(importer.folders)
+        return Document(path, text, header, setup, importer.project_modules, search_path=folders)
 
 
 def key_for(workspace: Workspace, path: Path, text: str) -> str:
@@ -83,18 +95,21 @@ def index_modules(workspace: Workspace, paths: Sequence[Path]) -> dict[Path, int
     def read(path: Path) -> None:
         text = f"Learning from the proofs in {workspace.name(path)}"
         workspace.listener(Progress(text, len(counts), len(stale)))
-        step_files.store(keys[path], module := _steps_of(workspace, path, None))
+        document = workspace.document(path, workspace.files.read(path).text)
+        step_files.store(keys[path], module := _read_once(workspace, document))
         counts[path] = module.count
 
     workspace.in_parallel(read, stale)
     return counts
 
 
-def _steps_of(workspace: Workspace, path: Path, opened: Document | None) -> ModuleSteps:
-    """A worker that is started for this ends at once, so that it takes no warm one's place."""
-    document = opened or workspace.document(path, workspace.files.read(path).text)
+def _steps_in(workspace: Workspace, document: Document) -> ModuleSteps:
+    return ModuleSteps(proofs=tuple(workspace.ask(Session.proof_steps, document)))
+
+
+def _read_once(workspace: Workspace, document: Document) -> ModuleSteps:
+    """Its worker ends at once, so that it takes no warm one's place."""
     try:
-        return ModuleSteps(proofs=tuple(workspace.ask(Session.proof_steps, document)))
+        return _steps_in(workspace, document)
     finally:
-        if opened is None:
-            workspace.host.pool.retire(lambda held: held is document)
+        workspace.host.pool.retire(lambda held: held is document)
