@@ -158,3 +158,18 @@ def test_a_derivation_is_taken_apart_behind_a_class_that_gives_it_notation(folde
           sorry
         """
     proved(folder, text)
+
+
+def test_tests_find_the_value_that_is_claimed_to_exist(folder):
+    text = """\
+        inductive Tree | leaf | node (left right : Tree)
+        def Tree.size : Tree → Nat
+          | .leaf => 0
+          | .node a b => a.size + b.size + 1
+        def Tree.depth : Tree → Nat
+          | .leaf => 0
+          | .node a b => max a.depth b.depth + 1
+        theorem goal : ∃ t : Tree, t.depth < t.size := by
+          sorry
+        """
+    assert "node" in proved(folder, text)[1].partition("goal")[2]

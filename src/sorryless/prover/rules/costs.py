@@ -228,6 +228,7 @@ STRUCTURE: dict[str, Formula] = {
     "funext": 0.05,
     "ext": lambda f: 1.8 if f["is_data"] else 0.9,
     "witness": lambda f: 0.1 * f["rank"] + (1.4 if f["is_hidden"] else 0.7),
+    "tested_example": lambda f: 0.1 + 0.1 * f.get("rank", 0),
     "index_witness": lambda f: 0.02 * f["rank"] + (0.1 if f["is_obligation"] else 0.4),
     "disjunct": 1.0,
     "constructor": 0.5,

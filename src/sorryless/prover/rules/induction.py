@@ -29,7 +29,7 @@ def induction_on_derivation(goal: OpenGoal) -> Iterator[Move]:
                 turns.append(f"symm at {goal.fresh('h' + name)}")
         if namings:
             steps = [f"generalize {', '.join(namings)} at {fact.name}", *turns, tactic.head]
-            yield Move(replace(tactic, head="; ".join(steps)))
+            yield Move(replace(tactic, head="\n".join(steps)))
 
 
 @RULES.add(Phase.UNSAFE, Trait.INDUCTS)

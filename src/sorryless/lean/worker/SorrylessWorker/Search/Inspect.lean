@@ -29,6 +29,12 @@ private def shownArguments (e : Expr) : MetaM (Array Expr) := do
     let isShown ← pure param.isExplicit <&&> notM (isProof arg) <&&> (notM (isType arg) <||> isProp arg)
     return if isShown then arg else none
 
+/-- A notation that breaks lines of its own accord cannot stand inside a tactic, and is left out. -/
+private def oneLine (e : Expr) : MetaM String := do
+  let text := (← ppExpr e).pretty 100000
+  unless text.contains '\n' do return text
+  return (← withOptions (·.setBool `pp.notation false) (ppExpr e)).pretty 100000
+
 /-- `text` and `type` are given only for the terms that a tactic may be told about, since
 printing every subterm is slow. -/
 private partial def tree (e : Expr) (wantsText := false) : TreeM Json := withReader deeper do
@@ -38,7 +44,7 @@ private partial def tree (e : Expr) (wantsText := false) : TreeM Json := withRea
     let isClosed := !e.hasAnyFVar (!view.locals.contains ·)
     unless wantsText && isClosed do return json% {kind: $kind, name: $name, args: $args}
     return json% {
-      kind: $kind, name: $name, args: $args, text: $((← ppExpr e).pretty 100000),
+      kind: $kind, name: $name, args: $args, text: $(← oneLine e),
       type: $((← whnfD (← inferType e)).getAppFn.constName?.map nameJson)}
   let arguments (textFor : Nat → Bool) : TreeM (Array Json) := do
     (← shownArguments e).mapIdxM fun index arg => tree arg (textFor index)
