@@ -117,6 +117,23 @@ def test_a_middle_term_stays_unknown_until_a_later_step_settles_it(folder):
     assert "?" not in written
 
 
+def test_an_unknown_that_is_settled_only_in_part_is_still_open(folder):
+    text = """\
+    inductive Positive : Nat → Prop | intro {n} : Positive (n + 1)
+    theorem goal : ∃ n, Positive n := sorry
+    """
+    folder.write("T.lean", text)
+    with folder.opened("T.lean") as (session, snapshot):
+        *_, target = snapshot.declarations.values()
+        (goal,) = session.goals(target, target.holes[0])
+        assert session.tactic(goal, "constructor", 1000, 60).failure
+        (goal,) = session.tactic(goal, "constructor", 1000, 60, may_couple=True).goals
+        assert goal.is_coupled
+        steps = "solve_by_elim [Positive.intro]", "apply Positive.intro", "exact @Positive.intro 0"
+        closes = [session.tactic(goal, step, 1000, 60, may_couple=True).closes for step in steps]
+    assert closes == [False, True]
+
+
 FEATURES = st.lists(st.integers(1, 12), min_size=1, max_size=5).map(tuple)
 
 

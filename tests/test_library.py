@@ -1,10 +1,11 @@
 """Proofs that are made of the theorems in scope and of the proofs above the hole."""
 
+import textwrap
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, strategies as st
-from support import EVEN, statuses
+from support import EVEN, proved, statuses
 
 import sorryless
 from sorryless.premises.precedents import renamed, renamings
@@ -190,3 +191,13 @@ def test_nlinarith_is_given_squares_of_the_goals_own_variables(folder):
     assert moves_with() == []
     moves = moves_with("nlinarith")
     assert (moves[0], len(moves)) == ("nlinarith [sq_nonneg (a - b)]", 2)
+
+
+def test_a_proof_by_patterns_is_a_precedent_too(folder):
+    text = KNOTS.partition("theorem")[0] + textwrap.dedent("""\
+        theorem some_left : ∀ {a b : α}, Firm (tie a b) ∧ Loose b → Loose b ∧ Firm a
+          | _, _, ⟨h, k⟩ => ⟨k, firm_left _ _ h⟩
+        theorem some_right : ∀ {a b : α}, Firm (tie a b) ∧ Loose a → Loose a ∧ Firm b := by
+          sorry
+        """)
+    assert "firm_right" in proved(folder, text, strategies="library")[1].partition("some_right")[2]

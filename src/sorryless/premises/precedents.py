@@ -138,7 +138,7 @@ def _stems(name: str) -> list[str]:
 
 def _script(body: Syntax, text: Callable[[Syntax], str]) -> str:
     if not has_kind(body, "declValSimple"):
-        return ""
+        return "exact @fun\n" + textwrap.indent(text(body), "  ")
     term = body.parts[1]
     if has_kind(term, "byTactic"):
         return text(term.parts[-1])

@@ -6,7 +6,6 @@ Where a rule has several kinds of move, the feature `way` numbers them in the or
 from collections.abc import Iterator
 
 from sorryless.lean.wire import Constant
-from sorryless.premises.names import WORD
 from sorryless.prover.rules.rule import (
     AMPLE,
     PATIENT,
@@ -19,6 +18,7 @@ from sorryless.prover.rules.rule import (
 )
 from sorryless.prover.script.proof import Form, Tactic, for_simp, written
 
+_LOGIC = ("Not", "Ne", "ite", "dite", "cond")
 _FEW, _MANY = 8, 14
 
 RULES = RuleList()
@@ -150,8 +150,7 @@ def _stated(goal: OpenGoal) -> list[Constant]:
     """Its definitions that the project or the statement has. Beneath a library's lie only more."""
     stated = goal.theory.view(goal.theory.goal).symbols
     found = (c for c in goal.theory.constants(goal.view.symbols) if c.kind == "definition")
-    # A library's name of one word, such as `ite` or `Not`, is logic and not to be unfolded.
-    return [c for c in found if c.in_project or (c.name in stated and WORD.findall(c.name)[1:])]
+    return [c for c in found if c.in_project or (c.name in stated and c.name not in _LOGIC)]
 
 
 def _arguments(goal: OpenGoal) -> list[str]:

@@ -155,7 +155,10 @@ the first that has one are a single goal, on whose first part the next tactic ru
 def Goal.apply (goal : Goal) (tactic : Syntax) (listsUsed mayCouple := false) : MetaM Applied := do
   let own ← Term.TermElabM.run' (ctx := { declName? := goal.context.parentDecl?, errToSorry := false }) <|
     Term.withSynthesize <| Tactic.run goal.id (Tactic.withoutRecover (Tactic.evalTactic tactic))
-  let left := own ++ (← goal.coupled.filterM fun id => return !(← id.isAssigned) && !own.contains id)
+  -- An unknown may have been settled only in part, and what is left of it is a goal too.
+  let waiting ← goal.coupled.flatMapM fun id => Array.toList <$> getMVars (.mvar id)
+  let waiting ← waiting.filterM fun id => return !(← id.isDelayedAssigned)
+  let left := (own ++ waiting).eraseDups
   let proof ← instantiateMVars (.mvar goal.id)
   if (← Core.getMessageLog).hasErrors || proof.hasSyntheticSorry then failure
   -- The declaration itself is among the hypotheses, and would prove anything by circular use.
