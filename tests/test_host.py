@@ -7,6 +7,7 @@ import pytest
 
 import sorryless
 from sorryless.deadline import Deadline, Stopped
+from sorryless.lean.document import NOWHERE, WHOLE
 from sorryless.project.host import Host
 from sorryless.settings import Settings
 from sorryless.source.text import SourceText
@@ -51,14 +52,14 @@ EDITS = {
 }
 
 
-@pytest.mark.parametrize("defers", [False, True])
-def test_a_revised_file_reads_as_a_new_one_does(folder, host, defers):
+@pytest.mark.parametrize("focus", [WHOLE, NOWHERE])
+def test_a_revised_file_reads_as_a_new_one_does(folder, host, focus):
     text = "def x := 1\ntheorem t : x = 1 := by\n  skip\ndef y := 2\ntheorem u : y = 2 := sorry\n"
     workspace = host.workspace(folder.root, Settings(jobs=1))
 
     def read(name, text):
         document = workspace.document(folder.root / name, SourceText(text.encode()).text)
-        found = workspace.ask(lambda lean: lean.survey(), replace(document, defers_proofs=defers))
+        found = workspace.ask(lambda lean: lean.survey(), replace(document, focus=focus))
         return [declaration.model_dump(exclude={"heartbeats"}) for declaration in found]
 
     for old, new in EDITS.values():

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FrameType
 from typing import Literal
 
 StopReason = Literal["time", "interrupted"]
@@ -76,3 +77,22 @@ class Deadline:
         finally:
             for sig, handler in before.items():
                 signal.signal(sig, handler)
+
+
+@contextmanager
+def raising_on_interrupt() -> Iterator[None]:
+    """For work that no deadline stops. Ctrl-C ends it at once, and counts for the run too."""
+    handler = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield
+        return
+
+    def handle(number: int, frame: FrameType | None) -> None:
+        handler(number, frame)
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, handle)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)

@@ -25,6 +25,8 @@ class Flag:
     metavar: str | None
     help: str
     name: str | None = None
+    setting: str | None = None
+    """Where the flag's name is another setting's."""
 
 
 def _many(name: str, metavar: str, text: str) -> Flag:
@@ -103,6 +105,15 @@ class Options(Limits, Axioms, Models, total=False):
     research: Annotated[
         bool | None, _switch("Keep changing strategy, for up to four times the budget.")
     ]
+    audit: Annotated[
+        str | None,
+        Flag(
+            str,
+            "file|project",
+            "What to check after writing. The default is file for FILE:LINE, and else project.",
+            setting="audit_scope",
+        ),
+    ]
     dry_run: Annotated[bool, _switch("Edit nothing, and print a diff.")]
     light_model: Annotated[str | None, Flag(str, "NAME", "The model for helper lemmas.")]
     planner_model: Annotated[str | None, Flag(str, "NAME", "The model to plan.")]
@@ -148,7 +159,9 @@ def settings_in(options: Mapping[str, Any]) -> dict[str, object]:
     found: dict[str, Any] = {}
     for keyword in options.keys() & FLAGS.keys() - {"theorems", "dry_run"}:
         flag, value = FLAGS[keyword], options[keyword]
-        found[flag.name or keyword] = as_names(value) or None if flag.name else value
+        found[flag.setting or flag.name or keyword] = (
+            as_names(value) or None if flag.name else value
+        )
     if sources := found.get("source"):
         found["source"] = [s if "://" in s else str(Path(s).absolute()) for s in sources]
     return found

@@ -16,6 +16,11 @@ class HoleResult:
     line: int
     column: int
     goal: str
+    filled: bool = False
+    proof: str | None = None
+    """The text that stands in its place, if it is `filled`."""
+    selected: bool = False
+    """A `FILE:LINE` has picked it."""
 
 
 @dataclass(frozen=True)
@@ -46,8 +51,16 @@ class Tested:
 
 
 @dataclass(frozen=True)
+class StuckGoal:
+    """A goal that search could not close, and that no test shows to be false."""
+
+    goal: str
+    tested: Tested
+
+
+@dataclass(frozen=True)
 class TargetResult:
-    """A declaration to work on. Positions are those from before any proof was written."""
+    """A declaration to work on. Positions are those in the file as the run has left it."""
 
     name: str
     file: str
@@ -70,6 +83,18 @@ class TargetResult:
     """Both are set by `golf` alone."""
     tested: Tested | None = None
     """None if it was not probed."""
+    sketch: str | None = None
+    """The furthest partial proof: all that follows `:=`, with `sorry` where search is stuck."""
+    stuck_goals: tuple[StuckGoal, ...] = ()
+    """The smallest of the goals at those places."""
+    missing_lemmas: tuple[str, ...] = ()
+    """Statements that no test refutes, that have no proof, and that would finish it."""
+
+    @property
+    def is_done(self) -> bool:
+        """Whether all that was asked of it has been done."""
+        asked = [hole.filled for hole in self.holes if hole.selected]
+        return all(asked) if asked else self.status == "proved"
 
 
 @dataclass(frozen=True)
@@ -112,7 +137,7 @@ class RunResult:
     def exit_code(self) -> int:
         if self.stop == "interrupted":
             return 130
-        is_left = any(target.status != "proved" for target in self.targets)
+        is_left = any(not target.is_done for target in self.targets)
         return max([int(is_left), *(problem.exit_code for problem in self.problems)])
 
 
@@ -183,6 +208,19 @@ class Answer:
     proof: str | None = None
     proof_verified: bool = False
     feedback: str | None = None
+
+
+@dataclass(frozen=True)
+class HintResult:
+    """What has come of a hint. It `helps` if Lean accepts it and it changes the goals."""
+
+    name: str
+    outcome: Literal["proves", "helps", "fails", "unchecked"]
+    reason: str | None = None
+    """Why it fails as a tactic, or why it could not be checked."""
+    proof: str | None = None
+    """All that follows `:=`, with `sorry` for each of the `goals` that are left."""
+    goals: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,7 @@ class Settings(BaseModel):
     allow_axiom: Words = ()
     unconditional: bool = False
     keep_sketches: bool = False
+    audit_scope: Literal["file", "project"] | None = None
     research: bool = False
     confine: bool = True
     learn: bool = True
@@ -107,7 +108,7 @@ def load_settings(root: Path, flags: Mapping[str, object]) -> Settings:
     given = [(key, value, f"{root / SETTINGS_FILE}: {key}") for key, value in _read(root).items()]
     given += [(key, os.environ[var], var) for key, var in variables.items() if os.environ.get(var)]
     given += [
-        (key, value, "--" + key.replace("_", "-"))
+        (key, value, "--" + key.removesuffix("_scope").replace("_", "-"))
         for key, value in flags.items()
         if value is not None
     ]

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         Why as Why,
     )
     from sorryless.ci.steps.schedule import Schedule as Schedule, StepEdge as StepEdge
+    from sorryless.commands.answer import answer as answer
     from sorryless.commands.check import (
         check as check,
         check_batch as check_batch,
@@ -52,7 +53,6 @@ if TYPE_CHECKING:
         sorrydb_records as sorrydb_records,
     )
     from sorryless.commands.status import (
-        answer as answer,
         graph as graph,
         jobs as jobs,
         log as log,
@@ -73,13 +73,16 @@ if TYPE_CHECKING:
         Finding as Finding,
         Formalized as Formalized,
         FormalizeResult as FormalizeResult,
+        HintResult as HintResult,
         HoleResult as HoleResult,
         Match as Match,
         Measure as Measure,
         Problem as Problem,
         Progress as Progress,
         RunResult as RunResult,
+        StuckGoal as StuckGoal,
         TargetResult as TargetResult,
+        Tested as Tested,
     )
     from sorryless.store.ledger import JobRecord as JobRecord, RunRecord as RunRecord
     from sorryless.store.nodes import Edge as Edge

@@ -1,5 +1,6 @@
 """The commands that are no run, such as `check`, `search`, `mcp` and `doctor`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -127,6 +128,19 @@ def mcp(
         return
     with api.tools(path, lean=lean) as tools:
         serve(tools)
+
+
+@app.command()
+def lsp(
+    stdio: Annotated[bool, Option("--stdio", hidden=True, help="Some editors pass this.")] = False,
+    lean: Lean = None,
+) -> None:
+    """Serve an editor, beside Lean's own server. It speaks over standard input and output."""
+    from sorryless.lsp.server import serve
+
+    if lean is not None:
+        os.environ["SORRYLESS_LEAN"] = str(lean)
+    serve()
 
 
 @app.command()

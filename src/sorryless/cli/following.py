@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from sorryless import api, report
-from sorryless.cli.options import Json
+from sorryless.cli.options import Json, Lean, watched
 from sorryless.errors import InputError
 from sorryless.report.json_output import print_list, print_result
 
@@ -71,10 +71,12 @@ def answer(
     name: Annotated[str, Argument(help="The declaration.")],
     text: Annotated[str, Argument(help="A tactic proof, or words that name lemmas to use.")],
     path: Place = Path(),
+    lean: Lean = None,
+    json: Json = False,
 ) -> None:
-    """Give the live run, or the next, a hint for an open declaration."""
-    api.answer(name, text, path)
-    print(f"The live run, or the next, will try it on {name}.")
+    """Try a hint on an open declaration, and leave it for the live run or the next."""
+    result = watched(api.answer, name, text, path, lean=lean)
+    print_result(result, report.following.hint_lines(result), json)
 
 
 @app.command("report")
@@ -99,6 +101,8 @@ def last_report(
     out = out or (folder or path) / "report.html"
     if out.is_dir() or not out.absolute().parent.is_dir():
         raise InputError(f"{out}: a page cannot be written there")
+    if out.is_file() and out.stat().st_size and out.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{out}: it exists and is no .html file, so it is not overwritten")
     save(out, api.report_html(path).encode(errors="replace"))
     print(out)
 

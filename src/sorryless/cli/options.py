@@ -17,7 +17,7 @@ Paths = Annotated[
     list[Path] | None,
     Argument(
         metavar="PATH",
-        help="Lake projects, folders or .lean files. The default is the current project.",
+        help="Lake projects, folders, .lean files or FILE:LINE[:COLUMN]. Default: this project.",
         show_default=False,
     ),
 ]

@@ -1,13 +1,14 @@
 """`golf`: a job shortens each finished proof, and the gains are committed together."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Unpack
+from typing import TypeVar, Unpack
 
-from sorryless.commands.outcomes import NOT_AUDITED, diff, in_file_order
+from sorryless.commands.diffs import diff
+from sorryless.commands.outcomes import NOT_AUDITED, in_file_order, in_place
 from sorryless.commands.run import Run, audit_to_the_end, merged, runs_of, wanted_in
 from sorryless.deadline import Stopped
 from sorryless.edits.commit import Audited, Commit
@@ -18,12 +19,14 @@ from sorryless.execute.job import Job
 from sorryless.execute.process import Execution
 from sorryless.judge.verdict import Judge
 from sorryless.lean.connection import WorkerFault
+from sorryless.lean.document import Document
 from sorryless.lean.wire import Declaration
 from sorryless.options import Options, Paths, with_keywords
 from sorryless.premises.step_files import StepSources
 from sorryless.project.learning import ImportedSteps
 from sorryless.project.selection import Wanted
 from sorryless.project.survey import survey
+from sorryless.project.workspace import Workspace
 from sorryless.prover.context import Breadth
 from sorryless.prover.golf.descent import Aim, GolfDescent, ProofVersion
 from sorryless.results import Measure, Problem, Progress, RunResult, Stop, TargetResult
@@ -35,6 +38,7 @@ _SLOWER, _SLACK = 1.15, 300
 # Of `--time`, this much is kept for the closing audit.
 _CLOSING_SHARE = 0.25
 
+K = TypeVar("K")
 Versions = dict[Target, list[ProofVersion]]
 """For each proof, the author's and then each gain."""
 
@@ -53,7 +57,7 @@ def _golfed(run: Run, wanted: Wanted, aim: Aim) -> RunResult:
     pending = _finished_proofs(run, wanted)
     versions, stop = _shortened(pending, aim)
     pending.lift_deadline()
-    chosen = _chosen(versions)
+    chosen = best_versions(versions)
     for target, version in chosen.items():
         target.proof = Judged(
             whole(version.text), version.verdict, target.file.snapshot, target.site.body()
@@ -67,15 +71,14 @@ def _golfed(run: Run, wanted: Wanted, aim: Aim) -> RunResult:
         _result(t, versions.get(t, []), chosen.get(t), audited) for t in in_file_order(pending)
     )
     shown = diff(pending) if run.is_dry else None
-    return RunResult(tuple(results), tuple(pending.problems), stop, diff=shown)
+    return in_place(RunResult(tuple(results), tuple(pending.problems), stop, diff=shown), pending)
 
 
 def _finished_proofs(run: Run, wanted: Wanted) -> PendingEdits:
-    def is_target(_path: Path, _key: str, found: Declaration) -> bool:
+    def is_target(path: Path, key: str, found: Declaration) -> bool:
         is_open = found.errors or found.has_holes or found.support.waits_on
-        return (
-            wanted.is_named(found) and found.is_theorem and found.body is not None and not is_open
-        )
+        is_finished = found.is_theorem and found.body is not None and not is_open
+        return wanted.is_asked(path, key, found) and is_finished
 
     pending = PendingEdits(run.workspace, is_target, dry_run=run.is_dry)
     files = [path for path in run.files if wanted.may_be_in(path)]
@@ -94,13 +97,7 @@ def _shortened(pending: PendingEdits, aim: Aim) -> tuple[Versions, Stop]:
         workspace.listener(
             Progress(f"Golfing {declaration.label}", len(found), len(pending.targets))
         )
-        document = target.file.snapshot.document
-        steps = StepSources(ImportedSteps(workspace, document, {}).keys())
-        task = partial(
-            _descent, target.site, workspace.judge, aim, steps if workspace.settings.learn else None
-        )
-        allowance = Allowance.on(declaration, workspace.settings.theorem_time)
-        job = Execution(workspace, document, task, allowance)
+        job = golf_job(workspace, target.file.snapshot.document, target.site, aim)
         with suppress(Stopped, WorkerFault):
             job.wait()
         found[target], target.seconds = job.value or [], job.seconds
@@ -114,6 +111,17 @@ def _shortened(pending: PendingEdits, aim: Aim) -> tuple[Versions, Stop]:
         return found, deadline.reason or "done"
 
 
+def golf_job(
+    workspace: Workspace, document: Document, site: Site, aim: Aim
+) -> Execution[list[ProofVersion]]:
+    steps = StepSources(ImportedSteps(workspace, document, {}).keys())
+    task = partial(
+        _descent, site, workspace.judge, aim, steps if workspace.settings.learn else None
+    )
+    allowance = Allowance.on(site.target, workspace.settings.theorem_time)
+    return Execution(workspace, document, task, allowance)
+
+
 def _descent(
     site: Site, judge: Judge, aim: Aim, steps: StepSources | None, session: JobSession
 ) -> Iterator[list[ProofVersion]]:
@@ -123,7 +131,7 @@ def _descent(
         yield descent.versions
 
 
-def _chosen(found: Versions) -> dict[Target, ProofVersion]:
+def best_versions(found: Mapping[K, list[ProofVersion]]) -> dict[K, ProofVersion]:
     """While they would be too slow, the gain that is dearest in heartbeats is given up."""
     left = {target: [*versions] for target, versions in found.items() if versions}
     most = _SLOWER * sum(versions[0].heartbeats for versions in left.values()) + _SLACK

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from sorryless.commands.outcomes import diff, target_results
+from sorryless.commands.diffs import diff
+from sorryless.commands.outcomes import in_place, target_results
 from sorryless.commands.run import Run, audit_to_the_end, faulted
 from sorryless.deadline import Stopped
 from sorryless.edits import guard
@@ -17,12 +18,15 @@ from sorryless.execute.approaches import chosen_approaches
 from sorryless.execute.cluster import Cluster, cluster_at
 from sorryless.llm.roles import Assistants, Role, roles
 from sorryless.project.selection import Wanted
+from sorryless.project.snapshot import Snapshot
 from sorryless.project.survey import survey
 from sorryless.results import Progress, RunResult, Stop
 from sorryless.schedule.loop import Scheduler
 from sorryless.schedule.model_job import ModelJobs
+from sorryless.schedule.placing import place_nodes
 from sorryless.schedule.reconcile import Reconciler
-from sorryless.schedule.sketches import adopt_best_sketch
+from sorryless.schedule.sketches import unfinished
+from sorryless.source.writer import Patches
 from sorryless.store.nodes import State
 
 # Closing does much the same work as starting, with real proofs in place of the holes.
@@ -35,24 +39,27 @@ class HoleSearch:
     """Reads a run's files, searches at their holes, and commits what it finds.
 
     With `dry_run` the proofs stay in memory, though the run's store may be the project's own.
+    With `in_part`, a hole that is solved is written even if others in its declaration stay.
     """
 
-    def __init__(self, run: Run, wanted: Wanted, *, dry_run: bool = False) -> None:
+    def __init__(
+        self, run: Run, wanted: Wanted, *, dry_run: bool = False, in_part: bool = False
+    ) -> None:
         dry_run = dry_run or run.is_dry
         workspace = replace(run.workspace, surveys=run.store.memory)
         self.run = run
-        self.pending = PendingEdits(workspace, wanted.is_target, dry_run=dry_run)
+        self.pending = PendingEdits(workspace, wanted.is_target, dry_run=dry_run, in_part=in_part)
         self.blocked: list[Path] = []
         """The files that may have holes, and have an import that does not build."""
         self._workspace, self._store, settings = workspace, run.store, workspace.settings
         self._started = time.monotonic()
         self._wanted = wanted
         self._models: ModelJobs | None = None
-        self._reconciler = Reconciler(workspace, run.store, run.files)
+        self.reconciler = Reconciler(workspace, run.store, run.files)
         self._hand_off: str | None = None
         staffed = [name for name, role in _LEADS.items() if role in roles(settings)]
         experience = run.store.memory.experience()
-        self._approaches = chosen_approaches(
+        self.approaches = chosen_approaches(
             settings.strategy, settings.research, experience, staffed
         )
 
@@ -60,7 +67,7 @@ class HoleSearch:
     def with_models(self) -> Iterator[None]:
         """Outside this block no model is used, whatever the settings name."""
         workspace, settings, store = self._workspace, self._workspace.settings, self._store
-        if not any(approach.uses_model for approach in self._approaches):
+        if not any(approach.uses_model for approach in self.approaches):
             yield
             return
         confined = workspace.host.confined
@@ -76,28 +83,36 @@ class HoleSearch:
         # What a killed search wrote is reported with the rest, as if it had gone on.
         resumed = {writer.path: writer for writer in self.run.resumed if writer.path in files}
         texts = {path: writer.base for path, writer in resumed.items()}
-        found = survey(workspace, files, texts=texts, suspects=self._reconciler.to_look_at())
+        suspects = self.reconciler.to_look_at()
+        found = survey(workspace, files, texts=texts, suspects=suspects, places=self.run.places)
         self._wanted.seen |= found.other_names
         self.pending.problems += found.problems
         self.blocked = [path for path in sorted(found.blocked) if self._wanted.may_be_in(path)]
         for path, snapshot in found.snapshots.items():
-            self.pending.add(path, snapshot, resumed[path].patches if path in resumed else None)
+            self.add(snapshot, resumed[path].patches if path in resumed else None)
+
+    def add(self, snapshot: Snapshot, patches: Patches | None = None) -> None:
+        """Takes the targets from a file that has been read."""
+        path = snapshot.document.path
+        if path in self.run.places:
+            self._wanted.picks[path] = self.run.picks_in(snapshot)
+        self.pending.add(path, snapshot, patches, self._wanted.picks.get(path))
 
     def listing(self) -> RunResult:
         return self.result(self._workspace.deadline.reason or "done")
 
     def search(self, certificates: Path | None) -> RunResult:
         """`certificates` is the folder for disproofs, if they are to be saved."""
-        pending, reconciler = self.pending, self._reconciler
+        pending, reconciler = self.pending, self.reconciler
         try:
             reconciler.sync(pending)
-            approaches = tuple(a for a in self._approaches if self._models or not a.uses_model)
+            approaches = tuple(a for a in self.approaches if self._models or not a.uses_model)
             scheduler = Scheduler(
                 pending, self._store, reconciler, approaches, certificates, self._models
             )
-            if not (
-                scheduler.has_work() or pending.written() or self._workspace.settings.keep_sketches
-            ):
+            nodes = [reconciler.node(t) for t in pending.targets if t.can_be_searched]
+            has_unwritten = self._workspace.settings.keep_sketches or any(n.partial for n in nodes)
+            if not (scheduler.has_work() or pending.written() or has_unwritten):
                 return self.listing()
             commit = Commit(pending, self._store)
         except Stopped:
@@ -111,6 +126,7 @@ class HoleSearch:
             if not pending.dry_run:
                 audited, stop = audit_to_the_end(commit, stop, pending.problems)
             reconciler.sync(pending)
+            place_nodes(self._store, pending.files.values())
         except KeyboardInterrupt:
             stop = "interrupted"
         except (EnvironmentFault, OSError) as fault:
@@ -118,12 +134,13 @@ class HoleSearch:
         return self.result(stop, audited)
 
     def result(self, stop: Stop, audited: Audited | None = None) -> RunResult:
-        pending, changed = self.pending, self._reconciler.changed
+        pending, changed = self.pending, self.reconciler.changed
         audit = None if pending.dry_run else audited or {}
         targets = tuple(target_results(pending, self._store.graph, audit, changed))
         shown = diff(pending) if pending.dry_run else None
         problems = tuple(dict.fromkeys(pending.problems))
-        return RunResult(targets, problems, stop, hand_off=self._hand_off, diff=shown)
+        result = RunResult(targets, problems, stop, hand_off=self._hand_off, diff=shown)
+        return in_place(result, pending)
 
     def _fault(self, fault: Exception) -> Stop:
         if isinstance(fault, Bug) and self._workspace.settings.stop_on_bug:
@@ -138,7 +155,7 @@ class HoleSearch:
             with deadline.reserving(min(closing, _MOST_TIME_FOR_CLOSING * deadline.remaining)):
                 with self._cluster() as cluster:
                     scheduler.run(commit, cluster)
-                nodes = [self._reconciler.node(t) for t in pending.targets if t.can_be_searched]
+                nodes = [self.reconciler.node(t) for t in pending.targets if t.can_be_searched]
                 left = [node for node in nodes if node.state is State.PARKED]
                 if self._models:
                     self._hand_off = self._models.hand_off(left, deadline)
@@ -165,15 +182,18 @@ class HoleSearch:
 
     def _write_the_rest(self, commit: Commit) -> None:
         """Proofs that still rest on open theorems are written too, as a blueprint would have it."""
-        pending, reconciler, settings = self.pending, self._reconciler, self._workspace.settings
+        pending, reconciler, settings = self.pending, self.reconciler, self._workspace.settings
         reconciler.sync(pending)
         states = {t: reconciler.node(t).state for t in pending.targets if t.can_be_searched}
         kept = {State.PROVED} if settings.unconditional else {State.PROVED, State.CONDITIONAL}
         chosen = [target for target, state in states.items() if state in kept]
-        if settings.keep_sketches:
-            left = (t for t, state in states.items() if state in (State.STATED, State.PARKED))
-            chosen += [
-                t for t in left if adopt_best_sketch(pending.workspace, self._store.graph, t)
-            ]
+        left = [t for t, state in states.items() if state in (State.STATED, State.PARKED)]
+        graph = self._store.graph
+        for target in left:
+            if judged := unfinished(pending.workspace, graph, target, in_part=pending.in_part):
+                is_open = graph.open_among(reconciler.ids_of(judged.verdict.waits_on))
+                if not (is_open and settings.unconditional):
+                    target.proof = judged
+                    chosen.append(target)
         pending.catch_up_with_project()
         commit.write(*chosen)

@@ -1,17 +1,20 @@
 """The answer for each target, from the plan graph and from what the audit found."""
 
-import difflib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import compress
 
 from sorryless.edits.commit import Audited
 from sorryless.edits.pending import PendingEdits, Target
 from sorryless.errors import first_line
 from sorryless.lean.wire import Declaration
-from sorryless.results import HoleResult, Status, TargetResult
+from sorryless.results import HoleResult, RunResult, Status, TargetResult
+from sorryless.schedule.record import FILLED
+from sorryless.schedule.sketches import missing_lemmas
+from sorryless.source.places import Moves, renumbered
 from sorryless.store.graph import Graph
-from sorryless.store.nodes import Node, State
+from sorryless.store.nodes import State
 
 NOT_REPEATED = "searched before with this budget, and not repeated; raise --theorem-time to go on"
 CHANGED = "it was disproved, but it or a definition beneath it has been edited since"
@@ -21,6 +24,7 @@ BY_SAT = (
     "`import Std.Tactic.BVDecide` and `--allow-axiom '*._native.bv_decide.*'`"
 )
 _FIXED_WIDTH = re.compile(r"\b(BitVec \d|U?Int(8|16|32|64)\b)")
+_LINE = re.compile(r"(?:(?<=hole on line )|(?<=error on line )|(?<=fails on line ))[0-9]+")
 NOT_AUDITED = "a proof was found and written, but the run could not audit it"
 
 
@@ -43,6 +47,28 @@ def target_results(
     ]
 
 
+def in_place(result: RunResult, pending: PendingEdits) -> RunResult:
+    """With each place as it is in its file, now that the proofs are written."""
+    moves = {file.name: file.moves() for file in pending.files.values() if not file.is_lost}
+    targets = (_moved(t, moves[t.file]) if t.file in moves else t for t in result.targets)
+    problems = (
+        replace(p, line=moves[p.file].line(p.line)) if p.line and p.file in moves else p
+        for p in result.problems
+    )
+    return replace(result, targets=tuple(targets), problems=tuple(problems))
+
+
+def _moved(result: TargetResult, moves: Moves) -> TargetResult:
+    line = moves.line(result.line)
+    places = [moves.place(hole.line, hole.column - 1) for hole in result.holes]
+    holes = (
+        replace(h, line=at[0], column=at[1] + 1) for h, at in zip(result.holes, places, strict=True)
+    )
+    notes = (_LINE.sub(lambda found: str(moves.line(int(found[0]))), note) for note in result.notes)
+    name = f"example@{line}" if result.name == f"example@{result.line}" else result.name
+    return replace(result, name=name, line=line, holes=tuple(holes), notes=tuple(notes))
+
+
 def as_audited(result: TargetResult, target: Target, found: Declaration) -> TargetResult:
     """For a proof that stays written."""
     helpers = target.proof.proposal.helpers if target.proof else ()
@@ -54,19 +80,21 @@ def as_audited(result: TargetResult, target: Target, found: Declaration) -> Targ
 def _result(graph: Graph, target: Target, audited: Audited | None) -> TargetResult:
     result = listed(target)
     node = graph.nodes.get(target.node_id)
-    if node is None or result.status != "open":
+    if node is None or not (result.status == "open" or target.can_be_searched):
         return result
     result = replace(result, tested=node.tested)
+    if target.proof and target.proof.proposal.is_partial:
+        return _in_part(_without_proof(result, graph, target), target, audited)
     notes = (*node.notes, node.doubt_question) if node.doubt_question else node.notes
     if target.proof and target.is_written:
-        warnings = target.proof.verdict.new_warnings
-        notes += tuple(f"Lean now warns: {first_line(warning)}" for warning in warnings)
+        warnings = dict.fromkeys(map(first_line, target.proof.verdict.new_warnings))
+        notes += tuple(f"Lean now warns: {warning}" for warning in warnings)
         helpers = tuple(lemma.name for lemma in target.proof.proposal.helpers)
         result = replace(result, helpers=helpers)
     if audited and target in audited:
         return as_audited(replace(result, notes=notes), target, audited[target])
     if target.proof is None:
-        return _without_proof(result, node, target)
+        return _without_proof(result, graph, target)
     waits_on = [
         graph.nodes[other].name if other in graph.nodes else other.removeprefix("?")
         for other in graph.open_among(node.waits_on)
@@ -81,6 +109,27 @@ def _result(graph: Graph, target: Target, audited: Audited | None) -> TargetResu
     return replace(result, notes=(*result.notes, fate))
 
 
+def _in_part(result: TargetResult, target: Target, audited: Audited | None) -> TargetResult:
+    """Its status is what it was, and its holes say which of them are filled."""
+    assert target.proof is not None
+    if not target.is_written:
+        return result
+    helpers = tuple(lemma.name for lemma in target.proof.proposal.helpers)
+    found = audited.get(target) if audited else None
+    waits_on = found.support.waits_on if found else target.proof.verdict.waits_on
+    notes = result.notes if found or audited is None else (*result.notes, NOT_AUDITED)
+    names = tuple(sorted(other.name for other in waits_on))
+    return replace(result, helpers=helpers, waits_on=names, notes=notes)
+
+
+def _holes(target: Target) -> Iterator[HoleResult]:
+    fills = {} if target.proof and target.proof.proposal.is_sketch else target.fills()
+    picked = set(compress(target.declaration.holes, target.selected or ()))
+    for hole in target.declaration.holes:
+        goal, proof = "\n\n".join(dict.fromkeys(hole.goals)), fills.get(hole)
+        yield HoleResult(hole.line, hole.column + 1, goal, proof is not None, proof, hole in picked)
+
+
 def listed(target: Target) -> TargetResult:
     declaration = target.declaration
     status, notes = _before_search(declaration)
@@ -92,14 +141,12 @@ def listed(target: Target) -> TargetResult:
         seconds=round(target.seconds, 2),
         notes=tuple(notes),
         changed=target.is_written,
-        holes=tuple(
-            HoleResult(hole.line, hole.column + 1, "\n\n".join(dict.fromkeys(hole.goals)))
-            for hole in declaration.holes
-        ),
+        holes=tuple(_holes(target)),
     )
 
 
-def _without_proof(result: TargetResult, node: Node, target: Target) -> TargetResult:
+def _without_proof(result: TargetResult, graph: Graph, target: Target) -> TargetResult:
+    node = graph.nodes[target.node_id]
     if node.disproof and not target.file.is_lost:
         return replace(
             result,
@@ -112,9 +159,11 @@ def _without_proof(result: TargetResult, node: Node, target: Target) -> TargetRe
         *result.notes,
         *node.notes,
         target.lost_proof or node.lost_proof,
-        node.suspicion,
+        renumbered(node.suspicion, node.hole_lines, [hole.line for hole in result.holes]),
         node.doubt_question,
     ]
+    if node.reason == FILLED:
+        return replace(result, notes=tuple(filter(None, notes)))
     if node.is_held:
         notes.append(node.reason)
     elif node.state is State.PARKED and node.attempts and not target.seconds:
@@ -125,7 +174,14 @@ def _without_proof(result: TargetResult, node: Node, target: Target) -> TargetRe
         notes.append(BY_SAT)
     if node.question or node.doubt:
         notes.append(f"to help, run `sorryless answer {node.name} TEXT`")
-    return replace(result, notes=tuple(filter(None, notes)), stuck_on=node.stuck_on)
+    return replace(
+        result,
+        notes=tuple(filter(None, notes)),
+        stuck_on=node.stuck_on,
+        sketch=node.headway.text if node.headway else None,
+        stuck_goals=node.headway.goals if node.headway else (),
+        missing_lemmas=missing_lemmas(graph, node),
+    )
 
 
 def _complete(
@@ -150,24 +206,3 @@ def _before_search(declaration: Declaration) -> tuple[Status, list[str]]:
     if not declaration.holes or not all(hole.is_one_token for hole in declaration.holes):
         return "open", ["its hole is left by a tactic such as `stop`; write `sorry` there"]
     return "open", []
-
-
-def diff(pending: PendingEdits) -> str:
-    """What the run changed, or would change, as `git apply` and `patch -p1` take it."""
-    return "".join(
-        unified_diff(file.name, file.writer.base.raw, file.writer.content)
-        for file in pending.files.values()
-    )
-
-
-def unified_diff(name: str, old: bytes, new: bytes) -> str:
-    if old == new:
-        return ""
-    mark = "\t" if " " in name else ""
-    lines = difflib.unified_diff(_lines(old), _lines(new), f"a/{name}{mark}", f"b/{name}{mark}")
-    return "".join(x if x.endswith("\n") else x + "\n\\ No newline at end of file\n" for x in lines)
-
-
-def _lines(raw: bytes) -> list[str]:
-    *whole, last = raw.decode().split("\n")
-    return [line + "\n" for line in whole] + ([last] if last else [])

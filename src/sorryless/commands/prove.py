@@ -7,6 +7,7 @@ from functools import partial
 from typing import Unpack
 
 from sorryless.commands.holes import HoleSearch
+from sorryless.commands.outcomes import in_place
 from sorryless.commands.repair.command import unblock
 from sorryless.commands.run import Run, joined, merged, runs_of
 from sorryless.execute.run import prepare_processes
@@ -26,7 +27,10 @@ def prove(paths: Paths = (), **options: Unpack[Options]) -> RunResult:
     Raises `InputError` or `EnvironmentFault` when the run cannot start.
     """
     wanted = Wanted(as_names(options.get("theorems")))
-    with runs_of("prove", paths, options) as runs, having_read(runs, wanted) as searches:
+    with (
+        runs_of("prove", paths, options) as runs,
+        having_read(runs, wanted, in_part=True) as searches,
+    ):
         return merged(runs, [s.run.guarded(partial(_proved, s, wanted)) for s in searches])
 
 
@@ -52,10 +56,10 @@ def list_targets(paths: Paths = (), **options: Unpack[Surveying]) -> RunResult:
 
 @contextmanager
 def having_read(
-    runs: list[Run], wanted: Wanted, *, to_search: bool = True
+    runs: list[Run], wanted: Wanted, *, to_search: bool = True, in_part: bool = False
 ) -> Iterator[list[HoleSearch]]:
     """Every project is read before any is written, so that bad usage changes nothing."""
-    searches = [HoleSearch(run, wanted) for run in runs]
+    searches = [HoleSearch(run, wanted, in_part=in_part) for run in runs]
     with ExitStack() as stack:
         for search in searches:
             if to_search:
@@ -98,18 +102,20 @@ def searched(search: HoleSearch) -> RunResult:
         (target.file, target.name)
         for target in first.targets
         if target.status == "open" and any(OWN_HOLE in note for note in target.notes)
+        if not any(hole.selected or hole.filled for hole in target.holes)
     }
     has_written = not run.is_dry and any(target.changed for target in first.targets)
     if not (refused and has_written and first.stop == "done"):
         return first
     run.workspace.catch_up()
     wanted = Wanted(only=lambda path, _, found: (run.workspace.name(path), found.label) in refused)
-    again = HoleSearch(run, wanted)
+    again = HoleSearch(replace(run, places={}), wanted)
     again.read()
     second = again.search(run.store.database.folder)
+    first = in_place(first, again.pending)
     newer = {(target.file, target.name): target for target in second.targets}
     targets = (
-        replace(new, line=old.line, holes=old.holes, seconds=old.seconds + new.seconds)
+        replace(new, seconds=old.seconds + new.seconds)
         if (new := newer.get((old.file, old.name)))
         else old
         for old in first.targets

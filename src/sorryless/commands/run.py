@@ -2,20 +2,23 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from sorryless.commands.host import current_host, finish_audits, workspace_on
 from sorryless.commands.saved_reports import save_reports
-from sorryless.deadline import Deadline
+from sorryless.deadline import Deadline, raising_on_interrupt
 from sorryless.edits.commit import Audited, Commit
 from sorryless.edits.turn import claimed, turn
-from sorryless.errors import Bug, EnvironmentFault, SorrylessError, catching_bugs
+from sorryless.edits.unbuilt import audit_unbuilt
+from sorryless.errors import Bug, EnvironmentFault, InputError, SorrylessError, catching_bugs
 from sorryless.execute.approaches import MODEL_STRATEGIES
 from sorryless.lean.lake import is_in_linked_folder, state_folder
 from sorryless.options import Options, Paths, as_names, as_paths
+from sorryless.project.places import Picks, Place, picked
 from sorryless.project.selection import Wanted, select
+from sorryless.project.snapshot import Snapshot
 from sorryless.project.survey import names_in
 from sorryless.project.workspace import Workspace
 from sorryless.results import Problem, RunResult, Stop
@@ -36,10 +39,20 @@ class Run:
     resumed: Sequence[Writer] = ()
     """The files in which an earlier command's fills have just passed their audit."""
     uses_models: bool = False
+    places: Mapping[Path, Sequence[Place]] = field(default_factory=dict)
+    problems: Sequence[Problem] = ()
+    """Those that came up before it began."""
 
     @property
     def is_dry(self) -> bool:
         return self.store.database.folder is None
+
+    def picks_in(self, snapshot: Snapshot) -> Picks:
+        path = snapshot.document.path
+        try:
+            return picked(snapshot, self.places[path])
+        except InputError as error:
+            raise InputError(f"{self.workspace.name(path)}: {error}") from None
 
     def guarded(self, course: Callable[[], RunResult]) -> RunResult:
         try:
@@ -55,7 +68,7 @@ class Run:
 
     def ended(self, result: RunResult) -> RunResult:
         """However a run ends, it says what it has spent, and leaves a report."""
-        store = self.store
+        store, result = self.store, replace(result, problems=(*self.problems, *result.problems))
         try:
             spent = store.account.of_run(store.ledger.run)
             cost = spent.cost if self.uses_models else None
@@ -79,6 +92,8 @@ def runs_of(command: str, paths: Paths, options: Mapping[str, Any]) -> Iterator[
     writes = command in ("prove", "repair", "golf") and not is_dry
     with current_host() as host, ExitStack() as stack:
         spaces = [workspace_on(host, selection.root, options) for selection in selections]
+        if all(len(s.places) == len(s.files) for s in selections):
+            spaces = [s.with_settings(audit_scope=s.settings.audit_scope or "file") for s in spaces]
         deadline = Deadline(spaces[0].settings.time if spaces else None)
         stores = [
             stack.enter_context(Store(state_folder(s.root) if writes else None)) for s in spaces
@@ -98,7 +113,12 @@ def runs_of(command: str, paths: Paths, options: Mapping[str, Any]) -> Iterator[
                 finish_audits(space)
             others = [other.account for other in stores if other is not store]
             has_model = command in ("prove", "repair") and _names_a_model(space)
-            runs.append(Run(space.until(deadline), store, files, others, resumed, has_model))
+            builds = writes and space.settings.audit_scope != "file"
+            problems = audit_unbuilt(space, store) if builds else []
+            # A line that the user names is one of the file as it is, with the earlier fills.
+            resumed = [writer for writer in resumed if writer.path not in selection.places]
+            rest = others, resumed, has_model, selection.places, problems
+            runs.append(Run(space.until(deadline), store, files, *rest))
         try:
             with deadline.catching_signals():
                 yield runs
@@ -120,13 +140,17 @@ def wanted_in(runs: list[Run], options: Options) -> Wanted:
     if None not in found:
         wanted.seen.update(name for names in found for name in names or ())
         wanted.require_all_seen()
+    for run in runs:
+        for path in run.places:
+            wanted.picks[path] = run.picks_in(run.workspace.quick_snapshot(path))
     return wanted
 
 
 def audit_to_the_end(commit: Commit, stop: Stop, problems: list[Problem]) -> tuple[Audited, Stop]:
-    """A second Ctrl-C or a fault leaves the audit to the next command."""
+    """Ctrl-C or a fault leaves the audit to the next command."""
     try:
-        return commit.audit(), stop
+        with raising_on_interrupt():
+            return commit.audit(), stop
     except KeyboardInterrupt:
         return {}, "interrupted"
     except EnvironmentFault as fault:

@@ -106,6 +106,9 @@ def _partial(graph: Graph, node: Node) -> Iterator[str]:
         yield from block("\n\n".join(lemma.text for lemma in sketch.helpers))
         yield "by"
         yield from block(sketch.body or "\n\n".join(sketch.fills))
+    if node.headway and node.headway.text:
+        yield f"Of a proof of {code(node.name)}, Lean accepts this much:"
+        yield from block(node.headway.text)
     if node.stuck_on:
         yield f"{code(node.name)} is stuck on:"
         yield from block(node.stuck_on)

@@ -30,7 +30,7 @@ def log(
     with store_around(path) as store:
         events = store.events()
         if theorem is not None:
-            own = _node_id(store, theorem)
+            own = node_id_of(store, theorem)
             events = [event for event in events if f"{event.node}/".startswith(f"{own}/")]
     return events[-limit:] if limit else events
 
@@ -54,18 +54,7 @@ def stop_job(job: str, path: PathLike = ".") -> list[JobRecord]:
         return running
 
 
-def answer(name: str, text: str, path: PathLike = ".") -> None:
-    """Leaves a proof, or names of lemmas, for the live run or the next to try on a theorem."""
-    if not text.strip():
-        raise InputError("the answer is empty")
-    with store_around(path) as store:
-        node = store.graph.nodes[_node_id(store, name)]
-        if node.has_proof or node.disproof:
-            raise InputError(f"{node.name} is {node.status} already")
-        store.ledger.send("answer", node.id, text.encode(errors="replace").decode())
-
-
-def _node_id(store: Store, name: str) -> str:
+def node_id_of(store: Store, name: str) -> str:
     """Where two files have the name, `FILE:NAME` tells them apart."""
     targets = [node for node in store.graph.nodes.values() if node.owner is None]
     if any(node.id == name for node in targets):

@@ -29,7 +29,7 @@ class Blame:
         self._files = [*dict.fromkeys(target.file for target in pending.written())]
         self._scope: set[Path] = set()
         self._before: dict[str, Mapping[str, str]] = {}
-        if self._files and not pending.dry_run:
+        if self._files and pending.builds:
             graph, written = workspace.graph, {file.path for file in self._files}
             used = graph.in_use(workspace.project) | {
                 workspace.root / name for name in built_before

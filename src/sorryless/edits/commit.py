@@ -41,7 +41,7 @@ class Commit:
         self._pending = pending
         self._store = store
         if built_before is None:
-            edited = set() if pending.dry_run else {target.file.path for target in pending.targets}
+            edited = {target.file.path for target in pending.targets} if pending.builds else set()
             built_before = statements_of(
                 pending.workspace, pending.workspace.graph.importers(edited)
             )
@@ -155,7 +155,9 @@ class Commit:
                 if snapshot.document.search_path:
                     text = "it was checked with holes for the proofs that still fail in its imports"
                     pending.problems.append(Problem(name(path), text, exit_code=0))
-            files = (f for f in pending.files.values() if not f.is_lost)
+            files = [f for f in pending.files.values() if not f.is_lost]
+            if not pending.builds:
+                self._store.writes.keep_unbuilt(f.name for f in files if f.writer.patches)
             self._store.writes.mark_audited(f.name for f in files if f.path not in found.unreadable)
         return {
             target: found.snapshots[target.file.path].declarations[target.key]
@@ -173,7 +175,8 @@ class Commit:
             for file, (_, patches) in whole.items():
                 keys = {target.key for target in withheld if target.file is file}
                 self._splice(file, {key: patches[key] for key in patches if key not in keys})
-            pending.workspace.listener(Progress("Building and auditing what changed"))
+            doing = "Building and auditing" if pending.builds else "Auditing"
+            pending.workspace.listener(Progress(f"{doing} what changed"))
             found = inspect(pending.workspace, files, scope, self.shadow)
             if pending.catch_up_with_project():
                 raise FileChanged

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sorryless.edits.pending import OpenFile
 from sorryless.errors import EnvironmentFault, InputError
+from sorryless.lean.document import WHOLE, Focus
 from sorryless.lean.lake import BrokenImport
 from sorryless.project.snapshot import Snapshot
 from sorryless.project.workspace import Workspace
@@ -20,8 +21,8 @@ class Inspection:
     """The written files as Lean reads them, and those of the files in scope that build."""
 
     snapshots: dict[Path, Snapshot] = field(default_factory=dict)
-    written: dict[Path, set[str]] = field(default_factory=dict)
-    """For each of those, the keys of the declarations that had our proofs."""
+    written: dict[Path, dict[str, bool]] = field(default_factory=dict)
+    """For each of those, the declarations that had our proofs, and whether each was to be whole."""
     unreadable: dict[Path, str] = field(default_factory=dict)
     built: dict[str, dict[str, str]] = field(default_factory=dict)
     rejected: dict[Path, str] = field(default_factory=dict)
@@ -40,6 +41,8 @@ def inspect(
 
     Raises `EnvironmentFault` if Lake keeps failing on a module that plain Lean accepts.
     """
+    if not scope:
+        return _read(workspace, files, shadow)
     workspace.catch_up()
     graph, modules = workspace.graph, workspace.project.modules
     needed = graph.upstream(scope)
@@ -68,7 +71,7 @@ def inspect(
 def _read(
     workspace: Workspace, files: Collection[OpenFile], shadow: Workspace | None
 ) -> Inspection:
-    found = Inspection(written={file.path: set(file.writer.patches) for file in files})
+    found = Inspection(written={f.path: {t.key: t.is_whole for t in f.written()} for f in files})
 
     def read(file: OpenFile) -> None:
         try:
@@ -82,11 +85,14 @@ def _read(
 
 
 def _snapshot(workspace: Workspace, file: OpenFile, shadow: Workspace | None) -> Snapshot:
-    if not file.writer.patches:
+    focus = file.snapshot.document.focus
+    if not file.writer.patches and focus == WHOLE:
         return file.snapshot
     source = SourceText(file.writer.content)
+    # Nothing above the first target can have changed.
+    starts = (target.declaration.previous_stop for target in file.targets)
     try:
-        return workspace.snapshot(file.path, source)
+        return workspace.snapshot(file.path, source, Focus(min(focus.start, *starts)))
     except BrokenImport:
         if shadow is None:
             raise

@@ -7,16 +7,19 @@ even when that target is done, and the plan graph settles the condition.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, compress
 from pathlib import Path
 
 from sorryless.deadline import Deadline
 from sorryless.edits.guard import Guard
 from sorryless.errors import InputError
 from sorryless.judge.verdict import Verdict
-from sorryless.lean.wire import Declaration
+from sorryless.lean.wire import Declaration, Hole
+from sorryless.project.places import Picks
 from sorryless.project.snapshot import Snapshot
 from sorryless.project.workspace import Workspace
 from sorryless.results import Problem
+from sorryless.source.places import Moves
 from sorryless.source.proposal import Proposal, edits_for, with_new_helpers
 from sorryless.source.site import Site
 from sorryless.source.text import Splice, read_bytes
@@ -55,6 +58,11 @@ class OpenFile:
     def written(self) -> list["Target"]:
         return [target for target in self.targets if target.is_written]
 
+    def moves(self) -> Moves:
+        """From places in the snapshot to those in the file on disk."""
+        patches = {} if self.writer.dry_run else self.writer.patches
+        return Moves(self.snapshot.source, chain(*patches.values()))
+
     def patches_with(self, targets: Iterable["Target"]) -> dict[str, Sequence[Splice]]:
         """Its patches with these targets' proofs. A lemma goes above its first user."""
         patches, source = dict(self.writer.patches), self.snapshot.source
@@ -81,6 +89,10 @@ class Target:
     """Why its proof was just given up, until the plan graph has been told."""
     is_gone: bool = False
     """The user removed it, or filled its holes, during the run."""
+    selected: tuple[bool, ...] | None = None
+    """For each of its holes, whether the user has picked it. None if they picked none by place."""
+    may_be_broken: bool = False
+    """Whether its holes are to be filled though the proof around them has errors."""
 
     @property
     def node_id(self) -> str:
@@ -95,10 +107,49 @@ class Target:
         return self.key in self.file.writer.patches
 
     @property
+    def holes(self) -> tuple[Hole, ...]:
+        """Those to search at. There are none unless each that is asked for can be filled."""
+        found = self.declaration
+        picks = self.selected or [True] * len(found.holes)
+        if self.is_gone or self.file.is_lost or len(picks) != len(found.holes):
+            return ()
+        if found.errors and not (self.may_be_broken and self.site.is_half_written):
+            return ()
+        holes = tuple(compress(found.holes, picks))
+        if any(hole.is_witness for hole in holes):  # Only the other holes can say what it is to be.
+            holes = found.holes
+        is_fillable = all(hole.is_proof and hole.is_one_token for hole in holes)
+        return tuple(hole for hole in holes if is_fillable and not hole.is_lost)
+
+    @property
     def can_be_searched(self) -> bool:
-        holes = self.declaration.holes
-        is_there = not (self.is_gone or self.file.is_lost or self.declaration.errors)
-        return is_there and bool(holes) and all(h.is_proof and h.is_one_token for h in holes)
+        return bool(self.holes)
+
+    def holes_without(self, partial: Proposal | None) -> tuple[Hole, ...]:
+        """Those of `holes` that have no fill in it."""
+        filled = set(compress(self.declaration.holes, partial.fills if partial else ()))
+        return tuple(hole for hole in self.holes if hole not in filled)
+
+    def fills(self) -> dict[Hole, str]:
+        """What is written in the place of each hole. A whole new body counts for all."""
+        source, found = self.file.snapshot.source, dict[Hole, str]()
+        for splice in self.file.writer.patches.get(self.key, ()):
+            start, stop = source.lean_offset(splice.start), source.lean_offset(splice.stop)
+            text = splice.new.decode().replace("\r\n", "\n").removeprefix(":=").strip()
+            found |= {h: text for h in self.declaration.holes if start <= h.span.start < stop}
+        return found
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether what is written is to leave it with no hole and no error."""
+        if self.proof:
+            return not self.proof.proposal.is_partial
+        # A killed run has left only its patches. One that replaces the body has the `:=` too.
+        found, fills = self.declaration, self.fills()
+        patches = self.file.writer.patches.get(self.key, ())
+        body = found.body and self.file.snapshot.source.raw_offset(found.body.start)
+        is_new_body = any(splice.start == body for splice in patches)
+        return is_new_body or (len(fills) == len(found.holes) and not found.errors)
 
     def give_up(self, reason: str) -> None:
         self.proof, self.lost_proof = None, reason
@@ -116,7 +167,10 @@ class PendingEdits:
         is_target: Callable[[Path, str, Declaration], bool],
         *,
         dry_run: bool = False,
+        in_part: bool = False,
     ) -> None:
+        """With `in_part`, fills may be written that leave other holes, or errors, as they are."""
+        self.in_part = in_part
         self.workspace = workspace
         self.dry_run = dry_run
         self.files: dict[Path, OpenFile] = {}
@@ -128,7 +182,13 @@ class PendingEdits:
         self._stamps = workspace.files.stamps()
         self._edited: set[Path] = set()
 
-    def add(self, path: Path, snapshot: Snapshot, patches: Patches | None = None) -> None:
+    def add(
+        self,
+        path: Path,
+        snapshot: Snapshot,
+        patches: Patches | None = None,
+        picks: Picks | None = None,
+    ) -> None:
         """`patches` are proofs that an earlier run wrote. A file that is read-only is refused."""
         name, writer = (
             self.workspace.name(path),
@@ -144,6 +204,13 @@ class PendingEdits:
         else:
             self.files[path] = OpenFile(name, writer, snapshot)
             self._find_targets(self.files[path])
+            for target in self.files[path].targets:
+                target.selected = picks.get(target.key) if picks else None
+
+    @property
+    def builds(self) -> bool:
+        """Whether the audit builds the project, or only elaborates the changed files again."""
+        return not self.dry_run and self.workspace.settings.audit_scope != "file"
 
     def written(self) -> list[Target]:
         return [target for target in self.targets if target.is_written and not target.file.is_lost]
@@ -239,7 +306,7 @@ class PendingEdits:
             if key in known:
                 known[key].declaration, known[key].is_gone = declaration, not is_target
             elif is_target:
-                file.targets.append(Target(file, key, declaration))
+                file.targets.append(Target(file, key, declaration, may_be_broken=self.in_part))
                 self.targets.append(file.targets[-1])
 
 

@@ -47,7 +47,9 @@ def _finished(workspace: Workspace, store: Store, writes: list[Write]) -> list[W
     say("Auditing what an earlier command wrote before it was cut short")
     axioms = tuple(axiom for write in writes for axiom in write.allowed_axioms)
     workspace = workspace.with_settings(
-        allow_axiom=axioms or workspace.settings.allow_axiom, unconditional=False
+        allow_axiom=axioms or workspace.settings.allow_axiom,
+        unconditional=False,
+        audit_scope="project",
     )
     waiting, filled = _writers(workspace, store, writes), []
     while waiting:
@@ -63,7 +65,7 @@ def _finished(workspace: Workspace, store: Store, writes: list[Write]) -> list[W
         for file in pending.files.values():
             if not audited.keys() >= set(file.written()):
                 unread.append(file.writer)
-            elif file.written() and all(target.can_be_searched for target in file.written()):
+            elif file.written() and all(t.can_be_searched and t.is_whole for t in file.written()):
                 filled.append(file.writer)
         for target in pending.targets:
             if reason := target.lost_proof:

@@ -120,6 +120,7 @@ class Cluster:
     ) -> JobResult:
         """Another machine's result is only offers. Its verdicts count for nothing."""
         given: list[Offer | Disproof] = [claimed.proof[0]] if claimed.proof else []
+        given += [claimed.part] if claimed.part and not claimed.proof else []
         given += [claimed.disproof] if claimed.disproof else []
         given += (admitted.sketch for admitted in claimed.splits)
         check = replace(job, strategy=None, given=tuple(given))
@@ -127,6 +128,7 @@ class Cluster:
         return replace(
             claimed,
             proof=ours.proof,
+            part=ours.part,
             text=ours.text,
             disproof=ours.disproof,
             splits=ours.splits,

@@ -15,6 +15,7 @@ from sorryless.prover.context import Breadth
 from sorryless.prover.search.notebook import Notebook
 from sorryless.prover.strategies import automation
 from sorryless.prover.trace import Trace, Try
+from sorryless.source.headway import Headway
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
 
@@ -44,6 +45,8 @@ class JobContext:
         self.effort = 1
         self.hint: str | None = None
         self.stuck_on: str | None = None
+        self.keeps_parts = self.wants_headway = False
+        self.headway: Headway | None = None
         self.budget: Meter
         self._allowed = allowed
         self._index = index
@@ -75,6 +78,7 @@ class JobContext:
     def _inner(self, site: Site, seconds: float) -> "JobContext":
         inner = copy.copy(self)
         inner.site, inner.hint, inner.effort = site, None, 1
+        inner.keeps_parts = inner.wants_headway = False
         inner.premises = PremiseSelector(self.lean, self._index, site, self._allowed)
         inner.budget = self.budget.part(seconds)
         return inner

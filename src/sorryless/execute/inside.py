@@ -107,6 +107,7 @@ class JobSession(Session):
 
     def context(self, job: Job) -> JobContext:
         """Builds the indexes, and then starts the clock."""
+        self.index.scope(self, self._channel.send)
         context = JobContext(self, self.index, job.own_site(self), job.allowed, job.notebook)
         context.effort, context.hint, context.breadth = job.effort, job.hint, job.breadth
         if job.steps:

@@ -1,6 +1,6 @@
 """A job and its result, as plain values."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sorryless.errors import first_line
 from sorryless.execute.approaches import Approach
@@ -8,13 +8,15 @@ from sorryless.execute.split import Admitted
 from sorryless.judge.disproof import Disproof
 from sorryless.judge.verdict import Judge, Verdict
 from sorryless.lean.session import Session
+from sorryless.lean.wire import Hole
 from sorryless.premises.select import AllowedPremises
 from sorryless.premises.step_files import StepSources
 from sorryless.prover.context import Breadth, Offer, Strategy
 from sorryless.prover.search.notebook import Notebook
 from sorryless.prover.trace import Trace, Try
 from sorryless.results import Tested
-from sorryless.source.proposal import Proposal
+from sorryless.source.headway import Headway
+from sorryless.source.proposal import Proposal, widened
 from sorryless.source.site import Site, with_holes
 from sorryless.store.nodes import Ending
 
@@ -39,6 +41,11 @@ class Job:
     """For a lemma of ours: the statements that stand above it, and last its own."""
     ancestors: frozenset[str] = frozenset()
     """The fingerprints of the statements that it serves."""
+    holes: tuple[Hole, ...] | None = None
+    """Those of the target that it is for. None if it is for all, and for nothing less."""
+    earlier: Proposal | None = None
+    """The fills that other holes have already."""
+    wants_headway: bool = False
 
     @staticmethod
     def alone(
@@ -49,8 +56,18 @@ class Job:
         return Job(site, judge, allowed, seconds=seconds)
 
     def own_site(self, session: Session) -> Site:
-        """The target's, or that of the lemma in a draft."""
-        return self.site.drafted(session, with_holes(self.lemmas))[-1] if self.lemmas else self.site
+        """What its strategy sees: the target with only the job's holes, or a lemma in a draft."""
+        if self.lemmas:
+            return self.site.drafted(session, with_holes(self.lemmas))[-1]
+        return replace(
+            self.site, target=self.site.target.with_only(self.holes or self.site.target.holes)
+        )
+
+    def widened(self, proposal: Proposal) -> Proposal:
+        """One that was made for `own_site`, as the judge is to have it."""
+        if self.holes is None:
+            return proposal
+        return widened(proposal, self.holes, self.site.target, self.earlier)
 
 
 @dataclass
@@ -60,6 +77,10 @@ class JobResult:
     seconds: float = 0.0
     budget: float = 0.0
     proof: tuple[Proposal, Verdict] | None = None
+    """It fills all of the job's holes. It is partial if the declaration lacks more than those."""
+    part: Proposal | None = None
+    """It fills only some of them."""
+    headway: Headway | None = None
     text: str = ""
     """The declaration with its proof in place."""
     disproof: Disproof | None = None
@@ -96,6 +117,12 @@ class JobResult:
         if self.is_untestable:
             return "untestable"
         return "exhausted" if self.is_exhausted else "failed"
+
+    @property
+    def found(self) -> str:
+        """Its ending, unless that would hide fills or call them a proof."""
+        is_partial = self.proof[0].is_partial if self.proof else self.part and not self.disproof
+        return "partial" if is_partial else self.ending
 
     @property
     def is_settled(self) -> bool:

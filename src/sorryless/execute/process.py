@@ -15,6 +15,7 @@ from sorryless.lean.connection import Connection, WorkerFault
 from sorryless.lean.document import Document
 from sorryless.lean.session import Session
 from sorryless.project.workspace import Workspace
+from sorryless.results import Progress
 from sorryless.system.interpreters import Interpreter
 from sorryless.system.process import POLL_SECONDS
 
@@ -99,6 +100,8 @@ class Execution(Generic[T]):
         match message:
             case Yielded():
                 self.value = message.value
+            case Progress():
+                self._workspace.listener(message)
             case Clock():
                 self.seconds, self.budget = message.spent, message.budget
                 self._start = self._clock() - message.spent if message.is_running else math.inf

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
 from itertools import chain
@@ -21,6 +22,7 @@ from sorryless.project.workspace import Workspace
 from sorryless.prover import vacuity
 from sorryless.prover.context import Breadth, Offer, Refutation, Sketch, Suspicion, Untestable
 from sorryless.results import Tested
+from sorryless.source.headway import Headway
 from sorryless.source.proposal import Proposal
 
 MOST_FAILURES = 4
@@ -68,13 +70,17 @@ def run_job(workspace: Workspace, document: Document, job: Job) -> JobResult:
 
 def _work_on(job: Job, session: JobSession) -> Iterator[JobResult]:
     context = session.context(job)
+    context.keeps_parts, context.wants_headway = job.holes is not None, job.wants_headway
     offers = OfferJudging(job, context, JobResult())
-    yield from offers.take(chain(job.given, job.strategy(context) if job.strategy else ()))
+    found = job.strategy(context) if job.strategy else ()
+    yield from offers.take(chain(job.given, map(offers.widened, found)))
     result = offers.result
+    if context.headway:
+        result.headway = offers.with_text(context.headway)
     result.stuck_on, result.trace, result.notebook = context.stuck_on, context.trace, job.notebook
     result.tries, result.borrowed = context.tries, context.borrowed
     yield result
-    if result.proof and offers.note_vacuity():
+    if result.proof and not result.proof[0].is_partial and offers.note_vacuity():
         yield result
 
 
@@ -85,6 +91,8 @@ class OfferJudging:
         self.result = result
         self._job = job
         self._context = context
+        self.site = context.site if job.lemmas else job.site
+        """With all of its holes."""
         self._judge = job.judge
         self._has_cleaned_up = False
         self._is_searching = job.strategy is not None and not (job.given or job.hint)
@@ -99,9 +107,30 @@ class OfferJudging:
         except WorkerRefused as refusal:  # Lean could not do something with this very goal.
             self.result.refusals.append(str(refusal))
 
+    def widened(self, offer: Offer) -> Offer:
+        """One of the job's own, as it is for the whole declaration."""
+        if isinstance(offer, Sketch):
+            return self.widened_sketch(offer)
+        return self._job.widened(offer) if isinstance(offer, Proposal) else offer
+
+    def widened_sketch(self, sketch: Sketch) -> Sketch:
+        first, *others = map(self._job.widened, (sketch.proof, *sketch.other_layouts))
+        return replace(sketch, proof=first, other_layouts=tuple(others))
+
+    def with_text(self, headway: Headway) -> Headway:
+        if headway.sketch is None:
+            return headway
+        sketch = self._job.widened(headway.sketch)
+        return replace(headway, sketch=sketch, text=self.site.proof(sketch))
+
     def keep_proof(self, proposal: Proposal, verdict: Verdict) -> None:
-        self.result.proof = proposal, verdict
-        self.result.text = self._context.site.filled(proposal)
+        """One that leaves any of the job's holes is only a part."""
+        fills = dict(zip(self.site.target.holes, proposal.fills, strict=False))
+        if proposal.is_partial and not all(fills[hole] for hole in self._job.holes or fills):
+            self.result.part = proposal
+        else:
+            self.result.proof = proposal, verdict
+            self.result.text = self.site.filled(proposal)
 
     def note_vacuity(self) -> bool:
         with suppress(WorkerFault):  # A note is not worth losing the proof for.
@@ -142,7 +171,7 @@ class OfferJudging:
         result, faults = self.result, 0
         failures = [verdict.reason for verdict in result.verdicts if verdict.kind == "rejected"]
         while True:
-            verdict = self._judge.decide(self._context.lean, self._context.site, proposal)
+            verdict = self._judge.decide(self._context.lean, self.site, proposal)
             step = after_verdict(verdict, failures, faults, self._has_cleaned_up)
             if not verdict.is_fault:
                 break
@@ -153,8 +182,9 @@ class OfferJudging:
         if is_open and self._job.breadth is Breadth.GLANCE:
             return True  # The statement is yet to be tested, and may be as false as what it uses.
         result.verdicts.append(verdict)
-        if verdict.kind == "rejected" and self._is_searching and not result.refused:
-            found = self._context.site.body(proposal).removeprefix(":=").strip()
+        is_refused = verdict.kind == "rejected" and self._is_searching and not proposal.is_partial
+        if is_refused and not result.refused:
+            found = self.site.proof(proposal)
             result.refused = f"a proof was found and refused: {verdict.reason}\n{found}"
         is_cleaner = not result.proof or len(verdict.new_warnings) < len(
             result.proof[1].new_warnings

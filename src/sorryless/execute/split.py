@@ -80,6 +80,8 @@ def _screen(context: Context, lemma: Site) -> None:
 
 def judge_sketch(judge: Judge, session: Session, site: Site, sketch: Proposal) -> Verdict:
     """The helpers were vetted on their way in. Here they stand above the target, holes and all."""
+    if not sketch.helpers:
+        return judge.decide(session, site, sketch)
     above = "".join(f"{lemma.text}\n\n" for lemma in sketch.helpers)
     drafts = site.drafted(session, above + site.own_text())
     parent = next((d for d in drafts if d.target.fingerprints == site.target.fingerprints), None)

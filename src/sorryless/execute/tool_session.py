@@ -24,7 +24,7 @@ from sorryless.prover.refutation import refutation
 from sorryless.prover.search.notebook import Notebook
 from sorryless.prover.strategies import automation
 from sorryless.results import Tested
-from sorryless.source.proposal import Proposal
+from sorryless.source.proposal import DoesNotFit, Proposal
 from sorryless.source.site import Site
 from sorryless.store.store import Store
 
@@ -120,7 +120,11 @@ class _CallContext(JobContext):
         self._offers = OfferJudging(job, self, self.result)
 
     def decide(self, proposal: Proposal) -> Verdict:
-        verdict = self._job.judge.decide(self.lean, self.site, proposal)
+        try:
+            proposal = self._job.widened(proposal)
+        except DoesNotFit as misfit:
+            return Verdict("rejected", str(misfit))
+        verdict = self._job.judge.decide(self.lean, self._offers.site, proposal)
         verdict = unless_it_rests_on(verdict, self._job.allowed.banned, "is false or has errors")
         self.result.verdicts.append(verdict)
         if verdict.kind != "rejected":
@@ -132,8 +136,8 @@ class _CallContext(JobContext):
         if len(self._job.ancestors) >= _DEEPEST_SPLIT:
             raise Unusable("This is a lemma of a lemma, and is not split again. Prove it.")
         try:
-            self._offers.admit(sketch)
-        except Refused as refusal:
+            self._offers.admit(self._offers.widened_sketch(sketch))
+        except (Refused, DoesNotFit) as refusal:
             self.result.refusals.append(str(refusal))
             raise Unusable(f"The split is refused: {refusal}") from None
 

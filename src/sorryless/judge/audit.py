@@ -1,10 +1,10 @@
 """The audit's rules. The judge saw each proof alone; these compare all that was there before."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from sorryless.errors import first_line
-from sorryless.judge.demands import forbidden_axioms
+from sorryless.judge.demands import forbidden_axioms, new_errors
 from sorryless.lean.wire import Declaration
 
 Declarations = Mapping[str, Declaration]
@@ -31,29 +31,32 @@ class Audit:
     is_unconditional: bool
 
     def of_file(
-        self, file: str, before: Declarations, after: Declarations, written: Collection[str]
+        self, file: str, before: Declarations, after: Declarations, written: Mapping[str, bool]
     ) -> Iterator[Harm]:
-        """`written` are the keys of the declarations that have a new proof."""
+        """`written` has the declarations that we wrote to, and whether each is now to be whole."""
         for key, old in before.items():
             own = key if key in written else None
-            if (own or not old.errors) and (text := self._harm(old, after.get(key), bool(own))):
+            if (own or not old.errors) and (
+                text := self._harm(old, after.get(key), written.get(key))
+            ):
                 yield Harm(file, text, own)
         # What follows a definition that was broken may only now get as far as an error of its own.
-        mended = (before[key] for key in written if key in before and before[key].errors)
+        mended = (before[key] for key in before if written.get(key) and before[key].errors)
         if all(old.is_theorem for old in mended):
             for new in (after[key] for key in after if key not in before and after[key].errors):
                 yield Harm(file, f"a new error: {first_line(new.errors[0].text)}")
 
-    def _harm(self, old: Declaration, new: Declaration | None, is_written: bool) -> str | None:
+    def _harm(self, old: Declaration, new: Declaration | None, is_whole: bool | None) -> str | None:
+        """`is_whole` is None for one that we did not write to."""
         # A definition that failed has no meaning to keep.
         meaning = {} if old.errors and not old.is_theorem else old.fingerprints
-        if new is not None and new.errors:
-            return f"{old.label} broke: {first_line(new.errors[0].text)}"
+        if new and (errors := new_errors(() if is_whole else old.errors, new.errors)):
+            return f"{old.label} broke: {first_line(errors[0].text)}"
         if new is None or not meaning.items() <= new.fingerprints.items():
             return f"{old.label} changed its meaning"
-        if not is_written:
+        if is_whole is None:
             return None
-        if new.has_holes:
+        if is_whole and new.has_holes:
             return "it still has a hole"
         if axioms := forbidden_axioms(new.support.axioms, self.allowed_axioms):
             return f"it rests on the axiom {axioms[0]}"

@@ -1,11 +1,14 @@
 """The six demands on a proof. Each returns its objection, or None."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from sorryless.errors import first_line
-from sorryless.lean.wire import CandidateSyntax, Declaration, Evidence
+from sorryless.lean.wire import CandidateSyntax, Declaration, Diagnostic, Evidence
+from sorryless.source.proposal import Proposal
 
 STANDARD_AXIOMS = ("propext", "Classical.choice", "Quot.sound")
 
@@ -22,6 +25,9 @@ _FORBIDDEN_KINDS = {
     "Lean.Parser.Command.meta": "meta code",
 }
 
+# Lean numbers its unknowns as it makes them, so a fill changes the numbers after it.
+_UNKNOWN = re.compile(r"\?[mu]\.\d+")
+
 OWN_HOLE = "it has a hole of its own"
 
 
@@ -32,6 +38,7 @@ class Case:
     frozen: Declaration
     evidence: Evidence
     allowed_axioms: tuple[str, ...]
+    proposal: Proposal
 
 
 def plain_text(reading: CandidateSyntax) -> str | None:
@@ -53,7 +60,8 @@ def plain_text(reading: CandidateSyntax) -> str | None:
 
 
 def elaborates(case: Case) -> str | None:
-    if errors := case.evidence.errors:
+    allowed = case.frozen.errors if case.proposal.is_partial else ()
+    if errors := new_errors(allowed, case.evidence.errors):
         return f"line {errors[0].line}: {errors[0].text}"
     if not case.evidence.fingerprints or not case.frozen.fingerprints:
         return f"{case.frozen.label} is not declared"
@@ -80,6 +88,8 @@ def allowed_axioms(case: Case) -> str | None:
 
 
 def no_own_hole(case: Case) -> str | None:
+    if case.proposal.is_partial:
+        return OWN_HOLE if case.evidence.has_new_hole and not case.proposal.is_sketch else None
     return OWN_HOLE if case.evidence.support.has_own_hole else None
 
 
@@ -95,3 +105,13 @@ ON_EVIDENCE: tuple[Callable[[Case], str | None], ...] = (
 def forbidden_axioms(axioms: Iterable[str], globs: Iterable[str]) -> list[str]:
     allowed = (*STANDARD_AXIOMS, *globs)
     return sorted(a for a in axioms if not any(fnmatchcase(a, glob) for glob in allowed))
+
+
+def new_errors(old: Iterable[Diagnostic], now: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """Those that say something else than the old ones, or say it more often."""
+    left, found = Counter(_UNKNOWN.sub("", error.text) for error in old), []
+    for error in now:
+        left[text := _UNKNOWN.sub("", error.text)] -= 1
+        if left[text] < 0:
+            found.append(error)
+    return found

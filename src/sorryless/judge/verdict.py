@@ -60,7 +60,7 @@ class Judge:
         except WorkerFault as fault:
             return Verdict("rejected", f"no verdict: {fault}", is_fault=True)
 
-        case = demands.Case(target, evidence, self.allowed_axioms)
+        case = demands.Case(target, evidence, self.allowed_axioms, proposal)
         for demand in demands.ON_EVIDENCE:
             if objection := demand(case):
                 return Verdict("rejected", objection)

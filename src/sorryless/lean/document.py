@@ -27,6 +27,28 @@ PLAIN_SETUP: Mapping[str, Any] = {
 }
 
 
+_END = 2**31
+
+
+@dataclass(frozen=True)
+class Focus:
+    """The bytes of a file in which every proof is run.
+
+    Elsewhere a finished theorem's tactic proof is deferred until a verdict rests on it.
+    """
+
+    start: int = 0
+    stop: int = _END
+    ends_reading: bool = False
+    """The commands after it are not read at all."""
+    is_trusting: bool = True
+    """Search may use the deferred theorems as if they were known to be proved."""
+
+
+WHOLE = Focus()
+NOWHERE = Focus(_END, is_trusting=False)
+
+
 def stamp_of(path: Path) -> Stamp:
     try:
         status = path.stat()
@@ -44,8 +66,7 @@ class Document:
     header: Header
     setup: Mapping[str, Any] = field(default_factory=lambda: PLAIN_SETUP)
     project_modules: Sequence[str] = ()
-    defers_proofs: bool = False
-    """Theorems look open until a verdict rests on one, and only then is its proof elaborated."""
+    focus: Focus = WHOLE
     closes_examples: bool = True
     """The type of an `example` has every section variable, since another proof could use any."""
     search_path: tuple[str, ...] = ()
@@ -92,7 +113,8 @@ class Document:
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
     def differs_only_in_text(self, other: "Document") -> bool:
-        parts = "path", "import_key", "defers_proofs", "closes_examples", "setup", "project_modules"
+        """Or in focus. A worker can then go from one to the other."""
+        parts = "path", "import_key", "closes_examples", "setup", "project_modules"
         return all(getattr(self, part) == getattr(other, part) for part in parts)
 
 

@@ -2,12 +2,13 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import tempfile
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +21,7 @@ from sorryless.errors import EnvironmentFault, InputError
 from sorryless.lean.document import PLAIN_SETUP, Document
 from sorryless.lean.lakefile import Lakefile, Manifest, module_name
 from sorryless.lean.toolchain import Toolchain
+from sorryless.results import Listener, Progress, ignore
 from sorryless.system import process
 from sorryless.system.locks import locked
 
@@ -27,10 +29,16 @@ LAKEFILES = ("lakefile.lean", "lakefile.toml")
 PINS = ("lean-toolchain", "lake-manifest.json", "lakefile.toml", "lakefile.lean")
 STATE_FOLDER = ".sorryless"
 _PLAIN_IMPORT = {"importAll": False, "isExported": True, "isMeta": False}
+_FINISHED_JOB = re.compile(r"^\S+ \[(\d+)/(\d+)\] (.+)\n", re.MULTILINE)
+_NEEDS_BUILD_STATUS = 3
 
 
 class BrokenImport(InputError):
     pass
+
+
+class StaleImport(InputError):
+    """An import would have to be built, and that is not ours to do."""
 
 
 def is_lake_root(folder: Path) -> bool:
@@ -97,9 +105,13 @@ def _modules_in(package: Path, lakefile: Lakefile) -> dict[Path, Module]:
 
 
 class Project:
-    """What Lake says of one folder, and our calls to Lake and to plain Lean in it."""
+    """What Lake says of one folder, and our calls to Lake and to plain Lean in it.
 
-    def __init__(self, root: Path, toolchain: Toolchain) -> None:
+    Without `builds`, Lake is only asked about what another has built.
+    """
+
+    def __init__(self, root: Path, toolchain: Toolchain, *, builds: bool = True) -> None:
+        self.builds = builds
         self.root = root
         self.toolchain = toolchain
         self.uses_lake = is_lake_root(root)
@@ -146,7 +158,11 @@ class Project:
             return Lakefile.model_validate(tomllib.loads(translated.read_text("utf-8")))
 
     def setup(
-        self, path: Path, deadline: Deadline, imports: Iterable[str] | None = None
+        self,
+        path: Path,
+        deadline: Deadline,
+        imports: Iterable[str] | None = None,
+        listener: Listener = ignore,
     ) -> Mapping[str, Any]:
         """The options, plugins and imports of a file. Lake builds the imports on the way.
 
@@ -154,27 +170,38 @@ class Project:
         """
         if not self.uses_lake:
             return PLAIN_SETUP
+        if not (self.builds or (self.root / ".lake").exists()) and self.manifest.packages:
+            raise StaleImport("the project's dependencies have not been fetched")
         with tempfile.TemporaryFile() as header:
             listed = [{"module": name, **_PLAIN_IMPORT} for name in imports or ()]
             header.write(json.dumps({"imports": listed, "isModule": False}).encode() + b"\n")
             header.seek(0)
             args: list[str | Path] = ["setup-file", path]
-            result = self.lake(args if imports is None else [*args, "-"], deadline, header)
+            args += [] if imports is None else ["-"]
+            args += [] if self.builds else ["--no-build"]
+            result = self.lake(args, deadline, header, listener)
+        if result.returncode == _NEEDS_BUILD_STATUS and not self.builds:
+            stale = ", ".join(re.findall(r"^- (\S+)$", result.stderr, re.MULTILINE))
+            raise StaleImport(
+                f"these imports need a build: {stale}" if stale else "an import needs a build"
+            )
         if result.returncode != 0:
             raise BrokenImport(f"an import does not build: {process.first_error(result)}")
         setup: dict[str, Any] = json.loads(result.stdout.strip().rpartition("\n")[2])
         return setup
 
-    def build(self, paths: Iterable[Path], deadline: Deadline) -> str | None:
+    def build(
+        self, paths: Iterable[Path], deadline: Deadline, listener: Listener = ignore
+    ) -> str | None:
         """Builds modules, each as far as it can be. Returns the first error, if there is one."""
         # A path is never ambiguous, but Lake would follow a link out of the library.
         targets = [
             f"./{p.relative_to(self.root)}" if p.resolve() == p else f"+{self.modules[p].name}"
             for p in paths
         ]
-        if not targets:
+        if not (targets and self.builds):
             return None
-        result = self.lake(["build", "--log-level=error", *targets], deadline)
+        result = self.lake(["build", "--log-level=error", *targets], deadline, listener=listener)
         return process.first_error(result) if result.returncode != 0 else None
 
     def run_lean(
@@ -194,9 +221,24 @@ class Project:
         return process.first_error(result) if result.returncode != 0 else None
 
     def lake(
-        self, args: list[str | Path], deadline: Deadline, stdin: process.Stream = subprocess.DEVNULL
+        self,
+        args: list[str | Path],
+        deadline: Deadline,
+        stdin: process.Stream = subprocess.DEVNULL,
+        listener: Listener = ignore,
     ) -> subprocess.CompletedProcess[str]:
+        def pass_on(output: str) -> None:
+            for done, total, text in _FINISHED_JOB.findall(output)[-1:]:
+                listener(Progress(f"Lake: {text}", int(done), int(total)))
+
         # Lake has no lock of its own, and two builds of one workspace damage each other's files.
-        with locked(state_folder(self.root) / "lake.lock", deadline):
-            argv, env = [self.toolchain.lake, *args], self.toolchain.env
-            return process.run(argv, cwd=self.root, env=env, deadline=deadline, stdin=stdin)
+        turn = locked(state_folder(self.root) / "lake.lock", deadline) if self.builds else None
+        with turn or nullcontext():
+            return process.run(
+                [self.toolchain.lake, *args],
+                cwd=self.root,
+                env=self.toolchain.env,
+                deadline=deadline,
+                stdin=stdin,
+                on_output=pass_on,
+            )

@@ -38,7 +38,10 @@ class Session:
         self._start = start
         self._connection: Connection | None = None
         self._indexed: Connection | None = None
+        self._opened: Document | None = None
+        """The version whose imports the worker has. `_loaded` is one that it has read too."""
         self._loaded: Document | None = None
+        self._stamps: list[int] = []
         self._drafted: Draft | None = None
         self._surveyed: list[wire.Declaration] = []
         self._uncharged_seconds = 0.0
@@ -64,34 +67,46 @@ class Session:
         if self._connection:
             self._connection.close()
 
-    def load(self) -> None:
-        """Elaborates the document. Of a new version, only from the first command that differs."""
+    def load_imports(self) -> None:
         self._live()
         if (document := self.document) is None:
             raise WorkerFault("no file is open")
-        if self._loaded is document:
+        if self._opened and document.differs_only_in_text(self._opened):
             return
         connection = self._seeing(document.artifacts)
-        earlier, surveyed = self._loaded, self._surveyed
-        self._loaded, self._drafted, self._surveyed = None, None, []
+        self._opened, self._loaded, self._stamps = None, None, []
         self.import_key = document.import_key
         with self._uncharged():
-            if earlier and document.differs_only_in_text(earlier):
-                kept = _parsed(int, connection.call("revise", text=document.text))
-                self._surveyed = [found for found in surveyed if found.command < kept]
-            else:
-                connection.call(
-                    "open",
-                    path=str(document.path),
-                    text=document.text,
-                    setup=document.setup,
-                    search_path=document.folders,
-                    import_key=document.import_key,
-                    project=document.project_modules,
-                    defers_proofs=document.defers_proofs,
-                    closes_examples=document.closes_examples,
-                )
-        self._loaded = document
+            connection.call(
+                "open",
+                path=str(document.path),
+                text=document.text,
+                setup=document.setup,
+                search_path=document.folders,
+                import_key=document.import_key,
+                project=document.project_modules,
+                focus=document.focus,
+                closes_examples=document.closes_examples,
+            )
+        self._opened = document
+
+    def load(self) -> None:
+        """Elaborates the document, from the first command that the worker does not have.
+
+        If this is stopped, the worker keeps the commands that it has finished.
+        """
+        self._live()
+        if (document := self.document) and self._loaded is document:
+            return
+        self.load_imports()
+        assert document is not None
+        self._loaded, self._drafted = None, None
+        with self._uncharged():
+            fields = {"text": document.text, "focus": document.focus}
+            stamps = _parsed(list[int], self._live().call("revise", math.inf, **fields))
+        kept = len(set(stamps).intersection(self._stamps))
+        self._surveyed = [found for found in self._surveyed if found.command < kept]
+        self._loaded, self._stamps = document, stamps
 
     def lend(self) -> Connection:
         """The worker with the document loaded, for a job's process to speak to."""
@@ -270,6 +285,10 @@ class Session:
     def features(self, goal: Goal) -> wire.GoalFeatures:
         return self.ask(wire.GoalFeatures, "features", goal=goal.id)
 
+    def learn(self, command: int, seconds: float) -> None:
+        """Adds the deferred proofs above the command to `proof_steps`, for about that long."""
+        self.ask(None, "learn", command=command, milliseconds=round(1000 * seconds))
+
     def proof_steps(self) -> list[wire.ProofSteps]:
         return self.ask(list[wire.ProofSteps], "proof_steps")
 
@@ -352,7 +371,7 @@ class Session:
         if self._connection is None or not self._connection.is_alive:
             worker = self._start()
             clock = self.cpu_seconds()
-            self._connection, self._loaded = Connection(worker), None
+            self._connection, self._opened, self._loaded = Connection(worker), None, None
             self._uncharged_seconds += self.cpu_seconds() - clock
         self._connection.deadline = self.deadline
         return self._connection

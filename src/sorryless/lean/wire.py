@@ -97,6 +97,8 @@ class Hole(Wire):
     """It is data, but within a proof, and so defines nothing and counts as a proof."""
     has_unknown: bool = False
     """Its goal is settled only by the text after it, as under `conv`, so a proof must state it."""
+    is_lost: bool = False
+    """After an error, Lean has dropped the text around it. The kernel would not see its fill."""
     goals: tuple[str, ...]
 
 
@@ -125,7 +127,13 @@ class Declaration(Fingerprinted):
 
     @property
     def label(self) -> str:
-        return self.name or f"example@{self.line}"
+        return self.label_at(self.line)
+
+    def label_at(self, line: int) -> str:
+        return self.name or f"example@{line}"
+
+    def with_only(self, holes: Iterable[Hole]) -> "Declaration":
+        return self.model_copy(update={"holes": tuple(holes)})
 
 
 class Helper(Wire):
@@ -199,6 +207,8 @@ class Evidence(Fingerprinted):
     replay_error: str | None
     heartbeats: int
     support: Support
+    has_new_hole: bool
+    """Whether the text that was put in brings a hole."""
 
 
 class Goal(Wire):

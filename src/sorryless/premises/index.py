@@ -3,9 +3,10 @@
 import itertools
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -16,6 +17,7 @@ from sorryless.lean.session import Session
 from sorryless.lean.toolchain import Toolchain
 from sorryless.premises.step_files import StepSources, table_of
 from sorryless.premises.steps import KnownSteps, StepTable
+from sorryless.results import Listener, Progress, ignore
 from sorryless.settings import cache_folder
 from sorryless.source.site import Site
 
@@ -60,16 +62,16 @@ class Index:
         self._own: WeakKeyDictionary[Document, list[Entry]] = WeakKeyDictionary()
         self._own_steps: WeakKeyDictionary[Document, StepTable] = WeakKeyDictionary()
 
-    def scope(self, session: Session) -> "Scope":
+    def scope(self, session: Session, listener: Listener = ignore) -> "Scope":
         """The theorems that the open file imports. Modules not seen before are indexed now."""
         document = session.document
         assert document is not None
         if document.import_key not in self._scopes:
-            ids = {
-                self._module_id(session, name, olean, document.header.is_module): name
-                for name in session.modules()
-                if (olean := self._olean(document, name))
-            }
+            ids, names = {}, session.modules()
+            for done, name in enumerate(names):
+                if olean := self._olean(document, name):
+                    on_new = partial(listener, Progress(f"Indexing {name}", done, len(names)))
+                    ids[self._module_id(session, name, olean, on_new)] = name
             self._scopes[document.import_key] = Scope(self, ids, document.project_modules)
         return self._scopes[document.import_key]
 
@@ -88,10 +90,12 @@ class Index:
         """The steps of the finished proofs that precede the site."""
         document = session.document
         assert document is not None
-        if document not in self._own_steps:
+        command = site.draft.command if site.draft else site.target.command
+        if learns := sources.seconds and document.focus.start:
+            session.learn(command, sources.seconds)
+        if learns or document not in self._own_steps:
             self._own_steps[document] = StepTable(session.proof_steps())
         others = table_of(sources.modules), StepTable(sources.proved)
-        command = site.draft.command if site.draft else site.target.command
         return KnownSteps(self._own_steps[document], others, site.target.label, command)
 
     def query(self, sql: str, *values: object) -> list[Any]:
@@ -119,13 +123,17 @@ class Index:
         core = self._core.joinpath(*module.split(".")).with_suffix(".olean")
         return core if core.exists() else None
 
-    def _module_id(self, session: Session, module: str, olean: Path, is_exported: bool) -> int:
-        status = olean.stat()
+    def _module_id(
+        self, session: Session, module: str, olean: Path, on_new: Callable[[], None]
+    ) -> int:
+        assert session.document is not None
+        status, is_exported = olean.stat(), session.document.header.is_module
         # A `module` sees less of its imports than a plain file does, so each has its own entry.
         key = str(olean), is_exported, f"{status.st_size} {status.st_mtime_ns}"
         find = "SELECT id FROM modules WHERE olean = ? AND is_exported = ? AND stamp = ?"
         if rows := self.query(find, *key):
             return int(rows[0][0])
+        on_new()
         theorems = session.imported_theorems(module)
         with self._open() as database:
             database.execute("BEGIN IMMEDIATE")

@@ -28,6 +28,8 @@ class StepSources:
     """The keys of its imports, nearest first."""
     proved: tuple[ProofSteps, ...] = ()
     """What the run has proved, above the target or in its imports."""
+    seconds: float = 0.0
+    """For reading the proofs above the target that were deferred."""
 
 
 class ModuleSteps(Wire):

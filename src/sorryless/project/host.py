@@ -22,7 +22,9 @@ class Host:
     One thread at a time begins requests.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, builds: bool = True) -> None:
+        """Without `builds` it leaves all building to others, such as an editor's Lake."""
+        self._builds = builds
         self._interpreters = Interpreters()
         self._projects: dict[Path, tuple[object, ProjectHost]] = {}
         """Least recently used first, each with the choices that it was opened under."""
@@ -54,6 +56,7 @@ class Host:
                     settings,
                     self._interpreters,
                     lambda text: tell(Progress(text, is_news=True)),
+                    builds=self._builds,
                 ),
             )
             if old:

@@ -18,6 +18,7 @@ class ImportGraph:
     ) -> None:
         self.modules = modules
         self._header_of = header_of
+        self._direct: dict[Path, set[Path]] = {}
         self._paths = {name_parts(module.name): path for path, module in modules.items()}
 
     @cached_property
@@ -37,11 +38,15 @@ class ImportGraph:
     @cached_property
     def order(self) -> list[Path]:
         """Each module comes after those that it imports."""
+        return self.in_order(self.modules)
+
+    def in_order(self, paths: Iterable[Path]) -> list[Path]:
+        """The same for some modules, among which is all that they import."""
+        graph = {path: sorted(self.imported_by([path])) for path in paths}
         try:
-            graph = {path: sorted(imports) for path, imports in self.imports.items()}
             return list(graphlib.TopologicalSorter(graph).static_order())
         except graphlib.CycleError:  # Lake reports it, for the modules that it concerns.
-            return list(self.imports)
+            return list(graph)
 
     def downstream(self, paths: Iterable[Path]) -> set[Path]:
         """The files, and every module that imports one of them."""
@@ -66,7 +71,12 @@ class ImportGraph:
         return found
 
     def imported_by(self, paths: Iterable[Path]) -> set[Path]:
-        return self.named(name for path in paths for name in self.import_names(path))
+        found: set[Path] = set()
+        for path in paths:
+            if path not in self._direct:
+                self._direct[path] = self.named(self.import_names(path))
+            found |= self._direct[path]
+        return found
 
     def in_use(self, project: Project) -> set[Path]:
         """The modules that the user builds: the default targets, and all that is built now."""

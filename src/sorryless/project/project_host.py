@@ -39,9 +39,11 @@ class ProjectHost:
         settings: Settings,
         interpreters: Interpreters,
         say: Callable[[str], None],
+        *,
+        builds: bool = True,
     ) -> None:
         self.binary = ensure_worker(toolchain, say)
-        self.project = Project(root, toolchain)
+        self.project = Project(root, toolchain, builds=builds)
         self.files = Files(root)
         self.interpreters = interpreters
         self.sandbox: Sandbox | None = None
@@ -94,14 +96,15 @@ class ProjectHost:
         changed = self.files.changes(old, self._stamps)
         has_new_pins = not changed.isdisjoint(self.files.pins)
         if has_new_pins or old.keys() != self._stamps.keys():
-            self.project = Project(self.project.root, self.project.toolchain)
+            was = self.project
+            self.project = Project(was.root, was.toolchain, builds=was.builds)
         if changed:
             self._graph = None
         stamp = cache(stamp_of)
 
         def is_stale(document: Document | None) -> bool:
             beneath = document.beneath if document else {}
-            return has_new_pins or any(stamp(path) != was for path, was in beneath.items())
+            return has_new_pins or any(stamp(path) != then for path, then in beneath.items())
 
         self.pool.retire(is_stale)
         for known in (self.setups, setups):

@@ -2,13 +2,14 @@
 
 import difflib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from sorryless.errors import InputError
 from sorryless.lean.lake import lake_root_of, lean_files
 from sorryless.lean.wire import Declaration
+from sorryless.project.places import Picks, Place, split_place
 from sorryless.project.snapshot import is_called
 from sorryless.source.text import read_bytes
 
@@ -19,13 +20,16 @@ class Selection:
 
     root: Path
     files: tuple[Path, ...]
+    places: Mapping[Path, Sequence[Place]] = field(default_factory=dict)
+    """For those of the files that are not wanted whole."""
 
 
 def select(paths: Sequence[Path]) -> list[Selection]:
     by_root: dict[Path | None, dict[Path, Path]] = {}
     loose_folders = []
-    for path in map(_absolute, paths or [_current_project()]):
-        root = lake_root_of(path)
+    places: dict[Path, list[Place | None]] = {}
+    for named, place in map(split_place, paths or [_current_project()]):
+        root = lake_root_of(path := _absolute(named))
         found = lean_files(path, into_projects=root is None, through_links=root is not None)
         if root is None:
             loose_folders.append(path if path.is_dir() else path.parent)
@@ -34,8 +38,17 @@ def select(paths: Sequence[Path]) -> list[Selection]:
             known = by_root.setdefault(root or lake_root_of(file), {})
             if file.resolve() not in known or file == file.resolve():
                 known[file.resolve()] = file
+            places.setdefault(file.resolve(), []).append(place)
     return [
-        Selection(root or Path(os.path.commonpath(loose_folders)), tuple(files.values()))
+        Selection(
+            root or Path(os.path.commonpath(loose_folders)),
+            tuple(files.values()),
+            {
+                path: [*filter(None, places[real])]
+                for real, path in files.items()
+                if all(places[real])
+            },
+        )
         for root, files in by_root.items()
     ]
 
@@ -45,6 +58,11 @@ def _absolute(path: Path) -> Path:
         raise InputError(f"{path}: no such file or folder")
     if not path.is_dir() and path.suffix != ".lean":
         raise InputError(f"{path}: not a .lean file or a folder")
+    return real_place(path)
+
+
+def real_place(path: Path) -> Path:
+    """The absolute path by which its project knows a file or folder."""
     real = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
     # A project may link to a folder of sources that is in no project itself.
     named = Path(os.path.normpath(path.absolute()))
@@ -70,13 +88,18 @@ class Wanted:
     seen: set[str] = field(default_factory=set)
     only: Callable[[Path, str, Declaration], bool] | None = None
     """A further condition on a declaration, given with its file and its key."""
+    picks: dict[Path, Picks] = field(default_factory=dict)
+    """For the files in which the user has pointed at places, once those have been read."""
 
     def is_named(self, declaration: Declaration) -> bool:
         self.seen.add(declaration.label)
         return not self.names or any(is_called(declaration.label, name) for name in self.names)
 
+    def is_asked(self, path: Path, key: str, declaration: Declaration) -> bool:
+        return self.is_named(declaration) and (path not in self.picks or key in self.picks[path])
+
     def is_target(self, path: Path, key: str, declaration: Declaration) -> bool:
-        is_open = self.is_named(declaration) and declaration.has_holes
+        is_open = self.is_asked(path, key, declaration) and declaration.has_holes
         return is_open and (self.only is None or self.only(path, key, declaration))
 
     def may_be_in(self, path: Path) -> bool:

@@ -74,7 +74,7 @@ class Shadow(Workspace):
         }
         names -= {self.project.modules[module].name for module in above}
         setup = {
-            **self.project.setup(path, self.deadline, sorted(names)),
+            **self.project.setup(path, self.deadline, sorted(names), self.listener),
             "isModule": header.is_module,
         }
         return Document(path, "", header, setup, search_path=(str(self.folder / "lib"),))

@@ -25,13 +25,28 @@ class Snapshot:
     def has_errors(self) -> bool:
         return any(declaration.errors for declaration in self.declarations.values())
 
+    def key_at(self, start: int, stop: int) -> str | None:
+        """The declaration that these bytes touch. In a `mutual` block, the last that has begun."""
+        touched = [
+            (key, declaration)
+            for key, declaration in self.declarations.items()
+            if declaration.span.start <= stop and start <= declaration.span.stop
+        ]
+        begun = [key for key, found in touched if found.line <= self.source.line_at(stop)]
+        return begun[-1] if begun else next((key for key, _ in touched), None)
+
+
+def key_of(declaration: Declaration) -> str:
+    """A declaration is known by its name, and one without a name by what it states."""
+    return declaration.name or "example " + "".join(declaration.fingerprints.values())
+
 
 def keyed(declarations: Iterable[Declaration]) -> dict[str, Declaration]:
-    """A declaration is known by its name, and one without a name by what it states."""
+    """Where several have one key, those after the first are numbered."""
     seen: Counter[str] = Counter()
     found = {}
     for declaration in declarations:
-        key = declaration.name or "example " + "".join(declaration.fingerprints.values())
+        key = key_of(declaration)
         seen[key] += 1
         found[key if seen[key] == 1 else f"{key} {seen[key]}"] = declaration
     return found

@@ -7,7 +7,9 @@ from pathlib import Path
 from sorryless.deadline import Stopped
 from sorryless.errors import InputError, first_line
 from sorryless.lean.connection import WorkerFault
+from sorryless.lean.document import WHOLE
 from sorryless.lean.lake import BrokenImport
+from sorryless.project.places import Place, focus_on
 from sorryless.project.snapshot import Snapshot
 from sorryless.project.workspace import Workspace
 from sorryless.results import Problem, Progress
@@ -36,9 +38,13 @@ def survey(
     *,
     texts: Mapping[Path, SourceText] | None = None,
     suspects: Collection[Path] = (),
+    places: Mapping[Path, Sequence[Place]] | None = None,
 ) -> Survey:
-    """`texts` stand in for the files' own. `suspects` are read even if they show no hole."""
-    texts = texts or {}
+    """`texts` stand in for the files' own. `suspects` are read even if they show no hole.
+
+    A file with `places` is read with its focus on those.
+    """
+    texts, places = texts or {}, places or {}
     found = Survey()
     sources = {}
     for path in files:
@@ -46,18 +52,21 @@ def survey(
             sources[path] = texts.get(path) or workspace.files.read(path)
         except InputError as error:
             found.problems.append(Problem(workspace.name(path), str(error)))
+    whole = {path: source for path, source in sources.items() if path not in places}
     try:
-        paths = _worth_elaborating(workspace, sources, {*suspects, *texts}, found)
+        paths = _worth_elaborating(workspace, whole, {*suspects, *texts}, found)
     except Stopped:
-        paths = list(sources)
+        paths = list(whole)
+    paths += (path for path in sources if path in places)
 
     def look(path: Path) -> Snapshot | Problem:
         name = workspace.name(path)
         workspace.listener(Progress(f"Reading {name}"))
         try:
-            return workspace.snapshot(path, sources[path])
+            focus = focus_on(sources[path], places[path]) if path in places else WHOLE
+            return workspace.snapshot(path, sources[path], focus)
         except InputError as error:
-            if isinstance(error, BrokenImport):
+            if isinstance(error, BrokenImport) and path in whole:
                 found.blocked.append(path)
             return Problem(name, str(error))
         except WorkerFault as fault:
@@ -70,7 +79,8 @@ def survey(
             found.problems.append(result)
         else:
             found.snapshots[path] = result
-            found.problems += _errors_outside_targets(workspace.name(path), result)
+            if path in whole:
+                found.problems += _errors_outside_targets(workspace.name(path), result)
     return found
 
 
@@ -93,7 +103,7 @@ def _worth_elaborating(
     workspace: Workspace, sources: dict[Path, SourceText], suspects: set[Path], found: Survey
 ) -> list[Path]:
     modules, graph = workspace.project.modules, workspace.graph
-    if not modules:
+    if not (modules and sources):
         return list(sources)
     quiet = {
         path

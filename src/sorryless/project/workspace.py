@@ -14,7 +14,7 @@ from sorryless.deadline import Deadline
 from sorryless.errors import InputError, first_line
 from sorryless.judge.verdict import Judge
 from sorryless.lean.connection import WorkerRefused
-from sorryless.lean.document import Document, stamp_of
+from sorryless.lean.document import NOWHERE, WHOLE, Document, Focus, stamp_of
 from sorryless.lean.lake import Project
 from sorryless.lean.session import Session
 from sorryless.lean.wire import Declaration, Header, Scan
@@ -107,15 +107,20 @@ class Workspace:
         known = self.setups.get((document.path, document.header.key))
         return known is not None and known.setup is document.setup
 
-    def snapshot(self, path: Path, source: SourceText | None = None) -> Snapshot:
+    def snapshot(
+        self, path: Path, source: SourceText | None = None, focus: Focus = WHOLE
+    ) -> Snapshot:
         """What Lean says of the file, or of another text in its place."""
-        return self._snapshot(path, source or self.files.read(path), defers_proofs=False)
+        snapshot = self._snapshot(path, source or self.files.read(path), focus)
+        # An error may come of a missing proof, and may change what later statements mean.
+        finished = (d for d in snapshot.declarations.values() if d.parses and not d.has_holes)
+        if any(found.errors and found.span.stop < focus.start for found in finished):
+            return self._snapshot(path, snapshot.source, replace(focus, start=0))
+        return snapshot
 
     def quick_snapshot(self, path: Path, source: SourceText | None = None) -> Snapshot:
-        """For verdicts alone: the file's theorems look open, as their proofs have not been run."""
-        snapshot = self._snapshot(path, source or self.files.read(path), defers_proofs=True)
-        # An error may come of a missing proof, and may change what later statements mean.
-        return self.snapshot(path, snapshot.source) if snapshot.has_errors else snapshot
+        """For verdicts alone, since the proofs of its finished theorems have not been run."""
+        return self.snapshot(path, source, NOWHERE)
 
     def fingerprint(self, snapshot: Snapshot, declaration: Declaration) -> str:
         """A digest of the statement, and of the project's definitions that it reaches."""
@@ -137,7 +142,7 @@ class Workspace:
         """Has Lake build those of the files that are modules. Returns the ones that built."""
         modules = self.project.modules
         wanted = {path for path in paths if path in modules}
-        if self.project.build(sorted(wanted), self.deadline) is None:
+        if self.project.build(sorted(wanted), self.deadline, self.listener) is None:
             return wanted
         # Lake removes the output of a module that fails, but not that of its dependents. If all
         # of it is there, Lake itself has failed, and what is there may be old.
@@ -164,19 +169,24 @@ class Workspace:
         """Lake reads the imports from the disk, so it is told them where those are others."""
         saved = self.host.saved_header(path)
         if saved and saved.key == header.key:
-            return Document(path, "", header, self.project.setup(path, self.deadline))
-        setup = self.project.setup(path, self.deadline, header.imports)
+            setup = self.project.setup(path, self.deadline, None, self.listener)
+            return Document(path, "", header, setup)
+        setup = self.project.setup(path, self.deadline, header.imports, self.listener)
         return Document(path, "", header, {**setup, "isModule": header.is_module})
 
     def _olean(self, path: Path) -> Path:
         return self.project.modules[path].olean
 
-    def _snapshot(self, path: Path, source: SourceText, *, defers_proofs: bool) -> Snapshot:
-        document = replace(self.document(path, source.text), defers_proofs=defers_proofs)
+    def _snapshot(self, path: Path, source: SourceText, focus: Focus) -> Snapshot:
+        document = replace(self.document(path, source.text), focus=focus)
         last = self.host.snapshots.get(path)
-        if last and last.source.raw == source.raw and document.differs_only_in_text(last.document):
+        if (
+            last
+            and (last.source.raw, last.document.focus) == (source.raw, focus)
+            and document.differs_only_in_text(last.document)
+        ):
             return last
-        surveys = None if defers_proofs else self.surveys
+        surveys = self.surveys if focus == WHOLE else None
         key = f"{self.host.binary.parent.name} {document.digest()}" if surveys else ""
 
         def read(session: Session) -> Snapshot:

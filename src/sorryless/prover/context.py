@@ -14,6 +14,7 @@ from sorryless.premises.steps import KnownSteps
 from sorryless.prover.search.notebook import Notebook
 from sorryless.prover.trace import Trace, Try
 from sorryless.results import Tested
+from sorryless.source.headway import Headway
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site
 
@@ -62,7 +63,12 @@ class Context(Protocol):
     hint: str | None
     """What the user answered about this declaration."""
     stuck_on: str | None
-    """The goal to show the user if the target stays open."""
+    """The goal at which search has got stuck."""
+    keeps_parts: bool
+    """Whether fills for only some of the holes are of use."""
+    wants_headway: bool
+    headway: Headway | None
+    """What to show the user if the target stays open."""
 
     @property
     def budget(self) -> Budget: ...

@@ -4,18 +4,20 @@ import graphlib
 from collections.abc import Iterator
 from contextlib import suppress
 
-from sorryless.lean.wire import Goal, Hole
+from sorryless.lean.wire import Goal
 from sorryless.prover.context import Breadth, Context, Offer, Sketch
 from sorryless.prover.data_holes import with_witness
+from sorryless.prover.hints import following_hint
 from sorryless.prover.lemmas import SOURCES
 from sorryless.prover.lemmas.inventor import Inventor
 from sorryless.prover.rules import AT_A_GLANCE, BY_LIBRARY, BY_STRUCTURE
 from sorryless.prover.rules.loops import LIBRARY_LOOPS
 from sorryless.prover.rules.rule import AMPLE
-from sorryless.prover.script.filling import Solved, credit, fill_holes, restarting
+from sorryless.prover.script.filling import credit, fill_holes, restarting
 from sorryless.prover.script.polish import Polisher
 from sorryless.prover.script.proof import Proof, words
 from sorryless.prover.search.helpers import Helpers
+from sorryless.prover.search.outline import furthest
 from sorryless.prover.search.runner import OutOfTime, TacticRunner
 from sorryless.prover.search.search import Search
 from sorryless.prover.search.theory import Theory
@@ -39,11 +41,11 @@ _FINISHING_SECONDS = 3.0
 def automation(context: Context) -> Iterator[Proposal]:
     """Search by the goal's structure, with the lemmas that exist already."""
     if context.hint:
-        yield Proposal(fills=tuple(_as_fill(context.hint, h) for h in context.site.target.holes))
+        yield from following_hint(context, context.hint)
     if witness := next((hole for hole in context.site.target.holes if hole.is_witness), None):
         yield from restarting(context, lambda runner: with_witness(context, runner, witness))
 
-    def solve(runner: TacticRunner, goal: Goal) -> Solved | None:
+    def solve(runner: TacticRunner, goal: Goal) -> Search:
         rules = AT_A_GLANCE if context.breadth is Breadth.GLANCE else BY_STRUCTURE
         return _solved(Contender(Search(Theory(context, runner, goal, []), rules)))
 
@@ -53,7 +55,7 @@ def automation(context: Context) -> Iterator[Proposal]:
 def library(context: Context) -> Iterator[Proposal]:
     """Search with more moves, from the theorems in scope and from the project's proofs."""
 
-    def solve(runner: TacticRunner, goal: Goal) -> Solved | None:
+    def solve(runner: TacticRunner, goal: Goal) -> Search:
         return _solved(Contender(Search(Theory(context, runner, goal, []), BY_LIBRARY)))
 
     yield from restarting(context, lambda runner: fill_holes(context, runner, solve))
@@ -64,8 +66,8 @@ def invention(context: Context) -> Iterator[Offer]:
     yield from restarting(context, lambda runner: _invent(context, runner))
 
 
-def _solved(own: Contender) -> Solved | None:
-    """Runs a search, in turns with `library` if the job has that too. Raises `OutOfTime`."""
+def _solved(own: Contender) -> Search:
+    """Runs a search, in turns with `library` if the job has that too."""
     theory, contenders = own.search.theory, [own]
     context = theory.context
     if context.breadth is Breadth.WITH_LIBRARY:
@@ -74,17 +76,16 @@ def _solved(own: Contender) -> Solved | None:
             own.share = 1 - share
             contenders.insert(0, Contender(Search(plain, BY_LIBRARY), share))
             contenders[0].search.proved = own.search.proved
-    try:
+    winner = None
+    with suppress(OutOfTime):
         winner = first_to_prove(contenders)
-    finally:
-        context.borrowed += sum(other.spent for other in contenders if other is not own)
-        if goal := own.search.stuck_goal():
-            context.stuck_on = goal.text
-    if winner is None or winner.root.proof is None:
-        return None
+    context.borrowed += sum(other.spent for other in contenders if other is not own)
+    if winner is None:
+        own.search.outline = furthest(own.search.root)
+        return own.search
     if winner.rules is BY_LIBRARY:
         context.tries += winner.root.tries()
-    return winner.root.proof, winner.theory
+    return winner
 
 
 def _library_share(theory: Theory) -> float:
@@ -101,12 +102,6 @@ def _library_share(theory: Theory) -> float:
     return _AMONG_LOOPS if has_loop else min(max(least, likeness), most)
 
 
-def _as_fill(hint: str, hole: Hole) -> str:
-    """The user's answer may be a proof. If it is not, the judge says so and search goes on."""
-    script = hint.strip().removeprefix("by ").replace("\n", "\n" + " " * hole.column)
-    return script if hole.is_tactic else f"by {script}"
-
-
 def _invent(context: Context, runner: TacticRunner) -> list[Offer]:
     lean, site = context.lean, context.site
     scope = site.statement(lean) or site.goals(lean, site.target.holes[0])[0]
@@ -114,13 +109,12 @@ def _invent(context: Context, runner: TacticRunner) -> list[Offer]:
     inventor = Inventor(theory, BY_STRUCTURE, SOURCES)
     runner.reserve = min(_FINISHING_SHARE * context.budget.seconds, _FINISHING_SECONDS)
 
-    def solve(_: TacticRunner, goal: Goal) -> Solved | None:
+    def solve(_: TacticRunner, goal: Goal) -> Search:
         own = Contender(inventor.begin(goal))
         own.work = lambda: inventor.work(own.share * context.budget.seconds)
-        with suppress(OutOfTime):
-            if solved := _solved(own):
-                return solved
-        return (proof, own.search.theory) if (proof := inventor.with_open_lemmas()) else None
+        if (search := _solved(own)).root.proof is None:
+            inventor.grant_open_lemmas()
+        return search
 
     proposals = fill_holes(context, runner, solve)
 

@@ -1,10 +1,11 @@
 """The store as plain text and as DOT."""
 
+import textwrap
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from sorryless.results import spending
+from sorryless.results import HintResult, spending
 from sorryless.store.ledger import JobRecord
 from sorryless.store.store import Event
 from sorryless.store.views import GraphView, Overview
@@ -16,6 +17,12 @@ _COLOURS = {
     "open": "lightyellow",
     "error": "white",
     "skipped": "white",
+}
+_HINT_OUTCOMES = {
+    "proves": "With that, {name} has a proof:",
+    "helps": "That helps with {name}. Lean accepts this much:",
+    "fails": "That does not help with {name} so far: {reason}",
+    "unchecked": "It could not be tried on {name} now: {reason}",
 }
 
 
@@ -43,7 +50,18 @@ def status_lines(overview: Overview) -> Iterator[str]:
 def job_lines(jobs: Iterable[JobRecord]) -> Iterator[str]:
     for job in jobs:
         spent = f"{job.seconds:.1f} of {job.budget:.1f} s"
-        yield f"job {job.id:<8}{job.state:<10}{job.approach:<14}{spent:>16}  {job.name}"
+        yield f"job {job.id:<8}{job.outcome:<17}{job.approach:<14}{spent:>16}  {job.name}"
+
+
+def hint_lines(result: HintResult) -> Iterator[str]:
+    yield _HINT_OUTCOMES[result.outcome].format(name=result.name, reason=result.reason)
+    if result.proof:
+        yield textwrap.indent(result.proof, "  ")
+    if result.goals:
+        yield "These goals are left:"
+        yield textwrap.indent("\n\n".join(result.goals), "  ")
+    then = "write the proof" if result.outcome == "proves" else "try it with its whole budget"
+    yield f"The live run, or the next, will {then}."
 
 
 def log_lines(events: Iterable[Event]) -> Iterator[str]:

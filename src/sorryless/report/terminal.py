@@ -1,16 +1,18 @@
 """Output for a person. Lean's text is always wrapped in `Text`, so it is never read as markup."""
 
 import os
-from collections import Counter
+import threading
+from collections import Counter, deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from sorryless import results
-from sorryless.results import Listener, Progress, RunResult, TargetResult, spending
+from sorryless.report.details import detail_lines
+from sorryless.results import Listener, Progress, RunResult, spending
 
 _STYLES = {
     "proved": "green",
@@ -28,7 +30,7 @@ _STOPS = {
     "interrupted": "Interrupted.",
     "fault": "A fault ended the run.",
 }
-_GOAL_LINES = 8
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1.0, 5.0
 
 
 def _console(*, stderr: bool) -> Console:
@@ -43,20 +45,37 @@ _OUT, _ERRORS = _console(stderr=False), _console(stderr=True)
 
 @contextmanager
 def live_progress() -> Iterator[Listener]:
-    """News goes to standard error line by line; on a terminal a spinner shows the rest."""
-    status = _ERRORS.status("")
+    """News goes to standard error line by line. On a terminal a spinner shows the rest.
+
+    Elsewhere the step in hand gets a line after a second, and then at longer and longer pauses.
+    """
+    status, has_ended = _ERRORS.status(""), threading.Event()
+    unsaid: deque[str] = deque(maxlen=1)
 
     def listen(progress: Progress) -> None:
         count = f"[{progress.done}/{progress.total}] " if progress.total else ""
+        unsaid.clear()
         if progress.is_news:
             _ERRORS.print(Text(count + progress.text, "dim"), soft_wrap=True)
         elif _ERRORS.is_terminal:
             status.update(Text(count + progress.text, no_wrap=True, overflow="ellipsis"))
             status.start()
+        else:
+            unsaid.append(count + progress.text)
 
+    def say_now_and_then() -> None:
+        pause = _FIRST_PAUSE_SECONDS
+        while not has_ended.wait(pause):
+            with suppress(IndexError, OSError):
+                _ERRORS.print(Text(unsaid.pop()), soft_wrap=True)
+                pause = min(1.3 * pause, _LONGEST_PAUSE_SECONDS)
+
+    (speaker := threading.Thread(target=say_now_and_then, daemon=True)).start()
     try:
         yield listen
     finally:
+        has_ended.set()
+        speaker.join()
         status.stop()
 
 
@@ -74,7 +93,7 @@ def print_run(result: RunResult, nothing: str = "No holes found") -> None:
     if result.targets:
         _OUT.print(table)
     for target in result.targets:
-        if details := _details(target):
+        if details := [*detail_lines(target)]:
             _OUT.print(Text.assemble("\n", (target.name, "bold")))
             _indented("\n".join(details))
     counts: Counter[str] = Counter(target.status for target in result.targets)
@@ -86,7 +105,7 @@ def print_run(result: RunResult, nothing: str = "No holes found") -> None:
         _OUT.print(Text(ending.rstrip(), "bold"))
     if result.calls:
         _OUT.print(Text(spending(result.calls, result.cost_usd), "dim"))
-    if set(counts) - {"proved"}:
+    if not all(target.is_done for target in result.targets):
         for report in result.reports:
             _OUT.print(Text(f"The report is in {os.path.relpath(report)}", "dim"), soft_wrap=True)
 
@@ -161,31 +180,6 @@ def print_matches(matches: list[results.Match]) -> None:
         _OUT.print(Text.assemble(match.statement, (f"  -- {match.module}", "dim")), soft_wrap=True)
     if not matches:
         _OUT.print("No theorem matches.")
-
-
-def shortened(goal: str) -> list[str]:
-    """A goal in a few lines: its target, and as many of the last hypotheses as fit."""
-    lines = goal.splitlines()
-    if len(lines) <= _GOAL_LINES:
-        return lines
-    turnstile = max((i for i, line in enumerate(lines) if line.startswith("⊢")), default=0)
-    start = min(turnstile, len(lines) - _GOAL_LINES)
-    stop = start + _GOAL_LINES
-    return [*(["…"] if start else []), *lines[start:stop], *(["…"] if lines[stop:] else [])]
-
-
-def _details(target: TargetResult) -> list[str]:
-    lines = [f"false for {target.counterexample}"] if target.counterexample else []
-    lines += target.notes
-    if target.status == "open" and target.tested and str(target.tested) not in lines:
-        lines.append(str(target.tested))
-    if target.certificate:
-        lines.append(f"its negation is proved in {target.certificate}")
-    if target.waits_on:
-        lines.append("waits on " + ", ".join(target.waits_on))
-    if target.stuck_on:
-        lines += ["stuck on", *("  " + line for line in shortened(target.stuck_on))]
-    return lines
 
 
 def _status(status: str) -> Text:

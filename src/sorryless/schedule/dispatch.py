@@ -176,6 +176,7 @@ class Dispatcher:
         settled, banned = self._reconciler.settled_and_banned()
         may_rest_on_open = approach is not None and approach.may_rest_on_open
         ancestors = (node.fingerprint for _, node in views.ancestors(graph, choice.node.id))
+        earlier = None if choice.uses_model else choice.node.partial
         return Job(
             site=target.site,
             judge=judge,
@@ -194,6 +195,11 @@ class Dispatcher:
             hint=choice.node.answer,
             lemmas=statements_above(graph, choice.node),
             ancestors=frozenset(ancestors),
+            holes=None if choice.node.owner else target.holes_without(earlier),
+            earlier=earlier,
+            wants_headway=not choice.node.owner
+            and approach is not None
+            and approach.stage in (Stage.DEEP, Stage.RESEARCH),
         )
 
     def _proved_steps(self, target: Target) -> StepSources | None:
@@ -260,7 +266,7 @@ class Dispatcher:
                         yield Choice(
                             node, target, situation, judge_only, assembled(graph, split), split
                         )
-            elif node.owner and is_checked:
+            elif is_checked if node.owner else not target.holes_without(node.partial):
                 continue
             elif self._is_routable(graph, node):
                 yield Choice(node, target, situation, route(situation))

@@ -24,6 +24,7 @@ from sorryless.schedule.briefing import briefing_for
 from sorryless.schedule.dispatch import Choice, Dispatcher
 from sorryless.schedule.messages import take_messages
 from sorryless.schedule.model_job import ModelJobs
+from sorryless.schedule.placing import place_nodes
 from sorryless.schedule.reconcile import Reconciler
 from sorryless.schedule.record import Recorder, Started
 from sorryless.schedule.router import EXHAUSTED_IN_A_ROW, RunSituation, route_run
@@ -172,11 +173,11 @@ class Scheduler:
         if document not in self._imported:
             opened = {path: file.snapshot.document for path, file in [*self._pending.files.items()]}
             self._imported[document] = ImportedSteps(self._workspace, document, opened)
-        imported = self._imported[document]
+        imported, seconds = self._imported[document], 0.0
         if approach.stage is not Stage.CHEAP:
             seconds = min(job.seconds, _LEARNING_SHARE * self._workspace.deadline.remaining)
             imported.read_more(seconds, started.deadline)
-        return replace(job, steps=replace(job.steps, modules=imported.keys()))
+        return replace(job, steps=replace(job.steps, modules=imported.keys(), seconds=seconds))
 
     def _finish(self, future: Future[_Outcome]) -> None:
         started = self._running.pop(future)
@@ -211,7 +212,7 @@ class Scheduler:
             ledger.move(started.id, JobState.STOPPED)
             return
         with self._store.change() as graph:
-            ledger.charge(started.id, result.seconds, result.budget)
+            ledger.charge(started.id, result.seconds, result.budget, result.found)
             ledger.move(started.id, JobState.FINISHED)
             ledger.move(started.id, JobState.CONSUMED)
             if choice.node.id in graph.nodes and (is_current or result.proof):
@@ -301,6 +302,8 @@ class Scheduler:
         for target in (target for target in new if target.is_written):
             self._report(f"Found a proof of {target.declaration.label}", is_news=True)
         self._reconciler.sync(pending)
+        longer = (t for t in new for s in t.file.writer.patches.get(t.key, ()) if b"\n" in s.new)
+        place_nodes(self._store, {target.file for target in (*lost, *longer)})
         self._has_news = False
         excess = time.thread_time() - started - _QUICK_WRITING_SECONDS
         self._next_writing = time.monotonic() + _REST_AFTER_WRITING * excess

@@ -4,12 +4,14 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from sorryless.edits.pending import OpenFile, PendingEdits, Target
 from sorryless.errors import InputError
 from sorryless.execute.approaches import RESEARCH_CEILING
 from sorryless.judge.demands import OWN_HOLE
+from sorryless.lean.document import WHOLE
 from sorryless.lean.lake import PINS
 from sorryless.lean.wire import Declaration, Dependency
 from sorryless.project.snapshot import Snapshot
@@ -32,11 +34,12 @@ class Closures:
         self._texts: dict[Path, str] = {}
 
     def of(self, paths: Iterable[Path]) -> dict[Path, str]:
-        workspace = self._workspace
+        workspace, graph, paths = self._workspace, self._workspace.graph, list(paths)
+        are_modules = graph.modules.keys() >= set(paths)
         pins = [self._text(workspace.root / name) for name in PINS]
         found: dict[Path, str] = {}
-        for path in workspace.graph.order:
-            beneath = sorted(found.get(other, "") for other in workspace.graph.imports[path])
+        for path in graph.in_order(graph.upstream(paths)) if are_modules else graph.order:
+            beneath = sorted(found.get(other, "") for other in graph.imported_by([path]))
             found[path] = _digest(self._text(path), beneath, pins)
         # What a file outside the libraries imports is not known here, so everything counts.
         everything = _digest(sorted(found.values()), pins)
@@ -69,6 +72,8 @@ class Reconciler:
         """By node, as of the last `sync`."""
         self.changed: set[str] = set()
         """The nodes that were disproved, and that the user's edit has since made others."""
+        self.known_false: set[str] = set()
+        """Constants that were disproved outside this run's store."""
         self._holed: dict[str, str] = {}
         """For each constant with a hole, its node."""
         self._broken: set[str] = set()
@@ -104,7 +109,9 @@ class Reconciler:
         known = [(constant, nodes[own]) for constant, own in self._holed.items() if own in nodes]
         banned = {c for c, node in known if node.state is State.FALSE or node.suspicion}
         settled = {c for c, node in known if node.state is State.PROVED}
-        return frozenset(settled - self._broken), frozenset(banned | self._broken)
+        return frozenset(settled - self._broken), frozenset(
+            banned | self._broken | self.known_false
+        )
 
     def sync(self, pending: PendingEdits) -> None:
         """Takes in each file that is new to us or that the user has edited, and lost proofs."""
@@ -120,7 +127,7 @@ class Reconciler:
             for target in pending.targets:
                 if target.lost_proof and not target.is_gone:
                     graph.downgrade(target.node_id, target.lost_proof, keep_proof=False)
-                    graph.note(target.node_id, lost_proof=target.lost_proof)
+                    graph.note(target.node_id, lost_proof=target.lost_proof, partial=None)
                 target.lost_proof = None
             self._keep_digests(pending)
 
@@ -170,26 +177,54 @@ class Reconciler:
             old = graph.nodes.get(own)
             if old and old.fingerprint != fingerprint:
                 self._forget(graph, old, "its statement, or a definition beneath it, has changed")
-            elif old and not declaration.has_holes:
-                self._reconcile_filled(graph, old, declaration)
+            elif old and self._is_narrowed(own) and old.terms != self._terms_of(own):
+                self._forget(graph, old, "what was found for it may be for other holes")
+            elif old and not declaration.has_holes and file.snapshot.document.focus == WHOLE:
+                self._reconcile_filled(graph, old, Site(file.snapshot.source, declaration))
             if not declaration.has_holes:
                 continue
             if own not in graph.nodes:
-                state = State.CONJECTURED if declaration.errors else State.STATED
-                proof = old.proof if old else None
+                state = State.STATED if self._is_stated(own, declaration) else State.CONJECTURED
+                proof = old.proof if old and not self._is_narrowed(own) else None
                 graph.add(Node(own, "", file.name, 0, fingerprint, state, proof=proof))
                 if old and old.disproof and file in self._reconciled:
                     self.changed.add(own)
-            needs = tuple(self.ids_of(declaration.support.waits_on))
-            source = Site(file.snapshot.source, declaration).own_text()
-            graph.note(
-                own, name=declaration.label, line=declaration.line, needs=needs, source=source
-            )
-            graph.note(own, is_data=not all(hole.is_proof for hole in declaration.holes))
+            self._describe(graph, graph.nodes[own], Site(file.snapshot.source, declaration))
             self._reconcile_open(graph, file, key, declaration)
 
-    def _reconcile_filled(self, graph: Graph, node: Node, found: Declaration) -> None:
-        graph.note(node.id, line=found.line)
+    def _is_stated(self, node_id: str, found: Declaration) -> bool:
+        target = self.targets.get(node_id)
+        return not found.errors or (target is not None and target.can_be_searched)
+
+    def _is_narrowed(self, node_id: str) -> bool:
+        """Whether the user has picked only some of its holes."""
+        target = self.targets.get(node_id)
+        return target is not None and not all(target.selected or ())
+
+    def _terms_of(self, node_id: str) -> str:
+        is_narrowed = self._is_narrowed(node_id)
+        return _digest(self._terms, self.targets[node_id].selected) if is_narrowed else self._terms
+
+    def _describe(self, graph: Graph, node: Node, site: Site) -> None:
+        found, source = site.target, site.own_text()
+        if source != node.source:  # Fills go by the places of the holes.
+            headway = node.headway and replace(node.headway, sketch=None)
+            graph.note(node.id, partial=None, headway=headway)
+        graph.note(
+            node.id,
+            name=found.label,
+            line=found.line,
+            hole_lines=tuple(hole.line for hole in found.holes),
+            needs=tuple(self.ids_of(found.support.waits_on)),
+            source=source,
+            text="",
+            is_data=not all(hole.is_proof for hole in found.holes),
+            has_errors=bool(found.errors),
+        )
+
+    def _reconcile_filled(self, graph: Graph, node: Node, site: Site) -> None:
+        found = site.target
+        graph.note(node.id, line=found.line, text=site.own_text())
         waits_on = self.ids_of(found.support.waits_on)
         if found.errors:
             graph.downgrade(node.id, "its proof no longer builds")
@@ -201,12 +236,12 @@ class Reconciler:
 
     def _reconcile_open(self, graph: Graph, file: OpenFile, key: str, found: Declaration) -> None:
         node = graph.nodes[file.node_id(key)]
-        if node.has_proof or (node.state is State.CONJECTURED and not found.errors):
+        if node.has_proof or (node.state is State.CONJECTURED and self._is_stated(node.id, found)):
             is_ours = key in file.writer.patches or file in self._reconciled
             is_regressed = node.state is State.PROVED and not is_ours
             graph.downgrade(node.id, "its proof is gone" if is_regressed else "to be judged again")
             graph.note(node.id, is_regressed=is_regressed)
-        is_new_problem = self._has_changed(file) or node.terms != self._terms
+        is_new_problem = self._has_changed(file) or node.terms != self._terms_of(node.id)
         # The holes that its proofs copied from a definition have been filled since.
         is_freed = not node.needs and any(OWN_HOLE in (a.error or "") for a in node.attempts)
         if is_new_problem or is_freed or self.budget > node.budget:
@@ -214,7 +249,8 @@ class Reconciler:
                 graph.note(
                     own.id, attempts=(), suspicion=None, doubt=None, notes=(), lost_proof=None
                 )
-            graph.note(node.id, terms=self._terms, budget=self.budget)
+            graph.note(node.id, partial=None, headway=None)
+            graph.note(node.id, terms=self._terms_of(node.id), budget=self.budget)
             graph.reopen(node.id)
         elif node.is_held:
             graph.reopen(node.id)
@@ -234,6 +270,7 @@ class Reconciler:
         for file in edited:
             self._closures.set_text(file.path, file.writer.content)
         unread = self.to_look_at() - pending.files.keys()
+        unread.update(file.path for file in versions if file.snapshot.document.focus != WHOLE)
         for path, digest in self._closures.of(p for p in self._files if p not in unread).items():
             if self._stored.get(name := self._workspace.name(path)) != digest:
                 self._store.memory.keep_digest(name, digest)

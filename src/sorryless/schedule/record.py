@@ -12,10 +12,13 @@ from sorryless.project.snapshot import Snapshot
 from sorryless.schedule.dispatch import Choice
 from sorryless.schedule.reconcile import Reconciler
 from sorryless.schedule.router import struggle
+from sorryless.source.places import renumbered
 from sorryless.store import views
 from sorryless.store.graph import Graph
 from sorryless.store.nodes import Attempt, Node, State
 from sorryless.store.store import Store
+
+FILLED = "the holes that were asked for are filled"
 
 
 @dataclass(frozen=True)
@@ -92,17 +95,23 @@ class Recorder:
             graph.note(node.id, tested=result.tested.or_else(node.tested))
         if result.refused and not result.proof:
             graph.note(node.id, lost_proof=result.refused)
+        if not node.owner and started.snapshot is choice.target.file.snapshot:
+            _keep_furthest(graph, node, result)
         if result.doubt is not None:
             graph.note(node.id, doubt=result.doubt or None)
         if result.cap:
             graph.park(node.id, result.cap, is_held=True)
             return
         if approach := result.approach or choice.route.approach:
-            self._attempted(graph, node, approach.name, job_id, result)
-        if result.proof:
+            self._attempted(graph, started, approach.name, result)
+        if result.proof and result.proof[0].is_partial:
+            graph.park(node.id, FILLED, is_held=True)
+        elif result.proof:
             self._proved(graph, started, result)
         elif result.disproof:
             graph.refute(node.id, result.disproof, certificate)
+        elif choice.split and result.part:
+            graph.drop_split(choice.split.id, "the holes that it is for are filled")
         elif choice.split:
             graph.drop_split(choice.split.id, f"its assembled proof is rejected: {result.error}")
         elif choice.given:
@@ -110,9 +119,8 @@ class Recorder:
         elif node.state is State.STATED:
             self._split(graph, node, job_id, result)
 
-    def _attempted(
-        self, graph: Graph, node: Node, approach: str, job: str, result: JobResult
-    ) -> None:
+    def _attempted(self, graph: Graph, started: Started, approach: str, result: JobResult) -> None:
+        node, job = graph.nodes[started.choice.node.id], started.id
         attempt = Attempt(
             approach,
             result.seconds,
@@ -126,14 +134,15 @@ class Recorder:
             "attempt", node.id, f"{approach}: {attempt.ending}", job=job, attempt=attempt
         )
         self._store.memory.learn(approach, attempt.ending in ("proved", "disproved"))
-        suspicion = result.suspicion or node.suspicion
+        judged = [hole.line for hole in started.job.site.target.holes]
+        suspicion = renumbered(result.suspicion, judged, node.hole_lines) or node.suspicion
         graph.note(node.id, attempts=(*node.attempts, attempt), suspicion=suspicion)
 
     def _proved(self, graph: Graph, started: Started, result: JobResult) -> None:
         assert result.proof is not None
         (proposal, verdict), choice, node = result.proof, started.choice, started.choice.node
         waits_on = self._waits_on(graph, node, verdict)
-        graph.note(node.id, text=result.text if node.owner else "", suspicion=None, lost_proof=None)
+        graph.note(node.id, text=result.text, suspicion=None, lost_proof=None, partial=None)
         if choice.split:
             graph.win(choice.split.id, proposal, waits_on)
         else:
@@ -181,3 +190,13 @@ class Recorder:
             self._store.log(
                 "split", node.id, "into " + ", ".join(n.name for n in lemmas), split=split
             )
+
+
+def _keep_furthest(graph: Graph, node: Node, result: JobResult) -> None:
+    """Each job starts from the node's fills, so those with the most include the ones before."""
+    new = result.proof[0] if result.proof else result.part
+    if new and new.is_partial and new.filled > (node.partial.filled if node.partial else 0):
+        graph.note(node.id, partial=new, headway=None)
+    known = graph.nodes[node.id].headway
+    if result.headway and not (known and known.progress > result.headway.progress):
+        graph.note(node.id, headway=result.headway)

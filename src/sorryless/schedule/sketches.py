@@ -1,6 +1,7 @@
-"""From a split in the graph to source text."""
+"""From splits and unfinished proofs in the graph to source text."""
 
 from dataclasses import replace
+from functools import partial
 
 from sorryless.edits.pending import Judged, Target
 from sorryless.execute.split import judge_sketch
@@ -48,14 +49,32 @@ def best_sketch(graph: Graph, node: Node) -> Split | None:
     return min(filter(is_sound, graph.splits_of(node.id)), key=open_lemmas, default=None)
 
 
-def adopt_best_sketch(workspace: Workspace, graph: Graph, target: Target) -> bool:
-    """Gives the target its best split as a proof, with a hole for each lemma that is still open."""
-    if (split := best_sketch(graph, graph.nodes[target.node_id])) is None:
-        return False
-    snapshot, site, sketch = target.file.snapshot, target.site, assembled(graph, split)
-    verdict = workspace.ask(
-        lambda session: judge_sketch(workspace.judge, session, site, sketch), snapshot.document
-    )
-    if verdict.kind != "rejected":
-        target.proof = Judged(sketch, verdict, snapshot, site.body())
-    return verdict.kind != "rejected"
+def missing_lemmas(graph: Graph, node: Node) -> tuple[str, ...]:
+    """The statements that its best split still waits for."""
+    split = best_sketch(graph, node)
+    lemmas = (graph.nodes[lemma] for lemma in split.lemmas) if split else ()
+    return tuple(lemma.statement for lemma in lemmas if not lemma.has_proof)
+
+
+def unfinished(
+    workspace: Workspace, graph: Graph, target: Target, *, in_part: bool
+) -> Judged | None:
+    """The most that is to be written for a target with no proof.
+
+    With `keep_sketches` that is its best split, with a hole for each lemma that is still open, or
+    else a sketch that closes a case. Without, it is the fills that some of its holes have.
+    """
+    node, snapshot, site = graph.nodes[target.node_id], target.file.snapshot, target.site
+    proposals = []
+    if workspace.settings.keep_sketches and not node.suspicion:
+        if split := best_sketch(graph, node):
+            proposals.append(assembled(graph, split))
+        if node.headway and node.headway.progress and node.headway.sketch:
+            proposals.append(node.headway.sketch)
+    if in_part and node.partial:
+        proposals.append(node.partial)
+    for proposal in proposals:
+        judging = partial(judge_sketch, workspace.judge, site=site, sketch=proposal)
+        if (verdict := workspace.ask(judging, snapshot.document)).kind != "rejected":
+            return Judged(proposal, verdict, snapshot, site.body())
+    return None

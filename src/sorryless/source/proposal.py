@@ -1,5 +1,6 @@
 """A proposed proof, and the edits that would put it in a file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sorryless.lean.wire import Declaration, Edit, Hole
@@ -31,6 +32,34 @@ class Proposal:
     helpers: tuple[Lemma, ...] = ()
     is_whole: bool = False
     """The body starts with its own `:=`, or with the `|` or `where` that stands for one."""
+    is_partial: bool = False
+    """It answers for its fills alone. A hole whose fill is empty stays, and so does any error."""
+    is_sketch: bool = False
+    """It is partial, and its fills have holes of their own."""
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.fills))
+
+
+def widened(
+    new: Proposal, holes: Sequence[Hole], target: Declaration, earlier: Proposal | None = None
+) -> Proposal:
+    """A proposal for some of the holes, as one for the whole target with the `earlier` fills."""
+    if new.body is not None:
+        if len(holes) < len(target.holes):
+            raise DoesNotFit("it replaces more than the holes that are to be filled")
+        return new
+    if len(new.fills) != len(holes):
+        raise DoesNotFit(f"{len(new.fills)} fills for {len(holes)} holes")
+    earlier = earlier or Proposal(fills=("",) * len(target.holes))
+    given = {hole.index: fill for hole, fill in zip(holes, new.fills, strict=True)}
+    pairs = zip(target.holes, earlier.fills, strict=True)
+    fills = tuple(given.get(hole.index, old) for hole, old in pairs)
+    is_partial = new.is_sketch or bool(target.errors) or not all(fills)
+    return replace(
+        new, fills=fills, helpers=(*earlier.helpers, *new.helpers), is_partial=is_partial
+    )
 
 
 def with_new_helpers(proposal: Proposal, stated: set[tuple[str, str]]) -> Proposal:
@@ -54,7 +83,9 @@ def edits_for(source: SourceText, target: Declaration, proposal: Proposal) -> li
         if len(proposal.fills) != len(target.holes):
             raise DoesNotFit(f"{len(proposal.fills)} fills for {len(target.holes)} holes")
         pairs = zip(target.holes, proposal.fills, strict=True)
-        return edits + [_fill(source, hole, fill) for hole, fill in pairs]
+        return edits + [
+            _fill(source, hole, fill) for hole, fill in pairs if fill or not proposal.is_partial
+        ]
     if target.body is None:
         raise DoesNotFit(f"{target.label} has no proof or value to replace")
     body = _with_lf(proposal.body).rstrip().lstrip(" ")

@@ -19,6 +19,14 @@ class Site:
     target: Declaration
     draft: Draft | None = None
 
+    @property
+    def is_half_written(self) -> bool:
+        """Whether it parses and states something, and has errors only in its proof or value."""
+        target, body = self.target, self.target.body
+        places = (self.source.offset_at(error.line, error.column) for error in target.errors)
+        is_stated = target.parses and bool(target.fingerprints)
+        return is_stated and body is not None and all(place >= body.start for place in places)
+
     def drafted(self, session: Session, text: str) -> list["Site"]:
         """Elaborates `text` in the target's place, and gives a site for each declaration in it."""
         start = self.target.span.start
@@ -59,6 +67,10 @@ class Site:
             return self.source.between(body.start, body.stop)
         text = self.filled(proposal).encode()
         return text[body.start - span.start : len(text) - (span.stop - body.stop)].decode()
+
+    def proof(self, proposal: Proposal) -> str:
+        """All that would follow `:=`."""
+        return self.body(proposal).removeprefix(":=").strip()
 
 
 def with_holes(statements: Iterable[str]) -> str:

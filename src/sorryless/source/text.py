@@ -60,6 +60,12 @@ class SourceText:
     def between(self, start: int, stop: int) -> str:
         return self.lean[start:stop].decode()
 
+    def shared_with(self, other: "SourceText") -> int:
+        """The offset of the first character at which the two differ."""
+        lengths = range(1, len(self.text) + 1)
+        count = bisect.bisect_left(lengths, True, key=lambda n: self.text[:n] != other.text[:n])
+        return len(self.text[:count].encode())
+
     def line_at(self, offset: int) -> int:
         return self.lean.count(b"\n", 0, offset) + 1
 
@@ -80,7 +86,7 @@ class SourceText:
 
     def splice_for(self, edit: Edit) -> Splice:
         """The edit in the file's own offsets, with the line ends of the line that it is on."""
-        start, stop = self._raw_offset(edit.start), self._raw_offset(edit.stop)
+        start, stop = self.raw_offset(edit.start), self.raw_offset(edit.stop)
         end = self.raw.find(b"\n", start)
         end = end if end >= 0 else self.raw.rfind(b"\n")
         line_end = b"\r\n" if end > 0 and self.raw[end - 1 : end] == b"\r" else b"\n"
@@ -89,7 +95,7 @@ class SourceText:
     def lean_offset(self, raw_offset: int) -> int:
         return raw_offset - self.raw.count(b"\r\n", 0, raw_offset)
 
-    def _raw_offset(self, offset: int) -> int:
+    def raw_offset(self, offset: int) -> int:
         return offset + bisect.bisect_left(self._crlf_offsets, offset)
 
     @cached_property

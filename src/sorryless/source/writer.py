@@ -31,7 +31,7 @@ class Writer:
         self.path = path
         self.base = base
         self.patches: Patches = {}
-        self._dry_run = dry_run
+        self.dry_run = dry_run
 
     @property
     def content(self) -> bytes:
@@ -39,7 +39,7 @@ class Writer:
 
     def write(self, patches: Patches) -> None:
         """Makes these the patches in the file, in one step or not at all."""
-        if not self._dry_run:
+        if not self.dry_run:
             _replace(self.path, self.content, _patched(self.base.raw, patches))
         self.patches = dict(patches)
 

@@ -45,6 +45,10 @@ _MIGRATIONS = (
         "ALTER TABLE unaudited ADD COLUMN earlier DEFAULT '{}'",
         "ALTER TABLE unaudited ADD COLUMN allowed_axioms DEFAULT '[]'",
     ),
+    (
+        "ALTER TABLE jobs ADD COLUMN found DEFAULT ''",
+        "CREATE TABLE unbuilt (name TEXT PRIMARY KEY)",
+    ),
 )
 VERSION = 1 + len(_MIGRATIONS)
 _SCHEMA = f"{_FORMAT_1} PRAGMA user_version = 1;"

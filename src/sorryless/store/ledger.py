@@ -29,6 +29,17 @@ _LEGAL = {
     JobState.RUNNING: {JobState.FINISHED, JobState.FAULTED, JobState.STOPPED, JobState.LOST},
     JobState.FINISHED: {JobState.CONSUMED, JobState.LOST},
 }
+_FINDINGS = {
+    "proved": "a proof",
+    "partial": "some fills",
+    "disproved": "a disproof",
+    "split": "lemmas",
+    "suspect": "a failing test",
+    "refused": "a refused proof",
+    "untestable": "nothing to run",
+    "exhausted": "nothing in time",
+    "failed": "nothing",
+}
 
 
 @dataclass(frozen=True)
@@ -43,6 +54,13 @@ class JobRecord:
     state: JobState
     budget: float
     seconds: float
+    found: str = ""
+    """How it ended, as an attempt's `ending` says that. It is empty if it has no result."""
+
+    @property
+    def outcome(self) -> str:
+        """For people."""
+        return _FINDINGS.get(self.found, self.state)
 
 
 @dataclass(frozen=True)
@@ -143,13 +161,14 @@ class Ledger:
             )
             job = f"{parent}.{count + 1}" if parent else str(count + 1)
             values = job, self.run, parent, node, name, approach, JobState.RUNNING, budget
-            self._database.execute("INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)", *values)
+            insert = "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, '')"
+            self._database.execute(insert, *values)
         return job
 
-    def charge(self, job: str, seconds: float, budget: float) -> None:
+    def charge(self, job: str, seconds: float, budget: float, found: str = "") -> None:
         """`budget` is more than the job began with if it found something and was given more."""
-        update = "UPDATE jobs SET seconds = ?, budget = ? WHERE id = ?"
-        self._database.execute(update, seconds, budget, job)
+        update = "UPDATE jobs SET seconds = ?, budget = ?, found = ? WHERE id = ?"
+        self._database.execute(update, seconds, budget, found, job)
 
     def move(self, job: str, state: JobState) -> None:
         """A result is consumed once, because no transition leaves `consumed`."""
@@ -168,8 +187,8 @@ class Ledger:
 
         rows = self._database.execute("SELECT * FROM jobs ORDER BY rowid")
         return [
-            JobRecord(job, run, node, name, approach, shown(run, state), budget, seconds)
-            for job, run, _, node, name, approach, state, budget, seconds in rows
+            JobRecord(job, run, node, name, approach, shown(run, state), *rest)
+            for job, run, _, node, name, approach, state, *rest in rows
         ]
 
     def send(self, kind: Literal["answer", "stop"], subject: str, text: str) -> None:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from sorryless.judge.disproof import Disproof
 from sorryless.results import Status, Tested
+from sorryless.source.headway import Headway
 from sorryless.source.proposal import Proposal
 
 
@@ -68,7 +69,7 @@ class Node:
     owner: str | None = None
     statement: str = ""
     text: str = ""
-    """A lemma's source up to its `:=`, and with its proof."""
+    """A lemma's source up to its `:=`. And the declaration with all that we have filled in."""
     source: str = ""
     """A target's declaration as the user wrote it, holes and all."""
 
@@ -81,6 +82,12 @@ class Node:
     is_regressed: bool = False
     is_data: bool = False
     """One of its holes is for data, so it is not searched."""
+    has_errors: bool = False
+    """Its proof is half written. Its holes can be filled all the same."""
+    hole_lines: tuple[int, ...] = ()
+    partial: Proposal | None = None
+    """Fills for some of the holes in `source`."""
+    headway: Headway | None = None
 
     terms: str = ""
     budget: float = 0.0
@@ -101,7 +108,10 @@ class Node:
     @property
     def status(self) -> Status:
         """The word for it in all text that people read. JSON has its `state` too."""
-        return "skipped" if self.is_data and self.state is State.STATED else _STATUSES[self.state]
+        status = _STATUSES[self.state]
+        if status == "open" and (self.has_errors or self.is_data):
+            return "error" if self.has_errors else "skipped"
+        return status
 
     @property
     def has_proof(self) -> bool:
@@ -118,6 +128,10 @@ class Node:
 
     @property
     def stuck_on(self) -> str | None:
+        if self.headway:
+            return self.headway.goals[0].goal
+        if self.suspicion:
+            return None
         return next((a.stuck_on for a in reversed(self.attempts) if a.stuck_on), None)
 
 

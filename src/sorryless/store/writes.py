@@ -50,6 +50,17 @@ class WriteLog:
             for name, digests in modules.items():
                 self._execute("REPLACE INTO built_before VALUES (?, ?)", name, json.dumps(digests))
 
+    def keep_unbuilt(self, names: Iterable[str]) -> None:
+        """Files whose writes have had an audit of the file alone."""
+        for name in names:
+            self._execute("REPLACE INTO unbuilt VALUES (?)", name)
+
+    def unbuilt(self) -> list[str]:
+        return [name for (name,) in self._execute("SELECT name FROM unbuilt ORDER BY name")]
+
+    def mark_built(self) -> None:
+        self._execute("DELETE FROM unbuilt")
+
     def mark_audited(self, names: Iterable[str]) -> None:
         with self._database.transaction():
             for name in names:

@@ -14,6 +14,7 @@ from sorryless.keys import is_key
 
 POLL_SECONDS = 0.1
 _STOP_GRACE_SECONDS = 0.3
+_LAST_BYTES = 4096
 
 # Only we hold the other end of this shell's input, so its `read` returns when we die, however
 # we die. It then kills its process group, which holds the child and all that the child started.
@@ -110,8 +111,12 @@ def run(
     deadline: Deadline | None = None,
     watch: Callable[[], None] = lambda: None,
     stdin: Stream = subprocess.DEVNULL,
+    on_output: Callable[[str], None] = lambda _: None,
 ) -> subprocess.CompletedProcess[str]:
-    """Runs a command to its end, or until the deadline stops it or `watch` raises."""
+    """Runs a command to its end, or until the deadline stops it or `watch` raises.
+
+    While it runs, `on_output` is given the last part of what it has printed.
+    """
     child = Child(argv, cwd=cwd, env=env, stdin=stdin)
     with child.process:
         try:
@@ -119,9 +124,12 @@ def run(
                 if deadline:
                     deadline.check()
                 watch()
-                with contextlib.suppress(subprocess.TimeoutExpired):
+                try:
                     out, err = child.process.communicate(timeout=POLL_SECONDS)
                     break
+                except subprocess.TimeoutExpired as so_far:
+                    ends = (text[-_LAST_BYTES:] for text in (so_far.stderr, so_far.output) if text)
+                    on_output(b"".join(ends).decode(errors="replace"))
         finally:
             child.kill()
     return subprocess.CompletedProcess(

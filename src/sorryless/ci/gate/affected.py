@@ -11,6 +11,7 @@ from sorryless.ci.gate.declarations import Declared, closure, users_in
 from sorryless.ci.gate.inspection import AuditedProject
 from sorryless.errors import InputError
 from sorryless.lean.connection import WorkerFault
+from sorryless.lean.document import NOWHERE
 from sorryless.lean.lake import PINS
 from sorryless.lean.wire import Command
 from sorryless.project.workspace import Workspace
@@ -83,7 +84,7 @@ def _changed_in(
     try:
         source = SourceText(read_bytes(path))
         old_text = SourceText(old_text.encode()).text
-        document = replace(workspace.document(path, source.text), defers_proofs=True)
+        document = replace(workspace.document(path, source.text), focus=NOWHERE)
         if workspace.header(old_text).key != document.header.key:
             below = set(map(workspace.name, workspace.graph.downstream([path])))
             return [declared for declared in declarations if declared.file in below]

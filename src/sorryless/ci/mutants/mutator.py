@@ -11,9 +11,10 @@ from sorryless.ci.gate.declarations import Declared, reached_by
 from sorryless.ci.mutants.mutations import mutations
 from sorryless.ci.mutants.trial import MutantTrial, agrees_with_mutant
 from sorryless.ci.policy import Policy
-from sorryless.commands.outcomes import unified_diff
+from sorryless.commands.diffs import unified_diff
 from sorryless.errors import InputError
 from sorryless.lean.connection import WorkerFault
+from sorryless.lean.document import NOWHERE
 from sorryless.lean.lake import STATE_FOLDER
 from sorryless.lean.wire import Edit
 from sorryless.project.files import Files
@@ -35,7 +36,7 @@ def _joined(workspace: Workspace, paths: Sequence[Path]) -> tuple[SourceText, So
     text = "".join(f"import {name}\n" for name in imports if name not in own)
     sources, shifts = [SourceText(read_bytes(path)) for path in paths], []
     for path, source in zip(paths, sources, strict=True):
-        document = replace(workspace.document(path, source.text), defers_proofs=True)
+        document = replace(workspace.document(path, source.text), focus=NOWHERE)
         outline = workspace.ask(lambda lean: lean.commands(), document)
         start = outline.commands[0].span.start if outline.commands else len(source.lean)
         # A section ends the `open`s and variables of a module, as the end of its file would.

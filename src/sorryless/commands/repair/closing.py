@@ -3,22 +3,22 @@
 from dataclasses import replace
 from pathlib import Path
 
+from sorryless.commands.diffs import diff
 from sorryless.commands.outcomes import (
     CHANGED,
     NOT_AUDITED,
     as_audited,
-    diff,
     in_file_order,
+    in_place,
     listed,
 )
-from sorryless.commands.repair.quick_fixes import BrokenProof, Fix, Repairs
+from sorryless.commands.repair.quick_fixes import BrokenProof, Repairs
 from sorryless.commands.repair.rounds import Found
 from sorryless.commands.run import Run, audit_to_the_end
 from sorryless.deadline import Deadline
 from sorryless.edits.commit import Audited, Commit
 from sorryless.edits.pending import Judged, PendingEdits, Target
 from sorryless.errors import first_line
-from sorryless.prover.repair.holing import with_comments
 from sorryless.results import RunResult, Status, Stop, TargetResult
 
 
@@ -43,7 +43,7 @@ class RepairClosing:
             pending.add(path, repairs.originals[path])
         for target in pending.targets:
             place = target.file.path, target.key
-            if fix := _commented(broken[place]) if place in broken else filled[place][1]:
+            if fix := broken[place].commented_fix if place in broken else filled[place][1]:
                 target.proof = Judged(*fix, target.file.snapshot, target.site.body())
         commit = Commit(pending, self._run.store)
         commit.shadow = shadow
@@ -63,9 +63,8 @@ class RepairClosing:
             )
             results.append(self._result(target, result, audited))
         problems = tuple(dict.fromkeys((*repairs.problems, *pending.problems)))
-        return RunResult(
-            tuple(results), problems, stop, diff=diff(pending) if pending.dry_run else None
-        )
+        shown = diff(pending) if pending.dry_run else None
+        return in_place(RunResult(tuple(results), problems, stop, diff=shown), pending)
 
     def _place(self, broken: BrokenProof) -> tuple[Path, str]:
         """An example is known by what it states, which a fix above it can change."""
@@ -91,15 +90,6 @@ class RepairClosing:
         return result
 
 
-def _commented(broken: BrokenProof) -> Fix | None:
-    if broken.fix is None:
-        return None
-    proposal, verdict = broken.fix
-    return replace(
-        proposal, body=with_comments(proposal.body or "", broken.holings.comments)
-    ), verdict
-
-
 def _unfixed(target: Target, broken: BrokenProof) -> TargetResult:
     """What is said of a broken proof unless a fix for it stays written."""
     old, error, searched = target.declaration, broken.first_error, broken.searched
@@ -110,7 +100,9 @@ def _unfixed(target: Target, broken: BrokenProof) -> TargetResult:
         return replace(result, notes=(fault,))
     result = replace(result, tested=searched.tested)
     if searched.status != "disproved":
-        return replace(result, stuck_on=searched.stuck_on, notes=(fault,))
+        return replace(
+            result, stuck_on=searched.stuck_on, stuck_goals=searched.stuck_goals, notes=(fault,)
+        )
     values, certificate, notes = searched.counterexample, searched.certificate, searched.notes
     return replace(
         result, status="disproved", counterexample=values, certificate=certificate, notes=notes

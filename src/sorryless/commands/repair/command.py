@@ -11,9 +11,11 @@ from sorryless.commands.repair.quick_fixes import IsWanted, Repairs, find_broken
 from sorryless.commands.repair.rounds import Found, fill_own_holes, search_in_rounds
 from sorryless.commands.run import Run, merged, runs_of, wanted_in
 from sorryless.deadline import Stopped
+from sorryless.lean.wire import Declaration
 from sorryless.options import Options, Paths, with_keywords
 from sorryless.project.selection import Wanted
 from sorryless.project.shadow import shadow_of
+from sorryless.project.snapshot import key_of
 from sorryless.results import Problem, Progress, RunResult
 
 
@@ -27,9 +29,11 @@ def repair(paths: Paths = (), **options: Unpack[Options]) -> RunResult:
 
 def repair_files(run: Run, wanted: Wanted, holes: Wanted | None = None) -> RunResult:
     """Mends the broken proofs in the run's files, and with `holes` fills those too."""
-    return _repaired(
-        run, run.files, lambda path, found: path in run.files and wanted.is_named(found), holes
-    )
+
+    def is_wanted(path: Path, found: Declaration) -> bool:
+        return path in run.files and wanted.is_asked(path, key_of(found), found)
+
+    return _repaired(run, run.files, is_wanted, holes)
 
 
 def unblock(run: Run, files: Sequence[Path], holes: Wanted) -> RunResult:

@@ -19,7 +19,13 @@ from sorryless.lean.wire import Declaration, Diagnostic
 from sorryless.project.shadow import Shadow
 from sorryless.project.snapshot import Snapshot, with_proofs
 from sorryless.prover.repair.additions import with_additions
-from sorryless.prover.repair.holing import fact_holing, narrow_holings, stands_in, whole_holing
+from sorryless.prover.repair.holing import (
+    fact_holing,
+    narrow_holings,
+    stands_in,
+    whole_holing,
+    with_comments,
+)
 from sorryless.prover.repair.small_edits import with_small_edits
 from sorryless.results import Problem, Progress, TargetResult
 from sorryless.source.body import Body, whole
@@ -62,6 +68,15 @@ class BrokenProof:
     """What stands in its place until it is fixed. None if no hole can."""
     fix: Fix | None = None
     searched: TargetResult | None = None
+
+    @property
+    def commented_fix(self) -> Fix | None:
+        """With the comments that the author had in the proof."""
+        if self.fix is None:
+            return None
+        proposal, verdict = self.fix
+        body = with_comments(proposal.body or "", self.holings.comments)
+        return replace(proposal, body=body), verdict
 
     @property
     def for_now(self) -> Proposal | None:
@@ -120,7 +135,7 @@ def _read_file(repairs: Repairs, path: Path, is_wanted: IsWanted) -> bool:
             others = (n for n, key in enumerate(keys) if not snapshot.declarations[key].is_theorem)
             batch = keys[: next(others, len(keys)) + 1]
             seen.update(batch)
-            found = shadow.in_parallel(partial(_examined, repairs, snapshot, is_wanted), batch)
+            found = shadow.in_parallel(partial(examined, repairs, snapshot, is_wanted), batch)
             repairs.broken += found
             repairs.update_shadow(path)
             if batch == keys:
@@ -130,7 +145,7 @@ def _read_file(repairs: Repairs, path: Path, is_wanted: IsWanted) -> bool:
         return False
 
 
-def _examined(repairs: Repairs, snapshot: Snapshot, is_wanted: IsWanted, key: str) -> BrokenProof:
+def examined(repairs: Repairs, snapshot: Snapshot, is_wanted: IsWanted, key: str) -> BrokenProof:
     shadow, path, target = repairs.shadow, snapshot.document.path, snapshot.declarations[key]
     # This pass adds no command, so a declaration has the place that it has in the user's text.
     originals = repairs.originals[path].declarations.values()

@@ -95,7 +95,9 @@ def _searched(
     # Other machines have the user's sources, and so cannot work on the shadow's.
     shadow = repairs.shadow.with_settings(cluster=None, **settings)
     search = HoleSearch(
-        replace(run, workspace=shadow, files=tuple(files), resumed=()), wanted, dry_run=True
+        replace(run, workspace=shadow, files=tuple(files), resumed=(), places={}),
+        wanted,
+        dry_run=True,
     )
     with search.with_models():
         search.read()

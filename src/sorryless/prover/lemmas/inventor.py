@@ -86,8 +86,8 @@ class Inventor:
             use_of(self._context.trace, task.source).seconds += spent
         return True
 
-    def with_open_lemmas(self) -> Proof | None:
-        """The goal's proof, if conjectures that are still open are taken for granted."""
+    def grant_open_lemmas(self) -> None:
+        """Closes the cases of the goal that conjectures would, though those are still open."""
         needs = [
             (sum(map(size, terms_of(lemma.clause))), need)
             for lemma in self.lemmas.values()
@@ -97,7 +97,6 @@ class Inventor:
         for _, need in sorted(needs, key=lambda pair: pair[0]):
             if need.node and need.closing and need.node.is_wanted:
                 need.node.close(need.closing)
-        return self._root.search.root.proof if self._root.search else None
 
     def _work_on(self, problem: ProofTask) -> None:
         is_law = problem is not self._root and problem.replaces is None

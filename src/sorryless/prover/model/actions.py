@@ -16,7 +16,7 @@ from sorryless.lean.connection import WorkerFault, WorkerTimeout
 from sorryless.lean.wire import Goal
 from sorryless.llm.prompting import fenced
 from sorryless.premises.query import is_words
-from sorryless.prover.model.mending import mended
+from sorryless.prover.mending import mended
 from sorryless.prover.model.reading import (
     SCRATCH_NAME,
     read_proof,
@@ -83,7 +83,7 @@ class CheckProof(LeanAction):
         draft = Drafted(context.lean, context.site, proposal)
         errors = [fenced(error, "text") for error in draft.errors()]
         lines = ["Rejected.", *errors] if errors else [f"Rejected: {verdict.reason}"]
-        if (errors or draft.holes) and (better := mended(context, draft)):
+        if (errors or draft.holes) and (better := mended(context, draft, context.close)):
             shown = fenced(Drafted(context.lean, context.site, better.proposal).text)
             if better.left:
                 goals = [fenced(goal, "text") for goal in better.left]

@@ -1,6 +1,7 @@
 """From proofs of a target's goals to fills for its holes."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import TypeVar
 
 from sorryless.lean.connection import WorkerFault
@@ -9,16 +10,21 @@ from sorryless.prover.context import Context
 from sorryless.prover.rules.rule import PATIENT
 from sorryless.prover.script.polish import Polisher
 from sorryless.prover.script.proof import Proof, Tactic
+from sorryless.prover.script.sketching import headway
 from sorryless.prover.search.runner import GoalsLost, OutOfTime, TacticRunner
-from sorryless.prover.search.theory import Theory
+from sorryless.prover.search.search import Search
 from sorryless.prover.trace import use_of
 from sorryless.source.layout import case_by_case, layouts
 from sorryless.source.proposal import Proposal
 
 T = TypeVar("T")
-Solved = tuple[Proof, Theory]
+Solver = Callable[[TacticRunner, Goal], Search]
+"""Returns the search that has proved the goal, or else the one to make a sketch from."""
 
 _MOST_RESTARTS = 3
+_SKETCHING_SHARE = 0.05
+# Most holes are easy and leave their time to the next, so each may take more than an even share.
+_LEAD = 1.5
 
 # Polishing may overrun the budget by a little, since a found proof that is left untidy is worth
 # less to the user than the moment that it would save.
@@ -42,30 +48,68 @@ def restarting(context: Context, attempt: Callable[[TacticRunner], list[T]]) -> 
     raise WorkerFault("Lean keeps exiting")
 
 
-def fill_holes(
-    context: Context, runner: TacticRunner, solve: Callable[[TacticRunner, Goal], Solved | None]
-) -> list[Proposal]:
-    """One proof in several layouts, the neatest first. Empty unless every hole has a proof."""
-    site = context.site
-    found: list[list[Solved]] = []
-    if any(hole.is_witness for hole in site.target.holes):
+def fill_holes(context: Context, runner: TacticRunner, solve: Solver) -> list[Proposal]:
+    """One proof in several layouts, the neatest first. It is partial if some holes have none."""
+    holes = context.site.target.holes
+    if any(hole.is_witness for hole in holes):
         return []
-    for hole in site.target.holes:
-        found.append([])
-        goals = site.goals(context.lean, hole)
-        # A tactic that backtracks can run into the same hole with the same goal twice.
-        for goal in {goal.key: goal for goal in goals}.values():
-            if (solved := solve(runner, goal)) is None:
-                return []
-            found[-1].append(solved)
-    context.budget.extend()
+    if context.wants_headway:
+        runner.reserve = max(runner.reserve, min(_SKETCHING_SHARE * runner.budget.seconds, 1.0))
+    searches = _searches(context, runner, solve)
+    solved = [hole for hole, own in searches.items() if own[-1].root.proof]
+    if not (is_partial := len(solved) < len(holes)):
+        context.budget.extend()
     runner.reserve = _for_verdict(runner) - _POLISH_OVERRUN_SECONDS
-    holes = zip(site.target.holes, found, strict=True)
-    choices = [_lay_out(context, runner, hole, proofs) for hole, proofs in holes]
-    return [
-        Proposal(fills=tuple(fills[min(rank, len(fills) - 1)] for fills in choices))
-        for rank in range(max(map(len, choices), default=0))
+    if is_partial and not context.keeps_parts:
+        solved = []
+    choices = [_lay_out(context, runner, h, searches[h]) if h in solved else [""] for h in holes]
+    proposals = [
+        Proposal(
+            tuple(fills[min(rank, len(fills) - 1)] for fills in choices), is_partial=is_partial
+        )
+        for rank in range(max(map(len, choices)) if solved else 0)
     ]
+    # A hole that is solved only by lemmas that are still open has an outline too.
+    if stuck := {hole: own[-1] for hole, own in searches.items() if own[-1].outline}:
+        context.stuck_on = next(s.outline for s in stuck.values() if s.outline).open_goals()[0].text
+    if stuck and context.wants_headway:
+        fills = ["" if h in stuck else own[0] for h, own in zip(holes, choices, strict=True)]
+        alone = {hole: search for hole, search in stuck.items() if len(set(hole.goals)) == 1}
+        runner.reserve = 0.0
+        context.headway = headway(context, fills, alone)
+    return proposals
+
+
+def _searches(context: Context, runner: TacticRunner, solve: Solver) -> dict[Hole, list[Search]]:
+    """For each hole that was reached, the searches of its goals up to the first that has failed.
+
+    Each hole first has a share of the time, so that a hard one does not starve those after it.
+    """
+    found: dict[Hole, list[Search]] = {}
+    waiting, reserve = [*context.site.target.holes], runner.reserve
+    for turn in range(2 if waiting[1:] else 1):
+        for left, hole in zip(range(len(waiting), 0, -1), waiting, strict=True):
+            if (seconds := runner.budget.remaining - reserve) <= 0:
+                return found
+            runner.reserve = reserve + seconds * (0 if turn else max(0, 1 - _LEAD / left))
+            with suppress(OutOfTime):
+                found[hole] = _of_goals(context, runner, hole, solve)
+            runner.reserve = reserve
+            is_lost = hole in found and found[hole][-1].is_over and not found[hole][-1].root.proof
+            if is_lost and not context.keeps_parts:
+                return found
+        waiting = [hole for hole in waiting if hole not in found or not found[hole][-1].is_over]
+    return found
+
+
+def _of_goals(context: Context, runner: TacticRunner, hole: Hole, solve: Solver) -> list[Search]:
+    searches = []
+    # A tactic that backtracks can run into the same hole with the same goal twice.
+    for goal in {goal.key: goal for goal in context.site.goals(context.lean, hole)}.values():
+        searches.append(solve(runner, goal))
+        if searches[-1].root.proof is None:
+            break
+    return searches
 
 
 def _for_verdict(runner: TacticRunner) -> float:
@@ -80,11 +124,13 @@ def credit(context: Context, proof: Proof) -> None:
             use_of(context.trace, step.rule).is_in_proof = True
 
 
-def _lay_out(context: Context, runner: TacticRunner, hole: Hole, found: list[Solved]) -> list[str]:
+def _lay_out(context: Context, runner: TacticRunner, hole: Hole, found: list[Search]) -> list[str]:
     proofs, scripts = [], []
-    for proof, theory in found:
+    for search in found:
+        proof = search.root.proof
+        assert proof is not None
         credit(context, proof)
-        polisher = Polisher(runner, theory)
+        polisher = Polisher(runner, search.theory)
         proofs.append(polisher.polish(proof))
         scripts.append(polisher.script(proofs[-1]))
         _remember(context, proofs[-1], scripts[-1])

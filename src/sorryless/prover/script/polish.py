@@ -42,6 +42,10 @@ class Polisher:
             proof = self._everywhere(proof, change)
         return proof
 
+    def trimmed(self, proof: Proof) -> Proof:
+        """Without its unused lemmas. That is most of the gain, for little of the time."""
+        return self._everywhere(proof, self._drop_lemmas)
+
     def script(self, proof: Proof) -> list[str]:
         """The neatest text of the proof that Lean accepts."""
         if not proof.children:

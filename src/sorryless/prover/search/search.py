@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from sorryless.lean.wire import Goal, Outcome
+from sorryless.lean.wire import Outcome
 from sorryless.prover.rules import costs
 from sorryless.prover.rules.closing import grind
 from sorryless.prover.rules.loops import OPENING
@@ -23,9 +23,9 @@ from sorryless.prover.rules.rule import (
     RuleSet,
     Trait,
 )
-from sorryless.prover.rules.target import INTRODUCTION
 from sorryless.prover.script.proof import Proof, Tactic, lasting_forms
 from sorryless.prover.search.helpers import Helper
+from sorryless.prover.search.outline import Outline
 from sorryless.prover.search.runner import FAILED
 from sorryless.prover.search.theory import Invented, Theory
 from sorryless.prover.search.tree import GoalNode, PricedMove, SearchStep
@@ -44,6 +44,8 @@ class Search:
         self._runner = theory.runner
         self.proved: dict[str, Proof] = {}
         """By their goals' keys. Searches for the same goal may share it."""
+        self.outline: Outline | None = None
+        """How far it got, if it has ended with no proof that stands by itself."""
         self._stuck: list[GoalNode] = []
 
     @property
@@ -75,16 +77,6 @@ class Search:
             node.settle()
 
         visit(self.root)
-
-    def stuck_goal(self) -> Goal | None:
-        """The case that is left after the first induction or split that proved any other."""
-        node = self.root
-        while steps := [step for step in node.steps if _is_progress(step) and not node.proof]:
-            best = min(steps, key=lambda step: step.move.cost + len(step.unproved))
-            node = best.unproved[0]
-            if len(best.children) > 1:
-                return node.normal_forms[0].unproved[0].goal if node.normal_forms else node.goal
-        return None if self.root.proof else self.root.goal
 
     def _advance(self, node: GoalNode) -> list[SearchStep]:
         """Returns the steps that lead down to where it has worked."""
@@ -284,8 +276,3 @@ def _postponed(move: PricedMove, node: GoalNode) -> PricedMove:
         heartbeats = max(move.heartbeats, 2 * NORMAL)
         return replace(move, cost=move.cost + costs.MAIN_CASE, heartbeats=heartbeats)
     return replace(move, cost=move.cost + costs.postponement(move.rule))
-
-
-def _is_progress(step: SearchStep) -> bool:
-    left = len(step.unproved)
-    return left > 0 and (left < len(step.children) or step.move.rule in INTRODUCTION)

@@ -32,12 +32,13 @@ def header : Handler Json := do
     key: $(s!"{HeaderSyntax.isModule header} {toJson (HeaderSyntax.imports header)}"),
     errors: $(← diagnostics messages.toList .error)}
 
+/-- Loads the imports of a file. Its commands are left to `reviseDocument`. -/
 unsafe def openDocument : Handler Json := do
   modify ({ · with document := none, draft := none, goals := #[], signature := {}, compiled := {}, lemmas := {} })
   let setup ← field ModuleSetup "setup"
   let key ← field String "import_key"
   let input := Compat.input (← field String "text") (← field String "path")
-  let (header, parser, _) ← Parser.parseHeader input
+  let (header, _, _) ← Parser.parseHeader input
   let imported ← match (← get).imported with
     | some (served, env) =>
       if served == key then pure env else throw (IO.userError "this worker serves other imports")
@@ -49,23 +50,38 @@ unsafe def openDocument : Handler Json := do
   modify ({ · with imported := (key, imported) })
   let project := (← field (Array String) "project").foldl (·.insert ·.toName) NameSet.empty
   let initial ← Compat.initialState imported setup
-  let empty : Document := {
+  let document : Document := {
     input, headerStop := (Span.of header).stop, steps := #[], final := initial, project,
-    defersProofs := ← field Bool "defers_proofs", closesExamples := ← field Bool "closes_examples",
+    focus := ← field Focus "focus", closesExamples := ← field Bool "closes_examples",
     caughtUp := ← IO.mkRef {} }
-  let document ← empty.extend parser (← token)
   modify ({ · with document })
   return .null
 
-/-- Answers with the number of commands that did not have to be elaborated again. -/
+/-- Answers with the stamp of each command. -/
 def reviseDocument : Handler Json := do
   let old ← document
+  let state ← show Handler (IO.Ref Worker) from fun _ state => pure state
+  let keep (document : Document) : IO Unit := state.modify fun worker => { imported := worker.imported, document }
   let input := Compat.input (← field String "text") old.input.fileName
-  let kept := old.sharedWith input
-  let document ← old.revise input kept (← token)
-  if ← (← token).isSet then throw (IO.userError "interrupted")
-  modify fun worker => { imported := worker.imported, document }
-  return toJson kept
+  let document ← old.revise input (← field Focus "focus") (← token) keep
+  keep document
+  return toJson (document.steps.map Step.stamp)
+
+/-- Reads the deferred proofs above a command, nearest first, and starts on none after its time. -/
+def learn : Handler Json := do
+  let last := (← IO.monoMsNow) + (← field Nat "milliseconds")
+  for index in (List.range (← field Nat "command")).reverse do
+    let old ← document
+    let step ← old.step index
+    if step.isDeferred && !step.isLearned && (← IO.monoMsNow) < last then
+      let steps := old.steps.set! index (← step.learned old.input (← token))
+      modify ({ · with document := some { old with steps } })
+  return .null
+
+def descriptions : Handler Json := do
+  let document ← document
+  let trust := if document.focus.is_trusting then document.trust else fun _ => pure #[]
+  toJson <$> (← goal).run! (← token) ((← names).mapM (describe document.project trust))
 
 def holeGoals : Handler Json := do
   let step ← (← document).step (← field Nat "command")
@@ -215,9 +231,10 @@ unsafe def handle : Handler Json := do
     let goal ← goal
     return toJson ((← field (Array String) "tactics").filter (goal.parse Parser.Tactic.tacticSeq · |>.isOk))
   | "features" => features
+  | "learn" => learn
   | "proof_steps" => proofSteps
   | "inspect" => (← goal).run! (← token) (inspect (← document).project (← goal).id)
-  | "describe" => toJson <$> (← goal).run! (← token) ((← names).mapM (describe (← document).project))
+  | "describe" => descriptions
   | "derived" => toJson <$> (← goal).run! (← token) (derivedFacts (← names))
   | "mutual" => toJson <$> (← goal).run! (← token) (mutualClaims (← goal).id (← field String "name").toName)
   | "fits" => (← goal).run! (← token) (fitsOf (← goal).id (← names) (← field Nat "patience"))

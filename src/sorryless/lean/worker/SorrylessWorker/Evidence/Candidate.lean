@@ -132,7 +132,7 @@ def Candidate.read (candidate : Candidate) (document : Document) (token : IO.Can
 /-- Elaborates the helpers and the declaration from the saved state, and audits what they added. -/
 def Candidate.examine (candidate : Candidate) (document : Document) (member : Nat) (lint : Bool)
     (token : IO.CancelToken) : IO Json := do
-  let { step := { before, .. }, input, span, .. } := candidate
+  let { step := { before, outcome := original, .. }, input, span, inserted, .. } := candidate
   let commands ← IO.ofExcept (← (parseCommands before input span).run)
   let lint := lint || warningAsError.get before.scopes.head!.opts
   let mut state := { before with infoState.enabled := lint }
@@ -148,11 +148,13 @@ def Candidate.examine (candidate : Candidate) (document : Document) (member : Na
   let named := declarations[member]?.elim #[] (·.named)
   let added := Compat.addedConstants before.env outcome.env
   let own := outcomes.pop.flatMap (·.added) ++ constantsOf declarations member outcome
-  let replayError ← (if errors.isEmpty then discard (Compat.replayed before.env added) else pure ()).toBaseIO
+  let mayPass := errors.size ≤ (← diagnostics original.messages .error).size
+  let replayError ← (if mayPass then discard (Compat.replayed before.env added) else pure ()).toBaseIO
   return json% {
     heartbeats: $((outcomes.map (·.heartbeats)).sum),
     errors: $errors, warnings: $(← diagnostics messages .warning),
     fingerprints: $(← Compat.runMeta outcome.env (fingerprints named outcome.added) token),
+    has_new_hole: $(own.any (hasHoleFrom outcome.env input.fileMap inserted)),
     replay_error: $(match replayError with | .ok _ => none | .error error => some (toString error)),
     support: $(← Compat.runMeta before.env (supportOf own added #[] (document.catchUp token)) token)}
 

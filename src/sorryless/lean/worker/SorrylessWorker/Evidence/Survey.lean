@@ -7,13 +7,13 @@ open Lean Elab Meta
 
 namespace Sorryless
 
-private def holeJson (fileMap : FileMap) (hole : Hole) (index : Nat) (isInProof : Bool) : IO Json := do
+private def holeJson (fileMap : FileMap) (hole : Hole) (index : Nat) (isInProof isLost : Bool) : IO Json := do
   let goals ← hole.goals.mapM fun goal => goal.context.runMetaM {} <| goal.id.withContext do
     return (toString (← Meta.ppGoal goal.id), ← isProp (← goal.id.getType))
   let position := fileMap.toPosition ⟨hole.span.start⟩
   return json% {
     index: $index, span: $hole.span, line: $position.line, column: $position.column,
-    has_unknown: $hole.hasUnknown, is_tactic: $hole.isTactic, is_one_token: $hole.isOneToken,
+    has_unknown: $hole.hasUnknown, is_tactic: $hole.isTactic, is_one_token: $hole.isOneToken, is_lost: $isLost,
     is_proof: $(isInProof || goals.all (·.2)), is_witness: $(isInProof && !goals.all (·.2)),
     goals: $(goals.map (·.1))}
 
@@ -28,14 +28,10 @@ private def hasHoleToken (document : Document) (step : Step) (span : Span) : Boo
     position := max state.pos.byteIdx (Compat.nextByte document.input.inputString position)
   return false
 
-/-- Whether a constant has a hole that was made in this text. Lean copies some terms into their
-users, holes and all, as it does a coercion or a default argument. -/
-private def hasHoleFrom (env : Environment) (fileMap : FileMap) (text : Span) (constant : ConstantInfo) : Bool :=
-  let withoutCopies (e : Expr) := e.replace fun part => do
-    let origin ← (← isLabeledSorry? part).module?
-    guard (origin.module != env.mainModule || !text.has (fileMap.ofPosition origin.range.pos).byteIdx)
-    return mkConst ``True
-  (constant.type :: (constant.value? (allowOpaque := true)).toList).any (withoutCopies · |>.hasSorry)
+/-- Whether the `sorry` is in what the kernel got. After an error Lean may drop a whole block. -/
+private def isInTerm (env : Environment) (fileMap : FileMap) (own : Array ConstantInfo) (hole : Hole) : Bool :=
+  let isOwn (e : Expr) := (originOfHole? env fileMap e).join.any hole.span.has
+  own.any fun constant => (constant.value? (allowOpaque := true)).any (·.find? isOwn |>.isSome)
 
 /-- Where lemmas for a command go: at the start of a line, above the comments that touch it.
 Lean's own lexer says which lines end inside a comment. -/
@@ -62,12 +58,14 @@ private def declarationJson (document : Document) (index : Nat) (step : Step)
     alone || (Span.of declaration.stx).has hole.span.start
   let errors ← diagnostics (step.parseErrors ++ outcome.messages) .error
   let own := constantsOf declarations member outcome
-  let support ← Compat.runMeta before.env (supportOf own outcome.added) token
+  let deferred := if document.focus.has command step.next then document.catchUp token else document.trust
+  let support ← if step.isDeferred then pure {} else
+    Compat.runMeta before.env (supportOf own outcome.added #[] deferred) token
   -- After a syntax error the parser drops text up to the next command that it can read.
   let readTo := (document.steps[index + 1]?.bind (·.command.getPos?)).elim step.next (·.byteIdx)
   let extent := if alone then ⟨(Span.of command).start, readTo⟩ else Span.of declaration.stx
   let hasHoles := !holes.isEmpty || if errors.isEmpty
-    then support.hasOwnHole && own.any (hasHoleFrom outcome.env fileMap (Span.of command))
+    then support.hasOwnHole && own.any (hasHoleFrom outcome.env fileMap #[Span.of command])
     else hasHoleToken document step extent
   let name := if isExample command then none else
     declaration.main.map (userName ·.name) <|>
@@ -88,7 +86,8 @@ private def declarationJson (document : Document) (index : Nat) (step : Step)
     constants: $(declaration.named.map (nameJson ·.name)),
     fingerprints: $(← Compat.runMeta outcome.env (fingerprints declaration.named outcome.added) token),
     support: $support, has_holes: $hasHoles,
-    holes: $(← holes.mapM fun (hole, index) => holeJson fileMap hole index (proof?.any (·.has hole.span.start))),
+    holes: $(← holes.mapM fun (hole, index) => holeJson fileMap hole index (proof?.any (·.has hole.span.start))
+      (!errors.isEmpty && !isInTerm outcome.env fileMap own hole)),
     heartbeats: $outcome.heartbeats, errors: $errors, parses: $(step.parseErrors.isEmpty),
     warnings: $(← diagnostics outcome.messages .warning)}
 

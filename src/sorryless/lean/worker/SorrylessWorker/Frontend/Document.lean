@@ -29,6 +29,26 @@ structure Step where
   holes : Array Hole
   /-- Empty unless its proofs are finished. -/
   proofs : ProofSteps := {}
+  /-- It is a theorem whose proof has not been run. -/
+  isDeferred : Bool := false
+  /-- Whether the steps of a deferred proof have been read since. -/
+  isLearned : Bool := false
+  /-- No other elaboration of a command in this process has the same. -/
+  stamp : Nat
+
+/-- The bytes in which every proof is run. Elsewhere a finished theorem's tactic proof waits until
+something rests on it. The fields have their names on the wire. -/
+structure Focus where
+  start : Nat
+  stop : Nat
+  /-- The commands after it are not read at all. -/
+  ends_reading : Bool
+  /-- Search is told that the deferred theorems are proved. -/
+  is_trusting : Bool
+  deriving FromJson
+
+def Focus.has (focus : Focus) (command : Syntax) (next : Nat) : Bool :=
+  focus.start < next && (Span.of command).start ≤ focus.stop
 
 structure Document where
   input : Parser.InputContext
@@ -38,8 +58,7 @@ structure Document where
   final : Command.State
   /-- The modules of the user's own project, as opposed to its libraries. -/
   project : NameSet
-  /-- Whether theorems' tactic proofs are left until something rests on them. -/
-  defersProofs : Bool := false
+  focus : Focus
   /-- Whether an `example` states its type with every section variable, used or not. -/
   closesExamples : Bool := true
   /-- For each theorem that was taken on trust, the number of its command. -/
@@ -49,6 +68,20 @@ structure Document where
 
 def hasOwnHole (constant : ConstantInfo) : Bool :=
   constant.type.hasSorry || (constant.value? (allowOpaque := true)).any (·.hasSorry)
+
+/-- Where in this file the `sorry` that is exactly `e` was made. It is `none` for another file. -/
+def originOfHole? (env : Environment) (fileMap : FileMap) (e : Expr) : Option (Option Nat) := do
+  guard (e.getAppNumArgs == 3)
+  let origin ← (← Meta.isLabeledSorry? e).module?
+  return if origin.module == env.mainModule then (fileMap.ofPosition origin.range.pos).byteIdx else none
+
+/-- Whether a constant has a hole that was made in this text, or one that does not say where it was
+made. Lean copies some terms into their users, holes and all, as it does a default argument. -/
+def hasHoleFrom (env : Environment) (fileMap : FileMap) (text : Array Span) (constant : ConstantInfo) : Bool :=
+  let withoutOthers (e : Expr) := e.replace fun part => do
+    guard !((← originOfHole? env fileMap part).any fun origin => text.any (·.has origin))
+    return mkConst ``True
+  (constant.type :: (constant.value? (allowOpaque := true)).toList).any (withoutOthers · |>.hasSorry)
 
 def isExample (command : Syntax) : Bool :=
   let inner := innerCommand command
@@ -98,41 +131,56 @@ def withoutProof? (command : Syntax) : Option Syntax := do
 /-- What the parser skipped on its way to a command. It is a step of its own, so that its errors
 are blamed on neither of its neighbours. -/
 private def strayText (input : Parser.InputContext) (state : Command.State) (span : Span)
-    (errors : List Message) : Step := {
-  before := state, next := span.stop, parseErrors := errors, holes := #[]
+    (errors : List Message) (stamp : Nat) : Step := {
+  stamp, before := state, next := span.stop, parseErrors := errors, holes := #[]
   command := .atom (.synthetic ⟨span.start⟩ ⟨span.stop⟩) (Compat.slice input.inputString span.start span.stop)
   outcome := { after := state, env := state.env, added := #[], messages := [], trees := [], heartbeats := 0 } }
 
-/-- Elaborates from `start` to the end of the input, after the steps that `document` has. -/
-def Document.extend (document : Document) (start : Parser.ModuleParserState)
-    (token : IO.CancelToken) : IO Document := do
-  let input := document.input
-  let mut steps := document.steps
-  let mut before := document.final
+private def stepsOfProofs (input : Parser.InputContext) (command : Syntax) (outcome : Outcome) : ProofSteps :=
+  let isTheorem := (command.find? fun part => part.isToken "theorem" || part.isToken "lemma").isSome
+  if outcome.added.any hasOwnHole then {} else proofStepsOf input outcome.env command isTheorem outcome.trees
+
+private def isFinished (command : Syntax) : Bool :=
+  (command.find? fun part => part.isToken "sorry" || part.isToken "admit").isNone
+
+initialize stamps : IO.Ref Nat ← IO.mkRef 0
+
+/-- Elaborates from `start` on, after the steps that `document` has. `keep` is given the document
+after each command, so that an interruption loses only the one in hand. -/
+def Document.extend (document : Document) (start : Parser.ModuleParserState) (token : IO.CancelToken)
+    (keep : Document → IO Unit := fun _ => pure ()) : IO Document := do
+  let { input, focus, .. } := document
+  let stamp := stamps.modifyGet fun n => (n, n + 1)
+  let mut document := document
   let mut parser := start
-  let mut deferred := document.deferred
   repeat
+    let mut { steps, deferred, final := before, .. } := document
+    if focus.ends_reading && focus.stop < parser.pos.byteIdx then break
     let (command, next, errors) := Parser.parseCommand input (Compat.parserContext before) parser {}
     let (stray, errors) := errors.toList.partition fun error =>
       (input.fileMap.ofPosition error.pos).byteIdx < (Span.of command).start
     unless stray.isEmpty do
-      steps := steps.push (strayText input before ⟨parser.pos.byteIdx, (Span.of command).start⟩ stray)
-    let statement := (withoutProof? command).filter fun _ => document.defersProofs
+      steps := steps.push (strayText input before ⟨parser.pos.byteIdx, (Span.of command).start⟩ stray (← stamp))
+    let statement := (withoutProof? command).filter fun _ => !focus.has command next.pos.byteIdx && isFinished command
     let state := { before with infoState.enabled := statement.isNone }
     let outcome ← runCommand input state (statement.getD command) token (closesExamples := document.closesExamples)
     if statement.isSome then
       deferred := (outcome.added.filter hasOwnHole).foldl (·.insert ·.name steps.size) deferred
-    let hasHole := outcome.added.any hasOwnHole
-    let holes ← if hasHole then findHoles outcome.trees else pure #[]
-    let isTheorem := (command.find? fun part => part.isToken "theorem" || part.isToken "lemma").isSome
-    let proofs := if hasHole then {} else proofStepsOf input outcome.env command isTheorem outcome.trees
+    let holes ← if outcome.added.any hasOwnHole then findHoles outcome.trees else pure #[]
     steps := steps.push {
-      before, command, next := next.pos.byteIdx, parseErrors := errors,
-      outcome := { outcome with trees := [] }, holes, proofs }
-    before := outcome.after
+      before, command, next := next.pos.byteIdx, parseErrors := errors, holes, stamp := ← stamp,
+      outcome := { outcome with trees := [] }, proofs := stepsOfProofs input command outcome,
+      isDeferred := statement.isSome }
+    document := { document with steps, deferred, final := outcome.after }
+    keep document
     parser := next
     if Parser.isTerminalCommand command then break
-  return { document with steps, deferred, final := before }
+  return document
+
+/-- A deferred command with the steps of its proof. -/
+def Step.learned (step : Step) (input : Parser.InputContext) (token : IO.CancelToken) : IO Step := do
+  let outcome ← runCommand input { step.before with infoState.enabled := true } step.command token
+  return { step with proofs := stepsOfProofs input step.command outcome, isLearned := true }
 
 def Document.step (document : Document) (index : Nat) : IO Step :=
   document.steps[index]?.getDM (throw (IO.userError s!"no command {index}"))
@@ -151,23 +199,37 @@ def Document.catchUp (document : Document) (token : IO.CancelToken) (assumed : C
   let isSound := outcome.added.any isSame && (← diagnostics outcome.messages .error).isEmpty
   return if isSound then outcome.added else #[]
 
+/-- In the place of `catchUp`, where nothing is decided: the theorem as if it rested on nothing. -/
+def Document.trust (document : Document) : ConstantInfo → IO (Array ConstantInfo)
+  | .thmInfo assumed =>
+    return if document.deferred.contains assumed.name then #[.thmInfo { assumed with value := mkConst ``True.intro }] else #[]
+  | _ => return #[]
+
+/-- The document as it was before command number `index`. -/
+private def Document.before (document : Document) (index : Nat) : Document := { document with
+  steps := document.steps.take index
+  final := document.steps[index]?.elim document.final (·.before)
+  deferred := document.deferred.foldl (init := {}) fun found name own =>
+    if own < index then NameMap.insert found name own else found }
+
 /-- Another file that is the same up to command `index`, which is not elaborated again. -/
 def Document.draft (document : Document) (index : Nat) (text : String) (token : IO.CancelToken) :
     IO Document := do
   let step ← document.step index
-  let shared := { document with
+  let shared := { document.before index with
     input := Compat.input text document.input.fileName
-    steps := document.steps.take index, final := step.before }
+    focus := { document.focus with start := 0, stop := text.utf8ByteSize, ends_reading := false } }
   shared.extend (Compat.parserAt (Span.of step.command).start) token
 
 /-- How many of the first commands are the same in another text. The parser looks ahead into the
 command that follows, so the last one before the change is parsed again to be sure. -/
-def Document.sharedWith (document : Document) (input : Parser.InputContext) : Nat := Id.run do
+def Document.sharedWith (document : Document) (input : Parser.InputContext) (focus : Focus) : Nat := Id.run do
   let (old, new) := (document.input.inputString.toUTF8, input.inputString.toUTF8)
   let mut same := 0
   while same < old.size && same < new.size && old[same]! == new[same]! do same := same + 1
   let steps := document.steps.takeWhile fun step =>
     step.next ≤ same && step.parseErrors.isEmpty && !Parser.isTerminalCommand step.command
+      && !(step.isDeferred && focus.has step.command step.next)
   -- Where a command ends depends on any stray text after it.
   let steps := if document.steps[steps.size]?.any (·.command.isAtom) then steps.pop else steps
   let some last := steps.back? | return 0
@@ -176,19 +238,16 @@ def Document.sharedWith (document : Document) (input : Parser.InputContext) : Na
   let isSame := command.structEq last.command && next.pos.byteIdx == last.next && !errors.hasErrors
   return if isSame then steps.size else steps.size - 1
 
-/-- The document with a new text that has the same imports. Only the commands from number `kept`
-on are elaborated. -/
-def Document.revise (document : Document) (input : Parser.InputContext) (kept : Nat)
-    (token : IO.CancelToken) : IO Document := do
+/-- The document with a new focus, and a new text that has the same imports. Only the commands that
+differ are elaborated. -/
+def Document.revise (document : Document) (input : Parser.InputContext) (focus : Focus)
+    (token : IO.CancelToken) (keep : Document → IO Unit) : IO Document := do
   let (header, afterHeader, _) ← Parser.parseHeader input
-  let steps := document.steps.take kept
-  let deferred := document.deferred.foldl (init := {}) fun found name index =>
-    if index < kept then NameMap.insert found name index else found
-  let shared := { document with
-    input, steps, deferred, headerStop := (Span.of header).stop
-    final := (← document.step kept).before
+  let kept := document.sharedWith input focus
+  let shared := { document.before kept with
+    input, focus, headerStop := (Span.of header).stop
     caughtUp := ← IO.mkRef ((← document.caughtUp.get).filter fun index _ => index < kept) }
-  shared.extend (steps.back?.elim afterHeader (Compat.parserAt ·.next)) token
+  shared.extend (shared.steps.back?.elim afterHeader (Compat.parserAt ·.next)) token keep
 
 def isInProject (project : NameSet) (env : Environment) (name : Name) : Bool :=
   match env.getModuleIdxFor? name with

@@ -186,7 +186,7 @@ private def varyingArguments (name : Name) (equations : Array Expr) : MetaM (Lis
           found.modify (· ++ changed.map (·.2))
   return (← found.get).qsort.toList.eraseDups
 
-def describe (project : NameSet) (name : Name) : MetaM Json := do
+def describe (project : NameSet) (trust : ConstantInfo → IO (Array ConstantInfo)) (name : Name) : MetaM Json := do
   let env ← getEnv
   let some info := env.find? name | return .null
   let written := nameJson (← unresolveNameGlobalAvoidingLocals name)
@@ -195,7 +195,7 @@ def describe (project : NameSet) (name : Name) : MetaM Json := do
     is_predicate: $(← forallTelescopeReducing info.type fun _ result => pure result.isProp)}
   let details ← if Compat.isTheorem env name then
       let rewrites ← isRewrite info.type
-      let support ← supportOf #[] #[] #[name]
+      let support ← supportOf #[] #[] #[name] trust
       pure <| json% {
         kind: "theorem", is_rewrite: $rewrites, axioms: $(support.axioms.toArray.map nameJson),
         calls: $(symbolsJson env info.type),

@@ -1,13 +1,17 @@
-"""Letting search close the places where a model's proof fails."""
+"""Letting search close the places where a model's proof or a user's hint fails."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from sorryless.lean.wire import Hole
-from sorryless.prover.model.workbench import ToolContext
+from sorryless.prover.context import Context
 from sorryless.source.body import Drafted
 from sorryless.source.proposal import Proposal, edits_for
 from sorryless.source.site import Site
 from sorryless.source.text import Splice
+
+Closer = Callable[[Site, float], Proposal | None]
+"""Searches at the holes of a draft, for that many seconds."""
 
 _HOLE_SECONDS = 5.0
 
@@ -23,7 +27,7 @@ class Mended:
     left: tuple[str, ...]
 
 
-def mended(context: ToolContext, draft: Drafted) -> Mended | None:
+def mended(context: Context, draft: Drafted, close: Closer) -> Mended | None:
     """None if it fails where no hole can stand, or if nothing of it would be left."""
     holed = draft.with_holes_for_failures()
     if holed is None or _is_only_holes(holed.proposal):
@@ -31,10 +35,12 @@ def mended(context: ToolContext, draft: Drafted) -> Mended | None:
     splices: list[Splice] = []
     left: list[str] = []
     for site, hole in holed.holes:
+        if holed.piece_at(hole.span.start) is None:
+            continue  # It is the author's, and not one of those to fill.
         goals = site.goals(context.lean, hole)
         if false := [goal for goal in goals if context.looks_false(goal)]:
             left += (f"-- Tests suggest that this is false.\n{goal.text}" for goal in false)
-        elif splice := _closed(context, holed, site, hole):
+        elif splice := _closed(context, close, holed, site, hole):
             splices.append(splice)
         else:
             left += dict.fromkeys(hole.goals)
@@ -42,10 +48,12 @@ def mended(context: ToolContext, draft: Drafted) -> Mended | None:
     return Mended(proposal, tuple(left)) if proposal else None
 
 
-def _closed(context: ToolContext, draft: Drafted, site: Site, hole: Hole) -> Splice | None:
-    alone = replace(site, target=site.target.model_copy(update={"holes": (hole,)}))
+def _closed(
+    context: Context, close: Closer, draft: Drafted, site: Site, hole: Hole
+) -> Splice | None:
+    alone = replace(site, target=site.target.with_only([hole]))
     seconds = min(_HOLE_SECONDS, _HOLE_SHARE * context.budget.remaining)
-    if not (hole.is_proof and hole.is_one_token and (found := context.close(alone, seconds))):
+    if not (hole.is_proof and hole.is_one_token and (found := close(alone, seconds))):
         return None
     (edit,) = edits_for(site.source, alone.target, found)
     # An edit may take in the blank before its hole, which can be the author's.

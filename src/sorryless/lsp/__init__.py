@@ -1,0 +1,1 @@
+"""The language server. It alone knows the protocol."""

@@ -1,0 +1,90 @@
+"""The furthest way down a failed search that a person could go on from."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from sorryless.lean.wire import Goal, Outcome
+from sorryless.prover.rules.rule import Phase, Trait
+from sorryless.prover.script.proof import Proof, Tactic
+from sorryless.prover.search.tree import GoalNode, SearchStep
+
+HOLE = Tactic("sorry")
+
+_MOST_OPEN = 3
+_MOST_DEPTH = 6
+_MAKES_CASES = frozenset({Trait.INDUCTS, Trait.MAKES_CASES})
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A way to go on with a goal: its proof, a step with an outline for each case, or a hole."""
+
+    goal: Goal
+    closing: Proof | None = None
+    step: SearchStep | None = None
+    below: tuple["Outline", ...] = ()
+
+    @property
+    def progress(self) -> float:
+        """The part of its cases that are closed."""
+        if self.below:
+            return sum(case.progress for case in self.below) / len(self.below)
+        return 1.0 if self.closing else 0.0
+
+    def ends(self) -> Iterator["Outline"]:
+        if not self.below:
+            yield self
+        for case in self.below:
+            yield from case.ends()
+
+    def open_goals(self) -> list[Goal]:
+        return [end.goal for end in self.ends() if end.closing is None]
+
+    def proof(self, polish: Callable[[Proof], Proof]) -> Proof:
+        """With a `HOLE` for each open goal."""
+        if self.step is None:
+            return polish(self.closing) if self.closing else Proof(self.goal, HOLE, Outcome())
+        cases = tuple(case.proof(polish) for case in self.below)
+        return Proof(self.goal, self.step.move.tactic, self.step.outcome, cases)
+
+
+def furthest(node: GoalNode, may_split: bool = True, depth: int = 0) -> Outline:
+    """It makes cases once on any path, since a second split only peels off another easy one."""
+    if node.proof or depth == _MOST_DEPTH:
+        return Outline(node.goal, node.proof)
+    ways = []
+    for step in filter(_leaves_sound_goals, node.steps):
+        rule = step.move.rule
+        splits = not _MAKES_CASES.isdisjoint(rule.traits)
+        if may_split if splits else rule.phase in (Phase.NORMALISE, Phase.SAFE):
+            below = (furthest(case, may_split and not splits, depth + 1) for case in step.children)
+            ways.append(Outline(node.goal, None, step, tuple(below)))
+    return min([*filter(_is_worth_showing, ways), Outline(node.goal)], key=_rank)
+
+
+def _leaves_sound_goals(step: SearchStep) -> bool:
+    """None is in doubt, shares an unknown, or is a lemma that would have to be stated."""
+    return not any(
+        case.doubt or case.is_untested or case.goal.is_coupled or case.helper
+        for case in step.unproved
+    )
+
+
+def _is_worth_showing(way: Outline) -> bool:
+    is_one_way = len(way.below) == 1
+    return (is_one_way or way.progress > 0) and len(way.open_goals()) <= _MOST_OPEN
+
+
+def _rank(way: Outline) -> tuple[bool, bool, float, float]:
+    """An induction leaves more to work with than a split does. Then the shorter goals go first."""
+    size = sum(len(goal.target) for goal in way.open_goals())
+    cost = way.step.move.cost if way.step else math.inf
+    if way.progress:
+        return False, not _inducts(way), -way.progress, cost
+    return True, False, size, cost
+
+
+def _inducts(way: Outline) -> bool:
+    is_induction = way.step is not None and Trait.INDUCTS in way.step.move.rule.traits
+    return is_induction or any(map(_inducts, way.below))
