@@ -70,7 +70,7 @@ def test_each_action_works_when_asked_and_none_is_taken_unasked(folder, model):
         assert "has no error" in editor.take(path, "Repair this proof", "have h")
         assert "is repaired" in editor.take(path, "Repair this proof", "nill")
         assert "tokens became" in editor.take(path, "Shorten this proof", "have h")
-        editor.take(path, "Fill this sorry", "admit")
+        assert editor.take(path, "Fill this sorry", "admit") == ""
         said = said_by_lean(folder, editor.texts[path])
         assert said.count("error") == said.count("unsolved goals") == 1
         assert not any(word in editor.texts[path] for word in ("admit", "nill", "have h"))

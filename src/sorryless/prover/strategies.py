@@ -81,7 +81,11 @@ def _solved(own: Contender) -> Search:
         winner = first_to_prove(contenders)
     context.borrowed += sum(other.spent for other in contenders if other is not own)
     if winner is None:
-        own.search.outline = furthest(own.search.root)
+        unstated = {lemma.constant.name for lemma in theory.invented}
+        unstated.update(
+            *(theory.helpers.written, theory.helpers.searched) if theory.helpers else ()
+        )
+        own.search.outline = furthest(own.search.root, unstated)
         return own.search
     if winner.rules is BY_LIBRARY:
         context.tries += winner.root.tries()

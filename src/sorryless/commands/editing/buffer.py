@@ -27,7 +27,7 @@ from sorryless.source.site import Site
 from sorryless.source.text import SourceText, Splice
 from sorryless.source.words import Words
 
-_NO_MODELS = dict.fromkeys(("model", "light_model", "planner_model", "reviewer_model"))
+_NO_MODELS = dict.fromkeys(("model", "base_url", "light_model", "planner_model", "reviewer_model"))
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,8 @@ def fill_holes(context: Context, runner: TacticRunner, solve: Solver) -> list[Pr
     ]
     # A hole that is solved only by lemmas that are still open has an outline too.
     if stuck := {hole: own[-1] for hole, own in searches.items() if own[-1].outline}:
-        context.stuck_on = next(s.outline for s in stuck.values() if s.outline).open_goals()[0].text
+        goals = (goal for s in stuck.values() if s.outline for goal in s.outline.open_goals())
+        context.stuck_on = next((goal.text for goal in goals), None)
     if stuck and context.wants_headway:
         fills = ["" if h in stuck else own[0] for h, own in zip(holes, choices, strict=True)]
         alone = {hole: search for hole, search in stuck.items() if len(set(hole.goals)) == 1}

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from sorryless.evaluate.hunt import Hunt
+from sorryless.judge.demands import new_errors
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.wire import Goal, Hole
 from sorryless.prover.context import Context
@@ -61,10 +62,8 @@ def _checked(
     texts = tuple(
         laid_out.get(hole, fill) or str(HOLE) for hole, fill in zip(holes, fills, strict=True)
     )
-    draft: Drafted | None = Drafted(context.lean, site, Proposal(fills=texts))
-    if draft and not site.target.errors:
-        draft = draft.with_holes_for_failures()  # A case may have used a lemma that is not stated.
-    if draft is None or len(draft.errors()) > len(site.target.errors):
+    draft = Drafted(context.lean, site, Proposal(fills=texts))
+    if new_errors(site.target.errors, draft.sites[0].target.errors):
         return None
     own = [pair for pair in draft.holes if draft.piece_at(pair[1].span.start) is not None]
     left = [
@@ -77,11 +76,9 @@ def _checked(
         return None
     if all(script == [str(HOLE)] for script in scripts.values()) and not any(fills):
         return Headway(tuple(goals))
-    cases = sum(len([*outline.ends()]) for outline in outlines.values())
-    closes_any = draft.proposal.fills == texts or len(own) < cases
     progress = sum(outline.progress for outline in outlines.values()) / len(holes)
     sketch = replace(draft.proposal, is_partial=True, is_sketch=True)
-    return Headway(tuple(goals), sketch, progress=progress if closes_any else 0.0)
+    return Headway(tuple(goals), sketch, progress=progress)
 
 
 def _fill(context: Context, hole: Hole, script: list[str]) -> str:

@@ -1,12 +1,12 @@
 """The furthest way down a failed search that a person could go on from."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 
 from sorryless.lean.wire import Goal, Outcome
 from sorryless.prover.rules.rule import Phase, Trait
-from sorryless.prover.script.proof import Proof, Tactic
+from sorryless.prover.script.proof import Proof, Tactic, words
 from sorryless.prover.search.tree import GoalNode, SearchStep
 
 HOLE = Tactic("sorry")
@@ -32,14 +32,10 @@ class Outline:
             return sum(case.progress for case in self.below) / len(self.below)
         return 1.0 if self.closing else 0.0
 
-    def ends(self) -> Iterator["Outline"]:
-        if not self.below:
-            yield self
-        for case in self.below:
-            yield from case.ends()
-
     def open_goals(self) -> list[Goal]:
-        return [end.goal for end in self.ends() if end.closing is None]
+        if self.below or self.closing:
+            return [goal for case in self.below for goal in case.open_goals()]
+        return [self.goal]
 
     def proof(self, polish: Callable[[Proof], Proof]) -> Proof:
         """With a `HOLE` for each open goal."""
@@ -49,16 +45,21 @@ class Outline:
         return Proof(self.goal, self.step.move.tactic, self.step.outcome, cases)
 
 
-def furthest(node: GoalNode, may_split: bool = True, depth: int = 0) -> Outline:
-    """It makes cases once on any path, since a second split only peels off another easy one."""
-    if node.proof or depth == _MOST_DEPTH:
+def furthest(node: GoalNode, unstated: Set[str], may_split: bool = True, depth: int = 0) -> Outline:
+    """It names none of the `unstated` lemmas, which are in no file.
+
+    It makes cases once on any path, since a second split only peels off another easy one.
+    """
+    if node.proof and all(unstated.isdisjoint(words(step.line)) for step in node.proof.walk()):
         return Outline(node.goal, node.proof)
     ways = []
-    for step in filter(_leaves_sound_goals, node.steps):
+    for step in filter(_leaves_sound_goals, node.steps if depth < _MOST_DEPTH else ()):
         rule = step.move.rule
         splits = not _MAKES_CASES.isdisjoint(rule.traits)
-        if may_split if splits else rule.phase in (Phase.NORMALISE, Phase.SAFE):
-            below = (furthest(case, may_split and not splits, depth + 1) for case in step.children)
+        is_natural = may_split if splits else rule.phase in (Phase.NORMALISE, Phase.SAFE)
+        if is_natural and step.children and unstated.isdisjoint(words(str(step.move.tactic))):
+            may_again = may_split and not splits
+            below = (furthest(case, unstated, may_again, depth + 1) for case in step.children)
             ways.append(Outline(node.goal, None, step, tuple(below)))
     return min([*filter(_is_worth_showing, ways), Outline(node.goal)], key=_rank)
 
@@ -66,8 +67,8 @@ def furthest(node: GoalNode, may_split: bool = True, depth: int = 0) -> Outline:
 def _leaves_sound_goals(step: SearchStep) -> bool:
     """None is in doubt, shares an unknown, or is a lemma that would have to be stated."""
     return not any(
-        case.doubt or case.is_untested or case.goal.is_coupled or case.helper
-        for case in step.unproved
+        case.helper or case.goal.is_coupled or (not case.proof and (case.doubt or case.is_untested))
+        for case in step.children
     )
 
 
