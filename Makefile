@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-fast fast-tests gate lint setup browser bytecode
+.PHONY: demo test test-fast fast-tests gate lint setup browser bytecode lint-extension vsix
+EXTENSION := editors/vscode
+# The machine's own Node, or else conda-forge's.
+NPM = PATH="$$PATH:$$(command -v npm >/dev/null || $(BIN)/python tests/programs.py nodejs npm)" npm --prefix $(EXTENSION)
 
 # Proves the example project, on a copy.
 demo: setup
@@ -11,7 +14,7 @@ demo: setup
 
 # Installing Lean and building the worker leave a core idle, so the other chores run beside them.
 test: .venv/installed
-	$(MAKE) -j 2 setup gate lint bytecode browser
+	$(MAKE) -j 2 setup gate lint lint-extension bytecode browser
 	$(BIN)/pytest -q -n 3 --dist worksteal
 
 # The linters, and the tests that start no Lean process of their own.
@@ -30,6 +33,17 @@ lint: .venv/installed
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-extension: $(EXTENSION)/node_modules
+	$(NPM) run --silent lint
+
+# The extension for VS Code, as editors/vscode/sorryless.vsix.
+vsix: $(EXTENSION)/node_modules
+	$(NPM) run --silent package
+
+$(EXTENSION)/node_modules: $(EXTENSION)/package.json | .venv/installed
+	$(NPM) install --silent --no-audit --no-fund
+	touch $@
 
 # The tests start Python often. A dependency may ship a file that this Python cannot compile.
 bytecode: .venv/installed

@@ -1,6 +1,10 @@
-"""Programs that some tests need and that Sorryless does not install."""
+"""Programs that some tests need and that Sorryless does not install.
+
+`python tests/programs.py PACKAGE PROGRAM` installs one, and prints the folder of all its programs.
+"""
 
 import asyncio
+import sys
 from pathlib import Path
 
 import rattler
@@ -26,3 +30,7 @@ async def _install(package, root):
     machine = rattler.VirtualPackage.detect()
     records = await rattler.solve(["conda-forge"], [package], virtual_packages=machine)
     await rattler.install(records, root / "prefix", root / "packages", show_progress=False)
+
+
+if __name__ == "__main__":
+    print(from_conda_forge(*sys.argv[1:]).parent / "prefix" / "bin")

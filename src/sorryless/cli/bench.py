@@ -138,6 +138,15 @@ def easy(
 
 
 @app.command()
+def editor(runs: Runs = 3, lean: Lean = None, json: Json = False) -> None:
+    """Time one hole in a long file, in the editor and from cold. It stands beside Lean."""
+    from sorryless.bench.editor import measure_editor
+
+    rows = watched(measure_editor, runs, lean)
+    print_list("waits", rows, map(str, rows), json)
+
+
+@app.command()
 def first_verdict(runs: Runs = 5, lean: Lean = None, json: Json = False) -> None:
     """Time the first verdict in a long file. It stands beside `lake env lean`."""
     from sorryless.bench.verdicts import measure_first

@@ -11,10 +11,10 @@ from sorryless.errors import first_line
 from sorryless.lean.wire import Declaration
 from sorryless.results import HoleResult, RunResult, Status, TargetResult
 from sorryless.schedule.record import FILLED
-from sorryless.schedule.sketches import missing_lemmas
 from sorryless.source.places import Moves, renumbered
 from sorryless.store.graph import Graph
 from sorryless.store.nodes import State
+from sorryless.store.views import missing_lemmas
 
 NOT_REPEATED = "searched before with this budget, and not repeated; raise --theorem-time to go on"
 CHANGED = "it was disproved, but it or a definition beneath it has been edited since"

@@ -8,7 +8,7 @@ from typing import get_args
 
 from sorryless.markdown import block, code, prose
 from sorryless.results import RunResult, Status, spending
-from sorryless.schedule.sketches import assembled, best_sketch
+from sorryless.schedule.sketches import assembled
 from sorryless.source.writer import save
 from sorryless.store import views
 from sorryless.store.graph import Graph
@@ -100,7 +100,7 @@ def _tried(node: Node) -> Iterator[str]:
 
 
 def _partial(graph: Graph, node: Node) -> Iterator[str]:
-    if split := best_sketch(graph, node):
+    if split := views.best_sketch(graph, node):
         sketch = assembled(graph, split)
         yield f"{code(node.name)} follows from these lemmas:"
         yield from block("\n\n".join(lemma.text for lemma in sketch.helpers))

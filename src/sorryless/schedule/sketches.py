@@ -10,7 +10,7 @@ from sorryless.source.proposal import Lemma, Proposal, with_new_helpers
 from sorryless.source.site import with_holes
 from sorryless.store import views
 from sorryless.store.graph import Graph
-from sorryless.store.nodes import Node, Split, State
+from sorryless.store.nodes import Node, Split
 
 
 def statements_above(graph: Graph, node: Node) -> tuple[str, ...]:
@@ -36,26 +36,6 @@ def assembled(graph: Graph, split: Split) -> Proposal:
     return with_new_helpers(replace(split.sketch, helpers=(*helpers, *split.sketch.helpers)), set())
 
 
-def best_sketch(graph: Graph, node: Node) -> Split | None:
-    """Of the node's splits with no false lemma, the one with the fewest open."""
-
-    def open_lemmas(split: Split) -> int:
-        return sum(not graph.nodes[lemma].has_proof for lemma in split.lemmas)
-
-    def is_sound(split: Split) -> bool:
-        lemmas = (graph.nodes[lemma] for lemma in split.lemmas)
-        return not any(lemma.state is State.FALSE or lemma.suspicion for lemma in lemmas)
-
-    return min(filter(is_sound, graph.splits_of(node.id)), key=open_lemmas, default=None)
-
-
-def missing_lemmas(graph: Graph, node: Node) -> tuple[str, ...]:
-    """The statements that its best split still waits for."""
-    split = best_sketch(graph, node)
-    lemmas = (graph.nodes[lemma] for lemma in split.lemmas) if split else ()
-    return tuple(lemma.statement for lemma in lemmas if not lemma.has_proof)
-
-
 def unfinished(
     workspace: Workspace, graph: Graph, target: Target, *, in_part: bool
 ) -> Judged | None:
@@ -67,7 +47,7 @@ def unfinished(
     node, snapshot, site = graph.nodes[target.node_id], target.file.snapshot, target.site
     proposals = []
     if workspace.settings.keep_sketches and not node.suspicion:
-        if split := best_sketch(graph, node):
+        if split := views.best_sketch(graph, node):
             proposals.append(assembled(graph, split))
         if node.headway and node.headway.progress and node.headway.sketch:
             proposals.append(node.headway.sketch)

@@ -53,6 +53,26 @@ def ancestors(graph: Graph, node_id: str) -> Iterator[tuple[Split, Node]]:
         yield split, graph.nodes[node_id]
 
 
+def best_sketch(graph: Graph, node: Node) -> Split | None:
+    """Of the node's splits with no false lemma, the one with the fewest open."""
+
+    def open_lemmas(split: Split) -> int:
+        return sum(not graph.nodes[lemma].has_proof for lemma in split.lemmas)
+
+    def is_sound(split: Split) -> bool:
+        lemmas = (graph.nodes[lemma] for lemma in split.lemmas)
+        return not any(lemma.state is State.FALSE or lemma.suspicion for lemma in lemmas)
+
+    return min(filter(is_sound, graph.splits_of(node.id)), key=open_lemmas, default=None)
+
+
+def missing_lemmas(graph: Graph, node: Node) -> tuple[str, ...]:
+    """The statements that its best split still waits for."""
+    split = best_sketch(graph, node)
+    lemmas = (graph.nodes[lemma] for lemma in split.lemmas) if split else ()
+    return tuple(lemma.statement for lemma in lemmas if not lemma.has_proof)
+
+
 def by_leverage(graph: Graph) -> list[tuple[Node, int]]:
     """The open nodes that are still of use, each with how many others wait on it; most first."""
     waiters = defaultdict(set)

@@ -22,12 +22,12 @@ from sorryless.project.selection import Wanted
 from sorryless.project.snapshot import Snapshot
 from sorryless.project.workspace import Workspace
 from sorryless.results import RunResult
-from sorryless.schedule.sketches import missing_lemmas
 from sorryless.source.headway import Headway
 from sorryless.source.proposal import DoesNotFit, Proposal, widened
 from sorryless.source.site import Site
 from sorryless.source.text import Splice
 from sorryless.store.store import Store
+from sorryless.store.views import missing_lemmas
 
 _MOST_KNOWN = 500
 

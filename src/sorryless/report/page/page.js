@@ -1,40 +1,19 @@
-"use strict";
+// The plan graph, the run around it, and what the user does with them.
 
 // Colour is never the only sign of a state.
 const MARKS = { proved: "✓", conditional: "◐", disproved: "✗", open: "○", error: "!", skipped: "–" };
-const LINKS = {
-  depends_on: ["Rests on", "Needed by"],
-  split_of: ["A lemma for", "Its lemmas"],
-  alternative_of: ["A rival of", "Its rivals"],
-};
 const MOST_NAMED = 150;
 const MOST_EDGES = 120;
 const POLL_MS = 1000;
 
-const $ = (id) => document.getElementById(id);
+const { saved } = document.body.dataset;
 const onlyStates = new Set();
 let text = $("state").textContent;
-let state, nodes, prefixes, chosen, hasSetNames;
+let state, nodes, prefixes, hasSetNames;
 let buttons = new Map();
 
-// Children that are strings become text nodes, so nothing from Lean is ever read as markup.
-function make(tag, attributes, ...children) {
-  const isDrawn = ["svg", "path", "text"].includes(tag);
-  const element = isDrawn ? document.createElementNS($("edges").namespaceURI, tag) : document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...children.flat().filter((child) => child || child === 0));
-  return element;
-}
-
-const faint = (words) => make("p", { class: "faint" }, words);
-const seconds = (value) => `${value.toFixed(1)} s`;
-const spending = ({ calls, cost_usd }) =>
-  calls ? `${calls} calls to models, at ${cost_usd === null ? "an unknown cost" : `$${cost_usd.toFixed(4)}`}` : "";
-
-function table(headings, rows) {
-  const row = (tag) => (cells) => make("tr", {}, cells.map((cell) => make(tag, {}, cell)));
-  return make("table", {}, row("th")(headings), rows.map(row("td")));
-}
+const inAddress = () => new URLSearchParams(location.hash.slice(1)).get("node");
+let chosen = inAddress();
 
 // The namespaces that all of a file's names share only take room.
 function sharedPrefix(own) {
@@ -45,11 +24,11 @@ function sharedPrefix(own) {
 
 const shortName = (node) => node.name.slice(prefixes.get(node.file).length);
 
-function nodeButton(node) {
+function nodeButton(node, more = {}) {
   const classes = ["node", node.status, node.owner && "lemma", state.running.includes(node.id) && "running"];
   const label = `${node.name}, ${node.status}`;
   const attributes = { class: classes.filter(Boolean).join(" "), title: label, "aria-label": label, "data-node": node.id };
-  return make("button", attributes, make("b", {}, MARKS[node.status]), make("span", {}, shortName(node)));
+  return make("button", { ...attributes, ...more }, make("b", {}, MARKS[node.status]), make("span", {}, shortName(node)));
 }
 
 // Within a file, a node stands in a row below everything that needs it.
@@ -77,16 +56,24 @@ function drawPlan() {
     const [above, below] = kind === "split_of" ? [target, source] : [source, target];
     if (kind === "split_of" || kind === "depends_on") needs.set(above, [...(needs.get(above) ?? []), below]);
   }
-  buttons = new Map(shown.map((node) => [node.id, nodeButton(node)]));
+  const stop = shown.find((node) => node.id === chosen) ?? shown[0];
+  const button = (node) => nodeButton(node, { tabindex: node === stop ? 0 : -1, "aria-current": node.id === chosen });
   const files = [...Map.groupBy(shown, (node) => node.file)].map(([file, own]) => {
-    const rows = rowsOf(own, needs).map((row) => make("div", { class: "row" }, row.map((node) => buttons.get(node.id))));
-    return make("div", { class: "file" }, make("h3", {}, file), rows);
+    const rows = rowsOf(own, needs).map((row) => make("div", { class: "row" }, row.map(button)));
+    return make("div", { class: "file", "data-key": file }, make("h3", {}, file), rows);
   });
   if (!hasSetNames) $("names").checked = shown.length <= MOST_NAMED;
   $("files").className = $("names").checked ? "" : "dense";
-  const nothing = state.nodes.length ? "No node matches." : "There is no plan yet. Run `sorryless prove`.";
-  $("files").replaceChildren(...(files.length ? files : [faint(nothing)]));
-  drawChoice();
+  update($("files"), files.length ? files : faint(whyEmpty()));
+  buttons = new Map([...$("files").querySelectorAll(".node")].map((own) => [own.dataset.node, own]));
+  drawEdges();
+  drawDetails();
+}
+
+function whyEmpty() {
+  if (state.nodes.length) return "No node matches.";
+  if (!state.run) return "There is no plan yet. Run `sorryless prove`.";
+  return state.run.stop ? "The last run found no hole." : "The run is building and reading the project.";
 }
 
 function drawEdges() {
@@ -103,48 +90,26 @@ function drawEdges() {
     const d = `M${x1} ${y1} C${x1} ${y1 + 12} ${x2} ${y2 - 12} ${x2} ${y2}`;
     return make("path", { d, class: `${edge.kind} ${isNear(edge) ? "near" : ""}` });
   });
-  $("edges").replaceChildren(...paths);
+  update($("edges"), paths);
 }
 
-function drawChoice() {
-  const stop = buttons.has(chosen) ? chosen : buttons.keys().next().value;
-  for (const [id, button] of buttons) {
-    button.tabIndex = id === stop ? 0 : -1;
-    button.setAttribute("aria-current", id === chosen);
-  }
-  drawEdges();
+function drawDetails() {
   const node = nodes.get(chosen);
-  $("details").replaceChildren(node ? details(node) : faint("Pick a node. The arrow keys move between them."));
-}
-
-function details(node) {
-  const part = (heading, content) => (content?.length === 0 || !content ? [] : [make("h3", {}, heading), content].flat());
-  const code = (heading, lean) => part(heading, lean && make("pre", {}, lean));
-  const linked = Object.entries(LINKS).flatMap(([kind, headings]) =>
-    [["source", "target"], ["target", "source"]].flatMap(([own, other], side) => {
-      const edges = state.edges.filter((edge) => edge.kind === kind && edge[own] === node.id);
-      return part(headings[side], edges.map((edge) => nodeButton(nodes.get(edge[other]))));
-    }));
-  const facts = [node.status, `${node.file}:${node.line}`, `${seconds(node.seconds)} of CPU`, spending(node)];
-  const attempts = node.attempts.map((attempt) => [attempt.approach, attempt.ending, seconds(attempt.seconds)]);
-  const remarks = [node.proof ? "" : node.reason, node.question, ...node.notes].filter(Boolean);
-  return make("div", {}, make("h2", {}, node.name), faint(facts.filter(Boolean).join(" · ")),
-    code("Statement", node.statement), code("Proof", node.proof), code("Stuck on", node.stuck_on),
-    code("Counterexample", node.counterexample), code("Disproof", node.disproof),
-    part("Notes", remarks.map((remark) => make("p", {}, remark))), linked,
-    part("Attempts", attempts.length && table(["Approach", "Ending", "CPU"], attempts)));
+  const linked = (kind, own, other) =>
+    state.edges.filter((edge) => edge.kind === kind && edge[own] === chosen).map((edge) => nodeButton(nodes.get(edge[other])));
+  update($("details"), node ? details(node, linked) : faint("Pick a node. The arrow keys move between them."));
 }
 
 function drawChart(total) {
   const times = state.settled;
-  if (!times.length) return $("chart").replaceChildren(faint("Nothing is settled yet."));
+  if (!times.length) return update($("chart"), faint("Nothing is settled yet."));
   const start = Math.min(state.run.started, times[0]);
   const span = Math.max(state.run.ended ?? 0, times.at(-1), start + 1) - start;
   const steps = times.map((time, n) => `H${40 + (390 * (time - start)) / span} V${135 - (120 * (n + 1)) / total}`);
   const label = (x, y, words) => make("text", { x, y, "text-anchor": "end" }, String(words));
   const summary = `${times.length} of ${total} settled`;
   const length = span < 600 ? `${Math.round(span)} s` : `${Math.round(span / 60)} min`;
-  $("chart").replaceChildren(make("svg", { viewBox: "0 0 440 160", role: "img", "aria-label": summary },
+  update($("chart"), make("svg", { viewBox: "0 0 440 160", role: "img", "aria-label": summary },
     make("path", { class: "axis", d: "M430 15 H40 V135 H430" }),
     make("path", { class: "line proved", d: `M40 135 ${steps.join(" ")} H430` }),
     label(34, 19, total), label(34, 139, 0), label(430, 153, `${summary} in ${length}`)));
@@ -157,33 +122,41 @@ function draw() {
   const { run, jobs } = state;
   const targets = state.nodes.filter((node) => !node.owner);
   document.title = `${state.project} · Sorryless`;
-  $("project").textContent = state.project;
-  const told = run ? `${run.command}, run ${run.id}, ${run.stop ? `ended: ${run.stop}` : "is live"}` : "No run has been made here";
-  $("run").textContent = [told, spending(state)].filter(Boolean).join(" · ");
-  $("states").replaceChildren(...Object.entries(MARKS).map(([name, mark]) => {
-    const count = targets.filter((node) => node.status === name).length;
-    return make("button", { class: name, "data-state": name, "aria-pressed": onlyStates.has(name) }, `${mark} ${count} ${name}`);
+  update($("project"), state.project);
+  const going = saved ? "was under way" : "is live";
+  const told = run ? `${run.command}, run ${run.id}, ${run.stop ? `ended: ${run.stop}` : going}` : "No run has been made here";
+  update($("run"), [told, spending(state), saved && `saved on ${saved}`].filter(Boolean).join(" · "));
+  update($("states"), Object.entries(MARKS).map(([name, mark]) => {
+    const own = state.nodes.filter((node) => node.status === name);
+    const lemmas = own.filter((node) => node.owner).length;
+    const label = `${mark} ${own.length} ${name}${lemmas ? ` (lemmas: ${lemmas})` : ""}`;
+    return make("button", { class: name, "data-state": name, "aria-pressed": onlyStates.has(name) }, label);
   }));
   const asked = state.nodes.filter((node) => node.question).flatMap((node) => [nodeButton(node), make("p", {}, node.question)]);
-  $("questions").replaceChildren(...asked, faint(asked.length ? "Reply with `sorryless answer NAME TEXT`." : "None."));
-  const rows = jobs.map((job) => [job.id, nodes.has(job.node) ? shortName(nodes.get(job.node)) : job.name, job.approach, job.state, seconds(job.seconds)]);
-  $("jobs").replaceChildren(rows.length ? table(["Job", "Node", "Approach", "State", "CPU"], rows) : faint("None."));
+  update($("questions"), asked, faint(asked.length ? "Reply with `sorryless answer NAME TEXT`." : "None."));
+  const rows = jobs.map((job) => [job.id, nodes.has(job.node) ? shortName(nodes.get(job.node)) : job.name, job.approach, job.outcome, seconds(job.seconds)]);
+  update($("jobs"), rows.length ? table(["Job", "Node", "Approach", "Found", "CPU"], rows) : faint("None."));
   drawChart(targets.length);
   drawPlan();
 }
 
-// Drawing replaces the buttons, and someone at the keyboard must not lose their place.
+// A node that moves to another row gets a new button, and someone at the keyboard must not lose it.
 function redraw() {
-  const { node, state: name } = document.activeElement.dataset;
+  const focused = document.activeElement;
   draw();
-  if (node) buttons.get(node)?.focus({ preventScroll: true });
-  if (name) $("states").querySelector(`.${name}`).focus();
+  if (!focused.isConnected) buttons.get(focused.dataset.node)?.focus({ preventScroll: true });
 }
 
 function choose(id) {
   chosen = id;
-  drawChoice();
+  history.replaceState(null, "", `#${new URLSearchParams({ node: id })}`);
+  drawPlan();
   (buttons.get(id) ?? $("details")).focus();
+}
+
+// On a narrow screen the details are below the graph.
+function showDetails() {
+  if ($("details").offsetTop > $("plan").offsetTop) $("details").scrollIntoView();
 }
 
 function neighbour(button, key) {
@@ -205,20 +178,26 @@ async function poll() {
     const reply = await fetch("state.json");
     const latest = await reply.text();
     if (!reply.ok) throw new Error(latest);
+    $("offline").hidden = true;
     if (latest !== text) {
       text = latest;
       redraw();
     }
   } catch (error) {
-    text = "";
-    $("run").textContent = `Not live: ${error.message}`;
+    const cause = error instanceof TypeError ? "`sorryless watch` has stopped" : error.message;
+    update($("offline"), `Not live: ${cause}. This is the last that it showed.`);
+    $("offline").hidden = false;
   }
   setTimeout(poll, POLL_MS);
 }
 
 document.addEventListener("click", ({ target }) => {
   const { node, state: name } = target.closest("button")?.dataset ?? {};
-  if (node) choose(node);
+  if (node) {
+    choose(node);
+    showDetails();
+  }
+  if (target.matches(".copy")) copy(target);
   if (name) {
     if (!onlyStates.delete(name)) onlyStates.add(name);
     target.setAttribute("aria-pressed", onlyStates.has(name));
@@ -243,6 +222,7 @@ $("theme").addEventListener("click", () => {
   dataset.theme = isDark ? "light" : "dark";
 });
 addEventListener("resize", drawEdges);
+addEventListener("hashchange", () => choose(inAddress()));
 
 draw();
-if (document.body.dataset.live === "true") setTimeout(poll, POLL_MS);
+if (!saved) setTimeout(poll, POLL_MS);
