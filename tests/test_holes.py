@@ -39,8 +39,9 @@ def test_list_shows_goals_and_edits_nothing(cases):
     assert [t["status"] for t in listing["targets"]] == [
         *("open", "open", "error", "skipped", "open", "open")
     ]
+    unfilled = {"filled": False, "proof": None, "selected": False}
     hole = {"line": 4, "column": 3, "goal": "a b : Nat\n⊢ a - b + b = a"}
-    assert listing["targets"][0]["holes"] == [hole]
+    assert listing["targets"][0]["holes"] == [hole | unfilled]
     assert cases.read("files/Mixed.lean") == before
 
 

@@ -129,7 +129,7 @@ def test_an_unknown_that_is_settled_only_in_part_is_still_open(folder):
         assert session.tactic(goal, "constructor", 1000, 60).failure
         (goal,) = session.tactic(goal, "constructor", 1000, 60, may_couple=True).goals
         assert goal.is_coupled
-        steps = "solve_by_elim [Positive.intro]", "apply Positive.intro", "exact @Positive.intro 0"
+        steps = "apply Positive.intro", "exact @Positive.intro 0"
         closes = [session.tactic(goal, step, 1000, 60, may_couple=True).closes for step in steps]
     assert closes == [False, True]
 

@@ -197,8 +197,8 @@ def test_helpers_of_one_name_for_two_theorems_do_not_clash(folder, model):
 
 
 def test_search_goes_first_and_the_model_gets_what_is_left(folder, model):
-    text = EVEN + "\ntheorem hard : ∃ n : Nat, n * n = 1522756 := by\n  sorry\n"
-    model.script(prover=[lean("⟨1234, rfl⟩")])
+    text = EVEN + "\ntheorem hard : ∃ a b, (a + 2) * (b + 2) = 1000036000099 := by\n  sorry\n"
+    model.script(prover=[lean("⟨1000001, 1000031, rfl⟩")])
     result = prove_with(model, folder.write("T.lean", text), strategies=(), theorem_time=4)
     assert statuses(result) == {"goal": "proved", "hard": "proved"}
     (request,) = model.requests

@@ -56,7 +56,7 @@ def test_each_demand_stops_a_candidate_that_the_other_five_pass(targets, demand,
     session, snapshot = targets
     target, proposal = snapshot.declarations[theorem], Proposal(body=proof)
     edits = edits_for(snapshot.source, target, proposal)
-    case = demands.Case(target, session.examine(target, edits, 60, lint=False), ())
+    case = demands.Case(target, session.examine(target, edits, 60, lint=False), (), Proposal())
     objections = {other: other(case) for other in demands.ON_EVIDENCE}
     objections[demands.plain_text] = demands.plain_text(session.read(target.command, edits, 60))
     assert [other for other, objection in objections.items() if objection] == [demand]

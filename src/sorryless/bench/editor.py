@@ -90,7 +90,7 @@ async def _editor(file: LongFile, *argv: str | Path) -> AsyncIterator[_Editor]:
 
 
 async def _edits(file: LongFile, runs: int) -> list[Sequence[float]]:
-    """For each kind of edit, its times. Both servers are warm, and each is idle in the other's turn."""
+    """For each kind of edit, its times. Both servers are warm, and they take turns."""
     lake, numbers, readings = file.workspace.project.toolchain.lake, count(1), []
     async with (
         _editor(file, *file.clock.command("lsp")) as ours,

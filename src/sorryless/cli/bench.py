@@ -115,7 +115,7 @@ def fit(
         list[Path], Argument(help="Results from `bench run`, beside their journals.")
     ],
 ) -> None:
-    """Fit the order of moves to these runs, and print the weights."""
+    """Fit the order of moves to these runs. It prints the weights."""
     from json import dumps
 
     from sorryless.bench.fitting import fitted_weights

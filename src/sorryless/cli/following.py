@@ -74,7 +74,7 @@ def answer(
     lean: Lean = None,
     json: Json = False,
 ) -> None:
-    """Try a hint on an open declaration, and leave it for the live run or the next."""
+    """Try a hint on an open declaration. It is left for the live run or the next."""
     result = watched(api.answer, name, text, path, lean=lean)
     print_result(result, report.following.hint_lines(result), json)
 
