@@ -57,7 +57,8 @@ expect.set_options(timeout=120_000)
 @contextmanager
 def editor_on(folder, program):
     home = folder.root / "code"
-    folder.write("code/User/settings.json", json.dumps({**QUIET, "sorryless.path": str(program)}))
+    folder.write("code/User/settings.json", json.dumps(QUIET))
+    folder.write("code/Machine/settings.json", json.dumps({"sorryless.path": str(program)}))
     server = [(from_conda_forge("code-server", "code-server") / "code-server").resolve()]
     env = {"PATH": f"{server[0].parent}:{os.environ['PATH']}", "EXTENSIONS_GALLERY": "{}"}
     server += ["--user-data-dir", home, "--extensions-dir", home / "more", "--config", home / "c"]
@@ -103,7 +104,7 @@ def test_a_typed_theorem_is_marked_and_the_key_fills_it(folder):
             expect(page.locator(".markers-panel")).to_contain_text("false for")
             lines.get_by_text("sorry").last.click()
             page.keyboard.press("Control+.")
-            expect(page.locator(".action-widget")).to_contain_text("Fill this sorry")
+            expect(page.locator(".action-widget").first).to_contain_text("Fill this sorry")
             page.screenshot(path=picture)
             page.keyboard.press("Escape")
         page.keyboard.press("Control+Alt+Enter")

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from pygls.client import JsonRPCClient
+from pygls.protocol import JsonRPCProtocol
 
 from sorryless.bench.stopwatch import interleaved, medians
 from sorryless.bench.verdicts import HEAD, THEOREMS, LongFile, earlier, long_file
@@ -40,11 +41,17 @@ def _text(number: int, proof: str, *, is_true: bool = True, is_first: bool = Fal
     return HEAD + own + earlier().removeprefix(HEAD) if is_first else earlier() + own
 
 
+class _Protocol(JsonRPCProtocol):
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        """Lean sends requests with no parameters, which the library's plain client refuses."""
+        return super().structure_message({"params": None, **data} if "method" in data else data)
+
+
 class _Editor(JsonRPCClient):
     """Has one file open in a language server."""
 
     def __init__(self, path: Path) -> None:
-        super().__init__()
+        super().__init__(_Protocol)
         self._uri, self._version = path.as_uri(), 0
         self._published: asyncio.Queue[Any] = asyncio.Queue()
         self.feature("textDocument/publishDiagnostics")(lambda p: self._published.put_nowait(p))
@@ -86,7 +93,7 @@ async def _editor(file: LongFile, *argv: str | Path) -> AsyncIterator[_Editor]:
     finally:
         await editor.protocol.send_request_async("shutdown", None)
         editor.protocol.notify("exit", None)
-        await editor.stop()
+        await editor.stop()  # type: ignore[no-untyped-call]
 
 
 async def _edits(file: LongFile, runs: int) -> list[Sequence[float]]:

@@ -241,10 +241,10 @@ class Reconciler:
             is_regressed = node.state is State.PROVED and not is_ours
             graph.downgrade(node.id, "its proof is gone" if is_regressed else "to be judged again")
             graph.note(node.id, is_regressed=is_regressed)
-        is_new_problem = self._has_changed(file) or node.terms != self._terms_of(node.id)
+        has_new_terms = node.terms != self._terms_of(node.id) or self.budget > node.budget
         # The holes that its proofs copied from a definition have been filled since.
         is_freed = not node.needs and any(OWN_HOLE in (a.error or "") for a in node.attempts)
-        if is_new_problem or is_freed or self.budget > node.budget:
+        if self._has_changed(file) or (node.id in self.targets and (has_new_terms or is_freed)):
             for own in graph.family(node.id):
                 graph.note(
                     own.id, attempts=(), suspicion=None, doubt=None, notes=(), lost_proof=None
@@ -270,7 +270,7 @@ class Reconciler:
         for file in edited:
             self._closures.set_text(file.path, file.writer.content)
         unread = self.to_look_at() - pending.files.keys()
-        unread.update(file.path for file in versions if file.snapshot.document.focus != WHOLE)
+        unread |= self._changed & {f.path for f in versions if f.snapshot.document.focus != WHOLE}
         for path, digest in self._closures.of(p for p in self._files if p not in unread).items():
             if self._stored.get(name := self._workspace.name(path)) != digest:
                 self._store.memory.keep_digest(name, digest)

@@ -10,6 +10,7 @@ from dataclasses import asdict
 from importlib.resources import files
 from typing import Any
 
+from sorryless.settings import Settings
 from sorryless.store import views
 from sorryless.store.account import Spend
 from sorryless.store.graph import Graph
@@ -76,7 +77,7 @@ def _details(graph: Graph, node: Node, spent: Spend) -> dict[str, Any]:
 
 def _command(node: Node) -> str:
     """The one to go on with."""
-    seconds = f"{_MORE_TIME * node.budget:g}"
+    seconds = f"{_MORE_TIME * node.budget or Settings().theorem_time:g}"
     return shlex.join(
         ["sorryless", "prove", f"./{node.file}:{node.line}", "--theorem-time", seconds]
     )
