@@ -42,6 +42,14 @@ class Raw:
     body: bytes
 
 
+@dataclass(frozen=True)
+class Ended:
+    """A reply that the provider has ended early, for its `length` or as a `refusal`."""
+
+    reason: str
+    text: str = ""
+
+
 CUT = object()
 
 
@@ -173,22 +181,53 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(200, b'{"id": ', promised=1000)
         if isinstance(reply, Raw):
             return self._send(200, reply.body)
-        text = reply if isinstance(reply, str) else None
+        text = reply if isinstance(reply, str) else reply.text if isinstance(reply, Ended) else None
         calls = [] if text is not None else reply if isinstance(reply, tuple) else [reply]
         numbered = {f"call_{len(model.requests)}_{n}": c for n, c in enumerate(calls)}
         body = _ENCODERS[model.protocol](request.body.get("model"), text, numbered, *usage)
+        if isinstance(reply, Ended):
+            _end_early(body, reply.reason)
+        if request.body.get("stream"):
+            return self._send(200, "".join(_events(body)).encode(), kind="text/event-stream")
         return self._send(200, json.dumps(body).encode())
 
-    def _send(self, code, body, promised=None):
+    def _send(self, code, body, promised=None, kind="application/json"):
         try:
             self.send_response(code)
-            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Type", kind)
             self.send_header("Content-Length", str(promised or len(body)))
             self.send_header("Retry-After", "0")
             self.end_headers()
             self.wfile.write(body)
         except OSError:
             pass  # The run was stopped or killed while it waited.
+
+
+def _end_early(body, reason):
+    if "choices" in body:
+        body["choices"][0]["finish_reason"] = {"refusal": "content_filter"}.get(reason, reason)
+    else:
+        body["stop_reason"] = {"length": "max_tokens"}.get(reason, reason)
+
+
+def _events(body):
+    """A reply of text as a stream, in the Chat Completions protocol or in Anthropic's."""
+    if "choices" in body:
+        (choice,) = body["choices"]
+        chunk = {"index": 0, "delta": choice["message"], "finish_reason": choice["finish_reason"]}
+        whole = {**body, "object": "chat.completion.chunk", "choices": [chunk]}
+        yield f"data: {json.dumps(whole)}\n\n"
+        yield "data: [DONE]\n\n"
+        return
+    events = {
+        "message_start": {"message": {**body, "content": [], "stop_reason": None}},
+        "content_block_start": {"index": 0, "content_block": body["content"][0]},
+        "content_block_stop": {"index": 0},
+        "message_delta": {"delta": {"stop_reason": body["stop_reason"]}, "usage": body["usage"]},
+        "message_stop": {},
+    }
+    for kind, data in events.items():
+        yield f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n"
 
 
 def _as_text(arguments):

@@ -192,6 +192,14 @@ def test_every_place_is_that_of_the_file_as_the_run_leaves_it(folder):
     assert nodes["tally_eq"].line == folder.line_of("T.lean", "theorem tally_eq")
 
 
+def test_another_lean_than_the_pinned_one_is_used_with_a_warning_if_asked(folder):
+    folder.lake_project(A=HALF)
+    folder.write("lean-toolchain", "leanprover/lean4:v4.0.0-m4")
+    done = folder.cli("prove", "P/A.lean:3", "--ignore-pin")
+    assert done.returncode == 0 and "warning: lean-toolchain pins" in done.stderr
+    assert "Filled 1 of the 1 selected, which leaves 1 error." in done.stdout
+
+
 @pytest.mark.fast
 def test_a_place_moves_with_the_text_around_it():
     rng = random.Random(3)

@@ -74,7 +74,7 @@ def editor_on(folder, program):
         wait_until(lambda: _is_listening(port))
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = browser.new_page(viewport={"width": 900, "height": 440}, device_scale_factor=2)
+            page = browser.new_page(viewport={"width": 900, "height": 640}, device_scale_factor=1.5)
             page.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())
             page.goto(f"http://127.0.0.1:{port}/?folder={folder.root / 'project'}")
             page.get_by_role("treeitem", name="Total.lean").dblclick(timeout=120_000)

@@ -41,6 +41,7 @@ class Basics(TypedDict, total=False):
     """What every function that starts Lean takes."""
 
     lean: Annotated[PathLike | None, Flag(Path, "DIR", "The root of the Lean toolchain to use.")]
+    ignore_pin: Annotated[bool | None, _switch("Go on where the Lean found is not the pinned one.")]
     progress: Listener | None
 
 
@@ -81,6 +82,10 @@ class Models(Basics, total=False):
     base_url: Annotated[
         str | None, Flag(str, "URL", "A Chat Completions server, such as one on localhost.")
     ]
+    effort: Annotated[
+        str | None,
+        Flag(str, "LEVEL", "How hard models think: minimal, low, medium, high, xhigh, max."),
+    ]
     reviewer_model: Annotated[str | None, Flag(str, "NAME", "The model to audit and advise.")]
     max_cost: Annotated[float | None, Flag(float, "USD", "Never spend more than this.")]
     max_calls: Annotated[int | None, Flag(int, "N", "Never make more calls to models.")]
@@ -115,6 +120,12 @@ class Options(Limits, Axioms, Models, total=False):
         ),
     ]
     dry_run: Annotated[bool, _switch("Edit nothing, and print a diff.")]
+    theorem_cost: Annotated[
+        float | None, Flag(float, "USD", "Never spend more than this on one target.")
+    ]
+    theorem_calls: Annotated[
+        int | None, Flag(int, "N", "Calls to models for one target. The default is 200.")
+    ]
     light_model: Annotated[str | None, Flag(str, "NAME", "The model for helper lemmas.")]
     planner_model: Annotated[str | None, Flag(str, "NAME", "The model to plan.")]
     sources: Annotated[

@@ -44,6 +44,7 @@ class ModelEntry(BaseModel):
     input_price: Dollars | None = None
     output_price: Dollars | None = None
     tools: bool = True
+    stream: bool | None = None
 
 
 class AgentEntry(BaseModel):
@@ -61,6 +62,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     lean: Path | None = None
+    ignore_pin: bool = False
     time: Seconds | None = None
     theorem_time: Seconds = 30
     timeout: Seconds = 30
@@ -87,8 +89,13 @@ class Settings(BaseModel):
     max_cost: Dollars | None = None
     max_calls: Count | None = None
     max_tokens: Count | None = None
+    theorem_cost: Dollars | None = None
+    theorem_calls: Count = 200
     model_jobs: Count | None = None
+    effort: Literal["minimal", "low", "medium", "high", "xhigh", "max"] | None = None
     reply_tokens: Count = 8192
+    max_reply_tokens: Count | None = None
+    patience: Seconds = 900
     turns: Count = 16
     agent_time: Seconds = 900
     source: Words = ()
@@ -97,6 +104,13 @@ class Settings(BaseModel):
     route_advice: bool = False
     models: dict[str, ModelEntry] = {}
     agents: dict[str, AgentEntry] = {}
+
+    def without_models(self) -> "Settings":
+        unnamed = dict.fromkeys(
+            ("model", "base_url", "light_model", "planner_model", "reviewer_model")
+        )
+        free = tuple(name for name in self.strategy if name not in ("model", "planner"))
+        return self.model_copy(update={**unnamed, "strategy": free})
 
 
 _TABLES: dict[str, type[BaseModel]] = {"models": ModelEntry, "agents": AgentEntry}

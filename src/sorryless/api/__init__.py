@@ -59,7 +59,7 @@ if TYPE_CHECKING:
         status as status,
         stop_job as stop_job,
     )
-    from sorryless.commands.tools import tools as tools
+    from sorryless.commands.tools.server import tools as tools
     from sorryless.errors import (
         EnvironmentFault as EnvironmentFault,
         InputError as InputError,

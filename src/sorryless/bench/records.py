@@ -37,6 +37,8 @@ class Record:
     helpers: int = 0
     proof: str = ""
     """For a sampled problem: the theorem and its helpers, as they would be written."""
+    model: str | None = None
+    cost_usd: float | None = 0.0
 
     @property
     def problem(self) -> str:
@@ -108,6 +110,18 @@ def latest(records: Sequence[Record]) -> dict[tuple[str, float, str], list[Recor
     return {key: list(found.values())[-1] for key, found in runs.items()}
 
 
+def _against_dollars(records: Sequence[Record]) -> Iterator[str]:
+    if any(record.cost_usd is None for record in records):
+        yield f"  with {records[0].model}, at an unknown cost"
+        return
+    yield f"  with {records[0].model}, for ${sum(r.cost_usd or 0 for r in records):.2f} in all"
+    costs = [record.cost_usd or 0 for record in records if record.is_solved]
+    for most in (0, 0.01, 0.1, 1, 10, 100):
+        yield f"  {sum(cost <= most for cost in costs)} solved for at most ${most:g} each"
+        if most >= max(costs, default=0):
+            return
+
+
 def summary(records: Sequence[Record]) -> Iterator[str]:
     groups = latest(records)
     for (suite, budget, prover), own in groups.items():
@@ -121,6 +135,8 @@ def summary(records: Sequence[Record]) -> Iterator[str]:
                 f"; on the {len(both)} that both solve, median {theirs:.2f} s to our {mine:.2f} s"
             )
         yield line
+        if own[0].model:
+            yield from _against_dollars(own)
         for record in own:
             if record.status in ("proved", "disproved") and not record.confirmed:
                 yield f"  NOT CONFIRMED: {record.problem}"

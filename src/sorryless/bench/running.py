@@ -46,6 +46,10 @@ def run_suite(
         raise InputError(f"{out}: cannot append results there")
     source, run = source.resolve(), time.strftime("%Y%m%d-%H%M%S")
     settings, records = load_settings(source, {**flags, "log_tries": True}), []
+    if not flags.get("model"):  # No setting or variable makes a benchmark spend money.
+        settings = settings.without_models()
+    elif sample and (settings.max_cost, settings.max_calls, settings.max_tokens) != (None,) * 3:
+        raise InputError("each sampled problem is a run of its own; cap it with --theorem-cost")
     events: Events = []
     with copy_of(source, settings, progress) as frozen:
         if sample:
@@ -73,6 +77,8 @@ def run_suite(
                     confirmed=target in borne_out,
                     helpers=len(target.helpers),
                     proof=borne_out.get(target, ""),
+                    model=settings.model if prover == OURS else None,
+                    cost_usd=_cost_of(target, events) if prover == OURS else 0.0,
                 )
                 for target in targets
             ]
@@ -102,11 +108,19 @@ def _runs(
             yield tactic, targets, dict.fromkeys(confirmed_in_time(frozen, targets), "")
 
 
+def _cost_of(target: TargetResult, events: Events) -> float | None:
+    """With that of its lemmas. None if a price is unknown."""
+    own = f"{target.file}:{target.name}/"
+    costs = [e.data["usd"] for e in events if e.kind == "call" and f"{e.node}/".startswith(own)]
+    return None if None in costs else sum(costs)
+
+
 def _proved(workspace: Workspace, names: Sequence[str], events: Events) -> list[TargetResult]:
     with run_on(workspace, (workspace.root / name for name in names)) as run:
         search = HoleSearch(run, Wanted())
-        search.read()
-        result = searched(search)
+        with search.with_models():
+            search.read()
+            result = searched(search)
         events += run.store.events()
     return targets_of(result)
 

@@ -116,8 +116,9 @@ def _searched(
     with Store(None) as store:
         store.ledger.begin_run("sorryless bench", None)
         search = HoleSearch(Run(workspace, store, (problem.path,)), Wanted())
-        search.read()
-        *_, result = targets_of(search.search(None))
+        with search.with_models():
+            search.read()
+            *_, result = targets_of(search.search(None))
         events += store.events()
     proof = search.pending.targets[-1].proof
     return result, proof.proposal if proof else None

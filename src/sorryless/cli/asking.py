@@ -116,18 +116,24 @@ def mcp(
     connect: Annotated[
         Path | None, Option(hidden=True, help="Serve the tools of the job behind this socket.")
     ] = None,
+    skill: Annotated[
+        bool, Option("--skill", help="Print a skill file for the agent, and exit.")
+    ] = False,
     lean: Lean = None,
 ) -> None:
     """Serve the prover's tools to a coding agent. It speaks over standard input and output."""
-    from sorryless.mcp.server import serve
+    from sorryless.mcp import server
 
+    if skill:
+        print(server.skill(), end="")
+        return
     if connect:
         from sorryless.llm.bridge import tools_at
 
-        serve(tools_at(connect))
+        server.serve(tools_at(connect))
         return
     with api.tools(path, lean=lean) as tools:
-        serve(tools)
+        server.serve(tools)
 
 
 @app.command()

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Exit, Option
 
-from sorryless.cli.options import Jobs, Json, Lean, TheoremTime, watched
+from sorryless.cli.options import Jobs, Json, Lean, TheoremTime, flag, watched
 from sorryless.errors import InputError
 from sorryless.report.json_output import print_list, print_result
 
@@ -50,6 +50,14 @@ def run(
     ] = None,
     theorem_time: TheoremTime = None,
     jobs: Jobs = None,
+    model: Annotated[str | None, flag("model")] = None,
+    base_url: Annotated[str | None, flag("base_url")] = None,
+    effort: Annotated[str | None, flag("effort")] = None,
+    max_cost: Annotated[float | None, flag("max_cost")] = None,
+    max_calls: Annotated[int | None, flag("max_calls")] = None,
+    max_tokens: Annotated[int | None, flag("max_tokens")] = None,
+    theorem_cost: Annotated[float | None, flag("theorem_cost")] = None,
+    theorem_calls: Annotated[int | None, flag("theorem_calls")] = None,
     lean: Lean = None,
     json: Json = False,
 ) -> None:
@@ -68,7 +76,12 @@ def run(
     drawn = Sample(sample, seed, within or Path(), *lists) if sample else None
     learn = False if no_learning else None
     flags = {"theorem_time": theorem_time, "jobs": jobs, "lean": lean, "learn": learn}
-    found = watched(run_suite, suite, provers, drawn, out, flags)
+    paid = {"model": model, "base_url": base_url, "effort": effort, "max_cost": max_cost}
+    caps = {"max_calls": max_calls, "max_tokens": max_tokens}
+    caps_for_each = {"theorem_cost": theorem_cost, "theorem_calls": theorem_calls}
+    found = watched(
+        run_suite, suite, provers, drawn, out, {**flags, **paid, **caps, **caps_for_each}
+    )
     print_list("records", found, records.summary(found), json)
     if plot:
         plot.write_text(svg(records.read_records(out)), encoding="utf-8")

@@ -24,15 +24,15 @@ Paths = Annotated[
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
 
 
-def _option(keyword: str) -> Any:
-    flag = FLAGS[keyword]
-    name = "--" + (flag.name or keyword).replace("_", "-")
-    return Option(name, metavar=flag.metavar, help=flag.help, show_default=False)
+def flag(keyword: str) -> Any:
+    declared = FLAGS[keyword]
+    name = "--" + (declared.name or keyword).replace("_", "-")
+    return Option(name, metavar=declared.metavar, help=declared.help, show_default=False)
 
 
-Lean = Annotated[Path | None, _option("lean")]
-Jobs = Annotated[int | None, _option("jobs")]
-TheoremTime = Annotated[float | None, _option("theorem_time")]
+Lean = Annotated[Path | None, flag("lean")]
+Jobs = Annotated[int | None, flag("jobs")]
+TheoremTime = Annotated[float | None, flag("theorem_time")]
 
 
 def command(app: Typer, name: str | None = None) -> Callable[[Callable[..., None]], None]:
@@ -51,10 +51,10 @@ def command(app: Typer, name: str | None = None) -> Callable[[Callable[..., None
         shared = [
             first.replace(
                 name=key,
-                default=False if flag.kind is bool else None,
-                annotation=Annotated[flag.kind | None, _option(key)],
+                default=False if own.kind is bool else None,
+                annotation=Annotated[own.kind | None, flag(key)],
             )
-            for key, flag in sorted(flags.items(), key=lambda item: item[0] == "lean")
+            for key, own in sorted(flags.items(), key=lambda item: item[0] == "lean")
         ]
         parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own[:-1], *shared, own[-1])]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

@@ -70,8 +70,14 @@ def commit_one(workspace: Workspace, store: Store, key: str, proof: Judged) -> V
         for target in pending.targets:
             target.proof = proof
             commit = Commit(pending, store)
+            workspace.deadline.check()
             commit.write(target)
-            if target in commit.audit() and target.proof:
+            audited = commit.audit()
+            if workspace.deadline.reason:  # Its caller has given up, and would not hear of it.
+                commit.withdraw(target)
+                commit.audit()
+                workspace.deadline.check()
+            if target in audited and target.proof:
                 return target.proof.verdict
             if target.is_written:
                 raise EnvironmentFault(f"the proof is written, but {pending.problems[-1]}")

@@ -1,6 +1,5 @@
 """`report.md`, the account of one run, and `plan.md`, a view of the graph."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -14,9 +13,9 @@ from sorryless.store import views
 from sorryless.store.graph import Graph
 from sorryless.store.ledger import JobState
 from sorryless.store.nodes import Node, State
+from sorryless.store.plan_notes import PLAN, notes_section
 from sorryless.store.store import Store
 
-_NOTES = b"## Notes"
 _STOPS = {
     "done": "The run finished.",
     "time": "Time ran out.",
@@ -35,9 +34,12 @@ _ADVICE = {
 
 
 def save_reports(folder: Path, store: Store, result: RunResult) -> Path:
-    report, plan = folder / "report.md", folder / "plan.md"
+    report, plan = folder / "report.md", folder / PLAN
     save(report, "\n".join(_report(store, result)).encode(errors="replace"))
-    save(plan, "\n".join(_plan(store.graph)).encode(errors="replace") + b"\n" + _notes(plan))
+    save(
+        plan,
+        "\n".join(plan_lines(store.graph)).encode(errors="replace") + b"\n" + notes_section(folder),
+    )
     return report
 
 
@@ -148,7 +150,7 @@ def _next_steps(result: RunResult, left: list[Node]) -> Iterator[str]:
     yield from (f"- {advice}" for status, advice in _ADVICE.items() if status in statuses)
 
 
-def _plan(graph: Graph) -> Iterator[str]:
+def plan_lines(graph: Graph) -> Iterator[str]:
     yield from (
         "# Plan",
         "",
@@ -171,10 +173,3 @@ def _tree(graph: Graph, node: Node, indent: str) -> Iterator[str]:
         yield f"{indent}  - A split, {split.state}{split.reason and ': '}{prose(split.reason)}"
         for lemma in split.lemmas:
             yield from _tree(graph, graph.nodes[lemma], indent + "    ")
-
-
-def _notes(plan: Path) -> bytes:
-    """The user's part of the file, byte for byte."""
-    old = plan.read_bytes() if plan.exists() else b""
-    found = re.search(rb"(?im)^(\xef\xbb\xbf)?(##[ \t]*Notes\b.*)", old)
-    return old[found.start(2) :] if found else _NOTES + b"\n"

@@ -104,6 +104,8 @@ APPROACHES = (
     Approach("model again", "model", Way.PROVE, Stage.MODEL, 2, may_rest_on_open=True),
 )
 
+PAID = frozenset(approach.name for approach in APPROACHES if approach.uses_model)
+
 UNCONDITIONAL = Approach("unconditional", "automation", Way.PROVE, Stage.LAST, 1)
 """For a proof that is left resting on something open, a search for one that does not."""
 

@@ -21,6 +21,7 @@ from sorryless.lean.session import Session
 from sorryless.lean.toolchain import Toolchain
 from sorryless.lean.wire import Declaration
 from sorryless.premises.index import Index
+from sorryless.results import Progress
 from sorryless.system.sandbox import Sandbox
 
 T = TypeVar("T")
@@ -107,13 +108,16 @@ class JobSession(Session):
 
     def context(self, job: Job) -> JobContext:
         """Builds the indexes, and then starts the clock."""
-        self.index.scope(self, self._channel.send)
+        self.index.scope(self, self.tell)
         context = JobContext(self, self.index, job.own_site(self), job.allowed, job.notebook)
         context.effort, context.hint, context.breadth = job.effort, job.hint, job.breadth
         if job.steps:
             context.steps = self.index.steps(self, context.site, job.steps)
         context.budget = self.start_clock()
         return context
+
+    def tell(self, progress: Progress) -> None:
+        self._channel.send(progress)
 
     def start_clock(self) -> Meter:
         allowance = self._allowance

@@ -32,6 +32,8 @@ class Admitted:
     sketch: Sketch
     lemmas: tuple[Declaration, ...]
     verdict: Verdict
+    text: str = ""
+    """The declaration that is split, with the sketch's proof."""
 
 
 def admit(context: Context, judge: Judge, sketch: Sketch, ancestors: Collection[str]) -> Admitted:
@@ -60,7 +62,8 @@ def admit(context: Context, judge: Judge, sketch: Sketch, ancestors: Collection[
         if verdict.is_fault:
             raise WorkerFault(verdict.reason)
         if verdict.kind != "rejected":
-            return Admitted(replace(sketch, proof=proof), tuple(d.target for d in lemmas), verdict)
+            stated = tuple(draft.target for draft in lemmas)
+            return Admitted(replace(sketch, proof=proof), stated, verdict, parent.filled(proof))
     raise Refused(f"the sketch is rejected: {first_line(verdict.reason)}")
 
 

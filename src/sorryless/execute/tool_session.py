@@ -19,7 +19,7 @@ from sorryless.lean.document import Document
 from sorryless.premises.query import find
 from sorryless.project.workspace import Workspace
 from sorryless.prover.context import Sketch
-from sorryless.prover.model.workbench import ToolContext, Unusable
+from sorryless.prover.model.workbench import GoalState, ToolContext, Unusable
 from sorryless.prover.refutation import refutation
 from sorryless.prover.search.notebook import Notebook
 from sorryless.prover.strategies import automation
@@ -35,7 +35,7 @@ _LEAST_JOB_SECONDS = 2.0
 _LEAST_CALL_SECONDS = 1.0
 _TESTING_SECONDS = 1.0
 _MOST_MATCHES = 15
-_DEEPEST_SPLIT = 2
+_DEEPEST_SPLIT = 5
 
 
 class ToolSession:
@@ -44,6 +44,7 @@ class ToolSession:
     def __init__(
         self, workspace: Workspace, store: Store, document: Document, job: Job, node: str = ""
     ) -> None:
+        self.states: dict[str, GoalState] = {}
         self.result = JobResult(budget=job.seconds)
         self._workspace = workspace
         self._store = store
@@ -61,9 +62,8 @@ class ToolSession:
         seconds = max(job.seconds - self.result.seconds, _LEAST_CALL_SECONDS)
         own = replace(job, notebook=job.notebook.copy_for(job.site.target.command))
         allowance = Allowance.on(job.site.target, seconds, for_text=job.judge.timeout)
-        run = Execution(
-            self._workspace, self._document, partial(_called, own, call), allowance
-        ).wait()
+        task = partial(_called, own, call, self._workspace.host.sandbox is not None)
+        run = Execution(self._workspace, self._document, task, allowance).wait()
         if run.value and run.value[1].clashes_with(job.notebook):
             return self.run(call)
         self._add(run.seconds, run.value[1] if run.value else JobResult())
@@ -90,7 +90,7 @@ class ToolSession:
             result = self.result
             result.seconds += seconds
             result.is_exhausted = result.seconds > max(self._job.most_seconds, _LEAST_JOB_SECONDS)
-            if new.proof:
+            if new.proof and not result.proof:
                 result.proof, result.text = new.proof, new.text
             result.splits += new.splits
             result.verdicts += new.verdicts
@@ -99,10 +99,10 @@ class ToolSession:
 
 
 def _called(
-    job: Job, call: Callable[[ToolContext], T], session: JobSession
+    job: Job, call: Callable[[ToolContext], T], is_confined: bool, session: JobSession
 ) -> Iterator[tuple[T | Exception, JobResult]]:
     """What the call found is kept even where it ends in a refusal."""
-    context = _CallContext(job, session)
+    context = _CallContext(job, session, is_confined)
     try:
         yield call(context), context.result
     except (Unusable, InputError, WorkerFault) as refusal:
@@ -112,8 +112,10 @@ def _called(
 class _CallContext(JobContext):
     """The `ToolContext` of one call, in the job's process."""
 
-    def __init__(self, job: Job, session: JobSession) -> None:
+    def __init__(self, job: Job, session: JobSession, is_confined: bool) -> None:
+        session.index.scope(session, session.tell)
         super().__init__(session, session.index, job.own_site(session), job.allowed, job.notebook)
+        self.is_confined = is_confined
         self.budget, self.hint = session.start_clock(), job.hint
         self.result = JobResult(notebook=job.notebook)
         self._job = job
@@ -134,7 +136,7 @@ class _CallContext(JobContext):
 
     def split(self, sketch: Sketch) -> None:
         if len(self._job.ancestors) >= _DEEPEST_SPLIT:
-            raise Unusable("This is a lemma of a lemma, and is not split again. Prove it.")
+            raise Unusable(f"This lemma is {_DEEPEST_SPLIT} splits deep, and is not split again.")
         try:
             self._offers.admit(self._offers.widened_sketch(sketch))
         except (Refused, DoesNotFit) as refusal:
@@ -152,8 +154,8 @@ class _CallContext(JobContext):
         list(offers.take(refutation(inner)))
         if (disproof := offers.result.disproof) is None:
             return offers.result.suspicion or offers.result.tested or Tested()
-        values = disproof.counterexample
-        return f"it is false for {values}" if values else "its negation is proved"
+        values = disproof.counterexample or "certain, as its negation is proved"
+        return "; ".join([f"it is false for {values}", *disproof.remarks])
 
     def lookup(self, query: str) -> list[str]:
         draft = self.site.draft

@@ -12,13 +12,14 @@ from sorryless.source.proposal import Proposal
 
 STANDARD_AXIOMS = ("propext", "Classical.choice", "Quot.sound")
 
-_THEOREM_KINDS = {"Lean.Parser.Command.theorem", "lemma", "Batteries.Tactic.Lemma.lemma"}
+DEFINITION = "Lean.Parser.Command.definition"
+THEOREM_KINDS = {"Lean.Parser.Command.theorem", "lemma", "Batteries.Tactic.Lemma.lemma"}
 _OPTIONS = {"maxHeartbeats", "maxRecDepth"}
 
 # Syntax that runs a program, or reads a file, while Lean elaborates it.
 _META_KEYWORDS = {"run_tac", "by_elab", "run_conv", "eval%", "include_str", "idbg", "bv_check"}
 _FORBIDDEN_KINDS = {
-    "Lean.Parser.Term.attributes": "an attribute",
+    "Lean.Parser.Term.attributes": "an attribute other than `local simp`",
     "Lean.Parser.Term.unsafe": "unsafe code",
     "Lean.Parser.Command.unsafe": "unsafe code",
     "Lean.Parser.Command.partial": "a partial declaration",
@@ -46,12 +47,15 @@ def plain_text(reading: CandidateSyntax) -> str | None:
     if reading.parse_error is not None:
         return f"it does not parse as a proof alone: {first_line(reading.parse_error)}"
     for helper in reading.helpers:
-        if helper.kind not in _THEOREM_KINDS:
-            return f"helpers must be plain theorems, not `{helper.kind.rpartition('.')[2]}`"
+        if helper.kind not in (*THEOREM_KINDS, DEFINITION):
+            kind = helper.kind.rpartition(".")[2]
+            return f"helpers must be plain theorems or definitions, not `{kind}`"
         if helper.name_is_used:
             return f"the file already uses the name of the helper {helper.name}"
     if keywords := reading.keywords & _META_KEYWORDS:
         return f"it holds meta code: {min(keywords)}"
+    if "deriving" in reading.keywords:
+        return "it derives an instance"
     if kinds := reading.kinds & _FORBIDDEN_KINDS.keys():
         return f"it holds {_FORBIDDEN_KINDS[min(kinds)]}"
     if options := reading.options - _OPTIONS:

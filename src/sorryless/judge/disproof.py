@@ -9,8 +9,6 @@ from sorryless.lean.wire import CandidateSyntax, Goal
 from sorryless.source.proposal import Lemma, Proposal, edits_for
 from sorryless.source.site import Site, with_holes
 
-_THEOREM, _DEFINITION = "Lean.Parser.Command.theorem", "Lean.Parser.Command.definition"
-
 
 @dataclass(frozen=True)
 class Disproof:
@@ -29,7 +27,10 @@ class Disproof:
 
 def vet(session: Session, site: Site, statements: list[str], timeout: float) -> str | None:
     """The first demand, for statements that are about to be elaborated in a draft."""
-    return _objection(_parsed(session, site, statements, timeout), len(statements))
+    syntax = _parsed(session, site, statements, timeout)
+    if any(helper.kind not in demands.THEOREM_KINDS for helper in syntax.helpers):
+        return "the statements must be plain theorems"
+    return _objection(syntax, len(statements))
 
 
 def decide_disproof(
@@ -38,10 +39,7 @@ def decide_disproof(
     """`goal` is the site's statement, or the goal at one of its holes."""
     syntax = _parsed(session, site, [disproof.statement], judge.timeout)
     # As a `def`, the negation escapes the hypotheses that `include` adds to every theorem.
-    is_definition = [helper.kind for helper in syntax.helpers] == [_DEFINITION]
-    if is_definition:
-        helper = syntax.helpers[0].model_copy(update={"kind": _THEOREM})
-        syntax = syntax.model_copy(update={"helpers": (helper,)})
+    is_definition = [helper.kind for helper in syntax.helpers] == [demands.DEFINITION]
     if objection := _objection(syntax, 1):
         return Verdict("rejected", objection)
     expected = session.negation(goal).fingerprints["def" if is_definition else "theorem"]

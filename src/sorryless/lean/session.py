@@ -216,6 +216,17 @@ class Session:
         """Parses the text as if it stood in the place of this command."""
         return self.ask(wire.Outline, "outline", timeout, draft, command=command, text=text)
 
+    def scratch(
+        self, command: int, text: str, timeout: float, draft: Draft | None, *, may_act: bool = False
+    ) -> wire.Scratch:
+        """Runs the text in the place of this command. With `may_act` it can damage the worker."""
+        fields = {"command": command, "text": text, "may_act": may_act}
+        return self.ask(wire.Scratch, "scratch", timeout, draft, **fields)
+
+    def command_at(self, offset: int) -> tuple[int, int]:
+        """The number and the start of the command there, or else the next. The end of the file is one too."""
+        return self.ask(tuple[int, int], "command_at", offset=offset)
+
     def commands(self) -> wire.Outline:
         return self.ask(wire.Outline, "commands")
 

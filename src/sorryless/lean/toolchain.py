@@ -68,8 +68,13 @@ def read_pin(root: Path) -> str | None:
         return None
 
 
-def find_toolchain(chosen: Path | None = None, project: Path | None = None) -> Toolchain:
-    """The user's choice, or else the first of elan's, PATH's and ours that fits the pin."""
+def find_toolchain(
+    chosen: Path | None = None, project: Path | None = None, *, ignores_pin: bool = False
+) -> Toolchain:
+    """The user's choice, or else the first of elan's, PATH's and ours that fits the pin.
+
+    With `ignores_pin`, it is the first of them if none fits.
+    """
     pin = read_pin(project) if project else None
     places = [(chosen.expanduser().absolute(), _CHOSEN)] if chosen else _places(pin)
     misfits = []
@@ -77,10 +82,13 @@ def find_toolchain(chosen: Path | None = None, project: Path | None = None) -> T
         if toolchain.satisfies(pin):
             return toolchain
         misfits.append(toolchain)
+    if misfits and ignores_pin:
+        return misfits[0]
     if misfits:
         raise InputError(
             f"lean-toolchain pins {pin}, but the Lean found is {misfits[0].version} "
-            f"({misfits[0].root}): install the pinned toolchain, or name it with --lean"
+            f"({misfits[0].root}): install the pinned toolchain, name it with --lean, "
+            "or pass --ignore-pin"
         )
     if chosen:
         raise EnvironmentFault(f"no Lean in {chosen}: expected a working bin/lean there")

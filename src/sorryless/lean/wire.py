@@ -173,6 +173,28 @@ class Outline(Wire):
     """For a whole file: the namespaces and sections that it does not end, innermost first."""
 
 
+class Note(Wire):
+    """A message of Lean, the goal at a `sorry`, or a command that was left out."""
+
+    line: int
+    column: int
+    kind: Literal["error", "warning", "info", "goal", "skipped"]
+    text: str
+
+
+class Suggestion(Wire):
+    span: Span
+    text: str
+
+
+class Scratch(Wire):
+    """What came of a text that was only tried out. Places are those in that text."""
+
+    notes: tuple[Note, ...]
+    suggestions: tuple[Suggestion, ...]
+    missing_imports: tuple[str, ...]
+
+
 class Syntax(Wire):
     """A parsed command, or a part of one. A token has no `kind`."""
 

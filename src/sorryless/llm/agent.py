@@ -85,13 +85,13 @@ class Agent:
         if (program := shutil.which(self._command[0])) is None:
             raise ModelRefused(f"{self._name} cannot be used: {self._command[0]} is not installed")
         self._program = str(Path(program).absolute())
-        if limiter.caps.usd is not None and "{max_cost}" not in "".join(self._command):
+        if limiter.caps.dollars is not None and "{max_cost}" not in "".join(self._command):
             raise InputError(f"{self._name} takes no limit in dollars; use --max-calls for it")
         if limiter.caps.tokens is not None:
             raise InputError(f"{self._name} takes no limit in tokens; use --max-calls for it")
 
     def work(self, assignment: Assignment, caller: Caller) -> None:
-        cap = self._limiter.caps.usd
+        cap = self._limiter.caps.dollars
         sizes = [Spend.of_call(0, None if cap is None else cap * share) for share in _ALLOWANCES]
         with (
             self._limiter.reserved(self._name, sizes, caller) as reservation,

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
@@ -10,8 +11,12 @@ from pydantic import BaseModel, ValidationError
 
 from sorryless.deadline import Deadline
 from sorryless.errors import EnvironmentFault
+from sorryless.results import Listener
 
 A = TypeVar("A", bound=BaseModel)
+
+CALL: ContextVar[tuple[Deadline, Listener] | None] = ContextVar("call", default=None)
+"""Set by a transport for one call: the deadline that cancels it, and where its progress goes."""
 
 _LONGEST_RESULT = 16_000
 
@@ -28,6 +33,10 @@ class CutShort(Exception):
     """This assignment cannot go on, as when it outgrows the context. Others can."""
 
 
+class Failure(str):
+    """A tool's answer that says why it could not do what was asked."""
+
+
 @dataclass(frozen=True)
 class Tool:
     """A function that a model or an agent may call, with the JSON schema of its arguments."""
@@ -36,9 +45,11 @@ class Tool:
     description: str
     schema: dict[str, Any]
     run: Callable[[Mapping[str, Any]], str]
+    writes: bool = False
+    """Whether it may change the user's files."""
 
 
-def tool(arguments: type[A], run: Callable[[A], str]) -> Tool:
+def tool(arguments: type[A], run: Callable[[A], str], *, writes: bool = False) -> Tool:
     """The class of its arguments gives a tool its name, its description and its schema."""
     schema = arguments.model_json_schema()
     name = re.sub(r"(?<=.)([A-Z])", r"_\1", schema.pop("title")).lower()
@@ -49,17 +60,17 @@ def tool(arguments: type[A], run: Callable[[A], str]) -> Tool:
             parsed = arguments.model_validate_json(json.dumps(given))
         except ValidationError as error:
             faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-            return f"The arguments of {name} are wrong. {'; '.join(faults)}"
+            return Failure(f"The arguments of {name} are wrong. {'; '.join(faults)}")
         result = run(parsed)
         return result if len(result) <= _LONGEST_RESULT else result[:_LONGEST_RESULT] + "\n[cut]"
 
-    return Tool(name, " ".join(schema.pop("description").split()), schema, checked)
+    return Tool(name, " ".join(schema.pop("description").split()), schema, checked, writes)
 
 
 def run_tool(tools: Sequence[Tool], name: str, arguments: Mapping[str, Any]) -> str:
     if chosen := next((tool for tool in tools if tool.name == name), None):
         return chosen.run(arguments)
-    return f"There is no tool {name!r}. There are {', '.join(tool.name for tool in tools)}."
+    return Failure(f"There is no tool {name!r}. There are {', '.join(t.name for t in tools)}.")
 
 
 @dataclass(frozen=True)
@@ -88,6 +99,8 @@ class Caller:
     node: str
     deadline: Deadline
     is_last: bool = False
+    target: str = ""
+    """The user's theorem, to whose own budget they are charged."""
 
 
 class Assistant(Protocol):

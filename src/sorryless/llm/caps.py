@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from sorryless.llm.assignment import Caller
+from sorryless.llm.assignment import Caller, CutShort
 from sorryless.store.account import Account, Spend
 from sorryless.store.store import Store
 from sorryless.system.process import POLL_SECONDS
@@ -26,6 +26,20 @@ class Caps:
     usd: float | None = None
     calls: int | None = None
     tokens: int | None = None
+    theorem_usd: float | None = None
+    theorem_calls: int | None = None
+
+    def broken_for_theorem_by(self, own: Spend) -> str | None:
+        if self.theorem_usd is not None and own.usd > self.theorem_usd:
+            return f"--theorem-cost {self.theorem_usd:g}"
+        if self.theorem_calls is not None and own.calls > self.theorem_calls:
+            return f"--theorem-calls {self.theorem_calls}"
+        return None
+
+    @property
+    def dollars(self) -> float | None:
+        """The least of those in dollars."""
+        return min((cap for cap in (self.usd, self.theorem_usd) if cap is not None), default=None)
 
     def broken_by(self, total: Spend, *, is_last: bool) -> str | None:
         share = 1 if is_last else 1 - _RESERVE_SHARE
@@ -82,13 +96,17 @@ class SpendLimiter:
         account = self._store.account
         with self._store.database.transaction():
             total = sum((other.total() for other in self._others), account.total())
+            own = account.of_target(caller.target)
             for choice, size in enumerate(sizes):
                 cap = self.caps.broken_by(total + size, is_last=caller.is_last)
-                if cap is None:
+                own_cap = self.caps.broken_for_theorem_by(own + size) if caller.target else None
+                if cap is None and own_cap is None:
                     call = account.reserve(self._store.ledger.run, caller.node, model, size)
                     return call, Reservation(choice, size)
                 if self._in_flight:
                     return None
+        if cap is None:
+            raise CutShort(f"{own_cap} leaves it no room for another call, after {described(own)}")
         raise CapReached(f"{cap} leaves no room for another call, after {described(total)}")
 
     def _settle(self, call: int, model: str, spent: Spend, caller: Caller) -> None:

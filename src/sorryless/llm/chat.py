@@ -3,13 +3,15 @@
 import concurrent.futures
 import os
 import random
+import re
 import time
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from anyio.from_thread import BlockingPortal
 from pydantic_ai import exceptions
-from pydantic_ai.direct import model_request
+from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.messages import (
     ModelMessage,
     ModelMessagesTypeAdapter,
@@ -39,20 +41,24 @@ from sorryless.llm.assignment import (
 )
 from sorryless.llm.caps import SpendLimiter
 from sorryless.llm.prices import find_price, highest
+from sorryless.llm.reply_limit import SHORTEST, ReplyLimit
 from sorryless.settings import ModelEntry, Settings
 from sorryless.store.account import Spend
 from sorryless.system.process import POLL_SECONDS
 
-_MOST_TRIES = 7
+_USUAL_TRIES = 7
 _FIRST_PAUSE_SECONDS = 0.5
 _LONGEST_PAUSE_SECONDS = 120
 _REQUEST_SECONDS = 1200
-_SHORTEST_REPLY_TOKENS = 256
+_LONGEST_UNSTREAMED = 16_384
 
 # No token is shorter than a byte. This is for what a provider puts around our prompt and tools.
 _FRAMING_TOKENS = 600
 
 _UNREADABLE = (AttributeError, LookupError, TypeError, ValueError)
+_OVERLOADS = (exceptions.ModelRateLimitError, exceptions.ModelUnavailableError)
+# How vLLM and llama.cpp say that a prompt and its reply do not fit.
+_TOO_LONG = re.compile(r"context (length|size|window)|max_(completion_)?tokens.* too large", re.I)
 _REFUSALS = (
     exceptions.ModelAuthenticationError,
     exceptions.ModelNotFoundError,
@@ -70,7 +76,11 @@ class Chat:
     ) -> None:
         entry = settings.models.get(name, ModelEntry())
         url = entry.base_url or settings.base_url
-        self._reply_tokens = settings.reply_tokens
+        self._limit = ReplyLimit(settings)
+        self._effort, self._patience = settings.effort, settings.patience
+        self._streams = entry.stream
+        self._refused: dict[str, str] = {}
+        """By node, what a model that refused has said. It is not asked about that node again."""
         self._name = name
         self._model = _on_server(name, url) if url else _named(name)
         self._limiter = limiter
@@ -80,7 +90,7 @@ class Chat:
         self._has_replied = False
         provider = None if url else self._model.system
         self._price = find_price(self._model.model_name, entry, provider, url or "")
-        if self._price is None and limiter.caps.usd is not None:
+        if self._price is None and limiter.caps.dollars is not None:
             raise InputError(
                 f"--max-cost cannot be kept, as the price of {name} is unknown; give input_price "
                 f'and output_price under [models."{name}"] in sorryless.toml, or use --max-tokens'
@@ -88,7 +98,8 @@ class Chat:
 
     def work(self, assignment: Assignment, caller: Caller) -> None:
         """History is only ever added to, so each request starts with the bytes of the last."""
-        limit = min(assignment.reply_tokens or self._reply_tokens, self._reply_tokens)
+        if refusal := self._refused.get(caller.node):
+            raise CutShort(refusal)
         history: list[ModelMessage] = []
         if not self._takes_tools:
             for shown, said in assignment.examples:
@@ -99,48 +110,83 @@ class Chat:
             if turn and (remark := next(asides, None)):
                 parts.append(UserPromptPart(remark))
             history.append(ModelRequest(parts, instructions=assignment.instructions))
-            reply = self._ask(history, assignment.tools, limit, caller)
+            reply = self._whole_reply(history, assignment, caller)
             history.append(reply)
             parts = _answers(assignment, reply)
             if assignment.is_over():
                 return
 
-    def _ask(
-        self, history: list[ModelMessage], tools: Sequence[Tool], reply_tokens: int, caller: Caller
+    def _whole_reply(
+        self, history: list[ModelMessage], task: Assignment, caller: Caller
     ) -> ModelResponse:
-        for tries in range(_MOST_TRIES):
-            offered = tools if self._takes_tools else ()
+        """One that is cut off is asked for again with more room, while there can be more."""
+        while True:
+            reply, limit = self._ask(history, task, caller)
+            if reply.finish_reason == "content_filter":
+                said = first_line(scrubbed(reply.text or "no reason given"))
+                self._refused[caller.node] = f"{self._name} refuses to answer: {said}"
+                raise CutShort(self._refused[caller.node])
+            if reply.finish_reason != "length":
+                return reply
+            is_capped = limit < self._limit.for_reply(task.reply_tokens)
+            if is_capped or not self._limit.grows_past(limit):
+                break
+        if not (reply.text or "").strip():
+            remedy = "the cap on spending" if is_capped else "max_reply_tokens, or lower --effort"
+            raise CutShort(f"{self._name} is cut off at {limit} tokens; raise {remedy}")
+        # A provider refuses a history that has half a call, or thinking with nothing after it.
+        return ModelResponse([TextPart(reply.text or "")], usage=reply.usage)
+
+    def _ask(
+        self, history: list[ModelMessage], task: Assignment, caller: Caller
+    ) -> tuple[ModelResponse, int]:
+        """The reply, and the limit that it had."""
+        started, tries = time.monotonic(), 0
+        while True:
+            offered = task.tools if self._takes_tools else ()
+            limit = self._limit.for_reply(task.reply_tokens)
             try:
-                return self._paid_for(history, offered, reply_tokens, caller)
+                return self._paid_for(history, offered, limit, caller)
             except _REFUSALS as error:
                 raise ModelRefused(self._explained("is refused", error)) from None
-            except (exceptions.ModelContextWindowExceededError, exceptions.ContentFilterError) as e:
-                raise CutShort(self._explained("cannot take the conversation", e)) from None
-            except exceptions.OutputTokenLimitExceeded as error:
-                raise CutShort(self._explained("needs more reply_tokens", error)) from None
+            except exceptions.ContentFilterError as error:
+                raise CutShort(self._explained("refuses the conversation", error)) from None
             except exceptions.ModelRequestRejectedError as error:
-                failure = self._explained("rejects the request", error)
-                if self._has_replied and bool(offered) == self._takes_tools:
-                    raise CutShort(failure) from None
-                if not offered or not self._is_own_server:
-                    break
-                self._takes_tools = False  # Many local servers have no tools.
+                self._adapt(error, limit, had_tools=bool(offered))
             except exceptions.AgentRunError as error:
-                failure = self._explained(f"gave no reply in {_MOST_TRIES} tries", error)
-                if tries + 1 < _MOST_TRIES:
-                    _pause(getattr(error, "retry_after", None), tries, caller.deadline)
-        raise ModelUnavailable(failure)
+                tries += 1
+                if isinstance(error, exceptions.ModelTimeoutError) and self._streams is None:
+                    self._streams = True
+                is_patient = self._has_replied and time.monotonic() - started < self._patience
+                if tries >= _USUAL_TRIES and not (is_patient and isinstance(error, _OVERLOADS)):
+                    raise ModelUnavailable(
+                        self._explained(f"gave no reply in {tries} tries", error)
+                    ) from None
+                _pause(getattr(error, "retry_after", None), tries, caller.deadline)
+
+    def _adapt(self, error: Exception, limit: int, *, had_tools: bool) -> None:
+        """After a request is rejected. Raises unless another is worth a try."""
+        is_overflow = isinstance(error, exceptions.ModelContextWindowExceededError)
+        if is_overflow or _TOO_LONG.search(str(error)):
+            if not self._limit.shrinks_below(limit):
+                raise CutShort(self._explained("cannot take the conversation", error))
+        elif self._has_replied and had_tools == self._takes_tools:
+            raise CutShort(self._explained("rejects the request", error))
+        elif had_tools and self._is_own_server:
+            self._takes_tools = False  # Many local servers have no tools.
+        else:
+            raise ModelUnavailable(self._explained("rejects the request", error))
 
     def _paid_for(
         self, history: list[ModelMessage], tools: Sequence[Tool], reply_tokens: int, caller: Caller
-    ) -> ModelResponse:
+    ) -> tuple[ModelResponse, int]:
         definitions = [
             ToolDefinition(name=t.name, description=t.description, parameters_json_schema=t.schema)
             for t in tools
         ]
         prompt = _most_tokens(history, tools)
         limits = [reply_tokens]
-        while limits[-1] // 2 >= _SHORTEST_REPLY_TOKENS:
+        while limits[-1] // 2 >= SHORTEST:
             limits.append(limits[-1] // 2)
         sizes = [
             Spend.of_call(prompt + limit, self._price and highest(self._price, prompt, limit))
@@ -160,7 +206,7 @@ class Chat:
                 if cost is not None or self._price is None:
                     reservation.spent = Spend.of_call(usage.total_tokens, cost)
         self._has_replied = True
-        return reply
+        return reply, limits[reservation.choice]
 
     def _request(
         self, history: list[ModelMessage], tools: list[ToolDefinition], limit: int, caller: Caller
@@ -171,10 +217,15 @@ class Chat:
             max_retries=0,
             cache=True,
             timeout=_REQUEST_SECONDS,
-            request_timeout=_REQUEST_SECONDS,
         )
+        if self._effort:
+            settings["thinking"] = self._effort
+        streams = limit > _LONGEST_UNSTREAMED if self._streams is None else self._streams
+        if not streams:  # A stream may go on for as long as it keeps coming.
+            settings["request_timeout"] = _REQUEST_SECONDS
         parameters = ModelRequestParameters(function_tools=tools)
-        ask = partial(model_request, model_settings=settings, model_request_parameters=parameters)
+        send = _streamed if streams else model_request
+        ask = partial(send, model_settings=settings, model_request_parameters=parameters)
         future = self._portal.start_task_soon(ask, self._model, history)
         try:
             while not concurrent.futures.wait([future], POLL_SECONDS).done:
@@ -195,15 +246,25 @@ class Chat:
         return f"{self._name} {what}: {first_line(scrubbed(str(error)), 300)}"
 
 
+async def _streamed(model: Model, history: list[ModelMessage], **options: Any) -> ModelResponse:
+    async with model_request_stream(model, history, **options) as stream:
+        async for _ in stream:
+            pass
+        return stream.get()
+
+
 def _answers(assignment: Assignment, reply: ModelResponse) -> list[ModelRequestPart]:
+    """Every call is run, since the last of them may be the one with the proof."""
     if not reply.tool_calls:
         return [UserPromptPart(assignment.on_text(scrubbed(reply.text or "")))]
-    parts: list[ModelRequestPart] = []
-    for call in reply.tool_calls:
-        if not assignment.is_over():
-            result = run_tool(assignment.tools, call.tool_name, call.args_as_dict())
-            parts.append(ToolReturnPart(call.tool_name, result, call.tool_call_id))
-    return parts
+    return [
+        ToolReturnPart(
+            call.tool_name,
+            str(run_tool(assignment.tools, call.tool_name, call.args_as_dict())),
+            call.tool_call_id,
+        )
+        for call in reply.tool_calls
+    ]
 
 
 def _named(name: str) -> Model:
@@ -248,8 +309,10 @@ def _may_be_billed(error: exceptions.ModelAPIError) -> bool:
 
 
 def _pause(asked: float | None, tries: int, deadline: Deadline) -> None:
-    backoff = _FIRST_PAUSE_SECONDS * 2**tries * random.uniform(0.5, 1)
-    end = time.monotonic() + min(backoff if asked is None else asked, _LONGEST_PAUSE_SECONDS)
+    """The provider's word on the pause is taken until it has proved wrong several times."""
+    doublings = tries - 1 if asked is None else tries - _USUAL_TRIES
+    backoff = _FIRST_PAUSE_SECONDS * 2.0 ** min(doublings, 10) * random.uniform(0.5, 1)
+    end = time.monotonic() + min(max(asked or 0, backoff), _LONGEST_PAUSE_SECONDS)
     while time.monotonic() < end:
         deadline.check()
         time.sleep(POLL_SECONDS)

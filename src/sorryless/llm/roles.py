@@ -55,7 +55,13 @@ class Assistants:
     ) -> None:
         from anyio.from_thread import start_blocking_portal
 
-        caps = Caps(settings.max_cost, settings.max_calls, settings.max_tokens)
+        caps = Caps(
+            settings.max_cost,
+            settings.max_calls,
+            settings.max_tokens,
+            settings.theorem_cost,
+            settings.theorem_calls,
+        )
         limiter = SpendLimiter(store, caps, others)
 
         def assistant(name: str) -> Assistant:

@@ -81,6 +81,7 @@ class OpenFile:
         """Drops all that was found with imports that have changed since."""
         if self.buffer.has_new_imports:
             self.remarks, self.buffer = {}, Buffer(self.buffer.path, self.buffer.source)
+            self._memory = HoleMemory()
             self._publish()
             self.look_again()
 
@@ -94,14 +95,14 @@ class OpenFile:
         with_model: bool = False,
     ) -> T:
         """On the text as it is at the call."""
-        buffer = self.buffer
+        buffer, memory = self.buffer, self._memory
 
         def task(host: Host, deadline: Deadline) -> T:
             with (
                 catching_bugs(Stopped),
                 buffer.request(host, deadline, listener, with_model=with_model) as space,
             ):
-                return action(Cursor(space, buffer, self._memory, offset))
+                return action(Cursor(space, buffer, memory, offset))
 
         return await self._work.run(task, urgency)
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from importlib.metadata import version
+from importlib.resources import files
+from itertools import count
 from typing import Any
 
 import anyio
@@ -9,33 +11,52 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
+from sorryless.deadline import Deadline
 from sorryless.errors import SorrylessError
-from sorryless.llm.assignment import Tool, run_tool
+from sorryless.llm.assignment import CALL, Failure, Tool, run_tool
+from sorryless.results import Progress
 
 _INSTRUCTIONS = (
-    "Fills the sorries of a Lean 4 project. Start with list_holes. Put proofs in with submit, "
-    "which has Lean's kernel judge them first, and not by editing files."
+    "Fills the sorries of a Lean 4 project. Start with list_holes, and try run_search first. Draft "
+    "with run_lean and try_tactics, and test a lemma with test_statement. Put proofs in with "
+    "submit, which has Lean's kernel judge them first, and not by editing files."
 )
+# Some hosts give up on a call that is silent for a minute.
+_PROGRESS_SECONDS = 2.0
+
+
+def skill() -> str:
+    return (files(__package__) / "SKILL.md").read_text("utf-8")
 
 
 def serve(tools: Sequence[Tool]) -> None:
     async def list_tools(*_: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(
-            tools=[
-                types.Tool(name=tool.name, description=tool.description, input_schema=tool.schema)
-                for tool in tools
-            ]
-        )
+        return types.ListToolsResult(tools=[*map(_described, tools)])
 
-    async def call_tool(_: Any, call: types.CallToolRequestParams) -> types.CallToolResult:
-        is_error = all(tool.name != call.name for tool in tools)
-        try:
-            text = await anyio.to_thread.run_sync(
-                run_tool, tools, call.name, call.arguments or {}, abandon_on_cancel=True
-            )
-        except (SorrylessError, OSError) as error:
-            text, is_error = str(error), True
-        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=is_error)
+    async def call_tool(context: Any, call: types.CallToolRequestParams) -> types.CallToolResult:
+        deadline, steps = Deadline(), [Progress("Working")]
+
+        async def report() -> None:
+            for number in count(1):
+                await anyio.sleep(_PROGRESS_SECONDS)
+                await context.session.report_progress(number, message=steps[-1].text)
+
+        def answer() -> str:
+            CALL.set((deadline, steps.append))
+            try:
+                return run_tool(tools, call.name, call.arguments or {})
+            except (SorrylessError, OSError) as error:
+                return Failure(error)
+
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(report)
+            try:
+                text = await anyio.to_thread.run_sync(answer, abandon_on_cancel=True)
+            finally:
+                deadline.interrupt()
+                tasks.cancel_scope.cancel()
+        content = types.TextContent(text=str(text))
+        return types.CallToolResult(content=[content], is_error=isinstance(text, Failure))
 
     async def run() -> None:
         server = Server(
@@ -49,3 +70,13 @@ def serve(tools: Sequence[Tool]) -> None:
             await server.run(requests, replies, server.create_initialization_options())
 
     anyio.run(run)
+
+
+def _described(tool: Tool) -> types.Tool:
+    """Even a tool that writes only fills holes, and destroys nothing."""
+    hints = types.ToolAnnotations(
+        read_only_hint=not tool.writes, destructive_hint=False, open_world_hint=False
+    )
+    return types.Tool(
+        name=tool.name, description=tool.description, input_schema=tool.schema, annotations=hints
+    )

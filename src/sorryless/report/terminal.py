@@ -98,6 +98,9 @@ def print_run(result: RunResult, nothing: str = "No holes found") -> None:
             _indented("\n".join(details))
     counts: Counter[str] = Counter(target.status for target in result.targets)
     summary = ", ".join(f"{counts[status]} {status}" for status in _STYLES if status in counts)
+    asked = [hole.filled for target in result.targets for hole in target.holes if hole.selected]
+    if asked and any(target.is_done and target.status != "proved" for target in result.targets):
+        summary = f"Filled {sum(asked)} of the {len(asked)} selected, which leaves {summary}"
     nothing = nothing if result.stop == "done" else "No result"
     lead = "\n" if result.targets else ""
     ending = f"{lead}{summary or nothing}. {_STOPS.get(result.stop, '')}"

@@ -7,9 +7,11 @@ from sorryless.prover.model.workbench import Briefing
 from sorryless.store import views
 from sorryless.store.graph import Graph
 from sorryless.store.nodes import Node
+from sorryless.store.plan_notes import user_notes
 from sorryless.store.store import Store
 
 _MOST_LINES = 10
+_LONGEST_NOTES = 4000
 
 
 def briefing_for(store: Store, node: Node) -> Briefing:
@@ -32,6 +34,7 @@ def briefing_for(store: Store, node: Node) -> Briefing:
         dead_ends=tuple(_dead_ends(graph, target))[-_MOST_LINES:],
         frontier=tuple(first_line(n.statement or n.name) for n in frontier[:_MOST_LINES]),
         lessons=tuple(store.memory.lessons(node.id, _MOST_LINES)),
+        user_notes=user_notes(store.database.folder)[-_LONGEST_NOTES:],
     )
 
 

@@ -6,7 +6,16 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from sorryless.edits.pending import PendingEdits, Target
-from sorryless.execute.approaches import BORROW, HINTED, HUNT, STRATEGIES, Approach, Stage, Way
+from sorryless.execute.approaches import (
+    BORROW,
+    HINTED,
+    HUNT,
+    PAID,
+    STRATEGIES,
+    Approach,
+    Stage,
+    Way,
+)
 from sorryless.execute.job import Job
 from sorryless.execute.run import Executor
 from sorryless.premises.select import AllowedPremises
@@ -188,7 +197,7 @@ class Dispatcher:
             strategy=STRATEGIES.get(approach.strategy) if approach else None,
             given=(choice.given,) if choice.given else (),
             seconds=choice.route.seconds if approach else max(0, choice.situation.remaining),
-            most_seconds=choice.situation.remaining,
+            most_seconds=choice.route.seconds if choice.uses_model else choice.situation.remaining,
             effort=approach.effort if approach else 1,
             breadth=approach.breadth if approach else Breadth.OWN,
             steps=self._proved_steps(target) if approach and approach.has_library else None,
@@ -217,8 +226,14 @@ class Dispatcher:
         return StepSources(proved=tuple(found[-_MOST_PROVED:]))
 
     def spent(self, owner: str) -> float:
-        """Lemmas draw on their target's seconds, so splitting never resets a budget."""
-        return sum(node.spent for node in self._store.graph.family(owner))
+        """Lemmas draw on their target's seconds, so splitting never resets a budget.
+
+        A model's jobs have seconds of their own, and each of its splits brings its lemmas as many.
+        """
+        attempts = [a for node in self._store.graph.family(owner) for a in node.attempts]
+        granted = sum(a.approach in PAID and a.ending == "split" for a in attempts)
+        searched = sum(a.seconds for a in attempts if a.approach not in PAID)
+        return searched - granted * self._reconciler.budget
 
     def notebook(self, target: Target) -> Notebook:
         """After the user's edit a lemma may be another, so the notebook starts afresh."""
@@ -241,7 +256,11 @@ class Dispatcher:
         target, family = self._reconciler.targets[owner], graph.family(owner)
         started = [choice for choice in running if choice.target is target]
         own = {choice.node.id for choice in started}
-        left = self._reconciler.budget - self.spent(owner) - sum(c.route.seconds for c in started)
+        left = (
+            self._reconciler.budget
+            - self.spent(owner)
+            - sum(c.route.seconds for c in started if not c.uses_model)
+        )
         for choice in started:
             if (
                 choice.label == BORROW.name

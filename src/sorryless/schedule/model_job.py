@@ -1,6 +1,7 @@
 """A job that a model does: the audit, the routing advice, and then the prover or the planner."""
 
 import hashlib
+from dataclasses import replace
 
 from sorryless.deadline import Deadline, Stopped
 from sorryless.errors import Bug, catching_bugs
@@ -49,7 +50,12 @@ class ModelJobs:
         bench = ToolSession(workspace, self._store, started.snapshot.document, started.job, node)
         try:
             with catching_bugs(CapReached, CutShort, Stopped, Unusable):
-                self._work(bench, started, briefing, Caller(node, started.deadline))
+                self._work(
+                    bench,
+                    started,
+                    briefing,
+                    Caller(node, started.deadline, target=started.choice.target.node_id),
+                )
         except CapReached as cap:
             bench.result.cap = str(cap)
         except (CutShort, Unusable, WorkerRefused) as cut:
@@ -85,7 +91,7 @@ class ModelJobs:
         self, bench: ToolSession, started: Started, briefing: Briefing, caller: Caller
     ) -> None:
         job, by_role, settings = started.job, self._assistants.by_role, self._settings
-        task = bench.run(task_of)
+        task = replace(bench.run(task_of), version=self._workspace.project.toolchain.version)
         prompt = render("task", task=task, briefing=briefing)
         if not job.lemmas and not job.hint:
             bench.result.doubt = self.audit(task, caller)

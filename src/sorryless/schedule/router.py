@@ -120,8 +120,9 @@ def route(situation: Situation) -> Route:
         untried = [UNCONDITIONAL] if has_prover and UNCONDITIONAL.name not in tried else []
     if untried and can_go_on:
         return _choice(situation, untried)
-    if MODEL in untried and len(situation.attempts) < MOST_ROUTES:
-        return Route(Way.PROVE, "search has spent the budget, and the model is yet to try", MODEL)
+    paid = [approach for approach in untried if approach.uses_model]
+    if paid and len(situation.attempts) < MOST_ROUTES:
+        return _job(situation, paid, "search has spent the budget, and the model has its own")
     if is_refused:
         return Route(Way.PARK, "its proofs are refused for the same reason each time")
     if len(situation.attempts) >= MOST_ROUTES:
@@ -186,7 +187,9 @@ def _choice(situation: Situation, untried: list[Approach]) -> Route:
 
 def _job(situation: Situation, queue: list[Approach], reason: str) -> Route:
     """Runs the first approach, and leaves the rest of the queue their shares."""
-    approach = queue[0]
+    approach, queue = queue[0], [other for other in queue if not other.uses_model]
+    if approach.uses_model:
+        return Route(approach.way, reason, approach, situation.budget)
     if approach.stage is Stage.CHEAP:
         seconds = min(approach.share * situation.budget, CHEAP_MOST_SECONDS)
     elif approach.leads and queue[1:]:

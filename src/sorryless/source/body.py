@@ -37,8 +37,9 @@ class Drafted:
         self.text = (text + site.source.lean[position : site.target.span.stop]).decode()
         self.sites = site.drafted(lean, self.text)
         self.source = self.sites[0].source
-        base = self.source.lean.rindex(self.text.encode())
-        self.starts = [base + start for start in starts]
+        self.base = self.source.lean.rindex(self.text.encode())
+        """Where `text` starts in `source`."""
+        self.starts = [self.base + start for start in starts]
 
     @property
     def holes(self) -> list[tuple[Site, Hole]]:

@@ -59,6 +59,10 @@ class Account:
     def of_run(self, run: int | None) -> Spend:
         return self._sum("run IS ?", run)
 
+    def of_target(self, node: str) -> Spend:
+        """With its lemmas, since the account was last closed."""
+        return self._sum("NOT is_closed AND instr(node || '/', ?) = 1", f"{node}/")
+
     def by_node(self) -> dict[str, Spend]:
         nodes = self._execute("SELECT DISTINCT node FROM calls")
         return {node: self._sum("node = ?", node) for (node,) in nodes}

@@ -10,7 +10,6 @@ from typing import Literal
 from sorryless.commands.host import workspace_on
 from sorryless.deadline import Deadline
 from sorryless.errors import InputError
-from sorryless.execute.approaches import MODEL_STRATEGIES
 from sorryless.execute.run import prepare_processes
 from sorryless.judge.disproof import Disproof
 from sorryless.judge.verdict import Verdict
@@ -26,8 +25,6 @@ from sorryless.source.proposal import Proposal, edits_for
 from sorryless.source.site import Site
 from sorryless.source.text import SourceText, Splice
 from sorryless.source.words import Words
-
-_NO_MODELS = dict.fromkeys(("model", "base_url", "light_model", "planner_model", "reviewer_model"))
 
 
 @dataclass(frozen=True)
@@ -70,8 +67,7 @@ class Buffer:
         workspace = workspace_on(host, self.root, {"progress": listener, "jobs": 1})
         workspace = workspace.with_settings(cluster=None, time=None, keep_sketches=False)
         if not with_model:
-            free = [name for name in workspace.settings.strategy if name not in MODEL_STRATEGIES]
-            workspace = workspace.with_settings(strategy=tuple(free), **_NO_MODELS)
+            workspace = replace(workspace, settings=workspace.settings.without_models())
         prepare_processes(workspace)
         workspace.files.buffers[self.path] = self.source.raw
         try:

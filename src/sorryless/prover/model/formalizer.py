@@ -11,7 +11,8 @@ from sorryless.lean.connection import WorkerFault
 from sorryless.lean.wire import Declaration, Edit
 from sorryless.llm.assignment import Assistant, Caller, CutShort, tool
 from sorryless.llm.prompting import asking_for, fenced, render
-from sorryless.prover.model.actions import SearchLemmas, ShowDeclaration, perform
+from sorryless.prover.model.action import perform
+from sorryless.prover.model.actions import SearchLemmas, ShowDeclaration
 from sorryless.prover.model.reading import commands_in, normalised, part_of
 from sorryless.prover.model.task import LOOKUP_SECONDS
 from sorryless.prover.model.workbench import ToolContext, Unusable, Workbench

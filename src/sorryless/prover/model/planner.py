@@ -1,4 +1,4 @@
-"""Planning: lanes gather material side by side, and one synthesis takes it to the door."""
+"""Planning: lanes gather material side by side, and one synthesis makes splits of it."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,16 +11,15 @@ from sorryless.errors import first_line
 from sorryless.llm.assignment import Assistant, Caller, CutShort, ModelUnavailable, Tool, tool
 from sorryless.llm.caps import CapReached
 from sorryless.llm.prompting import asking_for, fenced, render
+from sorryless.prover.model.action import Action, perform
 from sorryless.prover.model.actions import (
-    Action,
     Evaluate,
     ProveSubgoal,
     SearchLemmas,
     ShowDeclaration,
     StateLemmas,
-    TryTactics,
-    perform,
 )
+from sorryless.prover.model.drafting import RunLean, TryTactics
 from sorryless.prover.model.literature import Shelf
 from sorryless.prover.model.workbench import Workbench
 
@@ -78,7 +77,7 @@ class Planner:
     def plan(self, shelf: Shelf) -> None:
         jobs: dict[str, Callable[[Lane], None]] = {
             "library": partial(self._in_lean, (SearchLemmas, ShowDeclaration)),
-            "experiments": partial(self._in_lean, (Evaluate, ProveSubgoal, TryTactics)),
+            "experiments": partial(self._in_lean, (Evaluate, ProveSubgoal, TryTactics, RunLean)),
         }
         if not shelf.is_empty:
             jobs["literature"] = partial(self._in_sources, shelf)
@@ -92,7 +91,7 @@ class Planner:
     def _take(self, plan: ProposePlan) -> str:
         if (count := sum(len(direction.lemmas) for direction in plan.directions)) > _MOST_LEMMAS:
             return f"That is {count} lemmas, and a plan has at most {_MOST_LEMMAS}."
-        results = (perform(self._bench, direction) for direction in plan.directions)
+        results = [perform(self._bench, direction) for direction in plan.directions]
         return "\n\n".join(f"Direction {n}: {text}" for n, text in enumerate(results, start=1))
 
     def _run_lane(self, name: str, work: Callable[[Lane], None]) -> Lane:

@@ -5,15 +5,10 @@ from dataclasses import replace
 
 from sorryless.llm.assignment import Assignment, Assistant, Caller, tool
 from sorryless.llm.prompting import fenced, last_block, render
-from sorryless.prover.model.actions import (
-    PROVER_ACTIONS,
-    Action,
-    CheckProof,
-    LeanAction,
-    Submit,
-    perform,
-)
+from sorryless.prover.model.action import Action, LeanAction, perform
+from sorryless.prover.model.actions import CheckProof, Submit
 from sorryless.prover.model.task import Task
+from sorryless.prover.model.toolbox import DRAFTING_ACTIONS, PROVER_ACTIONS
 from sorryless.prover.model.workbench import ToolContext, Workbench
 
 _SPLIT_AFTER = 2
@@ -57,7 +52,7 @@ class Prover:
         asides: Iterable[str | None],
         caller: Caller,
     ) -> None:
-        actions = PROVER_ACTIONS + (_FOR_AGENTS if assistant.is_agent else ())
+        actions = PROVER_ACTIONS + DRAFTING_ACTIONS + (_FOR_AGENTS if assistant.is_agent else ())
         tools = [tool(action, self._perform) for action in actions]
         examples = [_example(*pair) for pair in _EXAMPLES]
         assignment = Assignment(

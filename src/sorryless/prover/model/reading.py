@@ -18,6 +18,8 @@ from sorryless.lean.wire import Command, Hole, Outline
 from sorryless.prover.context import Context, Sketch
 from sorryless.prover.model.task import LOOKUP_SECONDS, scope_of
 from sorryless.prover.model.workbench import Unusable
+from sorryless.prover.script.proof import words
+from sorryless.source.body import whole
 from sorryless.source.layout import written_layouts
 from sorryless.source.proposal import DoesNotFit, Lemma, Proposal, edits_for
 from sorryless.source.site import Site
@@ -57,11 +59,21 @@ def read_sketch(
     stated = [read_statement(context, text) for text in lemmas]
     names = _free_names(context, [lemma.name for lemma in stated])
     sketch = read_proof(context, _renamed(proof, names), fills=[_renamed(f, names) for f in fills])
-    # The door has the lemmas above the proof already, should the proof state them again.
+    # The judge is given the lemmas above the proof already, should the proof state them again.
     own = {names.get(_last(lemma.name), _last(lemma.name)) for lemma in stated}
     helpers = tuple(helper for helper in sketch.helpers if _last(helper.name) not in own)
     statements = tuple(_renamed(lemma.text, names) for lemma in stated)
-    return Sketch(statements, replace(sketch, helpers=helpers))
+    given = (_proof_in(context, _renamed(normalised(text), names)) for text in lemmas)
+    return Sketch(statements, replace(sketch, helpers=helpers), tuple(given))
+
+
+def _proof_in(context: Context, theorem: str) -> Proposal | None:
+    """A lemma may come with its proof, which is then judged before anyone looks for another."""
+    outline = _outline(context, theorem)
+    if outline.error or len(outline.commands) != 1 or (body := outline.commands[0].body) is None:
+        return None
+    text = part_of(theorem, body.start, body.stop)
+    return None if "sorry" in words(text) else whole(text)
 
 
 def read_statement(context: Context, text: str) -> Lemma:
@@ -75,6 +87,12 @@ def read_statement(context: Context, text: str) -> Lemma:
         case [Command(name=str(), body=body) as command] if body:
             return _helper(text, command, body.start)
     raise Unusable(f"This is not one theorem with a name: {first_line(text)}")
+
+
+def name_in(statement: str) -> str:
+    """The last part of the name of a theorem that has been read already."""
+    found = re.search(r"\btheorem\s+([^\s:({\[]+)", _COMMENT.sub("", statement))
+    return _last(found[1]) if found else ""
 
 
 def require_plain(context: Context, term: str) -> None:
@@ -127,7 +145,9 @@ def _from_file(context: Context, text: str) -> tuple[str, list[Lemma]]:
 def _helper(text: str, command: Command, stop: int | None = None) -> Lemma:
     """It is made private, so that its name cannot clash with one in another module."""
     modifiers = part_of(text, command.span.start, command.keyword_start)
-    is_marked = command.keyword != "theorem" or re.search(r"(private|protected)\s+$", modifiers)
+    is_marked = command.keyword not in ("theorem", "def") or re.search(
+        r"(private|protected)\s+$", modifiers
+    )
     rest = part_of(text, command.keyword_start, stop or command.span.stop).rstrip()
     return Lemma(modifiers + ("" if is_marked else "private ") + rest, command.name or "")
 

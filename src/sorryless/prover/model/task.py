@@ -10,6 +10,7 @@ LOOKUP_SECONDS = 20
 _ABOVE_CHARACTERS = 4000
 _MOST_DEFINITIONS = 40
 _MOST_PREMISES = 20
+_LIBRARIES = "Mathlib", "Batteries", "Aesop", "Std"
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,9 @@ class Task:
     goals: tuple[str, ...]
     definitions: tuple[str, ...]
     premises: tuple[str, ...]
+    libraries: tuple[str, ...] = ()
+    """Those of the well-known ones that the file imports."""
+    version: str = ""
 
 
 def task_of(context: Context) -> Task:
@@ -33,12 +37,14 @@ def task_of(context: Context) -> Task:
     statements = lean.signatures(
         [premise.name for premise in premises[:_MOST_PREMISES]], site.draft
     )
+    roots = {module.partition(".")[0] for module in lean.modules()}
     return Task(
         statement=site.own_text(),
         above=_above(context),
         goals=tuple("\n\n".join(dict.fromkeys(hole.goals)) for hole in site.target.holes),
         definitions=tuple(shown),
         premises=tuple(statements),
+        libraries=tuple(name for name in _LIBRARIES if name in roots),
     )
 
 

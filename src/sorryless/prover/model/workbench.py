@@ -18,6 +18,14 @@ class Unusable(Exception):
 
 
 @dataclass(frozen=True)
+class GoalState:
+    """A way back to a goal: the first hole of a proof, then tactics, each with the goal taken."""
+
+    proof: str = ""
+    steps: tuple[tuple[str, int], ...] = ()
+
+
+@dataclass(frozen=True)
 class Briefing:
     """What the plan knows about a node. It follows the part of a prompt that never changes."""
 
@@ -28,6 +36,7 @@ class Briefing:
     dead_ends: tuple[str, ...] = ()
     frontier: tuple[str, ...] = ()
     lessons: tuple[str, ...] = ()
+    user_notes: str = ""
 
 
 class ToolContext(Context, Protocol):
@@ -45,12 +54,20 @@ class ToolContext(Context, Protocol):
     def falsify(self, site: Site) -> str | Tested:
         """How a drafted statement fails if a test finds that it does, or else what was tested."""
 
+    @property
+    def is_confined(self) -> bool:
+        """Whether the worker is in a sandbox."""
+
     def lookup(self, query: str) -> list[str]:
         """The statements of the theorems in scope that match."""
 
 
 class Workbench(Protocol):
     """Runs the tool calls of one job. It is safe to share between threads."""
+
+    @property
+    def states(self) -> dict[str, GoalState]:
+        """By name, the goals that `try_tactics` has shown."""
 
     @property
     def is_over(self) -> bool:

@@ -1,4 +1,5 @@
 import SorrylessWorker.Evidence.Candidate
+import SorrylessWorker.Frontend.Scratch
 import SorrylessWorker.GateRequests
 import SorrylessWorker.Loops.Exchange
 import SorrylessWorker.Search.Premises
@@ -216,6 +217,12 @@ unsafe def handle : Handler Json := do
   | "read" => (← candidate).read (← document) (← token)
   | "examine" => (← candidate).examine (← document) (← field Nat "member") (← field Bool "lint") (← token)
   | "outline" => outlineOf (← (← document).step (← field Nat "command")).before (← field String "text")
+  | "scratch" =>
+    runScratch (← (← document).step (← field Nat "command")).before (← field _ "text") (← field _ "may_act") (← token)
+  | "command_at" =>
+    let (steps, offset) := ((← document).steps, ← field Nat "offset")
+    let index := (steps.findIdx? fun step => offset ≤ (Span.of step.command).stop).getD (steps.size - 1)
+    return toJson (index, (Span.of (← (← document).step index).command).start)
   | "commands" => return (← document).commands
   | "syntax" => return syntaxJson (← (← document).step (← field Nat "command")).command
   | "failures" => return (← document).failures (← field Nat "first")

@@ -93,10 +93,15 @@ private def Candidate.parse (candidate : Candidate) (token : IO.CancelToken) :
     throw "it changes how the text around it is read"
   return (commands.pop, commands.back!)
 
+/-- The command under prefixes whose effect ends with it. -/
 private partial def underOptions (command : Syntax) : Syntax :=
-  if command.isOfKind ``Parser.Command.in && command[0].isOfKind ``Parser.Command.set_option then
-    underOptions command[2]
-  else command
+  let isLocal := [``Parser.Command.set_option, ``Parser.Command.open].any command[0].isOfKind
+  if command.isOfKind ``Parser.Command.in && isLocal then underOptions command[2] else command
+
+/-- Whether these are attributes, and each is `local simp`. -/
+private def isLocalSimp (part : Syntax) : Bool :=
+  part.isOfKind ``Parser.Term.attributes && part[1].getSepArgs.all fun given =>
+    (given[0].find? (·.isToken "local")).isSome && given[1].isOfKind ``Parser.Attr.simp
 
 private def helperJson (document : Document) (candidate : Candidate) (helper : Syntax) : Json :=
   let helper := underOptions helper
@@ -124,7 +129,7 @@ def Candidate.read (candidate : Candidate) (document : Document) (token : IO.Can
       nameJson ((part.find? (·.isIdent)).elim .anonymous (·.getId))
     let distinct (items : Array String) := (Std.HashSet.ofArray items).toArray
     return json% {
-      kinds: $(distinct (parts.filter (· matches .node ..) |>.map (·.getKind.toString))),
+      kinds: $(distinct (parts.filter (fun part => part matches .node .. && !isLocalSimp part) |>.map (·.getKind.toString))),
       keywords: $(distinct (parts.filter (·.isAtom) |>.map (·.getAtomVal))),
       options: $options,
       helpers: $(helpers.map (helperJson document candidate))}

@@ -44,6 +44,13 @@ private partial def sites (context : Option ContextInfo) (site : Option (Context
     children.foldl (sites (info.updateContext? context) site) found
   | _ => found
 
+/-- What tactics have left for the editor and the linters. -/
+partial def recordsIn : InfoTree → Array CustomInfo
+  | .context _ tree => recordsIn tree
+  | .node (.ofCustomInfo record) children => #[record] ++ children.toArray.flatMap recordsIn
+  | .node _ children => children.toArray.flatMap recordsIn
+  | .hole _ => #[]
+
 /-- What is known when each tactic that stands outside all others has ended. -/
 private partial def endings : InfoTree → Array MetavarContext
   | .context _ tree => endings tree

@@ -50,6 +50,15 @@ def suggested (record : CustomInfo) : Array String :=
     if_declared% Lean.Meta.Tactic.TryThis.TryThisInfo.edit then #[info.edit.newText]
     else info.suggestionTexts.map (·.1)
 
+/-- The same, each with the bytes that it is to replace. -/
+def suggestedEdits (fileMap : FileMap) (record : CustomInfo) : Array (Nat × Nat × String) :=
+  match record.value.get? Meta.Tactic.TryThis.TryThisInfo with
+  | none => #[]
+  | some info =>
+    let range : Lsp.Range := if_declared% Lean.Meta.Tactic.TryThis.TryThisInfo.edit then info.edit.range else info.range
+    let offset (position : Lsp.Position) := (fileMap.lspPosToUtf8Pos position).byteIdx
+    (suggested record).map (offset range.start, offset range.end, ·)
+
 def replayedAtOnce (env : Environment) (constants : Array ConstantInfo) : IO Environment :=
   let byName : Std.HashMap Name ConstantInfo := constants.foldl (fun map c => map.insert c.name c) {}
   if_declared% Lean.Kernel.Environment.replay then

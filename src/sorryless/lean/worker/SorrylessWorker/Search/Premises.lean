@@ -143,7 +143,7 @@ private def contentsOf (info : ConstantInfo) : MetaM (List String) := do
 
 /-- The doc comment, the signature, and the equation or constructors of each meaning of a name. -/
 def showName (name : Name) : MetaM (List String) := withLCtx {} #[] do
-  let meanings := (← resolveGlobalName name).filter (·.2.isEmpty) |>.map (·.1)
+  let meanings := (← realizeGlobalName name).filter (·.2.isEmpty) |>.map (·.1)
   meanings.mapM fun name => do
     let doc := (← findSimpleDocString? (← getEnv) name).toList.map (s!"/-- {·}-/")
     return "\n".intercalate (doc ++ [← signatureOf name] ++ (← contentsOf (← getConstInfo name)))

@@ -178,12 +178,6 @@ def Goal.apply (goal : Goal) (tactic : Syntax) (listsUsed mayCouple := false) : 
   let subgoals ← (left.take apart).toArray.mapM (goal.subgoal ·)
   return ⟨subgoals ++ (← rest.head?.toArray.mapM (goal.subgoal · rest.tail)), used, opened⟩
 
-private partial def recordsIn : InfoTree → Array CustomInfo
-  | .context _ tree => recordsIn tree
-  | .node (.ofCustomInfo record) _ => #[record]
-  | .node _ children => children.toArray.flatMap recordsIn
-  | .hole _ => #[]
-
 /-- What tactics have recorded since `enableInfoTree`. -/
 private def records : MetaM (Array CustomInfo) :=
   return (← getInfoTrees).toArray.flatMap recordsIn
