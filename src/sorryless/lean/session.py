@@ -224,7 +224,7 @@ class Session:
         return self.ask(wire.Scratch, "scratch", timeout, draft, **fields)
 
     def command_at(self, offset: int) -> tuple[int, int]:
-        """The number and the start of the command there, or else the next. The end of the file is one too."""
+        """The number and start of the command there, or of the next, which may be the end."""
         return self.ask(tuple[int, int], "command_at", offset=offset)
 
     def commands(self) -> wire.Outline:
