@@ -17,6 +17,7 @@ from sorryless.system.memory import Usage
 EASY = "theorem easy (a b : Nat) (h : a < b) : a ≤ b := by\n  sorry\n"
 WRONG = "theorem wrong (n : Nat) : n ≠ 3 := by\n  sorry\n"
 PRIMES = "∀ n : Nat, ∃ p, n < p ∧ ∀ d, d ∣ p → d = 1 ∨ d = p"
+OPAQUE = "opaque secret : Prop\n"
 HARD = f"theorem hard : {PRIMES} := by\n  sorry\n"
 
 
@@ -44,7 +45,7 @@ def test_typing_gets_a_proof_or_a_counterexample_and_nothing_is_written(folder):
         editor.type(path, text.replace("n ≠ 3", "n ≠ n + 3"))
         editor.diagnostic(path, "Proof found")
         assert len(editor.diagnostics(path)) == 1
-        assert {child.nice() for child in editor.workers()} == {min(os.nice(0) + 10, 19)}
+        assert {child.nice() for child in editor.workers()} == {min(os.nice(0) + 5, 19)}
         children = editor.children()
         editor.ask("shutdown")
         editor.tell("exit")
@@ -79,9 +80,9 @@ def test_each_action_works_when_asked_and_none_is_taken_unasked(folder, model):
         assert "Filled 2 of 3 holes. wrong is false." in editor.take(path, "Fill every sorry")
         assert said_by_lean(folder, editor.texts[path]).count("\n") == 1
 
-        editor.type(path, f"theorem both (a : Nat) : a + 0 = a ∧ {PRIMES} := by\n  sorry\n")
+        editor.type(path, OPAQUE + "theorem both (a : Nat) : a + 0 = a ∧ secret := by\n  sorry\n")
         editor.take(path, "Insert a sketch")
-        assert editor.texts[path].count("\n") > 2
+        assert editor.texts[path].count("\n") > 3
         assert "error" not in said_by_lean(folder, editor.texts[path])
 
         assert not model.requests

@@ -90,6 +90,8 @@ class Assignment:
     reply_tokens: int | None = None
     examples: Sequence[tuple[str, str]] = ()
     """Prompts with their replies, which show a model without tools how to answer."""
+    is_optional: bool = False
+    """The run can go on without it, so an overload is not waited out."""
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,7 @@ from sorryless.system.process import POLL_SECONDS
 _USUAL_TRIES = 7
 _FIRST_PAUSE_SECONDS = 0.5
 _LONGEST_PAUSE_SECONDS = 120
+_LEAST_PATIENCE_SECONDS = 60
 _REQUEST_SECONDS = 1200
 _LONGEST_UNSTREAMED = 16_384
 
@@ -78,6 +79,7 @@ class Chat:
         url = entry.base_url or settings.base_url
         self._limit = ReplyLimit(settings)
         self._effort, self._patience = settings.effort, settings.patience
+        self._started = time.monotonic()
         self._streams = entry.stream
         self._refused: dict[str, str] = {}
         """By node, what a model that refused has said. It is not asked about that node again."""
@@ -157,12 +159,17 @@ class Chat:
                 tries += 1
                 if isinstance(error, exceptions.ModelTimeoutError) and self._streams is None:
                     self._streams = True
-                is_patient = self._has_replied and time.monotonic() - started < self._patience
+                is_patient = self._is_patient(started) and not task.is_optional
                 if tries >= _USUAL_TRIES and not (is_patient and isinstance(error, _OVERLOADS)):
                     raise ModelUnavailable(
                         self._explained(f"gave no reply in {tries} tries", error)
                     ) from None
                 _pause(getattr(error, "retry_after", None), tries, caller.deadline)
+
+    def _is_patient(self, since: float) -> bool:
+        """The longer a run has lasted, the longer an overload is worth waiting out."""
+        worth = min(max(since - self._started, _LEAST_PATIENCE_SECONDS), self._patience)
+        return self._has_replied and time.monotonic() - since < worth
 
     def _adapt(self, error: Exception, limit: int, *, had_tools: bool) -> None:
         """After a request is rejected. Raises unless another is worth a try."""

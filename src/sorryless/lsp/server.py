@@ -22,7 +22,8 @@ from sorryless.project.selection import real_place
 from sorryless.settings import first_fault
 from sorryless.source.text import SourceText
 
-_NICENESS = 10
+# With less of a busy core than this leaves, requests to Lean would time out.
+_NICENESS = 5
 
 
 class _InitializationOptions(BaseModel):

@@ -56,10 +56,10 @@ class _ToolServer:
         return [
             tool(ListHoles, served(self._list)),
             *(tool(at_theorem(kind), served(work.perform, kind)) for kind in PROVER_ACTIONS),
-            tool(at_theorem(Submit), served(work.submit), writes=True),
             *(tool(in_file(kind), served(work.draft, kind)) for kind in DRAFTING_ACTIONS),
             tool(RunSearch, served(work.search)),
             tool(ReadPlan, served(lambda *_: "\n\n".join(texts.plan(self._store)))),
+            tool(at_theorem(Submit), served(work.submit), writes=True),
         ]
 
     def _answer(self, answer: Callable[[Workspace, Any], str], arguments: Any) -> str:

@@ -116,7 +116,7 @@ def _asked(
 
     assignment = asking_for(tool(shape, keep), template, prompt, lambda: bool(answers), 1)
     try:
-        reviewer.work(replace(assignment, reply_tokens=_REPLY_TOKENS), caller)
+        reviewer.work(replace(assignment, reply_tokens=_REPLY_TOKENS, is_optional=True), caller)
     except (CapReached, CutShort, ModelUnavailable):
         return None
     return answers[0] if answers else None

@@ -134,7 +134,7 @@ class Planner:
         answer = tool(Report, lambda report: keep(report.findings))
         asked = asking_for(answer, lane.name, prompt, is_over, _LANE_TURNS, *tools)
         assignment = replace(asked, on_text=keep, asides=_ASIDES, reply_tokens=_LANE_REPLY_TOKENS)
-        self._assistant.work(assignment, self._caller)
+        self._assistant.work(replace(assignment, is_optional=True), self._caller)
 
 
 def _page(texts: dict[str, str], wanted: ReadSource) -> str:

@@ -21,8 +21,8 @@ from sorryless.source.proposal import Proposal
 
 _MOST_SHOWN = 2
 _TESTS = 200
-_LEAST_SECONDS = 0.2
-_MOST_OVERRUN_SECONDS = 0.3
+_EXPORT_SECONDS = 1.0
+_MOST_OVERRUN_SECONDS = 0.5
 # Every hypothesis is named, so that the user can refer to it.
 _STYLES = Style(names_all=True), Style(names_all=True, binds=False)
 
@@ -88,9 +88,9 @@ def _fill(context: Context, hole: Hole, script: list[str]) -> str:
 def _tested(context: Context, goals: Sequence[tuple[str, Goal]]) -> Iterator[StuckGoal]:
     """Those of the goals that no test refutes."""
     tester, budget = context.tester, context.budget
-    tester.keep_time = lambda: _LEAST_SECONDS
+    tester.keep_time = lambda: _EXPORT_SECONDS
     for text, goal in goals:
-        if formula := tester.formula(goal, _LEAST_SECONDS, "counterexamples"):
+        if formula := tester.formula(goal, _EXPORT_SECONDS, "counterexamples"):
             hunt = Hunt(tester, goal, formula)
             found = hunt.counterexamples(_TESTS, lambda: budget.remaining > -_MOST_OVERRUN_SECONDS)
             if all(example.is_guess for example in found):
