@@ -77,7 +77,8 @@ def test_a_place_selects_its_hole_or_those_of_its_declaration(folder):
         0,
     ]
     assert statuses(sorryless.list_targets(f"{path}:6")) == {"pair": "open"}
-    assert "there is no line 99" in str(sorryless.prove(f"{path}:99").problems[0])
+    for line in (0, 99):
+        assert f"there is no line {line};" in str(sorryless.prove(f"{path}:{line}").problems[0])
     with pytest.raises(sorryless.InputError, match=r"T\.lean: line 10 is in no declaration"):
         sorryless.prove(f"{path}:10")
 

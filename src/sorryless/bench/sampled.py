@@ -12,7 +12,7 @@ from sorryless.bench.confirmation import confirmed_in_time
 from sorryless.bench.records import OURS
 from sorryless.bench.sampling import Problem
 from sorryless.commands.holes import HoleSearch
-from sorryless.commands.run import Run
+from sorryless.commands.run import run_in_memory
 from sorryless.errors import EnvironmentFault, InputError
 from sorryless.project.host import Host
 from sorryless.project.selection import Wanted
@@ -22,7 +22,7 @@ from sorryless.source.proposal import Proposal, edits_for
 from sorryless.source.site import Site
 from sorryless.source.syntax import SyntaxNode, has_kind
 from sorryless.source.text import Splice, apply_splices
-from sorryless.store.store import Event, Store
+from sorryless.store.store import Event
 
 Events = list[Event]
 Outcome = tuple[str, list[TargetResult], Mapping[TargetResult, str]]
@@ -113,13 +113,12 @@ def _answers(
 def _searched(
     workspace: Workspace, problem: Problem, events: Events
 ) -> tuple[TargetResult, Proposal | None]:
-    with Store(None) as store:
-        store.ledger.begin_run("sorryless bench", None)
-        search = HoleSearch(Run(workspace, store, (problem.path,)), Wanted())
+    with run_in_memory(workspace, problem.path) as run:
+        search = HoleSearch(run, Wanted())
         with search.with_models():
             search.read()
             *_, result = targets_of(search.search(None))
-        events += store.events()
+        events += run.store.events()
     proof = search.pending.targets[-1].proof
     return result, proof.proposal if proof else None
 

@@ -9,7 +9,8 @@ from typing import Unpack
 
 from sorryless.commands.host import open_workspace
 from sorryless.edits.commit import Commit
-from sorryless.edits.pending import Judged, PendingEdits
+from sorryless.edits.pending import PendingEdits
+from sorryless.edits.targets import Judged
 from sorryless.edits.turn import turn
 from sorryless.errors import EnvironmentFault, InputError
 from sorryless.judge.verdict import Verdict

@@ -12,7 +12,8 @@ from sorryless.commands.outcomes import NOT_AUDITED, in_file_order, in_place
 from sorryless.commands.run import Run, audit_to_the_end, merged, runs_of, wanted_in
 from sorryless.deadline import Stopped
 from sorryless.edits.commit import Audited, Commit
-from sorryless.edits.pending import Judged, PendingEdits, Target
+from sorryless.edits.pending import PendingEdits
+from sorryless.edits.targets import Judged, Target
 from sorryless.errors import InputError
 from sorryless.execute.inside import Allowance, JobSession
 from sorryless.execute.job import Job

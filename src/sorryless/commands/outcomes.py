@@ -6,7 +6,8 @@ from dataclasses import replace
 from itertools import compress
 
 from sorryless.edits.commit import Audited
-from sorryless.edits.pending import PendingEdits, Target
+from sorryless.edits.pending import PendingEdits
+from sorryless.edits.targets import Target
 from sorryless.errors import first_line
 from sorryless.lean.wire import Declaration
 from sorryless.results import HoleResult, RunResult, Status, TargetResult

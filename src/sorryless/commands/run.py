@@ -128,6 +128,14 @@ def runs_of(command: str, paths: Paths, options: Mapping[str, Any]) -> Iterator[
             raise
 
 
+@contextmanager
+def run_in_memory(workspace: Workspace, path: Path) -> Iterator[Run]:
+    """A run on one file that writes nothing and keeps nothing."""
+    with Store(None) as store:
+        store.ledger.begin_run("sorryless", None)
+        yield Run(workspace, store, (path,))
+
+
 def _names_a_model(workspace: Workspace) -> bool:
     strategies = workspace.settings.strategy or MODEL_STRATEGIES
     return bool(workspace.settings.model) and any(name in MODEL_STRATEGIES for name in strategies)

@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from sorryless.edits.inspection import Inspection
-from sorryless.edits.pending import OpenFile, PendingEdits, Target
+from sorryless.edits.pending import PendingEdits
+from sorryless.edits.targets import OpenFile, Target
 from sorryless.judge.audit import Audit, Harm, Statements, adds_public_names, harms_to_modules
 
 Inspect = Callable[[Collection[Target], list[OpenFile], set[Path]], Inspection]

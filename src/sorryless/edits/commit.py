@@ -6,7 +6,8 @@ from pathlib import Path
 
 from sorryless.edits.blame import Blame
 from sorryless.edits.inspection import Inspection, inspect, statements_of
-from sorryless.edits.pending import OpenFile, PendingEdits, Target
+from sorryless.edits.pending import PendingEdits
+from sorryless.edits.targets import OpenFile, Target
 from sorryless.errors import InputError
 from sorryless.judge.audit import Statements
 from sorryless.judge.verdict import Verdict, unless_it_rests_on

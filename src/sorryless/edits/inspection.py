@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from sorryless.edits.pending import OpenFile
+from sorryless.edits.targets import OpenFile
 from sorryless.errors import EnvironmentFault, InputError
 from sorryless.lean.document import WHOLE, Focus
 from sorryless.lean.lake import BrokenImport

@@ -26,7 +26,8 @@ class Place:
 
     def bytes_in(self, source: SourceText) -> tuple[int, int]:
         """Those of its line."""
-        if not 0 < self.line <= (lines := source.line_at(len(source.lean.rstrip(b"\n")))):
+        lines = source.line_at(len(source.lean.rstrip(b"\n")))
+        if not 0 < self.line <= lines:
             raise InputError(f"there is no line {self.line}; the lines go from 1 to {lines}")
         start = source.offset_at(self.line, 0)
         return start, start + len(source.line_after(start).encode())

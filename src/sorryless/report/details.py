@@ -12,8 +12,10 @@ def detail_lines(target: TargetResult) -> Iterator[str]:
     if target.counterexample:
         yield f"false for {target.counterexample}"
     if target.status not in ("proved", "conditional"):
-        for hole in (hole for hole in target.holes if hole.proof):
-            yield f"the hole on line {hole.line} is filled: {' '.join((hole.proof or '').split())}"
+        for hole in target.holes:
+            if hole.proof:
+                first, *more = hole.proof.split("\n")
+                yield f"the hole on line {hole.line} is filled: {first}{' …' if more else ''}"
     yield from target.notes
     is_left = target.status == "open" and not target.is_done
     if is_left and target.tested and str(target.tested) not in target.notes:

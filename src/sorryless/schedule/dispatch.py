@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
-from sorryless.edits.pending import PendingEdits, Target
+from sorryless.edits.pending import PendingEdits
+from sorryless.edits.targets import Target
 from sorryless.execute.approaches import (
     BORROW,
     HINTED,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sorryless.edits.pending import OpenFile
+from sorryless.edits.targets import OpenFile
 from sorryless.source.places import renumbered
 from sorryless.store.store import Store
 

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from sorryless.edits.pending import OpenFile, PendingEdits, Target
+from sorryless.edits.pending import PendingEdits
+from sorryless.edits.targets import OpenFile, Target
 from sorryless.errors import InputError
 from sorryless.execute.approaches import RESEARCH_CEILING
 from sorryless.judge.demands import OWN_HOLE

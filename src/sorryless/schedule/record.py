@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from sorryless.deadline import Deadline
-from sorryless.edits.pending import Judged
+from sorryless.edits.targets import Judged
 from sorryless.execute.approaches import Way
 from sorryless.execute.job import Job, JobResult
 from sorryless.judge.verdict import Verdict

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from sorryless.edits.pending import Judged, Target
+from sorryless.edits.targets import Judged, Target
 from sorryless.execute.split import judge_sketch
 from sorryless.project.workspace import Workspace
 from sorryless.source.proposal import Lemma, Proposal, with_new_helpers

@@ -10,7 +10,7 @@ from sorryless.commands.golf import best_versions, golf_job
 from sorryless.commands.holes import HoleSearch
 from sorryless.commands.repair.quick_fixes import Repairs, examined
 from sorryless.commands.repair.rounds import search_in_rounds
-from sorryless.commands.run import Run
+from sorryless.commands.run import run_in_memory
 from sorryless.edits.commit import Commit
 from sorryless.errors import InputError
 from sorryless.execute.job import Job
@@ -23,7 +23,6 @@ from sorryless.project.workspace import Workspace
 from sorryless.prover.refutation import refutation
 from sorryless.results import Tested
 from sorryless.source.body import whole
-from sorryless.store.store import Store
 
 _TESTING_SECONDS = 3.0
 
@@ -75,12 +74,11 @@ def ask_model(cursor: Cursor) -> Remark:
 def fill_all(cursor: Cursor) -> Remark:
     """The proofs are audited together, as those of a run are."""
     workspace, path = cursor.workspace, cursor.buffer.path
-    with Store(None) as store:
-        store.ledger.begin_run("sorryless lsp", None)
-        search = HoleSearch(Run(workspace, store, (path,)), Wanted(), in_part=True)
+    with run_in_memory(workspace, path) as run:
+        search = HoleSearch(run, Wanted(), in_part=True)
         search.add(workspace.snapshot(path))
         result = finished(workspace, search.search(None))
-        Commit(search.pending, store).audit()
+        Commit(search.pending, run.store).audit()
     filled = sum(len(target.fills()) for target in search.pending.written())
     text = f"Filled {filled} of {sum(len(target.holes) for target in result.targets)} holes."
     for target in (target for target in result.targets if target.status == "disproved"):
@@ -124,14 +122,13 @@ def repair(cursor: Cursor) -> Remark:
     site, path = site_at(snapshot, cursor.offset), cursor.buffer.path
     if not site.target.errors:
         raise InputError(f"{site.target.label} has no error")
-    with shadow_of(workspace) as shadow, Store(None) as store:
-        store.ledger.begin_run("sorryless lsp", None)
+    with shadow_of(workspace) as shadow, run_in_memory(workspace, path) as run:
         shadow.setups.update(workspace.setups)
         shadow.set_text(path, snapshot.source.lean[: site.target.span.stop] + b"\n")
         repairs = Repairs(shadow, {path: (cut := shadow.snapshot(path))})
         if key := cut.key_at(cursor.offset, cursor.offset):
             repairs.broken.append(examined(repairs, cut, lambda *_: True, key))
-        search_in_rounds(Run(workspace, store, (path,)), repairs)
+        search_in_rounds(run, repairs)
     workspace.deadline.check()
     for broken in repairs.broken:
         if (fix := broken.commented_fix) and (

@@ -10,8 +10,8 @@ from itertools import compress
 
 from sorryless.commands.editing.buffer import Remark, falsity, judged, splices_for
 from sorryless.commands.holes import HoleSearch
-from sorryless.commands.run import Run
-from sorryless.edits.pending import Judged
+from sorryless.commands.run import run_in_memory
+from sorryless.edits.targets import Judged
 from sorryless.errors import EnvironmentFault, InputError
 from sorryless.execute.approaches import PROBE, Approach, Stage
 from sorryless.judge.disproof import Disproof
@@ -26,7 +26,6 @@ from sorryless.source.headway import Headway
 from sorryless.source.proposal import DoesNotFit, Proposal, widened
 from sorryless.source.site import Site
 from sorryless.source.text import Splice
-from sorryless.store.store import Store
 from sorryless.store.views import missing_lemmas
 
 _MOST_KNOWN = 500
@@ -147,17 +146,15 @@ class HoleMemory:
         if depth in _MOST_SECONDS:
             seconds = min(workspace.settings.theorem_time, _MOST_SECONDS[depth])
             workspace = workspace.with_settings(theorem_time=seconds, research=False)
-        with Store(None) as store:
-            store.ledger.begin_run("sorryless lsp", None)
-            run = Run(workspace, store, (path,), places={path: [at.place]})
-            search = HoleSearch(run, Wanted(), in_part=True)
+        with run_in_memory(workspace, path) as run:
+            search = HoleSearch(replace(run, places={path: [at.place]}), Wanted(), in_part=True)
             search.approaches = _approaches(search.approaches, depth)
             search.reconciler.known_false = self._false_constants(at)
             search.add(at.snapshot)
             with search.with_models() if depth is Depth.MODEL else nullcontext():
                 result = finished(workspace, search.search(None))
             (target,), (outcome,) = search.pending.targets, result.targets
-            node = store.graph.nodes[target.node_id]
+            node = run.store.graph.nodes[target.node_id]
             if node.disproof:
                 self._false[node.fingerprint] = node.disproof
             known.suspicion = node.suspicion
@@ -166,7 +163,7 @@ class HoleMemory:
                 known.headway = replace(
                     headway, sketch=headway.sketch and at.narrowed(headway.sketch)
                 )
-                known.lemmas = missing_lemmas(store.graph, node)
+                known.lemmas = missing_lemmas(run.store.graph, node)
         if not (target.proof and target.is_written):
             return None
         if all((narrow := at.narrowed(target.proof.proposal)).fills):

@@ -17,7 +17,8 @@ from sorryless.commands.repair.rounds import Found
 from sorryless.commands.run import Run, audit_to_the_end
 from sorryless.deadline import Deadline
 from sorryless.edits.commit import Audited, Commit
-from sorryless.edits.pending import Judged, PendingEdits, Target
+from sorryless.edits.pending import PendingEdits
+from sorryless.edits.targets import Judged, Target
 from sorryless.errors import first_line
 from sorryless.results import RunResult, Status, Stop, TargetResult
 

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ValidationError
 
-from sorryless.edits.pending import Target
+from sorryless.edits.targets import Target
 from sorryless.errors import InputError, in_sentence
 from sorryless.lean.wire import Hole
 from sorryless.project.workspace import Workspace

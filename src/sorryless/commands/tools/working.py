@@ -7,12 +7,12 @@ from typing import Any
 
 from sorryless.commands.check import commit_one
 from sorryless.commands.holes import HoleSearch
-from sorryless.commands.run import Run
+from sorryless.commands.run import run_in_memory
 from sorryless.commands.tools import texts
 from sorryless.commands.tools.arguments import RunSearch
 from sorryless.commands.tools.files import ServedFiles
 from sorryless.commands.tools.pad import Pad, StatedLemma
-from sorryless.edits.pending import Judged
+from sorryless.edits.targets import Judged
 from sorryless.errors import InputError
 from sorryless.execute.job import Job
 from sorryless.execute.run import run_job
@@ -144,11 +144,8 @@ class TheoremWork:
         if at.lemma:
             return self._search_lemma(at, asked.seconds)
         path, space = at.snapshot.document.path, workspace.with_settings(theorem_time=asked.seconds)
-        with Store(None) as store:
-            store.ledger.begin_run("sorryless mcp", None)
-            search = HoleSearch(
-                Run(space, store, (path,)), Wanted(only=lambda _, key, __: key == at.key)
-            )
+        with run_in_memory(space, path) as run:
+            search = HoleSearch(run, Wanted(only=lambda _, key, __: key == at.key))
             search.add(at.snapshot)
             results = search.search(None).targets
         workspace.deadline.check()

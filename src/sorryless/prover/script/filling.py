@@ -77,7 +77,8 @@ def fill_holes(context: Context, runner: TacticRunner, solve: Solver) -> list[Pr
         fills = ["" if h in stuck else own[0] for h, own in zip(holes, choices, strict=True)]
         alone = {hole: search for hole, search in stuck.items() if len(set(hole.goals)) == 1}
         runner.reserve = 0.0
-        context.headway = headway(context, fills, alone)
+        done = {s.root.goal.key for own in searches.values() for s in own if not s.outline}
+        context.headway = headway(context, fills, alone, done)
     return proposals
 
 

@@ -1,6 +1,6 @@
 """From failed searches to a sketch that Lean accepts, and the goals that it leaves."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
 
@@ -28,20 +28,21 @@ _STYLES = Style(names_all=True), Style(names_all=True, binds=False)
 
 
 def headway(
-    context: Context, fills: Sequence[str], failed: Mapping[Hole, Search]
+    context: Context, fills: Sequence[str], failed: Mapping[Hole, Search], solved: Set[str]
 ) -> Headway | None:
-    """`fills` has those of the holes that are solved. `failed` has the searches to sketch."""
+    """`fills` has those of the holes that are solved, and `solved` the keys of such goals."""
     outlines = {hole: search.outline for hole, search in failed.items() if search.outline}
     bare = {hole: Outline(search.root.goal) for hole, search in failed.items()}
+    tries = [(fills, outlines, style) for style in _STYLES]
     with suppress(WorkerFault):  # A sketch is not worth losing a fill for.
-        for chosen, style in (*((outlines, style) for style in _STYLES), (bare, _STYLES[0])):
+        for kept, chosen, style in (*tries, ([""] * len(fills), bare, _STYLES[0])):
             if context.budget.remaining < -_MOST_OVERRUN_SECONDS:
                 break
             scripts = {
                 hole: render(outline.proof(_polisher(failed[hole]).trimmed), style)
                 for hole, outline in chosen.items()
             }
-            if found := _checked(context, fills, chosen, scripts):
+            if found := _checked(context, kept, chosen, scripts, solved):
                 return found
     return None
 
@@ -55,6 +56,7 @@ def _checked(
     fills: Sequence[str],
     outlines: Mapping[Hole, Outline],
     scripts: Mapping[Hole, list[str]],
+    solved: Set[str],
 ) -> Headway | None:
     """None if Lean does not accept the sketch, or if a goal that it leaves tests false."""
     site, holes = context.site, context.site.target.holes
@@ -70,6 +72,7 @@ def _checked(
         (text, goal)
         for s, h in own
         for text, goal in zip(h.goals, s.goals(context.lean, h), strict=True)
+        if goal.key not in solved
     ]
     goals = [*_tested(context, sorted(left, key=lambda pair: len(pair[0]))[:_MOST_SHOWN])]
     if not goals or len(goals) < min(len(left), _MOST_SHOWN):
