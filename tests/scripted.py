@@ -16,6 +16,8 @@ _KINDS = {
     "library": "Search the library",
     "experiments": "Evaluate its functions",
     "literature": "Read the sources",
+    "web": "Search the web",
+    "correction": "is false as it is stated",
     "plan": "You plan the proof",
     "route": "about to go to a prover",
     "nudge": "A prover is struggling",

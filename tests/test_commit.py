@@ -11,6 +11,7 @@ from support import COMMAND, named, once, statuses, wait_until
 
 import sorryless
 from sorryless import InputError
+from sorryless.store.ledger import Claim
 from sorryless.store.store import Store
 
 EASY = "theorem easy (n : Nat) : n < n + 1 := by\n  sorry\n"
@@ -119,7 +120,7 @@ def test_no_command_writes_a_proof_that_rests_on_what_is_disproved(folder):
 def test_a_single_proof_is_refused_while_a_run_is_live(folder):
     path = folder.write("T.lean", EASY + WRONG)
     with Store(folder.write(".sorryless/.gitignore", "*\n").parent) as store:
-        store.ledger.begin_run("sorryless prove", ["T.lean"])
+        store.ledger.begin_run("sorryless prove", Claim(["T.lean"]))
         with pytest.raises(InputError, match="already running"):
             sorryless.check(path, "easy", "by omega", apply=True)
     assert folder.read("T.lean") == EASY + WRONG

@@ -12,9 +12,10 @@ from sorryless import EnvironmentFault, InputError
 from sorryless.judge.disproof import Disproof
 from sorryless.source.proposal import Proposal
 from sorryless.store import views
+from sorryless.store.account import Spend
 from sorryless.store.graph import Graph
 from sorryless.store.invariants import violations
-from sorryless.store.ledger import JobState, is_descendant
+from sorryless.store.ledger import Claim, JobState, is_descendant
 from sorryless.store.nodes import Node, State
 from sorryless.store.store import Store
 
@@ -89,6 +90,11 @@ class Campaign(RuleBasedStateMachine):
             getattr(graph, step)(self.pick(own).id, *["why"] * (step != "reopen"))
 
     @rule(own=PICK)
+    def park_alone(self, own):
+        with self.store.change() as graph:
+            graph.park(self.pick(own).id, "why", spares_siblings=True)
+
+    @rule(own=PICK)
     def remove(self, own):
         with self.store.change() as graph:
             if (gone := self.pick(own)).owner is None:
@@ -151,6 +157,35 @@ def test_the_first_complete_rival_wins_and_the_rest_are_parked_with_the_reason()
     assert graph.splits[slow.id].reason == "the split into fast was complete first"
 
 
+def test_a_split_outlasts_a_parked_lemma_until_its_siblings_have_had_their_turn():
+    graph = Graph([node("goal")])
+    split = graph.split("goal", [node("hard"), node("easy")], PROOF, "1")
+    graph.park(split.lemmas[0], "too hard", spares_siblings=True)
+    assert [n.name for n in views.frontier(graph)] == ["easy"]
+    graph.accept(split.lemmas[1], PROOF, [])
+    assert [n.name for n in views.frontier(graph)] == ["goal"]
+    assert graph.splits[split.id].reason == "hard is parked: too hard"
+
+
+def test_runs_side_by_side_keep_one_graph_and_caps_of_their_own(tmp_path):
+    with Store(tmp_path) as first, Store(tmp_path) as second:
+        with first.change() as graph:
+            for name in "abc":
+                graph.add(node(name))
+            graph.accept("c", PROOF, ["a", "b"])
+        for store, name in ((first, "a"), (second, "b")):
+            store.ledger.begin_run("sorryless prove", Claim([name], ["shared"]))
+            store.account.reserve(store.ledger.run, name, "model", Spend.of_call(1, 1.0))
+            with store.change() as graph:
+                graph.accept(name, PROOF, [])
+        assert set(states(second.graph).values()) == {"proved"}
+        first.account.close()
+        assert (first.account.total().usd, second.account.total().usd) == (0, 1)
+        with Store(tmp_path) as third:
+            assert third.ledger.rival(Claim(["shared"])) and third.ledger.rival(Claim(["d"], ["a"]))
+            assert not third.ledger.rival(Claim(["d"], ["shared"]))
+
+
 def test_open_nodes_are_ranked_by_what_they_unblock():
     graph = Graph(map(node, ["idle", "key", "a", "b"]))
     graph.accept("a", PROOF, ["key"])
@@ -175,13 +210,13 @@ def test_a_result_is_consumed_once_and_ids_give_the_lineage():
 def test_runs_on_one_file_exclude_each_other_and_a_dead_runs_jobs_are_lost(tmp_path):
     with Store(tmp_path) as other:
         with Store(tmp_path) as first, Store(tmp_path) as second:
-            first.ledger.begin_run("sorryless prove", ["A.lean"])
+            first.ledger.begin_run("sorryless prove", Claim(["A.lean"]))
             first.ledger.start(None, "n", "n", "quick", 1)
-            second.ledger.begin_run("sorryless prove", ["B.lean"])
+            second.ledger.begin_run("sorryless prove", Claim(["B.lean"]))
             with pytest.raises(InputError, match="already running"):
-                other.ledger.begin_run("sorryless prove", ["A.lean", "C.lean"])
+                other.ledger.begin_run("sorryless prove", Claim(["A.lean", "C.lean"]))
         assert [job.state for job in other.ledger.jobs()] == [JobState.LOST]
-        other.ledger.begin_run("sorryless prove", None)
+        other.ledger.begin_run("sorryless prove", Claim())
         assert [run.stop for run in other.ledger.runs()] == ["killed", "killed", None]
 
 

@@ -18,7 +18,7 @@ from sorryless.prover.model.literature import Shelf
 
 pytestmark = pytest.mark.fast
 
-PAGES = {"/page": b"A proof.", "/binary": b"%PDF-1.7", "/long": b"a" * (2 * 2**20 + 1)}
+PAGES = {"/page": b"A proof.", "/binary": b"a\0b", "/long": b"a" * (2 * 2**20 + 1)}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -78,6 +78,30 @@ def test_pages_are_read_and_each_failure_is_named(folder, url):
     assert reading.texts == {f"{url}/page": "A proof."}
     causes = ("not text", "longer than", "away from https", "404")
     assert all(cause in text for cause, text in zip(causes, reading.failures, strict=True))
+
+
+def pdf(content):
+    font = b"/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    objects = [
+        b"<</Type/Catalog/Pages 2 0 R>>",
+        b"<</Type/Pages/Count 1/Kids[3 0 R]>>",
+        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Contents 4 0 R%b>>" % font,
+        b"<</Length %d>>stream\n%b\nendstream" % (len(content), content),
+    ]
+    file, table = b"%PDF-1.4\n", b"xref\n0 5\n0000000000 65535 f \n"
+    for number, text in enumerate(objects, start=1):
+        table += b"%010d 00000 n \n" % len(file)
+        file += b"%d 0 obj\n%b\nendobj\n" % (number, text)
+    return file + table + b"trailer<</Root 1 0 R/Size 5>>\nstartxref\n%d\n%%%%EOF" % len(file)
+
+
+def test_a_pdf_is_read_for_its_text(folder):
+    folder.write("paper.pdf", pdf(b"BT /F 9 Tf (By induction.) Tj ET" + b" " * 2**21))
+    folder.write("scan.pdf", pdf(b""))
+    folder.write("cut.pdf", b"%PDF-1.7")
+    reading = Shelf(["paper.pdf", "scan.pdf", "cut.pdf"], folder.root, folder.root).read(Deadline())
+    assert reading.texts == {"paper.pdf": "By induction."}
+    assert "no text" in reading.failures[0] and "cannot be read" in reading.failures[1]
 
 
 def test_a_clone_is_shallow_and_capped_in_size(folder, url, monkeypatch):

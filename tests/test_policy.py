@@ -12,11 +12,11 @@ from sorryless.schedule.queue import Waiting, priority
 from sorryless.schedule.router import (
     MOST_ROUTES,
     RunSituation,
-    Situation,
     route,
     route_run,
     struggle,
 )
+from sorryless.schedule.situation import Situation
 from sorryless.store.nodes import Attempt, State
 
 pytestmark = pytest.mark.fast

@@ -8,6 +8,7 @@ from sorryless.commands.status import graph_view, overview
 from sorryless.judge.disproof import Disproof
 from sorryless.report import following
 from sorryless.report.page.content import state_of
+from sorryless.store.ledger import Claim
 from sorryless.store.nodes import Node, State
 from sorryless.store.store import Store
 
@@ -20,7 +21,7 @@ VALUES = {"a": "conjectured", "b": "stated", "c": "parked", "d": "false", "e": "
 @pytest.fixture
 def store():
     with Store(None) as store:
-        store.ledger.begin_run("sorryless prove", None)
+        store.ledger.begin_run("sorryless prove", Claim())
         with store.change() as graph:
             for name in WORDS:
                 state = State.CONJECTURED if name == "a" else State.STATED

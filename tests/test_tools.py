@@ -151,3 +151,32 @@ def test_the_server_marks_errors_reports_progress_and_drops_a_cancelled_submit(f
         folder.read("P/A.lean") == EVEN and "name: sorryless" in folder.cli("mcp", "--skill").stdout
     )
     wait_until(lambda: not folder.processes(), 10)
+
+
+def test_the_goal_in_other_words_is_refused_as_a_lemma_and_no_other_is(folder, use):
+    text = "theorem goal {α} (xs : List α) (m n : Nat) (h : m < n) (k : xs ≠ []) :\n"
+    folder.write("T.lean", f"{TALLY.partition('theorem')[0]}{text}  tally m n = n + 3 * m := sorry")
+    given, claim = "{β} (ys : List β) (k : ys ≠ [])", "tally a b = b + 3 * a"
+    lemmas = {
+        f"{given} (b a : Nat) (h : a < b) : {claim}": True,
+        f"{given} (a b c : Nat) (h : a < b) (_ : 0 ≤ a) (_ : True) : {claim}": True,
+        f"{given} (a b : Nat) : b > a → b + 3 * a = tally a b": True,
+        f"(a b : Nat) : {claim}": False,
+        f"{given} (a b : Nat) (h : a < b) (_ : 5 < a) : {claim}": False,
+    }
+    for lemma, is_same in lemmas.items():
+        said = use("state_lemmas", theorem="goal", lemmas=[f"theorem aid {lemma}"], proof="aid ..")
+        assert ("in other words" in said) == is_same, said
+
+
+def test_a_missing_import_is_named(folder, use):
+    other = "namespace N\ntheorem far_away : 1 = 1 := rfl\n"
+    folder.lake_project(A="theorem goal : 1 = 1 := sorry\n", B=other)
+    assert folder.tool("lake", "build", "P.B").returncode == 0
+    for proof, hint in (
+        ("N.far_away", "`N.far_away` is declared in P.B, which the file does not import"),
+        ("by simp [Std.HashMap.get?_insert]", "is declared in Std.Data.HashMap.Lemmas"),
+        ("by\n  linarith", "`linarith` comes with Mathlib"),
+    ):
+        assert hint in use("check_proof", theorem="goal", proof=proof)
+    assert "import" not in use("check_proof", theorem="goal", proof="Nat.made_up")

@@ -92,7 +92,17 @@ class Models(Basics, total=False):
     max_tokens: Annotated[int | None, Flag(int, "N", "Never use more tokens, in and out.")]
 
 
-class Options(Limits, Axioms, Models, total=False):
+class Reading(Models, total=False):
+    sources: Annotated[
+        Names, _many("source", "PLACE", "A file, PDF, https page or repository for models to read.")
+    ]
+
+
+class Auditing(Limits, Reading, total=False):
+    """Those of `audit`."""
+
+
+class Options(Limits, Axioms, Reading, total=False):
     """Those of `prove`, `repair` and `golf`."""
 
     strategies: Annotated[
@@ -108,7 +118,10 @@ class Options(Limits, Axioms, Models, total=False):
         bool | None, _switch("Write an unfinished proof with its open lemmas.")
     ]
     research: Annotated[
-        bool | None, _switch("Keep changing strategy, for up to four times the budget.")
+        bool | None, _switch("Search four times as long. With a model, plan again until a cap.")
+    ]
+    errors_first: Annotated[
+        bool | None, _switch("Repair the proofs that fail, and then fill the holes.")
     ]
     audit: Annotated[
         str | None,
@@ -127,9 +140,12 @@ class Options(Limits, Axioms, Models, total=False):
         int | None, Flag(int, "N", "Calls to models for one target. The default is 200.")
     ]
     light_model: Annotated[str | None, Flag(str, "NAME", "The model for helper lemmas.")]
+    strong_model: Annotated[
+        str | None, Flag(str, "NAME", "The model for what the main one struggles with.")
+    ]
     planner_model: Annotated[str | None, Flag(str, "NAME", "The model to plan.")]
-    sources: Annotated[
-        Names, _many("source", "PLACE", "A file, https page or repository for the planner to read.")
+    web_search: Annotated[
+        bool | None, _switch("Let the planner search the web, through its provider.")
     ]
     cluster: Annotated[str | None, Flag(str, "ADDRESS", "Search on this Dask scheduler's workers.")]
 

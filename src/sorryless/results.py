@@ -191,6 +191,65 @@ class FormalizeResult:
 
 
 @dataclass(frozen=True)
+class AuditedStatement:
+    """`false` and `vacuous` come from Lean, and `suspect` is a model's opinion."""
+
+    name: str
+    file: str
+    line: int
+    status: Standing
+    notes: tuple[str, ...] = ()
+    tested: Tested | None = None
+    corrections: tuple[str, ...] = ()
+    """For a false one: texts to stand in its place, up to `:=`, that pass the tests."""
+    changed: bool = False
+    """One of those has been written."""
+
+
+@dataclass(frozen=True)
+class AuditResult:
+    """What `audit` returns."""
+
+    statements: tuple[AuditedStatement, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    stop: Stop = "done"
+    cost_usd: float | None = None
+    calls: int = 0
+    tokens: int = 0
+
+    @property
+    def exit_code(self) -> int:
+        if self.stop == "interrupted":
+            return 130
+        is_left = any(s.status != "stated" and not s.changed for s in self.statements)
+        return max([int(is_left or self.stop != "done"), *(p.exit_code for p in self.problems)])
+
+
+@dataclass(frozen=True)
+class Undone:
+    """A declaration that the command had written to. `reason` says why it is left as it is."""
+
+    name: str
+    file: str
+    is_undone: bool
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class UndoResult:
+    """It has no `edits` if there was nothing to undo."""
+
+    edits: tuple[Undone, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    diff: str | None = None
+
+    @property
+    def exit_code(self) -> int:
+        is_left = not all(edit.is_undone for edit in self.edits)
+        return max([int(is_left), *(problem.exit_code for problem in self.problems)])
+
+
+@dataclass(frozen=True)
 class Match:
     """A theorem that `search` has found."""
 
@@ -234,7 +293,10 @@ class Finding:
 
 @dataclass(frozen=True)
 class Progress:
-    """A step of a run, for display. `is_news` marks one that is worth a lasting line."""
+    """A step of a run, for display. `is_news` marks one that is worth a lasting line.
+
+    One with no text says that nothing is going on.
+    """
 
     text: str
     done: int = 0

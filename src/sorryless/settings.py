@@ -75,6 +75,7 @@ class Settings(BaseModel):
     keep_sketches: bool = False
     audit_scope: Literal["file", "project"] | None = None
     research: bool = False
+    errors_first: bool = False
     confine: bool = True
     learn: bool = True
     stop_on_bug: bool = False
@@ -84,6 +85,7 @@ class Settings(BaseModel):
     model: str | None = None
     base_url: Url | None = None
     light_model: str | None = None
+    strong_model: str | None = None
     planner_model: str | None = None
     reviewer_model: str | None = None
     max_cost: Dollars | None = None
@@ -99,6 +101,7 @@ class Settings(BaseModel):
     turns: Count = 16
     agent_time: Seconds = 900
     source: Words = ()
+    web_search: bool = False
     audit: bool = True
     nudge: Literal["off", "log", "live"] = "live"
     route_advice: bool = False
@@ -107,7 +110,7 @@ class Settings(BaseModel):
 
     def without_models(self) -> "Settings":
         unnamed = dict.fromkeys(
-            ("model", "base_url", "light_model", "planner_model", "reviewer_model")
+            ("model", "base_url", "light_model", "strong_model", "planner_model", "reviewer_model")
         )
         free = tuple(name for name in self.strategy if name not in ("model", "planner"))
         return self.model_copy(update={**unnamed, "strategy": free})

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     )
     from sorryless.ci.steps.schedule import Schedule as Schedule, StepEdge as StepEdge
     from sorryless.commands.answer import answer as answer
+    from sorryless.commands.audit import audit as audit
     from sorryless.commands.check import (
         check as check,
         check_batch as check_batch,
@@ -60,6 +61,7 @@ if TYPE_CHECKING:
         stop_job as stop_job,
     )
     from sorryless.commands.tools.server import tools as tools
+    from sorryless.commands.undo import undo as undo
     from sorryless.errors import (
         EnvironmentFault as EnvironmentFault,
         InputError as InputError,
@@ -68,6 +70,8 @@ if TYPE_CHECKING:
     from sorryless.llm.assignment import Tool as Tool
     from sorryless.results import (
         Answer as Answer,
+        AuditedStatement as AuditedStatement,
+        AuditResult as AuditResult,
         Candidate as Candidate,
         CheckResult as CheckResult,
         Finding as Finding,
@@ -83,6 +87,8 @@ if TYPE_CHECKING:
         StuckGoal as StuckGoal,
         TargetResult as TargetResult,
         Tested as Tested,
+        Undone as Undone,
+        UndoResult as UndoResult,
     )
     from sorryless.store.ledger import JobRecord as JobRecord, RunRecord as RunRecord
     from sorryless.store.nodes import Edge as Edge

@@ -8,7 +8,8 @@ from pathlib import Path
 from sorryless.bench.records import OURS, Record, latest, read_events, read_records
 from sorryless.errors import InputError
 from sorryless.execute.approaches import APPROACHES
-from sorryless.schedule.router import Route, Situation, route
+from sorryless.schedule.router import route
+from sorryless.schedule.situation import Route, Situation
 
 
 @dataclass(frozen=True)

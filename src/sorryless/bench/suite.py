@@ -15,6 +15,7 @@ from sorryless.project.workspace import Workspace
 from sorryless.results import Listener
 from sorryless.settings import Settings
 from sorryless.source.writer import create
+from sorryless.store.ledger import Claim
 from sorryless.store.store import Store
 from sorryless.system.locks import scratch_folder
 
@@ -72,7 +73,7 @@ def generated_project(library: str, files: dict[str, str]) -> Iterator[Path]:
 @contextmanager
 def run_on(workspace: Workspace, files: Iterable[Path]) -> Iterator[Run]:
     with Store(state_folder(workspace.root)) as store:
-        store.ledger.begin_run("sorryless bench", None)
+        store.ledger.begin_run("sorryless bench", Claim())
         workspace.catch_up()
         yield Run(workspace, store, tuple(files))
 

@@ -221,6 +221,20 @@ def peers(
 
 
 @app.command()
+def tools(
+    peer: Annotated[Path, Argument(metavar="PROGRAM", help="That of lean-lsp-mcp.")],
+    runs: Runs = 5,
+    lean: Lean = None,
+    json: Json = False,
+) -> None:
+    """Time the MCP tools beside lean-lsp-mcp's."""
+    from sorryless.bench.tools import measure_tools
+
+    rows = watched(measure_tools, peer, runs, lean)
+    print_list("waits", rows, map(str, rows), json)
+
+
+@app.command()
 def scale(
     modules: Annotated[int, Option(min=0, help="Modules in the smaller project.")] = 100,
     theorems: Annotated[int, Option(min=0, help="Theorems in the shorter file.")] = 200,

@@ -8,7 +8,7 @@ import typer
 from typer import Exit, Option
 
 from sorryless import report
-from sorryless.cli import asking, bench, ci, following, proving
+from sorryless.cli import asking, bench, ci, following, proving, revising
 from sorryless.cli.options import Lean
 from sorryless.errors import SorrylessError
 
@@ -41,7 +41,7 @@ def root(
         os.environ["SORRYLESS_LEAN"] = str(lean)
 
 
-for commands in (proving, asking, following):
+for commands in (proving, revising, asking, following):
     app.add_typer(commands.app)
 app.add_typer(ci.app, name="ci")
 app.add_typer(bench.app, name="bench")

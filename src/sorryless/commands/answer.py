@@ -22,6 +22,7 @@ from sorryless.prover.strategies import automation
 from sorryless.results import HintResult, Progress
 from sorryless.source.site import Site
 from sorryless.source.text import SourceText, read_bytes
+from sorryless.store.ledger import Claim
 from sorryless.store.nodes import Node
 
 _MOST_SECONDS = 6.0
@@ -41,7 +42,7 @@ def answer(name: str, text: str, path: PathLike = ".", **options: Unpack[Basics]
         if node.has_proof or node.disproof:
             raise InputError(f"{node.name} is {node.status} already")
         assert store.database.folder is not None
-        root, is_live = store.database.folder.parent, store.ledger.rival(None) is not None
+        root, is_live = store.database.folder.parent, store.ledger.rival(Claim()) is not None
         source = _source_or_none(root / node.file)  # A live run may write the proof at once.
         store.ledger.send("answer", node.id, text)
     try:

@@ -1,15 +1,13 @@
 """`formalize`: a model writes statements for a text, and each is audited and probed."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Unpack
 
 from sorryless.commands.host import open_workspace
+from sorryless.commands.review import bench_at, review
 from sorryless.edits import guard
 from sorryless.errors import InputError
-from sorryless.execute.job import Job
-from sorryless.execute.tool_session import ToolSession
 from sorryless.lean.lake import lake_root_of
 from sorryless.lean.wire import Declaration
 from sorryless.llm.assignment import Caller, CutShort
@@ -18,14 +16,10 @@ from sorryless.llm.roles import Assistants, Role, roles
 from sorryless.options import Models, Names, PathLike, as_names, with_keywords
 from sorryless.project.snapshot import Snapshot
 from sorryless.project.workspace import Workspace
-from sorryless.prover import vacuity
 from sorryless.prover.model.formalizer import formalized
-from sorryless.prover.model.task import task_of
-from sorryless.prover.model.workbench import ToolContext, Unusable
-from sorryless.results import Formalized, FormalizeResult, Problem, Progress, Standing, Tested
+from sorryless.results import Formalized, FormalizeResult, Problem, Progress
 from sorryless.schedule.model_job import ModelJobs
 from sorryless.settings import read_text
-from sorryless.source.site import Site
 from sorryless.source.text import SourceText
 from sorryless.source.writer import create
 from sorryless.store.store import Store
@@ -102,7 +96,7 @@ class _NewFile:
         header = f"{header}\nset_option autoImplicit false\n\n".lstrip()
         snapshot = workspace.snapshot(out, SourceText((header + _PLACE_HOLDER).encode()))
         (place,) = snapshot.declarations.values()
-        bench, turns = self._bench(snapshot, place), workspace.settings.turns
+        bench, turns = bench_at(workspace, self._store, snapshot, place), workspace.settings.turns
         workspace.listener(Progress("Asking the model"))
         try:
             stated = formalized(bench, self._assistant, header, text, turns, self._caller)
@@ -118,35 +112,7 @@ class _NewFile:
         snapshot = self._workspace.snapshot(self._path)
         return tuple(self._examined(snapshot, d) for d in snapshot.declarations.values())
 
-    def _examined(self, snapshot: Snapshot, declaration: Declaration) -> Formalized:
-        self._workspace.listener(Progress(f"Auditing {declaration.label}"))
-        bench, found = self._bench(snapshot, declaration), dict[Standing, str | None]()
-        tested = None
-        if declaration.is_theorem:
-            tested = Tested()
-            with suppress(Unusable):  # The tests were stopped at their limit.
-                found, tested = bench.run(_probed)
-        doubt = self._models.audit(bench.run(task_of), self._caller)
-        found["suspect"] = (
-            doubt and f"a reviewing model doubts that it says what it should: {doubt}"
-        )
-        if doubt is None and self._workspace.settings.audit:
-            found["unaudited"] = "the reviewing model gave no answer about it"
-        status: Standing = next((status for status, note in found.items() if note), "stated")
-        notes = tuple(filter(None, found.values()))
-        if tested and not tested.cases:
-            notes += (str(tested),)
-        return Formalized(declaration.label, declaration.line, status, notes)
-
-    def _bench(self, snapshot: Snapshot, target: Declaration) -> ToolSession:
-        workspace, site = self._workspace, Site(snapshot.source, target)
-        job = Job.alone(
-            site, workspace.judge, workspace.settings.theorem_time, may_rest_on_open=False
-        )
-        return ToolSession(workspace, self._store, snapshot.document, job)
-
-
-def _probed(context: ToolContext) -> tuple[dict[Standing, str | None], Tested | None]:
-    if isinstance(found := context.falsify(context.site), str):
-        return {"false": found}, None
-    return {"vacuous": vacuity.NOTE if vacuity.is_vacuous(context) else None}, found
+    def _examined(self, snapshot: Snapshot, target: Declaration) -> Formalized:
+        workspace, bench = self._workspace, bench_at(self._workspace, self._store, snapshot, target)
+        found = review(workspace, bench, target, self._models if workspace.settings.audit else None)
+        return Formalized(target.label, target.line, found.status, found.notes)

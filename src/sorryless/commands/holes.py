@@ -14,7 +14,7 @@ from sorryless.edits import guard
 from sorryless.edits.commit import Audited, Commit
 from sorryless.edits.pending import PendingEdits
 from sorryless.errors import Bug, EnvironmentFault
-from sorryless.execute.approaches import chosen_approaches
+from sorryless.execute.approaches import STRONG_MODEL, chosen_approaches
 from sorryless.execute.cluster import Cluster, cluster_at
 from sorryless.llm.roles import Assistants, Role, roles
 from sorryless.project.selection import Wanted
@@ -26,13 +26,14 @@ from sorryless.schedule.model_job import ModelJobs
 from sorryless.schedule.placing import place_nodes
 from sorryless.schedule.reconcile import Reconciler
 from sorryless.schedule.sketches import unfinished
+from sorryless.source.site import Site
 from sorryless.source.writer import Patches
 from sorryless.store.nodes import State
 
 # Closing does much the same work as starting, with real proofs in place of the holes.
 _CLOSING_COST = 1.25
 _MOST_TIME_FOR_CLOSING = 0.5
-_LEADS = {"model": Role.PROVER, "planner": Role.PLANNER}
+_LEADS = {"model": Role.PROVER, "planner": Role.PLANNER, STRONG_MODEL.name: Role.STRONG}
 
 
 class HoleSearch:
@@ -97,6 +98,15 @@ class HoleSearch:
         if path in self.run.places:
             self._wanted.picks[path] = self.run.picks_in(snapshot)
         self.pending.add(path, snapshot, patches, self._wanted.picks.get(path))
+
+    @property
+    def has_errors(self) -> bool:
+        """Whether a proof fails in a file that is wanted whole."""
+        files = (file for path, file in self.pending.files.items() if path not in self.run.places)
+        sites = (
+            Site(f.snapshot.source, d) for f in files for d in f.snapshot.declarations.values()
+        )
+        return any(site.target.errors and site.is_half_written for site in sites)
 
     def listing(self) -> RunResult:
         return self.result(self._workspace.deadline.reason or "done")

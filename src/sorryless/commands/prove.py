@@ -8,14 +8,14 @@ from typing import Unpack
 
 from sorryless.commands.holes import HoleSearch
 from sorryless.commands.outcomes import in_place
-from sorryless.commands.repair.command import unblock
+from sorryless.commands.repair.command import repair_files, unblock
 from sorryless.commands.run import Run, joined, merged, runs_of
 from sorryless.execute.run import prepare_processes
 from sorryless.judge.demands import OWN_HOLE
 from sorryless.lean.lake import state_folder
 from sorryless.options import Limits, Options, Paths, Surveying, as_names, with_keywords
 from sorryless.project.selection import Wanted
-from sorryless.results import RunResult
+from sorryless.results import Problem, RunResult
 
 
 @with_keywords
@@ -79,9 +79,13 @@ def having_read(
 
 def _proved(search: HoleSearch, wanted: Wanted) -> RunResult:
     """Files with an import that does not build have their turn once that is repaired."""
-    run, result = search.run, searched(search)
-    if not search.blocked or result.stop != "done":
-        return result
+    run = search.run
+    if run.workspace.settings.errors_first and search.has_errors:
+        return repair_files(run, wanted, holes=wanted)
+    result = searched(search)
+    # A repair may write to any import, which a run beside this one may be reading.
+    if not search.blocked or result.stop != "done" or not run.store.ledger.claim_all():
+        return _with_offer(result, search)
     more = unblock(run, search.blocked, wanted)
     names = set(map(run.workspace.name, search.blocked))
     problems = tuple(
@@ -90,6 +94,15 @@ def _proved(search: HoleSearch, wanted: Wanted) -> RunResult:
     targets = {(t.file, t.name): t for t in (*result.targets, *more.targets)}
     both = joined([replace(result, problems=problems), more])
     return replace(both, targets=tuple(targets.values()))
+
+
+def _with_offer(result: RunResult, search: HoleSearch) -> RunResult:
+    if not search.has_errors:
+        return result
+    text = (
+        "some declarations have errors, and no proof may use those; `--errors-first` repairs them"
+    )
+    return replace(result, problems=(*result.problems, Problem(".", text, exit_code=0)))
 
 
 def searched(search: HoleSearch) -> RunResult:

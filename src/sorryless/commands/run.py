@@ -15,7 +15,7 @@ from sorryless.edits.unbuilt import audit_unbuilt
 from sorryless.errors import Bug, EnvironmentFault, InputError, SorrylessError, catching_bugs
 from sorryless.execute.approaches import MODEL_STRATEGIES
 from sorryless.lean.lake import is_in_linked_folder, state_folder
-from sorryless.options import Options, Paths, as_names, as_paths
+from sorryless.options import Limits, Paths, as_names, as_paths
 from sorryless.project.places import Picks, Place, picked
 from sorryless.project.selection import Wanted, select
 from sorryless.project.snapshot import Snapshot
@@ -24,6 +24,7 @@ from sorryless.project.workspace import Workspace
 from sorryless.results import Problem, RunResult, Stop
 from sorryless.source.writer import Writer
 from sorryless.store.account import Account
+from sorryless.store.ledger import Claim
 from sorryless.store.store import Store
 
 
@@ -132,7 +133,7 @@ def runs_of(command: str, paths: Paths, options: Mapping[str, Any]) -> Iterator[
 def run_in_memory(workspace: Workspace, path: Path) -> Iterator[Run]:
     """A run on one file that writes nothing and keeps nothing."""
     with Store(None) as store:
-        store.ledger.begin_run("sorryless", None)
+        store.ledger.begin_run("sorryless", Claim())
         yield Run(workspace, store, (path,))
 
 
@@ -141,7 +142,7 @@ def _names_a_model(workspace: Workspace) -> bool:
     return bool(workspace.settings.model) and any(name in MODEL_STRATEGIES for name in strategies)
 
 
-def wanted_in(runs: list[Run], options: Options) -> Wanted:
+def wanted_in(runs: list[Run], options: Limits) -> Wanted:
     """For finished proofs. A name that is wrong is refused before anything is written."""
     wanted = Wanted(as_names(options.get("theorems")))
     found = [names_in(run.workspace, run.files) for run in runs if wanted.names]

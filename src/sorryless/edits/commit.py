@@ -1,5 +1,6 @@
 """The one way to the user's files: record the write, splice, audit, and take back what harms."""
 
+import uuid
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +9,7 @@ from sorryless.edits.blame import Blame
 from sorryless.edits.inspection import Inspection, inspect, statements_of
 from sorryless.edits.pending import PendingEdits
 from sorryless.edits.targets import OpenFile, Target
+from sorryless.edits.write_lock import WriteLock
 from sorryless.errors import InputError
 from sorryless.judge.audit import Statements
 from sorryless.judge.verdict import Verdict, unless_it_rests_on
@@ -48,6 +50,13 @@ class Commit:
             )
         self._built_before = built_before
         self._has_recorded = False
+        self._lock = WriteLock(None if pending.dry_run else pending.workspace.root)
+        self._batch = store.ledger.run or uuid.uuid4().hex
+
+    def wait_for_others(self) -> None:
+        """Another run's audit may be building what a new worker of ours would import."""
+        with self._lock.held(self._pending.workspace):
+            pass
 
     def write(self, *targets: Target) -> None:
         """Writes the proofs, each file's at once. If it has changed, they are judged again."""
@@ -66,12 +75,13 @@ class Commit:
         """
         pending = self._pending
         pending.lift_deadline()
-        for _ in range(_MOST_AUDITS):
-            if pending.catch_up_with_project():
+        with self._lock.held(pending.workspace):
+            for _ in range(_MOST_AUDITS):
+                if pending.catch_up_with_project():
+                    self.shadow = None
+                with suppress(FileChanged):
+                    return self._audit()
                 self.shadow = None
-            with suppress(FileChanged):
-                return self._audit()
-            self.shadow = None
         pending.problems.append(Problem(".", "the sources keep changing under the audit", None, 1))
         return {}
 
@@ -110,7 +120,8 @@ class Commit:
                 log.record(Write(file.name, writer.base.raw, patches, writer.patches, axioms))
             self._has_recorded = True
         try:
-            writer.write(patches)
+            with self._lock.held(pending.workspace):
+                writer.write(patches)
             if pending.guard and not pending.dry_run:
                 pending.guard.expect(file.path, writer.content)
         except FileChanged:
@@ -159,7 +170,8 @@ class Commit:
             files = [f for f in pending.files.values() if not f.is_lost]
             if not pending.builds:
                 self._store.writes.keep_unbuilt(f.name for f in files if f.writer.patches)
-            self._store.writes.mark_audited(f.name for f in files if f.path not in found.unreadable)
+            names = [file.name for file in files if file.path not in found.unreadable]
+            self._store.writes.mark_audited(names, undoable_as=self._batch)
         return {
             target: found.snapshots[target.file.path].declarations[target.key]
             for target in pending.written()

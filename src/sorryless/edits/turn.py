@@ -12,6 +12,7 @@ from sorryless.project.workspace import Workspace
 from sorryless.results import Progress
 from sorryless.source.text import SourceText, read_bytes
 from sorryless.source.writer import FileChanged, Writer, remove_leftovers
+from sorryless.store.ledger import Claim
 from sorryless.store.store import Store
 from sorryless.store.writes import Write
 from sorryless.system.locks import locked
@@ -30,14 +31,22 @@ def turn(workspace: Workspace, store: Store, files: Collection[Path]) -> Iterato
         store.ledger.require_no_rival(claimed(workspace, files))
         store.reload()  # Another command may have ended since the store was opened.
         writes = [
-            write for write in store.writes.unaudited() if not store.ledger.rival([write.name])
+            write
+            for write in store.writes.unaudited()
+            if not store.ledger.rival(Claim([write.name]))
         ]
         yield _finished(workspace, store, writes) if writes else []
 
 
-def claimed(workspace: Workspace, files: Collection[Path]) -> list[str] | None:
-    """What a run keeps others from. In a Lake project a proof can touch any module."""
-    return None if workspace.project.uses_lake else [workspace.name(path) for path in files]
+def claimed(workspace: Workspace, files: Collection[Path]) -> Claim:
+    """What a run keeps others from."""
+    project, names = workspace.project, [*map(workspace.name, files)]
+    if not project.uses_lake:
+        return Claim(names)
+    # What a file outside the libraries imports is not known.
+    if not project.modules.keys() >= set(files):
+        return Claim()
+    return Claim(names, [*map(workspace.name, workspace.graph.upstream(files))])
 
 
 def _finished(workspace: Workspace, store: Store, writes: list[Write]) -> list[Writer]:

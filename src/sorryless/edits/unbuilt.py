@@ -1,6 +1,7 @@
 """The rest of the audit for proofs that were written under `--audit file`."""
 
 from sorryless.edits.inspection import statements_of
+from sorryless.edits.write_lock import WriteLock
 from sorryless.judge.audit import harms_to_modules
 from sorryless.project.workspace import Workspace
 from sorryless.results import Problem, Progress
@@ -18,7 +19,8 @@ def audit_unbuilt(workspace: Workspace, store: Store) -> list[Problem]:
     written = {workspace.root / name for name in names} & workspace.project.modules.keys()
     importers = workspace.graph.importers(written)
     before = statements_of(workspace, importers)
-    built = workspace.build(written | {workspace.root / name for name in before})
+    with WriteLock(workspace.root).held(workspace):
+        built = workspace.build(written | {workspace.root / name for name in before})
     harms = harms_to_modules(before, statements_of(workspace, built & importers))
     since = f"since it was last built, `--audit file` has written to {', '.join(names)}"
     problems = [Problem(harm.file, f"{harm.text}; {since}", exit_code=0) for harm in harms]

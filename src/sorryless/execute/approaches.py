@@ -80,6 +80,9 @@ PROBE = Approach("probe", "refutation", Way.NEGATE, Stage.CHEAP, 0.03)
 HUNT = Approach("hunt", "refutation", Way.NEGATE, Stage.DEEP, 1, effort=2)
 MODEL = Approach("model", "model", Way.PROVE, Stage.MODEL, 5, may_rest_on_open=True)
 
+PLAN = Approach("plan", "planner", Way.PLAN, Stage.MODEL, 6, may_rest_on_open=True)
+MODEL_AGAIN = replace(MODEL, name="model again", share=2)
+STRONG_MODEL = replace(MODEL, name="strong model", share=2)
 BORROW = Approach("borrow", "library", Way.PROVE, Stage.DEEP, 0.9, True, leads=True)
 """It has a job of its own only where it has a core of its own, or nothing to take turns with."""
 
@@ -100,11 +103,18 @@ APPROACHES = (
     Approach("long hunt", "refutation", Way.NEGATE, Stage.RESEARCH, 4, effort=3),
     Approach("dogged", "automation", Way.PROVE, Stage.RESEARCH, 15, True, effort=10),
     MODEL,
-    Approach("plan", "planner", Way.PLAN, Stage.MODEL, 6, may_rest_on_open=True),
-    Approach("model again", "model", Way.PROVE, Stage.MODEL, 2, may_rest_on_open=True),
+    PLAN,
+    MODEL_AGAIN,
+    STRONG_MODEL,
 )
 
-PAID = frozenset(approach.name for approach in APPROACHES if approach.uses_model)
+SPLIT = replace(PLAN, name="split")
+"""In research, a plan with no lanes."""
+DEEP_SEARCH = Approach("deep search", "invention", Way.DECOMPOSE, Stage.RESEARCH, 1, True, effort=3)
+"""In research, a change from the models."""
+
+PAID = frozenset(approach.name for approach in (*APPROACHES, SPLIT) if approach.uses_model)
+WITH_OWN_SECONDS = PAID | {DEEP_SEARCH.name}
 
 UNCONDITIONAL = Approach("unconditional", "automation", Way.PROVE, Stage.LAST, 1)
 """For a proof that is left resting on something open, a search for one that does not."""
@@ -121,7 +131,8 @@ def chosen_approaches(
 ) -> tuple[Approach, ...]:
     """In order: by stage, and among the deep ones by what has worked in this project.
 
-    `staffed` are those of the `MODEL_STRATEGIES` that a model has been named for.
+    `staffed` are those of the `MODEL_STRATEGIES` that a model has been named for, and the name of
+    `STRONG_MODEL` if there is one.
     """
     known = (*STRATEGIES, *MODEL_STRATEGIES)
     for name in strategies:
@@ -138,6 +149,8 @@ def chosen_approaches(
 
     allowed = strategies or (*STRATEGIES, *staffed)
     chosen = [a for a in APPROACHES if a.strategy in allowed and a.unless not in allowed]
+    if STRONG_MODEL.name not in staffed:
+        chosen = [approach for approach in chosen if approach is not STRONG_MODEL]
     if "library" not in allowed:
         chosen = [replace(a, breadth=Breadth.OWN) if a.has_library else a for a in chosen]
     return tuple(sorted((a for a in chosen if research or a.stage != Stage.RESEARCH), key=order))

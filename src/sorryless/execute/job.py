@@ -97,6 +97,8 @@ class JobResult:
     trace: Trace = field(default_factory=dict)
     tries: list[Try] = field(default_factory=list)
     borrowed: float = 0.0
+    cap_share: float = 0.0
+    reverts: int = 0
     bug: str | None = None
     approach: Approach | None = None
     """The one that was run, if advice may have changed it."""

@@ -1,6 +1,6 @@
 """The one place that runs a job: a strategy makes offers, and the judge decides each."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from enum import Enum, auto
@@ -18,9 +18,11 @@ from sorryless.judge.disproof import Disproof, decide_disproof
 from sorryless.judge.verdict import Verdict
 from sorryless.lean.connection import WorkerFault, WorkerRefused
 from sorryless.lean.document import Document
+from sorryless.lean.wire import Goal
 from sorryless.project.workspace import Workspace
 from sorryless.prover import vacuity
 from sorryless.prover.context import Breadth, Offer, Refutation, Sketch, Suspicion, Untestable
+from sorryless.prover.script.warnings import needless_assumptions, without_warnings
 from sorryless.results import Tested
 from sorryless.source.headway import Headway
 from sorryless.source.proposal import Proposal
@@ -132,6 +134,19 @@ class OfferJudging:
             self.result.proof = proposal, verdict
             self.result.text = self.site.filled(proposal)
 
+    def decide(self, proposal: Proposal) -> tuple[Proposal, Verdict]:
+        """The verdict on it, or on a version that draws fewer warnings."""
+        decide = partial(self._judge.decide, self._context.lean, self.site)
+        first = decide(proposal)
+        if self._job.lemmas:  # Once it is a helper, a name in its statement can be changed too.
+            return proposal, first
+        cleaned, verdict = without_warnings(self.site, proposal, first, decide)
+        if verdict.kind != "rejected" and (names := needless_assumptions(first, self.site)):
+            self.result.notes.append(
+                f"its proof does not need {', '.join(f'`{n}`' for n in names)}"
+            )
+        return cleaned, verdict
+
     def note_vacuity(self) -> bool:
         with suppress(WorkerFault):  # A note is not worth losing the proof for.
             if not self._job.lemmas and vacuity.is_vacuous(self._context):
@@ -139,11 +154,11 @@ class OfferJudging:
                 return True
         return False
 
-    def admit(self, sketch: Sketch) -> None:
+    def admit(self, sketch: Sketch, above: Sequence[Goal] = ()) -> None:
         """Raises `Refused`."""
         own = self._context.site.target.fingerprints.values()
         ancestors = {*self._job.ancestors, *self._job.site.target.fingerprints.values(), *own}
-        self.result.splits.append(admit(self._context, self._judge, sketch, ancestors))
+        self.result.splits.append(admit(self._context, self._judge, sketch, ancestors, above))
 
     def _is_done_after(self, offer: Offer | Disproof) -> bool:
         match offer:
@@ -171,7 +186,7 @@ class OfferJudging:
         result, faults = self.result, 0
         failures = [verdict.reason for verdict in result.verdicts if verdict.kind == "rejected"]
         while True:
-            verdict = self._judge.decide(self._context.lean, self.site, proposal)
+            proposal, verdict = self.decide(proposal)
             step = after_verdict(verdict, failures, faults, self._has_cleaned_up)
             if not verdict.is_fault:
                 break

@@ -1,6 +1,6 @@
 """The one way to split a goal into lemmas. A sketch is admitted whole, or not at all."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -11,13 +11,15 @@ from sorryless.judge.disproof import vet
 from sorryless.judge.verdict import Judge, Verdict
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.session import Session
-from sorryless.lean.wire import Declaration
+from sorryless.lean.wire import Declaration, Goal
 from sorryless.prover.context import Context, Sketch
+from sorryless.prover.restatement import says_the_same
 from sorryless.prover.witness import tested_witness
 from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site, with_holes
 
 MOST_LEMMAS = 24
+DEEPEST_SPLIT = 5
 _SCREENING_TESTS = 400
 
 
@@ -36,8 +38,17 @@ class Admitted:
     """The declaration that is split, with the sketch's proof."""
 
 
-def admit(context: Context, judge: Judge, sketch: Sketch, ancestors: Collection[str]) -> Admitted:
-    """`ancestors` are the fingerprints of the statement to split and of those above it."""
+def admit(
+    context: Context,
+    judge: Judge,
+    sketch: Sketch,
+    ancestors: Collection[str],
+    above: Sequence[Goal] = (),
+) -> Admitted:
+    """`ancestors` are the fingerprints of the statement to split and of those above it.
+
+    No lemma may be one of the statements `above` in other words either.
+    """
     lean, site, count = context.lean, context.site, len(sketch.statements)
     if not 0 < count <= MOST_LEMMAS:
         raise Refused(f"a split has from 1 to {MOST_LEMMAS} lemmas, not {count}")
@@ -56,6 +67,13 @@ def admit(context: Context, judge: Judge, sketch: Sketch, ancestors: Collection[
     if parent is None:
         raise Refused("the lemmas change what the statement means")
     for draft in lemmas:
+        goal = draft.statement(lean) if above else None
+        if goal and any(
+            says_the_same(lean, goal, old) for old in {g.key: g for g in above}.values()
+        ):
+            raise Refused(
+                f"{draft.target.label} restates what it is meant to prove, in other words"
+            )
         _screen(context, draft)
     for proof in (sketch.proof, *sketch.other_layouts):
         verdict = judge.decide(lean, parent, proof)

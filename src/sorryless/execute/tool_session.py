@@ -12,11 +12,12 @@ from sorryless.execute.inside import Allowance, JobSession
 from sorryless.execute.job import Job, JobResult
 from sorryless.execute.process import Execution
 from sorryless.execute.run import OfferJudging
-from sorryless.execute.split import Refused
+from sorryless.execute.split import DEEPEST_SPLIT, Refused
 from sorryless.judge.verdict import Verdict, unless_it_rests_on
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.document import Document
 from sorryless.premises.query import find
+from sorryless.project.declared import declaring_module
 from sorryless.project.workspace import Workspace
 from sorryless.prover.context import Sketch
 from sorryless.prover.model.workbench import GoalState, ToolContext, Unusable
@@ -35,7 +36,6 @@ _LEAST_JOB_SECONDS = 2.0
 _LEAST_CALL_SECONDS = 1.0
 _TESTING_SECONDS = 1.0
 _MOST_MATCHES = 15
-_DEEPEST_SPLIT = 5
 
 
 class ToolSession:
@@ -76,6 +76,14 @@ class ToolSession:
             raise answer
         return answer
 
+    def imports(self, library: str) -> bool:
+        modules = (*self._document.header.imports, *self._document.setup["importArts"])
+        return any(f"{module}.".startswith(f"{library}.") for module in modules)
+
+    def declaring_module(self, name: str) -> tuple[str, str] | None:
+        found = declaring_module(self._workspace.project, self._document, name)
+        return None if found and self.imports(found[1]) else found
+
     def log(self, kind: str, text: str, **data: object) -> None:
         self._store.log(kind, self._node, text, **data)
 
@@ -96,6 +104,7 @@ class ToolSession:
             result.verdicts += new.verdicts
             result.refusals += new.refusals
             result.notes += new.notes
+            result.stuck_on = new.stuck_on or result.stuck_on
 
 
 def _called(
@@ -104,7 +113,9 @@ def _called(
     """What the call found is kept even where it ends in a refusal."""
     context = _CallContext(job, session, is_confined)
     try:
-        yield call(context), context.result
+        answer = call(context)
+        context.result.stuck_on = context.stuck_on
+        yield answer, context.result
     except (Unusable, InputError, WorkerFault) as refusal:
         yield refusal, context.result
 
@@ -126,7 +137,7 @@ class _CallContext(JobContext):
             proposal = self._job.widened(proposal)
         except DoesNotFit as misfit:
             return Verdict("rejected", str(misfit))
-        verdict = self._job.judge.decide(self.lean, self._offers.site, proposal)
+        proposal, verdict = self._offers.decide(proposal)
         verdict = unless_it_rests_on(verdict, self._job.allowed.banned, "is false or has errors")
         self.result.verdicts.append(verdict)
         if verdict.kind != "rejected":
@@ -135,10 +146,11 @@ class _CallContext(JobContext):
         return verdict
 
     def split(self, sketch: Sketch) -> None:
-        if len(self._job.ancestors) >= _DEEPEST_SPLIT:
-            raise Unusable(f"This lemma is {_DEEPEST_SPLIT} splits deep, and is not split again.")
+        if len(self._job.ancestors) >= DEEPEST_SPLIT:
+            raise Unusable(f"This lemma is {DEEPEST_SPLIT} splits deep, and is not split again.")
         try:
-            self._offers.admit(self._offers.widened_sketch(sketch))
+            above = [site.statement(self.lean) for site in (self.site, self._job.site)]
+            self._offers.admit(self._offers.widened_sketch(sketch), [*filter(None, above)])
         except (Refused, DoesNotFit) as refusal:
             self.result.refusals.append(str(refusal))
             raise Unusable(f"The split is refused: {refusal}") from None

@@ -33,15 +33,19 @@ _CODEX_SERVER = (
 )
 
 # Each reads its prompt from standard input, and is given no tool of its own that can write.
+# Nor does it load the user's settings, with their servers, hooks and plugins.
 COMMANDS: Mapping[str, tuple[str, ...]] = {
     "claude": (
         *("claude", "--print", "--output-format=json", "--no-session-persistence"),
+        *("--setting-sources", "", "--disable-slash-commands"),
         *("--strict-mcp-config", "--mcp-config", "{mcp_config}"),
         *("--tools", "", "--allowedTools", "mcp__sorryless", "--permission-mode", "dontAsk"),
         "--max-budget-usd={max_cost}",
     ),
     "codex": (
         *("codex", "exec", "--skip-git-repo-check", "--ephemeral", "--sandbox", "read-only"),
+        *("--ignore-user-config", "--ignore-rules"),
+        *("--disable=hooks", "--disable=plugins", "--disable=apps"),
         *("--config", _CODEX_SERVER, "-"),
     ),
 }
@@ -91,6 +95,8 @@ class Agent:
             raise InputError(f"{self._name} takes no limit in tokens; use --max-calls for it")
 
     def work(self, assignment: Assignment, caller: Caller) -> None:
+        if assignment.searches_web:
+            raise CutShort(f"{self._name} is given no tool to search the web")
         cap = self._limiter.caps.dollars
         sizes = [Spend.of_call(0, None if cap is None else cap * share) for share in _ALLOWANCES]
         with (

@@ -92,6 +92,8 @@ class Assignment:
     """Prompts with their replies, which show a model without tools how to answer."""
     is_optional: bool = False
     """The run can go on without it, so an overload is not waited out."""
+    searches_web: bool = False
+    """The provider may search the web for the reply."""
 
 
 @dataclass(frozen=True)

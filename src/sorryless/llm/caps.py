@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from sorryless.llm.assignment import Caller, CutShort
+from sorryless.settings import Settings
 from sorryless.store.account import Account, Spend
 from sorryless.store.store import Store
 from sorryless.system.process import POLL_SECONDS
@@ -13,10 +14,16 @@ from sorryless.system.process import POLL_SECONDS
 # Of each cap, this much is kept for the hand-off report; of the calls, one if there are enough.
 _RESERVE_SHARE = 0.05
 _CALLS_THAT_SPARE_ONE = 10
+# Research is to end at the cap that the user has set. A model that costs nothing still has this.
+_RESEARCH_CALLS = 5000
 
 
 class CapReached(Exception):
     """A cap leaves no room for a call. The message says which."""
+
+
+class TheoremCapReached(CutShort):
+    """A cap on one theorem leaves it no room for a call. Other theorems can go on."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,25 @@ class Caps:
     tokens: int | None = None
     theorem_usd: float | None = None
     theorem_calls: int | None = None
+
+    @staticmethod
+    def of(settings: Settings) -> "Caps":
+        chosen = settings.max_cost, settings.max_calls, settings.max_tokens, settings.theorem_cost
+        is_bounded = any(cap is not None for cap in (*chosen, settings.time))
+        if settings.research and is_bounded and "theorem_calls" not in settings.model_fields_set:
+            return Caps(*chosen, _RESEARCH_CALLS)
+        return Caps(*chosen, settings.theorem_calls)
+
+    def share_spent(self, before: Spend, after: Spend) -> float:
+        """Of the cap that the difference takes most of."""
+        calls = after.calls - before.calls
+        pairs = (
+            (after.usd - before.usd, self.dollars),
+            (after.tokens - before.tokens, self.tokens),
+            (calls, self.calls),
+            (calls, self.theorem_calls),
+        )
+        return max((spent / cap for spent, cap in pairs if cap), default=0.0)
 
     def broken_for_theorem_by(self, own: Spend) -> str | None:
         if self.theorem_usd is not None and own.usd > self.theorem_usd:
@@ -106,7 +132,9 @@ class SpendLimiter:
                 if self._in_flight:
                     return None
         if cap is None:
-            raise CutShort(f"{own_cap} leaves it no room for another call, after {described(own)}")
+            raise TheoremCapReached(
+                f"{own_cap} leaves it no room for another call, after {described(own)}"
+            )
         raise CapReached(f"{cap} leaves no room for another call, after {described(total)}")
 
     def _settle(self, call: int, model: str, spent: Spend, caller: Caller) -> None:

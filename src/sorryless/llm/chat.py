@@ -30,6 +30,7 @@ from pydantic_core import PydanticSerializationError, to_json
 from sorryless.deadline import Deadline
 from sorryless.errors import InputError, first_line
 from sorryless.keys import SERVER_KEY, scrubbed
+from sorryless.llm import web_search
 from sorryless.llm.assignment import (
     Assignment,
     Caller,
@@ -102,6 +103,8 @@ class Chat:
         """History is only ever added to, so each request starts with the bytes of the last."""
         if refusal := self._refused.get(caller.node):
             raise CutShort(refusal)
+        if assignment.searches_web:
+            self._require_search()
         history: list[ModelMessage] = []
         if not self._takes_tools:
             for shown, said in assignment.examples:
@@ -117,6 +120,13 @@ class Chat:
             parts = _answers(assignment, reply)
             if assignment.is_over():
                 return
+
+    def _require_search(self) -> None:
+        caps, is_bounded = self._limiter.caps, self._model.system in web_search.BOUNDED
+        if self._is_own_server:
+            raise CutShort(f"{self._name} is on a Chat Completions server, which has no web search")
+        if not is_bounded and (caps.dollars is not None or caps.tokens is not None):
+            raise CutShort(f"{self._name} takes no limit on its searches, so no cap would hold")
 
     def _whole_reply(
         self, history: list[ModelMessage], task: Assignment, caller: Caller
@@ -148,12 +158,16 @@ class Chat:
             offered = task.tools if self._takes_tools else ()
             limit = self._limit.for_reply(task.reply_tokens)
             try:
-                return self._paid_for(history, offered, limit, caller)
+                return self._paid_for(history, offered, limit, caller, task.searches_web)
+            except exceptions.UserError as error:
+                raise CutShort(self._explained("cannot be asked that", error)) from None
             except _REFUSALS as error:
                 raise ModelRefused(self._explained("is refused", error)) from None
             except exceptions.ContentFilterError as error:
                 raise CutShort(self._explained("refuses the conversation", error)) from None
             except exceptions.ModelRequestRejectedError as error:
+                if task.searches_web:
+                    raise CutShort(self._explained("does not search the web", error)) from None
                 self._adapt(error, limit, had_tools=bool(offered))
             except exceptions.AgentRunError as error:
                 tries += 1
@@ -185,23 +199,37 @@ class Chat:
             raise ModelUnavailable(self._explained("rejects the request", error))
 
     def _paid_for(
-        self, history: list[ModelMessage], tools: Sequence[Tool], reply_tokens: int, caller: Caller
+        self,
+        history: list[ModelMessage],
+        tools: Sequence[Tool],
+        reply_tokens: int,
+        caller: Caller,
+        searches: bool,
     ) -> tuple[ModelResponse, int]:
         definitions = [
             ToolDefinition(name=t.name, description=t.description, parameters_json_schema=t.schema)
             for t in tools
         ]
-        prompt = _most_tokens(history, tools)
+        parameters, extra = ModelRequestParameters(function_tools=definitions), ModelSettings()
+        prompt, fees = _most_tokens(history, tools), 0.0
+        if searches:
+            search, extra = web_search.BOUNDED.get(self._model.system, web_search.UNBOUNDED)
+            parameters.native_tools.append(search)
+            prompt, fees = web_search.most_read(prompt), web_search.MOST_FEES_USD
         limits = [reply_tokens]
         while limits[-1] // 2 >= SHORTEST:
             limits.append(limits[-1] // 2)
         sizes = [
-            Spend.of_call(prompt + limit, self._price and highest(self._price, prompt, limit))
+            Spend.of_call(
+                prompt + limit, self._price and fees + highest(self._price, prompt, limit)
+            )
             for limit in limits
         ]
         with self._limiter.reserved(self._name, sizes, caller) as reservation:
             try:
-                reply = self._request(history, definitions, limits[reservation.choice], caller)
+                reply = self._request(
+                    history, parameters, {**extra, "max_tokens": limits[reservation.choice]}, caller
+                )
             except exceptions.ModelAPIError as error:
                 if not _may_be_billed(error):
                     reservation.spent = Spend()
@@ -216,21 +244,26 @@ class Chat:
         return reply, limits[reservation.choice]
 
     def _request(
-        self, history: list[ModelMessage], tools: list[ToolDefinition], limit: int, caller: Caller
+        self,
+        history: list[ModelMessage],
+        parameters: ModelRequestParameters,
+        own: ModelSettings,
+        caller: Caller,
     ) -> ModelResponse:
         # The SDKs' own retries would be calls that nothing was reserved for.
-        settings = ModelSettings(
-            max_tokens=limit,
-            max_retries=0,
-            cache=True,
-            timeout=_REQUEST_SECONDS,
-        )
+        settings: ModelSettings = {
+            "max_retries": 0,
+            "cache": True,
+            "timeout": _REQUEST_SECONDS,
+            **own,
+        }
         if self._effort:
             settings["thinking"] = self._effort
-        streams = limit > _LONGEST_UNSTREAMED if self._streams is None else self._streams
+        streams = (
+            own["max_tokens"] > _LONGEST_UNSTREAMED if self._streams is None else self._streams
+        )
         if not streams:  # A stream may go on for as long as it keeps coming.
             settings["request_timeout"] = _REQUEST_SECONDS
-        parameters = ModelRequestParameters(function_tools=tools)
         send = _streamed if streams else model_request
         ask = partial(send, model_settings=settings, model_request_parameters=parameters)
         future = self._portal.start_task_soon(ask, self._model, history)

@@ -14,8 +14,9 @@ from sorryless.settings import ModelEntry
 Price = Callable[[AbstractUsage], float | None]
 """The dollars that a call costs. None if its counts cannot be right."""
 
-# What providers add for writing a prompt to their cache, where the user's table cannot say.
+# What providers add for their cache and for searching, where the user's table cannot say.
 _CACHE_WRITE_FACTOR = Decimal("1.25")
+_THOUSAND_SEARCHES = Decimal(30)
 
 
 def find_price(name: str, entry: ModelEntry, provider: str | None, url: str) -> Price | None:
@@ -24,7 +25,12 @@ def find_price(name: str, entry: ModelEntry, provider: str | None, url: str) -> 
         if len(given) == 1:
             raise InputError(f"give both input_price and output_price for {name}, or neither")
         cached = given[0] * _CACHE_WRITE_FACTOR
-        table = ModelPrice(input_mtok=given[0], output_mtok=given[1], cache_write_mtok=cached)
+        table = ModelPrice(
+            input_mtok=given[0],
+            output_mtok=given[1],
+            cache_write_mtok=cached,
+            web_searches_kcount=_THOUSAND_SEARCHES,
+        )
         return partial(_given_price, table)
     lookups = [{"provider_id": provider}] if provider else [{"provider_api_url": url}, {}]
     prices = (partial(_listed_price, name, lookup) for lookup in lookups)

@@ -19,6 +19,7 @@ _AGENT = "agent:"
 class Role(StrEnum):
     PROVER = "prover"
     LIGHT = "light"
+    STRONG = "strong"
     PLANNER = "planner"
     REVIEWER = "reviewer"
 
@@ -27,6 +28,7 @@ def roles(settings: Settings, *, agent_does_all: bool = False) -> dict[Role, str
     """The name for each role. An agent plans and reviews as it proves, so it gets neither role."""
     named = {
         Role.LIGHT: settings.light_model,
+        Role.STRONG: settings.strong_model,
         Role.PLANNER: settings.planner_model,
         Role.REVIEWER: settings.reviewer_model,
     }
@@ -35,7 +37,7 @@ def roles(settings: Settings, *, agent_does_all: bool = False) -> dict[Role, str
             raise InputError("give --model too: it is the main model, for the roles left unnamed")
         return {}
     is_agent = settings.model.startswith(_AGENT) and not agent_does_all
-    defaults = (Role.PROVER, Role.LIGHT) if is_agent else tuple(Role)
+    defaults = [Role.PROVER, Role.LIGHT, *([] if is_agent else [Role.PLANNER, Role.REVIEWER])]
     return dict.fromkeys(defaults, settings.model) | {r: name for r, name in named.items() if name}
 
 
@@ -55,14 +57,8 @@ class Assistants:
     ) -> None:
         from anyio.from_thread import start_blocking_portal
 
-        caps = Caps(
-            settings.max_cost,
-            settings.max_calls,
-            settings.max_tokens,
-            settings.theorem_cost,
-            settings.theorem_calls,
-        )
-        limiter = SpendLimiter(store, caps, others)
+        self.caps = Caps.of(settings)
+        limiter = SpendLimiter(store, self.caps, others)
 
         def assistant(name: str) -> Assistant:
             if name.startswith(_AGENT):

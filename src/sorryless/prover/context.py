@@ -96,6 +96,7 @@ class Sketch:
     """Proofs of the lemmas that the strategy has in hand. They are judged like any other."""
     other_layouts: tuple[Proposal, ...] = ()
     """To be tried in turn if `proof` does not fit its holes."""
+    idea: str = ""
 
 
 @dataclass(frozen=True)

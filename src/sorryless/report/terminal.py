@@ -55,7 +55,9 @@ def live_progress() -> Iterator[Listener]:
     def listen(progress: Progress) -> None:
         count = f"[{progress.done}/{progress.total}] " if progress.total else ""
         unsaid.clear()
-        if progress.is_news:
+        if not progress.text:
+            status.stop()
+        elif progress.is_news:
             _ERRORS.print(Text(count + progress.text, "dim"), soft_wrap=True)
         elif _ERRORS.is_terminal:
             status.update(Text(count + progress.text, no_wrap=True, overflow="ellipsis"))

@@ -12,21 +12,25 @@ from sorryless.execute.approaches import (
     HINTED,
     HUNT,
     PAID,
+    PLAN,
     STRATEGIES,
+    WITH_OWN_SECONDS,
     Approach,
     Stage,
     Way,
 )
 from sorryless.execute.job import Job
 from sorryless.execute.run import Executor
+from sorryless.execute.split import DEEPEST_SPLIT
 from sorryless.premises.select import AllowedPremises
 from sorryless.premises.step_files import StepSources
 from sorryless.project.snapshot import Snapshot
 from sorryless.prover.context import Breadth
-from sorryless.prover.search.notebook import Notebook
+from sorryless.prover.search.notebook import Notebook, stated_for
 from sorryless.schedule.queue import Waiting, priority
 from sorryless.schedule.reconcile import Reconciler
-from sorryless.schedule.router import Route, Situation, route, struggle
+from sorryless.schedule.router import route, struggle
+from sorryless.schedule.situation import Research, Route, Situation
 from sorryless.schedule.sketches import assembled, statements_above
 from sorryless.source.proposal import Proposal
 from sorryless.store import views
@@ -98,6 +102,7 @@ class Dispatcher:
         self.model_jobs = (
             (workspace.settings.model_jobs or workspace.host.pool.jobs) if has_model else 0
         )
+        self._is_research = has_model and workspace.settings.research
         self.most_seconds: float | None = None
         """Set when the router has been asked about the whole run."""
         self.ended: set[str] = set()
@@ -233,17 +238,14 @@ class Dispatcher:
         """
         attempts = [a for node in self._store.graph.family(owner) for a in node.attempts]
         granted = sum(a.approach in PAID and a.ending == "split" for a in attempts)
-        searched = sum(a.seconds for a in attempts if a.approach not in PAID)
+        searched = sum(a.seconds for a in attempts if a.approach not in WITH_OWN_SECONDS)
         return searched - granted * self._reconciler.budget
 
     def notebook(self, target: Target) -> Notebook:
         """After the user's edit a lemma may be another, so the notebook starts afresh."""
         name, snapshot = target.file.name, target.file.snapshot
         if name not in self._notebooks or self._notebooks[name][0] is not snapshot:
-            nodes = [node for node in self._store.graph.nodes.values() if node.file == name]
-            taken = [node.name for node in nodes if node.owner]
-            taken += [h.name for node in nodes if node.proof for h in node.proof.helpers]
-            self._notebooks[name] = snapshot, Notebook({n.rpartition(".")[2] for n in taken})
+            self._notebooks[name] = snapshot, _notebook_for(self._store.graph, name)
         return self._notebooks[name][1]
 
     def is_searchable(self, owner: str) -> bool:
@@ -260,7 +262,7 @@ class Dispatcher:
         left = (
             self._reconciler.budget
             - self.spent(owner)
-            - sum(c.route.seconds for c in started if not c.uses_model)
+            - sum(c.route.seconds for c in started if c.label not in WITH_OWN_SECONDS)
         )
         for choice in started:
             if (
@@ -322,8 +324,14 @@ class Dispatcher:
         parent = next(views.ancestors(graph, node.id), None)
         barred = self.barred.get(node.id, {})
         allowed = (a for a in self._approaches if a.strategy not in barred)
+        if node.owner:  # In research, the router itself says when a lemma is worth a long search.
+            allowed = (
+                a
+                for a in allowed
+                if a is not PLAN and not (self._is_research and a.stage is Stage.RESEARCH)
+            )
         return Situation(
-            approaches=tuple(a for a in allowed if not (node.owner and a.way is Way.PLAN)),
+            approaches=tuple(allowed),
             budget=self._reconciler.budget,
             remaining=remaining,
             state=node.state,
@@ -335,7 +343,34 @@ class Dispatcher:
             suspicion=node.suspicion,
             has_answer=node.answer is not None and HINTED.strategy not in barred,
             most_seconds=self.most_seconds,
+            research=self._research(graph, node) if self._is_research else None,
         )
+
+    def _research(self, graph: Graph, node: Node) -> Research:
+        path = [node, *(parent for _, parent in views.ancestors(graph, node.id))]
+        proved = len(views.proved_lemmas(graph, path[-1].id))
+        # A lemma answers for all that is spent below the plan's own lemma that it serves.
+        attempts = (a for member in graph.family(path[-2:][0].id) for a in member.attempts)
+        has_planner = PLAN in self._approaches and PLAN.strategy not in self.barred.get(node.id, {})
+        return Research(
+            proved_lemmas=proved,
+            idle_share=sum(a.cap_share for a in attempts if a.proved_lemmas >= proved),
+            can_split=has_planner and len(path) <= DEEPEST_SPLIT,
+            has_asked=bool(node.question or node.answer),
+        )
+
+
+def _notebook_for(graph: Graph, file: str) -> Notebook:
+    """It has the names that earlier runs gave to lemmas."""
+    nodes = [node for node in graph.nodes.values() if node.file == file]
+    helpers = (helper.name for node in nodes if node.proof for helper in node.proof.helpers)
+    notebook = Notebook({name.rpartition(".")[2] for name in helpers})
+    for node in nodes:
+        for lemma in (lemma for split in graph.splits_of(node.id) for lemma in split.lemmas):
+            if (name := graph.nodes[lemma].name.rpartition(".")[2]) not in notebook.names.values():
+                notebook.names[stated_for(node.name, name)] = name
+            notebook.taken.add(name)
+    return notebook
 
 
 def _is_last_hunt(choice: Choice) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from sorryless.deadline import Deadline, Stopped
@@ -83,8 +84,9 @@ class Scheduler:
         """Returns when no node has a route left. Raises `Stopped`, with finished work kept."""
         self._executor = executor or self._executor
         with self._guarded(), self._workspace.threads(_MOST_WAITING_THREADS) as threads:
+            fill = partial(self._fill, threads, commit)
             try:
-                while self._fill(threads) or (self._write_settled(commit) and self._fill(threads)):
+                while fill() or (self._write_settled(commit) and fill()):
                     done = wait(self._running, _MESSAGE_POLL_SECONDS, FIRST_COMPLETED).done
                     # A fault may end the run, and must not take a finished proof with it.
                     for future in sorted(done, key=lambda future: bool(future.exception())):
@@ -104,10 +106,11 @@ class Scheduler:
             self._pending.undo_tampering()
             self._pending.guard = None
 
-    def _fill(self, threads: ThreadPoolExecutor) -> bool:
+    def _fill(self, threads: ThreadPoolExecutor, commit: Commit) -> bool:
         """Starts jobs until every worker has one. Says whether any is running."""
         take_messages(self._store, self._dispatcher, self._running.values())
         while choice := self._next_job():
+            commit.wait_for_others()
             if choice.uses_model and self._needs_guard and not self._pending.guard:
                 self._pending.guard = Guard(self._workspace.root, self._pending.files)
             node, job = choice.node, self._dispatcher.job_for(choice)
@@ -142,7 +145,8 @@ class Scheduler:
                     choice,
                     next(iter(self._dispatcher.barred[choice.node.id].values()), None),
                 )
-            if self._store.graph.nodes[choice.node.id].state is not State.PARKED:
+            is_parked = self._store.graph.nodes[choice.node.id].state is State.PARKED
+            if not (is_parked or choice.route.options):
                 self._dispatcher.ended.add(choice.node.id)
             if question := self._store.graph.nodes[choice.node.id].question:
                 self._report(f"A question about {choice.node.name}: {question}", is_news=True)

@@ -5,18 +5,18 @@ from dataclasses import replace
 
 from sorryless.deadline import Deadline, Stopped
 from sorryless.errors import Bug, catching_bugs
-from sorryless.execute.approaches import MODEL, Approach, Way
+from sorryless.execute.approaches import MODEL, SPLIT, STRONG_MODEL, Approach, Way
 from sorryless.execute.job import JobResult
 from sorryless.execute.tool_session import ToolSession
 from sorryless.lean.connection import WorkerRefused
 from sorryless.lean.lake import STATE_FOLDER
 from sorryless.llm.assignment import Caller, CutShort
-from sorryless.llm.caps import CapReached
+from sorryless.llm.caps import CapReached, TheoremCapReached
 from sorryless.llm.prompting import render
 from sorryless.llm.roles import Assistants, Role
 from sorryless.project.workspace import Workspace
 from sorryless.prover.model import advice
-from sorryless.prover.model.literature import Shelf
+from sorryless.prover.model.literature import Reading, Shelf
 from sorryless.prover.model.planner import Planner
 from sorryless.prover.model.prover import Prover
 from sorryless.prover.model.task import Task, task_of
@@ -25,6 +25,7 @@ from sorryless.schedule.briefing import briefing_for
 from sorryless.schedule.dispatch import Choice
 from sorryless.schedule.record import Started
 from sorryless.schedule.router import upgraded, upgrades
+from sorryless.store.findings import Findings
 from sorryless.store.nodes import Node
 from sorryless.store.store import Store
 
@@ -48,6 +49,7 @@ class ModelJobs:
         """Safe to call from any thread. A cap that is reached is in the result."""
         workspace, node = self._workspace.until(started.deadline), started.choice.node.id
         bench = ToolSession(workspace, self._store, started.snapshot.document, started.job, node)
+        spent = self._store.account.of_node(node)
         try:
             with catching_bugs(CapReached, CutShort, Stopped, Unusable):
                 self._work(
@@ -59,25 +61,35 @@ class ModelJobs:
         except CapReached as cap:
             bench.result.cap = str(cap)
         except (CutShort, Unusable, WorkerRefused) as cut:
-            bench.result.refusals.append(str(cut))
-            bench.remark(str(cut))
+            if isinstance(cut, TheoremCapReached) and self._settings.research:
+                bench.result.cap = str(cut)  # Research has no other end, and can be resumed.
+            else:
+                bench.result.refusals.append(str(cut))
+                bench.remark(str(cut))
         except Bug as bug:
             if self._settings.stop_on_bug:
                 raise
             bench.result.bug = str(bug)
+        now = self._store.account.of_node(node)
+        bench.result.cap_share = self._assistants.caps.share_spent(spent, now)
         return bench.result
 
-    def audit(self, task: Task, caller: Caller) -> str | None:
+    def audit(self, task: Task, caller: Caller, *, with_sources: bool = False) -> str | None:
         """A reviewer's doubt, which is empty if it has none. It is asked once for each version."""
-        if self._reviewer is None or not self._settings.audit or "/--" not in task.statement:
+        texts = self.sources(caller.deadline).texts if with_sources else {}
+        if self._reviewer is None or not (task.is_documented or texts):
             return None
-        version = hashlib.sha256(repr((task.statement, task.definitions)).encode()).hexdigest()
-        if (doubt := self._store.memory.audit(version)) is None:
-            if (doubt := advice.audit(self._reviewer, task, caller)) is None:
+        version = repr((task.statement, task.definitions, *texts.values())).encode()
+        digest = hashlib.sha256(version).hexdigest()
+        if (doubt := self._store.memory.audit(digest)) is None:
+            if (doubt := advice.audit(self._reviewer, task, texts, caller)) is None:
                 return None
-            self._store.memory.keep_audit(version, doubt)
+            self._store.memory.keep_audit(digest, doubt)
             self._store.log("audit", caller.node, doubt or "it says what its doc comment says")
         return doubt
+
+    def sources(self, deadline: Deadline) -> Reading:
+        return self._shelf.read(deadline)
 
     def hand_off(self, left: list[Node], deadline: Deadline) -> str | None:
         """A reviewer's account of the open targets, if a model has worked in this run."""
@@ -93,16 +105,24 @@ class ModelJobs:
         job, by_role, settings = started.job, self._assistants.by_role, self._settings
         task = replace(bench.run(task_of), version=self._workspace.project.toolchain.version)
         prompt = render("task", task=task, briefing=briefing)
-        if not job.lemmas and not job.hint:
+        if settings.audit and not job.lemmas and not job.hint:
             bench.result.doubt = self.audit(task, caller)
         approach = bench.result.approach = self._approach(bench, started.choice, prompt, caller)
         if approach.way is Way.PLAN:
-            Planner(bench, by_role[Role.PLANNER], prompt, caller).plan(self._shelf)
+            node = started.choice.node
+            findings = Findings(self._store.database, f"{node.id} {node.fingerprint}")
+            planner = Planner(bench, by_role[Role.PLANNER], prompt, caller, findings)
+            planner.plan(
+                [] if approach is SPLIT else planner.study(self._shelf, settings.web_search)
+            )
             return
-        prover = Prover(bench)
-        assistant = by_role[Role.LIGHT if job.lemmas and approach is MODEL else Role.PROVER]
+        prover, role = Prover(bench), Role.STRONG if approach is STRONG_MODEL else Role.PROVER
+        assistant = by_role[Role.LIGHT if job.lemmas and approach is MODEL else role]
         nudges = advice.nudges(self._reviewer, settings.nudge, bench, prover, task, caller)
-        prover.attempt(assistant, prompt, settings.turns, nudges, caller)
+        try:
+            prover.attempt(assistant, prompt, settings.turns, nudges, caller)
+        finally:
+            bench.result.reverts = prover.reverts
 
     def _approach(
         self, bench: ToolSession, choice: Choice, prompt: str, caller: Caller

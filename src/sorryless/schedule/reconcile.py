@@ -84,6 +84,7 @@ class Reconciler:
         if settings.model:
             models = settings.model, settings.light_model, settings.planner_model
             terms += [models, settings.base_url, settings.turns, settings.source]
+            terms += [settings.strong_model, settings.web_search]
         self._terms = _digest(workspace.host.binary.parent.name, *terms)
         self._changed = {
             path

@@ -5,12 +5,14 @@ from itertools import zip_longest
 
 from sorryless.deadline import Deadline
 from sorryless.edits.targets import Judged
+from sorryless.errors import first_line
 from sorryless.execute.approaches import Way
 from sorryless.execute.job import Job, JobResult
 from sorryless.judge.verdict import Verdict
 from sorryless.project.snapshot import Snapshot
 from sorryless.schedule.dispatch import Choice
 from sorryless.schedule.reconcile import Reconciler
+from sorryless.schedule.research import signs
 from sorryless.schedule.router import struggle
 from sorryless.source.places import renumbered
 from sorryless.store import views
@@ -47,14 +49,24 @@ class Recorder:
             self._store.log("recheck", choice.node.id, text)
             return
         self._store.log("route", choice.node.id, text, situation=choice.situation, route=route)
+        if route.options and (research := choice.situation.research):
+            found = signs(choice.situation, research)
+            evidence = {"stuck_on": choice.node.stuck_on, "signs": found, **vars(research)}
+            tried, options = _tried(choice.node), route.options
+            self.packet(
+                choice.node.id, tried=tried, evidence=evidence, options=options, choice=route.reason
+            )
 
     def decided(self, graph: Graph, choice: Choice, fault: str | None) -> None:
         """A route that needs no worker. After a `fault`, the next run takes the node up again."""
         node, route = choice.node, choice.route
+        if route.options and route.way is Way.ASK:
+            graph.note(node.id, question=_question(graph, node))
+            return
         if route.is_out_of_budget and node.state is State.STATED:
             self.packet(
                 node.id,
-                tried=[f"{a.approach}: {a.ending} in {a.seconds:.1f} s" for a in node.attempts],
+                tried=_tried(node),
                 evidence={"stuck_on": node.stuck_on, **vars(struggle(choice.situation))},
                 options=["park", "a larger --theorem-time", "--research", "sorryless answer"],
                 choice=f"park: {route.reason}",
@@ -66,7 +78,7 @@ class Recorder:
             marked = (replace(a, is_restated=True) if a is last else a for a in parent.attempts)
             graph.note(parent.id, attempts=tuple(marked))
         reason = f"its jobs keep ending in a fault: {fault}" if fault else route.reason
-        graph.park(node.id, reason, is_held=fault is not None)
+        graph.park(node.id, reason, is_held=fault is not None, spares_siblings=bool(route.options))
         if route.way is Way.ASK:
             question = f"{route.reason}. Is that as you meant it? A proof or a lemma's name helps."
             graph.note(node.id, question=question[0].upper() + question[1:])
@@ -129,6 +141,9 @@ class Recorder:
             result.error,
             result.stuck_on,
             borrowed=result.borrowed,
+            cap_share=result.cap_share,
+            reverts=result.reverts,
+            proved_lemmas=len(views.proved_lemmas(graph, node.owner or node.id)),
         )
         self._store.log(
             "attempt", node.id, f"{approach}: {attempt.ending}", job=job, attempt=attempt
@@ -186,10 +201,20 @@ class Recorder:
                     admitted.lemmas, sketch.statements, sketch.proofs
                 )
             ]
-            split = graph.split(node.id, lemmas, sketch.proof, job_id)
+            split = graph.split(node.id, lemmas, sketch.proof, job_id, sketch.idea)
             self._store.log(
                 "split", node.id, "into " + ", ".join(n.name for n in lemmas), split=split
             )
+
+
+def _tried(node: Node) -> list[str]:
+    return [f"{a.approach}: {a.ending} in {a.seconds:.1f} s" for a in node.attempts]
+
+
+def _question(graph: Graph, node: Node) -> str:
+    missing = " ".join("; ".join(views.missing_lemmas(graph, node)).split())
+    lack = f" The best plan lacks {first_line(missing)}." if missing else ""
+    return f"The models make no progress.{lack} How would you prove it? The run goes on meanwhile."
 
 
 def _keep_furthest(graph: Graph, node: Node, result: JobResult) -> None:

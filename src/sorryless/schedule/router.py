@@ -14,43 +14,14 @@ from sorryless.execute.approaches import (
     Way,
 )
 from sorryless.prover.context import Breadth
-from sorryless.store.nodes import Attempt, State
+from sorryless.schedule.research import next_step
+from sorryless.schedule.situation import Route, Situation
+from sorryless.store.nodes import State
 
 MOST_ROUTES = 16
 EXHAUSTED_IN_A_ROW = 3
 _WORTHWHILE_SECONDS = 0.05
 _WORTH_A_CORE, _MOST_BORROWED = 0.15, 0.75
-
-
-@dataclass(frozen=True)
-class Situation:
-    """A node as the router sees it. `remaining` is its part of what its target has left."""
-
-    approaches: tuple[Approach, ...]
-    budget: float
-    remaining: float
-    state: State = State.STATED
-    attempts: tuple[Attempt, ...] = ()
-    is_helper: bool = False
-    can_restate: bool = False
-    suspicion: str | None = None
-    has_answer: bool = False
-    most_seconds: float | None = None
-    running: tuple[str, ...] = ()
-    """The approaches that are at work on it."""
-    has_spare_core: bool = False
-    """After its next job has started, a core will be free that no other node wants."""
-
-
-@dataclass(frozen=True)
-class Route:
-    """The router's decision, with the job that it asks for, if any."""
-
-    way: Way
-    reason: str
-    approach: Approach | None = None
-    seconds: float = 0.0
-    is_out_of_budget: bool = False
 
 
 @dataclass(frozen=True)
@@ -94,6 +65,8 @@ def route(situation: Situation) -> Route:
     refusals = [attempt.error for attempt in situation.attempts if attempt.ending == "refused"]
     if is_refused := len(set(refusals)) < len(refusals):
         untried = [approach for approach in untried if approach.uses_model]
+    if situation.research:
+        untried = [approach for approach in untried if not approach.uses_model]
     can_go_on = situation.remaining > _WORTHWHILE_SECONDS and len(situation.attempts) < MOST_ROUTES
 
     if situation.state is State.FALSE:
@@ -120,6 +93,8 @@ def route(situation: Situation) -> Route:
         untried = [UNCONDITIONAL] if has_prover and UNCONDITIONAL.name not in tried else []
     if untried and can_go_on:
         return _choice(situation, untried)
+    if situation.research and situation.state is State.STATED:
+        return next_step(situation, situation.research)
     paid = [approach for approach in untried if approach.uses_model]
     if paid and len(situation.attempts) < MOST_ROUTES:
         return _job(situation, paid, "search has spent the budget, and the model has its own")

@@ -67,6 +67,20 @@ def after_steps(steps: list[str], hole: Hole, fill: str) -> str:
     return _joined(lines, hole.column + 4) + ")"
 
 
+def with_first_steps(source: SourceText, hole: Hole, steps: list[str], fill: str) -> str:
+    """A fill of any form with tactics before it, laid out afresh."""
+    text = fill.strip()
+    if by := _BY.match(text):
+        script = _lines(text[by.end() :])
+    elif hole.is_tactic:
+        script = _lines(fill)
+    else:
+        first, *rest = _lines(text)
+        script = [f"exact {first}", *(f"  {line}" for line in rest)]
+    fills = layouts(source, hole, [*steps, *script])
+    return next((new for new in fills if "\n" in new), fills[0])
+
+
 def theorem_head(name: str, signature: str) -> str:
     """A helper up to its `:=`, on one line if it fits, and else broken between binders."""
     first, *rest = f"private theorem {name} {signature.strip()}".split("\n")

@@ -126,6 +126,14 @@ class SyntaxNode:
         optional = (part.first for part in self._parts if part.kind == "null")
         return next((clause for clause in optional if has_kind(clause, "typeSpec")), None)
 
+    # Declarations
+
+    @property
+    def claim(self) -> "SyntaxNode | None":
+        """The `: T` of the first theorem in it."""
+        signature = next((node for node in self.walk() if has_kind(node, "declSig")), None)
+        return signature.last if signature else None
+
     # Tactics
 
     @property

@@ -35,12 +35,15 @@ class Writer:
 
     @property
     def content(self) -> bytes:
-        return _patched(self.base.raw, self.patches)
+        return self.content_with(self.patches)
+
+    def content_with(self, patches: Patches) -> bytes:
+        return _patched(self.base.raw, patches)
 
     def write(self, patches: Patches) -> None:
         """Makes these the patches in the file, in one step or not at all."""
         if not self.dry_run:
-            _replace(self.path, self.content, _patched(self.base.raw, patches))
+            _replace(self.path, self.content, self.content_with(patches))
         self.patches = dict(patches)
 
     def rebase(self) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from sorryless.store.database import Database
+from sorryless.store.ledger import Ledger
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,9 @@ class Spend:
 class Account:
     """A call that is never settled, as after `kill -9`, stays at what was reserved for it."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, ledger: Ledger) -> None:
         self._execute = database.execute
+        self._ledger = ledger
 
     def reserve(self, run: int | None, node: str, model: str, most: Spend) -> int:
         ((call,),) = self._execute(
@@ -54,21 +56,29 @@ class Account:
 
     def total(self) -> Spend:
         """Since the account was last closed."""
-        return self._sum("NOT is_closed")
+        return self._sum(self._open())
 
     def of_run(self, run: int | None) -> Spend:
         return self._sum("run IS ?", run)
 
     def of_target(self, node: str) -> Spend:
         """With its lemmas, since the account was last closed."""
-        return self._sum("NOT is_closed AND instr(node || '/', ?) = 1", f"{node}/")
+        return self._sum(f"{self._open()} AND instr(node || '/', ?) = 1", f"{node}/")
+
+    def of_node(self, node: str) -> Spend:
+        return self._sum("node = ?", node)
 
     def by_node(self) -> dict[str, Spend]:
         nodes = self._execute("SELECT DISTINCT node FROM calls")
-        return {node: self._sum("node = ?", node) for (node,) in nodes}
+        return {node: self.of_node(node) for (node,) in nodes}
 
     def close(self) -> None:
-        self._execute("UPDATE calls SET is_closed = 1 WHERE NOT is_closed")
+        self._execute(f"UPDATE calls SET is_closed = 1 WHERE {self._open()}")
+
+    def _open(self) -> str:
+        """A run beside this one has caps of its own."""
+        others = ", ".join(map(str, self._ledger.other_live_runs()))
+        return f"NOT is_closed AND coalesce(run, 0) NOT IN ({others})"
 
     def _sum(self, condition: str, *values: object) -> Spend:
         ((calls, tokens, usd, priced),) = self._execute(

@@ -48,6 +48,11 @@ _MIGRATIONS = (
     (
         "ALTER TABLE jobs ADD COLUMN found DEFAULT ''",
         "CREATE TABLE unbuilt (name TEXT PRIMARY KEY)",
+        "CREATE TABLE findings (id INTEGER PRIMARY KEY, subject, lane, text, is_used)",
+        "CREATE TABLE edits (id INTEGER PRIMARY KEY, batch, name, base, patches)",
+        "ALTER TABLE runs ADD COLUMN imports DEFAULT '[]'",
+        "CREATE TABLE graph_version (number)",
+        "INSERT INTO graph_version VALUES (0)",
     ),
 )
 VERSION = 1 + len(_MIGRATIONS)

@@ -68,6 +68,8 @@ class Graph:
         self._set(node_id, state=State.CONDITIONAL, proof=proof, waits_on=tuple(waits_on))
         self._set(node_id, reason="", question=None, is_held=False, is_regressed=False)
         self._end_splits_of(node_id, "its goal was proved another way")
+        if (split := self.split_with(node_id)) and split.state == "live":
+            self._end_if_idle(split)
         self._settle()
 
     def refute(self, node_id: str, disproof: Disproof, certificate: str | None = None) -> None:
@@ -95,15 +97,23 @@ class Graph:
             self._set(node_id, state=State.PARKED)
         self._settle()
 
-    def park(self, node_id: str, reason: str, *, is_held: bool = False) -> None:
-        """Sets a stated node aside. A split cannot go on without one of its lemmas."""
+    def park(
+        self, node_id: str, reason: str, *, is_held: bool = False, spares_siblings: bool = False
+    ) -> None:
+        """Sets a stated node aside, and its split with it.
+
+        With `spares_siblings`, the split goes on until no lemma of it is being worked on.
+        """
         node = self.nodes[node_id]
         if node.state is not State.STATED:
             return
         self._set(node_id, state=State.PARKED, reason=reason, is_held=is_held)
         self._end_splits_of(node_id, reason)
         if (split := self.split_with(node_id)) and split.state == "live":
-            self._end_split(split, "parked", f"{node.name} is parked: {reason}")
+            if spares_siblings:
+                self._end_if_idle(split)
+            else:
+                self._end_split(split, "parked", f"{node.name} is parked: {reason}")
 
     def reopen(self, node_id: str) -> None:
         """Takes a target up again, with the splits that were only set aside."""
@@ -111,7 +121,9 @@ class Graph:
         if node.owner is None and node.state in (State.PARKED, State.STATED):
             self._revive(node_id)
 
-    def split(self, node_id: str, lemmas: Sequence[Node], sketch: Proposal, job: str) -> Split:
+    def split(
+        self, node_id: str, lemmas: Sequence[Node], sketch: Proposal, job: str, idea: str = ""
+    ) -> Split:
         parent = self.nodes[node_id]
         if parent.state is not State.STATED:
             raise ValueError(f"{node_id} is {parent.state}, and cannot be split")
@@ -119,7 +131,7 @@ class Graph:
         ids = tuple(f"{split_id}/{lemma.name}" for lemma in lemmas)
         for lemma_id, lemma in zip(ids, lemmas, strict=True):
             self.add(replace(lemma, id=lemma_id, owner=parent.owner or node_id))
-        self.splits[split_id] = Split(split_id, node_id, ids, sketch, job)
+        self.splits[split_id] = Split(split_id, node_id, ids, sketch, job, idea=idea)
         self.touched_splits.add(split_id)
         return self.splits[split_id]
 
@@ -163,6 +175,12 @@ class Graph:
         for split in self.splits_of(node_id):
             if split.state == "live":
                 self._end_split(split, "parked", reason)
+
+    def _end_if_idle(self, split: Split) -> None:
+        lemmas = [self.nodes[lemma] for lemma in split.lemmas]
+        parked = next((lemma for lemma in lemmas if lemma.state is State.PARKED), None)
+        if parked and all(lemma.state is not State.STATED for lemma in lemmas):
+            self._end_split(split, "parked", f"{parked.name} is parked: {parked.reason}")
 
     def _end_split(self, split: Split, state: str, reason: str) -> None:
         self._set_split(split.id, state=state, reason=reason)

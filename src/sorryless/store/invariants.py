@@ -47,8 +47,9 @@ def _of_node(graph: Graph, node: Node) -> Iterator[str]:
 def _of_split(graph: Graph, split: Split) -> Iterator[str]:
     parent = graph.nodes[split.parent]
     states = {graph.nodes[lemma].state for lemma in split.lemmas}
-    if split.state == "live" and (parent.state is not State.STATED or State.PARKED in states):
-        yield "is live, though its goal or a lemma is not being worked on"
+    is_stuck = State.PARKED in states and State.STATED not in states
+    if split.state == "live" and (parent.state is not State.STATED or is_stuck):
+        yield "is live, though nothing can come of it"
     if split.state != "live" and State.STATED in states:
         yield "has ended, but a lemma is still being worked on"
     if split.state != "dropped" and State.FALSE in states:

@@ -85,8 +85,23 @@ class Message:
     text: str
 
 
+@dataclass(frozen=True)
+class Claim:
+    """The files that a command may write to, which are None for all, and those that they import."""
+
+    files: Collection[str] | None = None
+    imports: Collection[str] = ()
+
+    def clashes_with(self, other: "Claim") -> bool:
+        """Two may import one file. Neither may write what the other writes or imports."""
+        if self.files is None or other.files is None:
+            return True
+        ours, theirs = set(self.files), set(other.files)
+        return bool(ours & {*theirs, *other.imports} or theirs & set(self.imports))
+
+
 class RunInProgress(InputError):
-    """A live run may write to the files, so no other command may."""
+    """A live run may write to the files, or to their imports, so no other command may."""
 
 
 def is_descendant(job: str, ancestor: str) -> bool:
@@ -102,30 +117,44 @@ class Ledger:
         self._database = database
         self._held: FileLock | None = None
 
-    def rival(self, files: Collection[str] | None) -> str | None:
-        """The live run that may write to any of the files, which are None for a whole project."""
+    def rival(self, claim: Claim) -> str | None:
+        """Another live run whose claim clashes with this one."""
+        select = "SELECT id, command, pid, files, imports FROM runs WHERE stop IS NULL"
         with self._database.transaction():
-            for other in self._database.execute("SELECT * FROM runs WHERE stop IS NULL"):
-                run, command, pid, listed = other[:4]
-                theirs = json.loads(listed)
+            for run, command, pid, files, imports in self._database.execute(select):
+                theirs = Claim(json.loads(files), json.loads(imports))
                 if not self._is_live(run):
                     self._close(run, "killed", JobState.LOST)
-                elif files is None or theirs is None or set(theirs) & set(files):
+                elif run != self.run and claim.clashes_with(theirs):
                     return f"`{command}` is already running here, as process {pid}"
         return None
 
-    def require_no_rival(self, files: Collection[str] | None) -> None:
-        if rival := self.rival(files):
-            raise RunInProgress(f"{rival}; wait for it, or follow it with `sorryless status`")
-
-    def begin_run(self, command: str, files: Collection[str] | None) -> None:
-        with self._database.transaction():
-            self.require_no_rival(files)
-            listed = json.dumps(None if files is None else sorted(files))
-            insert = "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, NULL, NULL) RETURNING id"
-            ((self.run,),) = self._database.execute(
-                insert, command, os.getpid(), listed, time.time()
+    def require_no_rival(self, claim: Claim) -> None:
+        if rival := self.rival(claim):
+            raise RunInProgress(
+                f"{rival}; wait for it, or follow it with `sorryless status`. Two can work at once "
+                "only on different files, neither of which imports the other"
             )
+
+    def claim_all(self) -> bool:
+        """Widens this run's claim to the whole project, unless another run is live."""
+        with self._database.transaction():
+            if self.rival(Claim()):
+                return False
+            self._database.execute("UPDATE runs SET files = 'null' WHERE id = ?", self.run)
+        return True
+
+    def other_live_runs(self) -> list[int]:
+        unended = self._database.execute("SELECT id FROM runs WHERE stop IS NULL")
+        return [run for (run,) in unended if run != self.run and self._is_live(run)]
+
+    def begin_run(self, command: str, claim: Claim) -> None:
+        with self._database.transaction():
+            self.require_no_rival(claim)
+            files = json.dumps(None if claim.files is None else sorted(claim.files))
+            values = command, os.getpid(), files, time.time(), json.dumps(sorted(claim.imports))
+            insert = "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, NULL, NULL, ?) RETURNING id"
+            ((self.run,),) = self._database.execute(insert, *values)
             if path := self._lock_path(self.run):
                 self._held = FileLock(path, thread_local=False)
                 self._held.acquire()

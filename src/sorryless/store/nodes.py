@@ -50,6 +50,12 @@ class Attempt:
     """A lemma of its split turned out false, so its approach may run once more."""
     borrowed: float = 0.0
     """Of its seconds, those that `library` had in its turns."""
+    cap_share: float = 0.0
+    """Of the tightest cap, what its calls to models have spent."""
+    reverts: int = 0
+    """How often a model has offered a proof again that was rejected before."""
+    proved_lemmas: int = 0
+    """How many lemmas its target had when it ended."""
 
 
 @dataclass(frozen=True)
@@ -146,6 +152,8 @@ class Split:
     job: str
     state: Literal["live", "won", "parked", "dropped"] = "live"
     reason: str = ""
+    idea: str = ""
+    """The planner's words for it."""
 
 
 @dataclass(frozen=True)

@@ -43,9 +43,10 @@ class Store:
     def __init__(self, folder: Path | None) -> None:
         self.database = Database(folder)
         self.ledger = Ledger(self.database)
-        self.account = Account(self.database)
+        self.account = Account(self.database, self.ledger)
         self.memory = Memory(self.database)
         self.writes = WriteLog(self.database)
+        self.graph = Graph()
         try:
             self.reload()
         except BaseException:
@@ -61,30 +62,40 @@ class Store:
 
     def reload(self) -> None:
         with self.database.transaction(writes=False):
+            self._version = self._stored_version()
             nodes = self.database.execute("SELECT data FROM nodes ORDER BY rowid")
             splits = self.database.execute("SELECT data FROM splits ORDER BY rowid")
         try:
-            self.graph = Graph(
+            stored = Graph(
                 (_NODE.validate_json(data) for (data,) in nodes),
                 (_SPLIT.validate_json(data) for (data,) in splits),
             )
         except ValidationError:
             raise self.database.damaged("a node cannot be read") from None
-        if found := violations(self.graph):
+        if found := violations(stored):
             raise self.database.damaged(found[0])
+        self.graph.nodes, self.graph.splits = stored.nodes, stored.splits
 
     @contextmanager
     def change(self) -> Iterator[Graph]:
-        """One transaction. If it fails, the graph in memory is as it was too."""
+        """One transaction, on the graph as any run beside this one has left it.
+
+        If it fails, the graph in memory is as it was too.
+        """
         graph = self.graph
-        before = dict(graph.nodes), dict(graph.splits)
+        before = dict(graph.nodes), dict(graph.splits), self._version
         try:
             with self.database.transaction():
+                if self._stored_version() != self._version:
+                    self.reload()
                 yield graph
                 self._save("nodes", graph.nodes, graph.touched_nodes)
                 self._save("splits", graph.splits, graph.touched_splits)
+                if graph.touched_nodes or graph.touched_splits:
+                    self._version += 1
+                    self.database.execute("UPDATE graph_version SET number = ?", self._version)
         except BaseException:
-            graph.nodes, graph.splits = before
+            graph.nodes, graph.splits, self._version = before
             raise
         finally:
             graph.touched_nodes.clear()
@@ -102,6 +113,9 @@ class Store:
         """For each node that the judge has had before it, when that last was."""
         select = "SELECT node, max(time) FROM journal WHERE kind = 'verdict' GROUP BY node"
         return dict(self.database.execute(select))
+
+    def _stored_version(self) -> int:
+        return int(self.database.execute("SELECT total(number) FROM graph_version")[0][0])
 
     def _save(self, table: str, items: dict[str, Any], touched: set[str]) -> None:
         for key in touched - items.keys():

@@ -53,6 +53,17 @@ def ancestors(graph: Graph, node_id: str) -> Iterator[tuple[Split, Node]]:
         yield split, graph.nodes[node_id]
 
 
+def proved_lemmas(graph: Graph, target: str) -> list[Node]:
+    """A target's lemmas that need no open lemma, with each statement once."""
+    lemmas = {lemma.id: lemma for lemma in graph.family(target)[1:]}
+
+    def stands(lemma: Node) -> bool:
+        open_own = (lemmas[other] for other in graph.open_among(lemma.waits_on) if other in lemmas)
+        return lemma.has_proof and all(map(stands, open_own))
+
+    return [*{lemma.fingerprint: lemma for lemma in lemmas.values() if stands(lemma)}.values()]
+
+
 def best_sketch(graph: Graph, node: Node) -> Split | None:
     """Of the node's splits with no false lemma, the one with the fewest open."""
 

@@ -1,12 +1,14 @@
-"""The record of what has been written to the user's files and not yet audited."""
+"""The record of what has been written to the user's files: until it is audited, and for `undo`."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from sorryless.source.text import Splice
 from sorryless.source.writer import Patches
 from sorryless.store.database import Database
+
+_MOST_UNDOABLE = 20
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,32 @@ class WriteLog:
     def mark_built(self) -> None:
         self._execute("DELETE FROM unbuilt")
 
-    def mark_audited(self, names: Iterable[str]) -> None:
+    def keep_undoable(self, batch: int | str, write: Write) -> None:
+        """`batch` is the same for all the writes of one command."""
         with self._database.transaction():
+            # An earlier write to the same text is no longer in the file, or is part of this one.
+            self._execute("DELETE FROM edits WHERE name = ? AND base = ?", write.name, write.base)
+            values = batch, write.name, write.base, _dumped(write.patches)
+            self._execute("INSERT INTO edits VALUES (NULL, ?, ?, ?, ?)", *values)
+            latest = "SELECT batch FROM edits GROUP BY batch ORDER BY max(id) DESC LIMIT ?"
+            self._execute(f"DELETE FROM edits WHERE batch NOT IN ({latest})", _MOST_UNDOABLE)
+
+    def last_batch(self) -> dict[int, Write]:
+        """The writes of the last command that made any, by number and the latest first."""
+        last = "SELECT batch FROM edits ORDER BY id DESC LIMIT 1"
+        rows = self._execute(
+            f"SELECT id, name, base, patches FROM edits WHERE batch = ({last}) ORDER BY id DESC"
+        )
+        return {n: Write(name, base, _loaded(patches), {}, ()) for n, name, base, patches in rows}
+
+    def mark_undone(self, number: int) -> None:
+        self._execute("DELETE FROM edits WHERE id = ?", number)
+
+    def mark_audited(self, names: Collection[str], undoable_as: int | str | None = None) -> None:
+        with self._database.transaction():
+            for write in self.unaudited():
+                if undoable_as and write.patches and write.name in names:
+                    self.keep_undoable(undoable_as, write)
             for name in names:
                 self._execute("DELETE FROM unaudited WHERE name = ?", name)
             self._execute("DELETE FROM built_before WHERE NOT EXISTS (SELECT 1 FROM unaudited)")

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -15,7 +15,9 @@ _SCRATCH_PREFIX = "sorryless-scratch-"
 
 
 @contextmanager
-def locked(path: Path, deadline: Deadline) -> Iterator[None]:
+def locked(
+    path: Path, deadline: Deadline, on_wait: Callable[[], None] = lambda: None
+) -> Iterator[None]:
     """Waits for the lock until the deadline stops that."""
     lock = FileLock(path)
     while not lock.is_locked:
@@ -23,6 +25,7 @@ def locked(path: Path, deadline: Deadline) -> Iterator[None]:
             lock.acquire(timeout=POLL_SECONDS, poll_interval=0.02)
         except Timeout:
             deadline.check()
+            on_wait()
     try:
         yield
     finally:

@@ -9,6 +9,7 @@ from sorryless.commands.repair.command import repair_files
 from sorryless.commands.run import Run
 from sorryless.project.selection import Wanted
 from sorryless.project.workspace import Workspace
+from sorryless.store.ledger import Claim
 from sorryless.store.store import Store
 
 
@@ -21,6 +22,6 @@ def patch_for(workspace: Workspace, findings: Sequence[GateFinding]) -> str:
         only=lambda _path, _key, found: (found.name or example_name(found)) not in known
     )
     with Store(None) as store:
-        store.ledger.begin_run("sorryless ci --fix", None)
+        store.ledger.begin_run("sorryless ci --fix", Claim())
         run = Run(workspace, store, tuple(workspace.project.modules))
         return repair_files(run, Wanted(), new_holes).diff or ""

@@ -8,6 +8,7 @@ from sorryless.errors import InputError, first_line
 from sorryless.keys import scrubbed
 from sorryless.lean.connection import WorkerFault
 from sorryless.llm.assignment import Failure
+from sorryless.prover.model.missing_imports import missing_imports
 from sorryless.prover.model.workbench import ToolContext, Unusable, Workbench
 
 
@@ -34,4 +35,6 @@ def perform(bench: Workbench, action: Action) -> str:
         result = Failure(f"Lean says: {fault}")
     given = scrubbed(action.model_dump_json(exclude_defaults=True))
     bench.log("tool", f"{type(action).__name__}: {first_line(result)}", arguments=given)
+    if hints := [*missing_imports(bench, given.replace("\\n", " "), result)]:
+        return type(result)("\n".join([result, *hints]))
     return result

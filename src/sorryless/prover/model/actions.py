@@ -8,6 +8,7 @@ from sorryless.judge.verdict import Verdict
 from sorryless.keys import scrubbed
 from sorryless.llm.prompting import fenced
 from sorryless.premises.query import is_words
+from sorryless.prover.context import Sketch
 from sorryless.prover.mending import mended
 from sorryless.prover.model.action import Action, LeanAction
 from sorryless.prover.model.reading import (
@@ -57,6 +58,7 @@ class CheckProof(LeanAction):
         if (errors or draft.holes) and (better := mended(context, draft, context.close)):
             shown = fenced(Drafted(context.lean, context.site, better.proposal).text)
             if better.left:
+                context.stuck_on = max(better.left, key=len)
                 goals = [fenced(goal, "text") for goal in better.left]
                 lines += ["This much holds:", shown, "Search cannot close its holes:", *goals]
             elif (verdict := context.decide(better.proposal)).kind != "rejected":
@@ -147,8 +149,11 @@ class StateLemmas(LeanAction):
     proof: str = Field(default="", description="A proof of the theorem that uses them.")
     fills: list[str] = Field(default=[], description=_FILLS)
 
+    def sketch(self, context: ToolContext) -> Sketch:
+        return read_sketch(context, self.lemmas, self.proof, self.fills)
+
     def run(self, context: ToolContext) -> str:
-        sketch = read_sketch(context, self.lemmas, self.proof, self.fills)
+        sketch = self.sketch(context)
         used = words(" ".join([sketch.proof.body or "", *sketch.proof.fills]))
         if used.isdisjoint(name_in(statement) for statement in sketch.statements):
             verdict = context.decide(next(without_searches(context, sketch.proof)))

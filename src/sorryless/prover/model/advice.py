@@ -1,6 +1,6 @@
 """Small questions to a reviewing model. No answer is a verdict, and a failed call is no answer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import count
 from typing import Literal, TypeVar
@@ -9,16 +9,18 @@ from pydantic import BaseModel, Field
 
 from sorryless.errors import first_line
 from sorryless.keys import scrubbed
-from sorryless.llm.assignment import Assistant, Caller, CutShort, ModelUnavailable, tool
+from sorryless.llm.assignment import Assistant, Caller, CutShort, ModelUnavailable, Tool, tool
 from sorryless.llm.caps import CapReached
 from sorryless.llm.prompting import asking_for, render
 from sorryless.prover.model.prover import Prover
+from sorryless.prover.model.source_tools import source_tools, with_sources
 from sorryless.prover.model.task import Task
 from sorryless.prover.model.workbench import Briefing, Workbench
 
 A = TypeVar("A", bound=BaseModel)
 
 _REPLY_TOKENS = 2048
+_TURNS_WITH_TOOLS = 4
 _MANY_FAILURES = 3
 _MANY_IDLE_TURNS = 5
 _STEPS_SHOWN = 4
@@ -46,6 +48,12 @@ class ReportFidelity(BaseModel):
     difference: str = Field("", description="If it is not: how they differ, in one sentence.")
 
 
+class SuggestStatements(BaseModel):
+    """Gives the corrected theorem, or a few, the likeliest first."""
+
+    statements: list[str] = Field(max_length=3, description="Each is the theorem up to its `:=`.")
+
+
 class HandOver(BaseModel):
     """Leaves the hand-off."""
 
@@ -57,12 +65,22 @@ def suggested_way(reviewer: Assistant, prompt: str, caller: Caller) -> str | Non
     return answer.way if answer else None
 
 
-def audit(reviewer: Assistant, task: Task, caller: Caller) -> str | None:
+def audit(
+    reviewer: Assistant, task: Task, sources: Mapping[str, str], caller: Caller
+) -> str | None:
     """The reviewer's doubt: empty if it has none, and None if it gave no answer."""
-    answer = _asked(reviewer, "audit", render("audited", task=task), ReportFidelity, caller)
+    prompt, tools = render("audited", task=task), source_tools(sources) if sources else []
+    prompt = with_sources(prompt, sources) if sources else prompt
+    answer = _asked(reviewer, "audit", prompt, ReportFidelity, caller, *tools)
     if answer is None or answer.is_faithful:
         return "" if answer else None
     return _short(answer.difference, _LONGEST_ADVICE) or "it gave no reason"
+
+
+def corrections(reviewer: Assistant, task: Task, failure: str, caller: Caller) -> list[str]:
+    prompt = render("refuted", task=render("audited", task=task), failure=failure)
+    answer = _asked(reviewer, "correction", prompt, SuggestStatements, caller)
+    return answer.statements if answer else []
 
 
 def hand_off(
@@ -105,16 +123,17 @@ def _signal(failures: list[str], turns: int) -> str | None:
 
 
 def _asked(
-    reviewer: Assistant, template: str, prompt: str, shape: type[A], caller: Caller
+    reviewer: Assistant, template: str, prompt: str, shape: type[A], caller: Caller, *tools: Tool
 ) -> A | None:
-    """One short call. A refused key is not caught, as the user must hear of it."""
+    """One short call, or a few with `tools`. A refused key is raised, for the user to hear of."""
     answers: list[A] = []
 
     def keep(answer: A) -> str:
         answers.append(answer)
         return "Received. Stop now."
 
-    assignment = asking_for(tool(shape, keep), template, prompt, lambda: bool(answers), 1)
+    answer, turns = tool(shape, keep), _TURNS_WITH_TOOLS if tools else 1
+    assignment = asking_for(answer, template, prompt, lambda: bool(answers), turns, *tools)
     try:
         reviewer.work(replace(assignment, reply_tokens=_REPLY_TOKENS, is_optional=True), caller)
     except (CapReached, CutShort, ModelUnavailable):

@@ -1,6 +1,7 @@
 """The files, pages and repositories that the user has named for the planner to read."""
 
 import hashlib
+import logging
 import os
 import shutil
 import tempfile
@@ -8,6 +9,7 @@ import threading
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from io import BytesIO
 from pathlib import Path
 
 from sorryless.deadline import Deadline, Stopped
@@ -16,11 +18,12 @@ from sorryless.keys import scrubbed
 from sorryless.system import process
 
 MOST_FILE_BYTES = 2 * 2**20
+MOST_PDF_BYTES = 30 * 2**20
 MOST_REPOSITORY_BYTES = 50 * 2**20
 
 _FETCH_SECONDS = 120
 _MOST_REDIRECTS = 5
-_SUFFIXES = (".lean", ".md", ".tex", ".txt", ".rst", ".v", ".thy", ".agda")
+_SUFFIXES = (".lean", ".md", ".tex", ".txt", ".rst", ".v", ".thy", ".agda", ".pdf")
 
 # Nothing but https, also after a redirect; no prompt for a login; and no link out of the clone.
 _GIT = (
@@ -83,17 +86,38 @@ class Shelf:
         return {scrubbed(source): _download(source, deadline)}
 
 
+def _is_too_long(content: bytes) -> bool:
+    return len(content) > (MOST_PDF_BYTES if content.startswith(b"%PDF") else MOST_FILE_BYTES)
+
+
 def _text(content: bytes) -> str:
-    if len(content) > MOST_FILE_BYTES:
-        raise Unreadable(f"it is longer than {MOST_FILE_BYTES} bytes")
-    if b"\0" in content or content.startswith(b"%PDF"):
+    if _is_too_long(content):
+        raise Unreadable(
+            f"it is longer than {MOST_FILE_BYTES} bytes, or {MOST_PDF_BYTES} for a PDF"
+        )
+    if content.startswith(b"%PDF"):
+        return _text_of_pdf(content)
+    if b"\0" in content:
         raise Unreadable("it is not text")
     return content.decode("utf-8-sig", "replace")
 
 
+def _text_of_pdf(content: bytes) -> str:
+    import pypdf
+
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    try:
+        text = "\n\n".join(page.extract_text() for page in pypdf.PdfReader(BytesIO(content)).pages)
+    except Exception as error:  # A damaged file can make it raise anything.
+        raise Unreadable(f"it is a PDF that cannot be read: {first_line(str(error))}") from None
+    if not text.strip():
+        raise Unreadable("it is a PDF with no text, such as a scan")
+    return text.encode(errors="replace").decode()
+
+
 def _file(path: Path) -> str:
     with path.open("rb") as file:
-        return _text(file.read(MOST_FILE_BYTES + 1))
+        return _text(file.read(MOST_PDF_BYTES + 1))
 
 
 def _folder(folder: Path, label: str) -> dict[str, str]:
@@ -129,7 +153,7 @@ def _download(url: str, deadline: Deadline) -> str:
             content = b""
             for chunk in response.iter_bytes():
                 deadline.check()
-                if len(content := content + chunk) > MOST_FILE_BYTES:
+                if _is_too_long(content := content + chunk):
                     break
             return _text(content)
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:

@@ -42,6 +42,9 @@ class Prover:
         self.steps: list[str] = []
         """What the model did and was told, for whoever advises it."""
         self.failures: list[str] = []
+        self.reverts = 0
+        """How often it has offered a proof again that was rejected before."""
+        self._rejected: list[CheckProof] = []
         self._bench = bench
 
     def attempt(
@@ -71,6 +74,8 @@ class Prover:
         self.steps.append(f"{action!r}\n{result}")
         if isinstance(action, CheckProof) and not self._bench.is_over:
             self.failures.append(result)
+            self.reverts += action in self._rejected
+            self._rejected.append(action)
             if len(self.failures) == _SPLIT_AFTER:
                 return f"{result}\n\n{_SPLIT_NOW}"
         return result

@@ -19,6 +19,7 @@ from sorryless.prover.context import Context, Sketch
 from sorryless.prover.model.task import LOOKUP_SECONDS, scope_of
 from sorryless.prover.model.workbench import Unusable
 from sorryless.prover.script.proof import words
+from sorryless.prover.search.notebook import stated_for
 from sorryless.source.body import whole
 from sorryless.source.layout import written_layouts
 from sorryless.source.proposal import DoesNotFit, Lemma, Proposal, edits_for
@@ -89,6 +90,22 @@ def read_statement(context: Context, text: str) -> Lemma:
     raise Unusable(f"This is not one theorem with a name: {first_line(text)}")
 
 
+def read_correction(context: Context, text: str) -> str | None:
+    """The target up to its `:=`, with the signature of the theorem in the text."""
+    site, own = context.site, context.site.own_text().lstrip(" ")
+    try:
+        statement = read_statement(context, text).text
+        (old,), (new,) = (commands_in(context, t) for t in (own, f"{statement} := sorry"))
+    except (Unusable, ValueError):
+        return None
+    if vet(context.lean, site, [statement], LOOKUP_SECONDS) or SCRATCH_NAME in statement:
+        return None
+    name = r"\S+\s+[^\s:({\[]+"
+    kept = re.match(name, part_of(own, old.keyword_start, old.span.stop))
+    signature = re.sub(name, "", part_of(statement, new.keyword_start, new.span.stop), count=1)
+    return kept and part_of(own, 0, old.keyword_start) + kept[0] + signature
+
+
 def name_in(statement: str) -> str:
     """The last part of the name of a theorem that has been read already."""
     found = re.search(r"\btheorem\s+([^\s:({\[]+)", _COMMENT.sub("", statement))
@@ -157,7 +174,7 @@ def _free_names(context: Context, names: Sequence[str]) -> dict[str, str]:
     found = {}
     for name in filter(None, map(_last, names)):
         candidates = itertools.chain([name], (f"{name}_{n}" for n in itertools.count(2)))
-        key = f"{context.site.target.label} {name}"
+        key = stated_for(context.site.target.label, name)
         found[name] = context.notebook.name(key, candidates, lambda _: True)
     return found
 

@@ -24,6 +24,10 @@ class Task:
     """Those of the well-known ones that the file imports."""
     version: str = ""
 
+    @property
+    def is_documented(self) -> bool:
+        return "/--" in self.statement
+
 
 def task_of(context: Context) -> Task:
     lean, site = context.lean, context.site

@@ -37,6 +37,9 @@ class Briefing:
     frontier: tuple[str, ...] = ()
     lessons: tuple[str, ...] = ()
     user_notes: str = ""
+    directions: tuple[str, ...] = ()
+    worked: tuple[str, ...] = ()
+    failed: tuple[str, ...] = ()
 
 
 class ToolContext(Context, Protocol):
@@ -75,6 +78,12 @@ class Workbench(Protocol):
 
     def run(self, call: Callable[[ToolContext], T]) -> T:
         """Makes the call in a job's process, so it and its result must be fit to pickle."""
+
+    def imports(self, library: str) -> bool:
+        """Whether the file has this module, or any below it."""
+
+    def declaring_module(self, name: str) -> tuple[str, str] | None:
+        """A full name that it may stand for, and its module, which the file does not import."""
 
     def keep_note(self, text: str) -> None: ...
 

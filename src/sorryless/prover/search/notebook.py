@@ -15,6 +15,11 @@ Outcomes = dict[tuple[str, str], tuple[int, Outcome]]
 _COPYING = threading.Lock()
 
 
+def stated_for(goal: str, name: str) -> str:
+    """The key of a lemma that a model has named, which stays when it is stated again."""
+    return f"{goal} {name}"
+
+
 @dataclass
 class Notebook:
     """Hints about one file. A job works on a copy, and a proof from it is run again."""
