@@ -180,3 +180,19 @@ def test_a_missing_import_is_named(folder, use):
     ):
         assert hint in use("check_proof", theorem="goal", proof=proof)
     assert "import" not in use("check_proof", theorem="goal", proof="Nat.made_up")
+
+
+def test_the_helpers_of_a_rejected_proof_need_not_be_sent_again(folder, use):
+    own = "inductive N | z | s (n : N)\ndef N.size : N → Nat | z => 0 | s n => n.size + 1\n"
+    folder.write("T.lean", f"{own}{TALLY}theorem other (n : N) : n.size = 5 := sorry\n")
+    shown = use("show_theorem", theorem="other")
+    assert "n.size + 1" in shown and "brecOn" not in shown
+    helpers = (
+        "theorem general (n a : Nat) : tally n a = a + 3 * n := by\n"
+        "  induction n generalizing a <;> grind [tally]\n"
+        "theorem wrong : 1 = 2 := sorry\ntheorem user : 2 = 1 := wrong.symm"
+    )
+    said = use("check_proof", theorem="goal", helpers=helpers, proof="by simp [general]")
+    assert said.endswith("need only name them: general.")
+    assert "written" in use("submit", theorem="goal", proof="by simp [general]")
+    assert "theorem general" in folder.read("T.lean") and "wrong" not in folder.read("T.lean")

@@ -45,6 +45,7 @@ class ToolSession:
         self, workspace: Workspace, store: Store, document: Document, job: Job, node: str = ""
     ) -> None:
         self.states: dict[str, GoalState] = {}
+        self.spare_helpers: dict[str, str] = {}
         self.result = JobResult(budget=job.seconds)
         self._workspace = workspace
         self._store = store

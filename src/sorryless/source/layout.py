@@ -165,13 +165,13 @@ def _lines(text: str) -> list[str]:
     return [first, *(lead + line for line in lines)]
 
 
-def _wrapped(line: str, room: int) -> list[str]:
+def _wrapped(line: str, room: int, lead: str = "") -> list[str]:
     """Breaks a long line after a `<;>` or a comma, where Lean does not mind."""
     if len(line) <= room or room < 40:
         return [line]
-    lead = " " * (_indent(line) + 2)
+    lead = lead or " " * (_indent(line) + 2)
     for mark in (" <;> ", ", "):
         if (cut := line.rfind(mark, len(lead), room)) > 0:
             head, rest = line[: cut + len(mark)].rstrip(), line[cut + len(mark) :]
-            return [head, *_wrapped(lead + rest, room)]
+            return [head, *_wrapped(lead + rest, room, lead)]
     return [line]

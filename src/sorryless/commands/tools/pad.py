@@ -27,6 +27,7 @@ class Pad:
     lemmas: list[StatedLemma] = field(default_factory=list)
     proof: Proposal | None = None
     """The last that was accepted, or that follows from the lemmas."""
+    spare_helpers: dict[str, str] = field(default_factory=dict)
 
     def named(self, name: str) -> StatedLemma | None:
         return next((own for own in self.lemmas if own.name == name.rpartition(".")[2]), None)

@@ -18,7 +18,7 @@ from sorryless.llm.assignment import CALL, Tool, tool
 from sorryless.options import Basics, PathLike, with_keywords
 from sorryless.project.host import Host
 from sorryless.project.workspace import Workspace
-from sorryless.prover.model.actions import Submit
+from sorryless.prover.model.actions import ShowTheorem, Submit
 from sorryless.prover.model.toolbox import DRAFTING_ACTIONS, PROVER_ACTIONS
 from sorryless.store.store import Store
 
@@ -57,6 +57,7 @@ class _ToolServer:
             tool(ListHoles, served(self._list)),
             *(tool(at_theorem(kind), served(work.perform, kind)) for kind in PROVER_ACTIONS),
             *(tool(in_file(kind), served(work.draft, kind)) for kind in DRAFTING_ACTIONS),
+            tool(at_theorem(ShowTheorem), served(work.perform, ShowTheorem)),
             tool(RunSearch, served(work.search)),
             tool(ReadPlan, served(lambda *_: "\n\n".join(texts.plan(self._store)))),
             tool(at_theorem(Submit), served(work.submit), writes=True),

@@ -41,6 +41,8 @@ def plan(store: Store) -> Iterator[str]:
 def unproved(result: TargetResult) -> Iterator[str]:
     if result.status == "disproved":
         yield f"It is false for {result.counterexample or 'certain'}."
+    else:
+        yield "Search finds no proof."
     yield from result.notes
     if result.sketch:
         yield f"Lean accepts this much:\n{fenced(result.sketch)}"

@@ -180,7 +180,7 @@ class TheoremWork:
             action = _with_lemmas(action, at.pad)
         node = f"{at.workspace.name(at.snapshot.document.path)}:{target.label}"
         bench = ToolSession(at.workspace, self._store, at.snapshot.document, at.job, node)
-        bench.states = self._states
+        bench.states, bench.spare_helpers = self._states, at.pad.spare_helpers
         return perform(bench, action), bench
 
     def _search_lemma(self, at: _Subject, seconds: float) -> str:

@@ -1,12 +1,15 @@
 """The tools that look things up, check proofs and state lemmas."""
 
+from dataclasses import replace
+from functools import partial
+
 from pydantic import Field
 
 from sorryless.errors import first_line
 from sorryless.judge.disproof import vet
 from sorryless.judge.verdict import Verdict
 from sorryless.keys import scrubbed
-from sorryless.llm.prompting import fenced
+from sorryless.llm.prompting import fenced, render
 from sorryless.premises.query import is_words
 from sorryless.prover.context import Sketch
 from sorryless.prover.mending import mended
@@ -19,51 +22,78 @@ from sorryless.prover.model.reading import (
     read_statement,
     require_plain,
 )
+from sorryless.prover.model.spare_helpers import holding_helpers, named_helpers
 from sorryless.prover.model.suggestions import without_searches
-from sorryless.prover.model.task import LOOKUP_SECONDS, scope_of
+from sorryless.prover.model.task import LOOKUP_SECONDS, scope_of, task_of
 from sorryless.prover.model.workbench import ToolContext, Unusable, Workbench
 from sorryless.prover.script.proof import words
 from sorryless.source.body import Drafted
+from sorryless.source.proposal import Proposal
 from sorryless.source.site import Site, with_holes
 
 _EVALUATION_SECONDS = 5
 _SUBGOAL_SHARE = 1 / 3
 _LONGEST_NOTE = 400
+_FEW = 5
 
 _FILLS = "In place of `proof`, for a theorem with several holes: one proof for each, in order."
 
 
-class CheckProof(LeanAction):
+class CheckProof(Action):
     """Has the kernel check a proof. Search is tried on each `sorry` and each step that fails."""
 
     proof: str = Field(default="", description="All that follows `:=`, or the whole theorem.")
     helpers: str = Field(default="", description="Theorems with their proofs, to go above it.")
     fills: list[str] = Field(default=[], description=_FILLS)
 
-    def run(self, context: ToolContext) -> str:
+    def perform(self, bench: Workbench) -> str:
         if not self.proof.strip() and not self.fills:
             raise Unusable("Give `proof` or `fills`.")
-        given = read_proof(context, self.proof, self.helpers, self.fills)
+        spare = named_helpers(
+            bench.spare_helpers, "\n".join([self.helpers, self.proof, *self.fills])
+        )
+        answer, holding = bench.run(partial(self._checked, "\n\n".join([*spare, self.helpers])))
+        bench.spare_helpers.update(holding)
+        kept = (
+            f"\nThese helpers hold, and your next proof need only name them: {', '.join(holding)}."
+        )
+        return answer + (kept if holding else "")
+
+    def _checked(self, helpers: str, context: ToolContext) -> tuple[str, dict[str, str]]:
+        """The answer, and after a rejection the helpers that hold."""
+        given = read_proof(context, self.proof, helpers, self.fills)
         for proposal in without_searches(context, given):
             if (verdict := context.decide(proposal)).kind != "rejected":
                 if proposal is given:
-                    return accepted(verdict)
-                shown = fenced(Drafted(context.lean, context.site, proposal).text)
-                return f"{accepted(verdict)} What it suggests stands for each search:\n{shown}"
+                    return accepted(verdict), {}
+                shown = _changed(context, given, proposal)
+                return f"{accepted(verdict)} What it suggests stands for each search:\n{shown}", {}
         if verdict.is_fault:
-            return f"Rejected, with {verdict.reason}"
+            return f"Rejected, with {verdict.reason}", {}
         draft = Drafted(context.lean, context.site, proposal)
         errors = [fenced(error, "text") for error in draft.errors()]
         lines = ["Rejected.", *errors] if errors else [f"Rejected: {verdict.reason}"]
-        if (errors or draft.holes) and (better := mended(context, draft, context.close)):
-            shown = fenced(Drafted(context.lean, context.site, better.proposal).text)
+        if not (errors or draft.holes):
+            return lines[0], {}
+        if better := mended(context, draft, context.close):
+            shown = _changed(context, proposal, better.proposal)
             if better.left:
                 context.stuck_on = max(better.left, key=len)
-                goals = [fenced(goal, "text") for goal in better.left]
-                lines += ["This much holds:", shown, "Search cannot close its holes:", *goals]
+                goals = [fenced(g, "text") for g in better.left if g not in "".join(errors)]
+                lines += ["This much holds, with what is unchanged left out:", shown]
+                lines += [f"Search cannot close its holes{':' if goals else '.'}", *goals]
+                draft = Drafted(context.lean, context.site, better.proposal)
             elif (verdict := context.decide(better.proposal)).kind != "rejected":
-                return f"{accepted(verdict)} Search has mended it, like this:\n{shown}"
-        return "\n".join(lines)
+                return f"{accepted(verdict)} Search has mended it, like this:\n{shown}", {}
+        return "\n".join(lines), dict(holding_helpers(draft))
+
+
+def _changed(context: ToolContext, old: Proposal, new: Proposal) -> str:
+    """The helpers that differ, and the theorem if its own proof does or nothing else does."""
+    texts = [helper.text for helper in new.helpers if helper not in old.helpers]
+    if not texts or (new.body, new.fills) != (old.body, old.fills):
+        texts.append(context.site.filled(new))
+    return fenced("\n\n".join(texts))
 
 
 def accepted(verdict: Verdict) -> str:
@@ -93,6 +123,16 @@ class ShowDeclaration(LeanAction):
     def run(self, context: ToolContext) -> str:
         shown = context.lean.show(scope_of(context), self.name.strip(), LOOKUP_SECONDS)
         return fenced("\n\n".join(shown)) if shown else "Nothing in scope has that name."
+
+
+class ShowTheorem(LeanAction):
+    """Shows a theorem with its goals, and all of the project's definitions that it reaches."""
+
+    def run(self, context: ToolContext) -> str:
+        task = task_of(context)
+        return render(
+            "task", task=replace(task, above="", premises=task.premises[:_FEW]), briefing=None
+        )
 
 
 class Evaluate(LeanAction):

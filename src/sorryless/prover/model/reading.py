@@ -107,8 +107,8 @@ def read_correction(context: Context, text: str) -> str | None:
 
 
 def name_in(statement: str) -> str:
-    """The last part of the name of a theorem that has been read already."""
-    found = re.search(r"\btheorem\s+([^\s:({\[]+)", _COMMENT.sub("", statement))
+    """The last part of the name of the first declaration in the text."""
+    found = re.search(r"\b(?:theorem|lemma|def)\s+([^\s:({\[]+)", _COMMENT.sub("", statement))
     return _last(found[1]) if found else ""
 
 

@@ -1,5 +1,6 @@
 """The part of a prompt that depends on the sources alone, and so is the same for each attempt."""
 
+import re
 from dataclasses import dataclass
 
 from sorryless.lean.wire import Goal
@@ -10,6 +11,10 @@ LOOKUP_SECONDS = 20
 _ABOVE_CHARACTERS = 4000
 _MOST_DEFINITIONS = 40
 _MOST_PREMISES = 20
+# Lean makes these for each type, and a recursion is compiled to them.
+_GENERATED = re.compile(
+    r"\.(rec|recOn|casesOn|below|brecOn|noConfusion\w*|ctor[A-Z]\w*)(_\d+)?(\.|$)"
+)
 _LIBRARIES = "Mathlib", "Batteries", "Aesop", "Std"
 
 
@@ -32,7 +37,7 @@ class Task:
 def task_of(context: Context) -> Task:
     lean, site = context.lean, context.site
     goal = scope_of(context)
-    reached = sorted(lean.basis(site.target, site.draft))
+    reached = sorted(n for n in lean.basis(site.target, site.draft) if not _GENERATED.search(n))
     # A constructor is shown with its type.
     parts = {c.name for c in lean.describe(goal, reached) if c.kind == "constructor"}
     names = [name for name in reached if name not in parts][:_MOST_DEFINITIONS]

@@ -73,6 +73,10 @@ class Workbench(Protocol):
         """By name, the goals that `try_tactics` has shown."""
 
     @property
+    def spare_helpers(self) -> dict[str, str]:
+        """By name, those that held in a proof that was rejected."""
+
+    @property
     def is_over(self) -> bool:
         """The node is proved or split, or its seconds are spent."""
 
