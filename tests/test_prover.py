@@ -173,3 +173,18 @@ def test_tests_find_the_value_that_is_claimed_to_exist(folder):
           sorry
         """
     assert "node" in proved(folder, text)[1].partition("goal")[2]
+
+
+def test_a_witness_is_taken_from_a_fact_that_promises_one_for_each_value(folder):
+    _, written = proved(
+        folder,
+        """
+        inductive Program | tick | both (a b : Program)
+        inductive Runs : Program → Nat → Nat → Prop
+          | tick : Runs .tick n (n + 1)
+          | both : Runs a i j → Runs b j k → Runs (.both a b) i k
+        theorem ends (p : Program) (i : Nat) : ∃ k, Runs p i k := sorry
+        """,
+        strategies="automation",
+    )
+    assert ":= ih₁ i\n" in written and "have" not in written

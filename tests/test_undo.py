@@ -96,12 +96,12 @@ def test_a_models_proof_is_written_without_what_linters_object_to(folder, model,
         @[deprecated new (since := "today")] theorem old (n : Nat) : n + 0 = n := rfl
         {option.strip()}
         set_option warn.sorry false
-        theorem goal : (∀ n : Nat, 0 < n → n + 0 = n) ∧ ∀ xs : List Nat, xs ++ [] = xs :=
+        theorem goal : (∀ n : Nat, 0 < n → n + 0 = n) ∧ [1] ++ [] = [1] ∧ [2].length = 1 :=
           sorry
         """
-    proof = "⟨aid, by simp [Nat.mul_comm, Nat.and_comm]⟩"
+    proof = "⟨aid, by simp [Nat.mul_comm, Nat.and_comm], by grind [List.length_cons]⟩"
     helper = "theorem aid (n : Nat) (positive : 0 < n) : n + 0 = n := old n"
     model.script(prover=[call("check_proof", proof=proof, helpers=helper)])
     assert statuses(prove_with(model, folder.write("T.lean", text))) == {"goal": "proved"}
     assert "(_ : 0 < n) : n + 0 = n := new n" in folder.read("T.lean")
-    assert "⟨aid, by simp⟩" in folder.read("T.lean") and not folder.tool("lean", "T.lean").stdout
+    assert "⟨aid, by simp, by grind⟩" in folder.read("T.lean") and not folder.tool("lean", "T.lean").stdout

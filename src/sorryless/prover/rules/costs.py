@@ -250,6 +250,8 @@ STRUCTURE: dict[str, Formula] = {
     ),
     "fun_cases": lambda f: 0.1 * f["rank"] + (0.7 if f["has_patterns"] else 1.4),
     "forward": lambda f: 0.32 if f["has_predicates"] and f.get("is_choice", True) else 0.7,
+    "instantiate": lambda f: 0.25 + 0.2 * f["rank"],
+    "successor_outward": 0.09,
     "settle": 0.01,
     "take_apart": 0.2,
     "solve_with_unknowns": 0.08,

@@ -47,6 +47,18 @@ def forward(goal: OpenGoal) -> Iterator[Move]:
             yield Move(tactic, is_choice=head in _CHOICES)
 
 
+@RULES.add(Phase.UNSAFE, Trait.DERIVES, when=lambda goal: goal.view.head in _CHOICES)
+def instantiate(goal: OpenGoal) -> Iterator[Move]:
+    """A witness may be one that a fact promises for each value. The newest values go first."""
+    for fact in goal.facts:
+        if fact.type.kind == "forall" and fact.type.args[1].name == "Exists":
+            sort = fact.type.args[0].name
+            values = [name for name, own in goal.variables.items() if own.type.name == sort]
+            start = f"have := {fact.name} "
+            if not any(step.startswith(start) for step in goal.place.derived):
+                yield from (Move(start + name, rank=n) for n, name in enumerate(values[::-1]))
+
+
 @RULES.add(Phase.CLOSING, when=lambda goal: goal.predicates and goal.view.head in _CHOICES)
 def solve_with_unknowns(goal: OpenGoal) -> Iterator[Move]:
     """A witness is left open until a rule or a fact settles it."""

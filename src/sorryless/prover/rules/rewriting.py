@@ -38,6 +38,16 @@ def subst(goal: OpenGoal) -> Iterator[Move]:
     return (Move(f"subst {fact.name}") for fact in goal.facts if goal.is_naming(fact.type))
 
 
+@RULES.add(Phase.SAFE)
+def successor_outward(goal: OpenGoal) -> Iterator[Move]:
+    """A recursion on a number cannot unfold at `n + 1 + m`, which an induction on `n` leaves."""
+    for call in goal.view.target.walk():
+        for total in call.args_at(function.matched) if (function := goal.definition(call)) else ():
+            if total.name == "HAdd.hAdd" and goal.is_successor(total.args[0]):
+                step = next(arg.name for arg in total.args[0].args[1:] if arg.kind == "literal")
+                yield Move(f"rw [Nat.add_right_comm _ {step}]", QUICK)
+
+
 @RULES.add(Phase.UNSAFE)
 def rewrite_by_fact(goal: OpenGoal) -> Iterator[Move]:
     for fact in goal.facts:

@@ -7,6 +7,7 @@ stopping half-way loses nothing but polish.
 import itertools
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from sorryless.lean.wire import Constant, Goal, Outcome
@@ -20,7 +21,8 @@ _LEMMA_TAKERS = ("simp_all", "grind", "solve_by_elim")
 # After an open `simp` only these may stand, which do not rely on the form that it leaves.
 _ROBUST = r"(grind|omega|lia|aesop|n?linarith|ring|norm_num)"
 _SHORT_LIST = 4
-_REWRITE = re.compile(r"rw \[(.*)\]")
+_APPLIED = re.compile(r"apply ([\w.']+)")
+_REWRITE = re.compile(r"(rw|simp only|simp_all only) \[([^\n]*)\]")
 
 # So many steps beyond one for each case make a proof long enough to look for a shorter one.
 _WORTH_COLLAPSING = 2
@@ -38,7 +40,7 @@ class Polisher:
         proof = self._collapsed(self._everywhere(proof, self._without_step))
         # Unused lemmas go first: they draw warnings, and may rest on open theorems.
         changes = self._drop_lemmas, self._by_assumption, self._merge, self._simplest
-        for change in (*changes, self._drop_generalizing, self._one_rewrite, self._squeezed):
+        for change in (*changes, self._drop_generalizing, self._squeezed, self._two_in_one):
             proof = self._everywhere(proof, change)
         return proof
 
@@ -61,7 +63,7 @@ class Polisher:
         return render(proof, STYLES[-1])
 
     def _collapsed(self, proof: Proof) -> Proof:
-        """`grind` can often do all that follows the first step that makes cases."""
+        """One tactic can often do all that follows the first step that makes cases."""
         if len(proof.children) == 1:
             return replace(proof, children=(self._collapsed(proof.children[0]),))
         below = list(proof.walk())[1:]
@@ -70,11 +72,16 @@ class Polisher:
         ):
             return proof
         lemmas = tuple(dict.fromkeys(lemma for step in below for lemma in step.tactic.lemmas))
-        try:
-            ending = self._theory.vetted(Tactic("grind", lemmas))
-            return self._check(replace(proof, then=(ending,), children=())) or proof
-        except OutOfTime:
-            return proof
+        rules = (found[1] for step in below if (found := _APPLIED.fullmatch(step.line)))
+        applied = tuple(dict.fromkeys(rules))
+        endings = [Tactic("grind", lemmas)]
+        if applied and not lemmas:
+            endings[:0] = Tactic("solve_by_elim"), Tactic("solve_by_elim", applied)
+        with suppress(OutOfTime):
+            for ending in endings:
+                if shorter := self._check(replace(proof, then=(self._theory.vetted(ending),), children=())):
+                    return shorter
+        return proof
 
     def _everywhere(self, proof: Proof, change: Callable[[Proof], Proof]) -> Proof:
         children = tuple(self._everywhere(child, change) for child in proof.children)
@@ -93,17 +100,20 @@ class Polisher:
         return replayed(self._runner, proof.children[0], proof.goal) or proof
 
     def _by_assumption(self, proof: Proof) -> Proof:
-        """A hypothesis needs no name just to be the proof."""
-        if proof.line in (f"exact {name}" for name in proof.goal.names):
+        """A hypothesis needs no name, and no simplifier, just to be the proof."""
+        if proof.line == "simp_all" or proof.line in (f"exact {name}" for name in proof.goal.names):
             return self._check(replace(proof, tactic=Tactic("assumption"))) or proof
         return proof
 
-    def _one_rewrite(self, proof: Proof) -> Proof:
+    def _two_in_one(self, proof: Proof) -> Proof:
         if len(proof.children) == 1:
             (child,) = proof.children
+            if proof.line.startswith("have := ") and child.line == "cases this":
+                direct = replace(child.tactic, head=f"cases {proof.line.removeprefix('have := ')}")
+                return self._check(replace(proof, tactic=direct, children=child.children)) or proof
             first, second = (_REWRITE.fullmatch(step.line) for step in (proof, child))
-            if first and second:
-                both = Tactic("rw", (first[1], second[1]))
+            if first and second and first[1] == second[1]:
+                both = Tactic(first[1], (first[2], second[2]))
                 return self._check(replace(proof, tactic=both, children=child.children)) or proof
         return proof
 

@@ -15,7 +15,7 @@ from sorryless.source.site import Site
 _MOST_TRIES = 12
 _UNUSED_VARIABLE = re.compile(r"(?:Variable name|unused variable) `([^`\s]+)`")
 _UNUSED_INSTANCES = re.compile(r"section variable\(s\) unused in .*\n((?:  .*\n)+)")
-_UNUSED_ARGUMENT = re.compile(r"This simp argument is unused:\n\s*(.+)")
+_UNUSED_ARGUMENT = re.compile(r"This simp argument is unused:\n\s*(.+)|redundant, [^`]*`([^`]+)`")
 _DEPRECATED = re.compile(r"`([^`]+)` has been deprecated: [Uu]se `([^`]+)` instead")
 
 
@@ -57,10 +57,10 @@ def _changes(site: Site, proposal: Proposal, text: str) -> Iterator[Proposal]:
     if found := _UNUSED_VARIABLE.search(text):
         yield from _replaced(proposal, _word(found[1]), "_")
     if found := _UNUSED_ARGUMENT.search(text):
-        own = re.escape(found[1])
+        own = re.escape(found[1]) if found[1] else _name(found[2])
         yield from _replaced(proposal, rf",\s*{own}(?=\s*[,\]])|(?<=\[){own},\s*| \[{own}\]", "")
     if found := _DEPRECATED.search(text):
-        yield from _replaced(proposal, r"(?:\w+\.)*" + _word(found[1].rpartition(".")[2]), found[2])
+        yield from _replaced(proposal, _name(found[1]), found[2])
     if "instead of 'simpa'" in text or "instead of `simpa`" in text:
         yield from _replaced(proposal, _word("simpa"), "simp")
 
@@ -104,3 +104,8 @@ def _replaced(proposal: Proposal, pattern: str, new: str) -> Iterator[Proposal]:
 
 def _word(name: str) -> str:
     return rf"(?<![\w']){re.escape(name)}(?![\w'])"
+
+
+def _name(constant: str) -> str:
+    """With any of its namespaces, or none."""
+    return r"(?:\w+\.)*" + _word(constant.rpartition(".")[2])
