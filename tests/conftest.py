@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from contextlib import nullcontext
 
 import pytest
@@ -22,10 +23,15 @@ settings.load_profile("seeded")
 def lean_root():
     for name in set(os.environ) - {"SORRYLESS_LEAN", "SORRYLESS_CACHE"}:
         # No test may reach a real provider.
-        if name.startswith("SORRYLESS_") or name.endswith("_BASE_URL") or is_key(name):
+        if (
+            name.startswith(("SORRYLESS_", "ELAN_TOOLCHAIN"))
+            or name.endswith("_BASE_URL")
+            or is_key(name)
+        ):
             del os.environ[name]
     os.environ["SORRYLESS_STOP_ON_BUG"] = "1"
-    os.environ["PATH"] += f"{os.pathsep}{from_conda_forge('bubblewrap', 'bwrap')}"
+    if sys.platform == "linux":
+        os.environ["PATH"] += f"{os.pathsep}{from_conda_forge('bubblewrap', 'bwrap')}"
     return sorryless.setup()
 
 

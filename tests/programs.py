@@ -4,6 +4,8 @@
 """
 
 import asyncio
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -24,6 +26,24 @@ def from_conda_forge(package, program):
             link.parent.mkdir(exist_ok=True)
             link.symlink_to(Path("..", "prefix", "bin", program))
     return link.parent
+
+
+def from_debian(package):
+    """The folder of its programs: the machine's own, or else unpacked without being installed."""
+    if found := shutil.which(package):
+        return Path(found).parent
+    root = cache_folder() / "test-programs" / package
+    root.mkdir(parents=True, exist_ok=True)
+    with FileLock(root / "install.lock"):
+        if not (root / "usr" / "bin" / package).exists():
+            (root / "lists" / "partial").mkdir(parents=True, exist_ok=True)
+            apt = ["apt-get", "-qq", "-o", f"Dir::State::Lists={root / 'lists'}"]
+            apt += ["-o", f"Dir::Cache={root}", "-o", "APT::Sandbox::User=root"]
+            if subprocess.run(["apt-get", "-qq", "download", package], cwd=root).returncode:
+                subprocess.run([*apt, "update"], check=True)
+                subprocess.run([*apt, "download", package], cwd=root, check=True)
+            subprocess.run(["dpkg", "-x", next(root.glob("*.deb")), root], check=True)
+    return root / "usr" / "bin"
 
 
 async def _install(package, root):

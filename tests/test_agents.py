@@ -82,17 +82,15 @@ def test_an_agents_word_counts_for_nothing(folder, hire):
 
 
 @confined_or_not
-def test_an_agents_edits_do_not_stand(folder, hire, confine):
+def test_an_agent_cannot_edit_or_else_each_edit_stands_and_is_reported(folder, hire, confine):
     result = hire("edits", f"confine = {confine}", max_calls=1)
-    assert (statuses(result), folder.read("P/A.lean")) == ({"goal": "open"}, EVEN)
-    assert folder.read("P.lean") == "import P.A\n" and not (folder.root / "P/New.lean").exists()
-    kept = {path.name for path in folder.root.glob(".sorryless/set-aside/*/P/*")}
-    reported = {problem.file for problem in result.problems}
-    assert (kept, reported) == (
-        (set(), set())
-        if confine == "true"
-        else ({"A.lean", "New.lean"}, {"P/A.lean", "P/New.lean", "P.lean"})
-    )
+    reported = {p.file for p in result.problems if "while an agent ran" in p.message}
+    kept = {path.name: path.read_text() for path in folder.root.glob(".sorryless/set-aside/*/P/*")}
+    if confine == "true":
+        assert (folder.read("P/A.lean"), reported, kept) == (EVEN, set(), {})
+    else:
+        assert "double n = 2 * n" not in folder.read("P/A.lean") and kept == {"A.lean": EVEN}
+        assert reported == {"P/A.lean", "P/New.lean", "P.lean"}
 
 
 @confined_or_not

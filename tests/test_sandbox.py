@@ -5,7 +5,8 @@ import shutil
 import socket
 
 import pytest
-from support import statuses
+from scripted import lean
+from support import prove_with, statuses
 
 import sorryless
 
@@ -13,7 +14,6 @@ PROBE = """\
 import Lean
 import Std.Async.TCP
 
-pytestmark = pytest.mark.cold
 open Std.Async in
 def connect : IO Unit := Async.block do
   (← TCP.Socket.Client.mk).connect (.v4 ⟨.ofParts 127 0 0 1, {port}⟩)
@@ -69,4 +69,18 @@ def test_doctor_says_whether_workers_are_confined(folder, monkeypatch):
     assert "not installed, so proposed text runs unconfined" in said()
     folder.write("bin/bwrap", "#!/bin/sh\necho no namespaces >&2; exit 1").chmod(0o755)
     monkeypatch.setenv("PATH", f"{folder.root / 'bin'}{os.pathsep}{without}")
-    assert "does not work here (no namespaces), so proposed text runs unconfined" in said()
+    (found,) = (f for f in sorryless.doctor(folder.root) if f.is_warning)
+    assert "does not work here (no namespaces), so proposed text runs unconfined" in found.detail
+    assert "AppArmor" in found.detail
+
+
+@pytest.mark.cold
+def test_a_models_text_is_not_run_unconfined_without_a_warning(folder, monkeypatch, model):
+    folder.write("bin/bwrap", "#!/bin/sh\nexit 1").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{folder.root / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    said = []
+    model.script(
+        prover=lambda _: lean("trivial" if any("AppArmor" in p.text for p in said) else "no")
+    )
+    path = folder.write("T.lean", "theorem goal : True := sorry")
+    assert statuses(prove_with(model, path, progress=said.append)) == {"goal": "proved"}

@@ -104,4 +104,7 @@ def test_a_models_proof_is_written_without_what_linters_object_to(folder, model,
     model.script(prover=[call("check_proof", proof=proof, helpers=helper)])
     assert statuses(prove_with(model, folder.write("T.lean", text))) == {"goal": "proved"}
     assert "(_ : 0 < n) : n + 0 = n := new n" in folder.read("T.lean")
-    assert "⟨aid, by simp, by grind⟩" in folder.read("T.lean") and not folder.tool("lean", "T.lean").stdout
+    assert (
+        "⟨aid, by simp, by grind⟩" in folder.read("T.lean")
+        and not folder.tool("lean", "T.lean").stdout
+    )

@@ -14,12 +14,17 @@ defaults:
     shell: bash
 jobs:
   test:
-    name: Lean ${{ matrix.lean }}
-    runs-on: ubuntu-24.04
+    name: Lean ${{ matrix.lean }} on ${{ matrix.os }}
+    runs-on: ${{ matrix.os }}
+    # It has never been run there, and the tests of the sandbox need Linux.
+    continue-on-error: ${{ matrix.os == 'macos-15' }}
     timeout-minutes: 90
     strategy:
       fail-fast: false
       matrix:
+        os: [ubuntu-24.04]
+        include:
+          - { os: macos-15, lean: 4.33.0 }
         lean:
           - 4.24.0
           - 4.25.1
@@ -48,15 +53,17 @@ jobs:
         env:
           ELAN_HOME: ${{ runner.temp }}/elan
           GH_TOKEN: ${{ github.token }}
+          PLATFORM: ${{ runner.os == 'macOS' && 'aarch64-apple-darwin' || 'x86_64-unknown-linux-gnu' }}
         run: |
           gh release download --repo leanprover/elan --output - \
-            --pattern elan-x86_64-unknown-linux-gnu.tar.gz | tar xz
+            --pattern "elan-$PLATFORM.tar.gz" | tar xz
           ./elan-init -y --no-modify-path --default-toolchain none
           "$ELAN_HOME/bin/elan" toolchain install "$TOOLCHAIN"
           root=$("$ELAN_HOME/bin/elan" run "$TOOLCHAIN" lean --print-prefix)
           echo "SORRYLESS_LEAN=$root" >> "$GITHUB_ENV"
           echo "$root/bin" >> "$GITHUB_PATH"
       - name: Let bubblewrap make user namespaces
+        if: runner.os == 'Linux'
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Build the worker
         run: make setup

@@ -289,6 +289,8 @@ class Finding:
     subject: str
     ok: bool
     detail: str
+    is_warning: bool = False
+    """It is `ok`, and `detail` says what could be better."""
 
 
 @dataclass(frozen=True)

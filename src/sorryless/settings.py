@@ -63,6 +63,7 @@ class Settings(BaseModel):
 
     lean: Path | None = None
     ignore_pin: bool = False
+    fetch_cache: bool = True
     time: Seconds | None = None
     theorem_time: Seconds = 30
     timeout: Seconds = 30

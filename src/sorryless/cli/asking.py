@@ -151,7 +151,7 @@ def lsp(
 
 @app.command()
 def setup(lean: Lean = None) -> None:
-    """Install Lean if none is found, and build the worker."""
+    """Install the Lean that the project pins, if need be, and build the worker."""
     root = watched(api.setup, lean=lean)
     print(f"Ready, with the Lean in {root}")
 
@@ -164,6 +164,7 @@ def doctor(
 ) -> None:
     """Say what is present, what is wrong and how to mend it."""
     findings = api.doctor(path, lean=lean)
-    lines = (f"{'ok' if f.ok else 'WRONG':<6}{f.subject:<9}{f.detail}" for f in findings)
+    marks = ("WRONG" if not f.ok else "warn" if f.is_warning else "ok" for f in findings)
+    lines = (f"{mark:<6}{f.subject:<9}{f.detail}" for mark, f in zip(marks, findings, strict=True))
     json_output.print_list("findings", findings, lines, json)
     raise Exit(0 if all(finding.ok for finding in findings) else 3)

@@ -48,6 +48,9 @@ app.add_typer(bench.app, name="bench")
 
 
 def main() -> None:
+    if os.name == "nt":
+        print("error: Sorryless needs a POSIX system; on Windows, run it in WSL", file=sys.stderr)
+        sys.exit(3)
     for stream in (sys.stdout, sys.stderr):
         # Goals are Unicode whatever the locale says, and a file's name may be no text at all.
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]

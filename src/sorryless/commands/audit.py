@@ -79,6 +79,7 @@ class _Auditor:
             assistants = stack.enter_context(
                 Assistants(own, settings, run.store, confined, run.others)
             )
+            run.workspace.host.warn_if_unconfined(run.workspace.listener)
             self._models = ModelJobs(run.workspace, run.store, assistants)
             self._reviewer = assistants.by_role[Role.REVIEWER]
         elif settings.source:

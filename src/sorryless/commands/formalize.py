@@ -6,7 +6,7 @@ from typing import Unpack
 
 from sorryless.commands.host import open_workspace
 from sorryless.commands.review import bench_at, review
-from sorryless.edits import guard
+from sorryless.edits.watch import SourceWatch
 from sorryless.errors import InputError
 from sorryless.lean.lake import lake_root_of
 from sorryless.lean.wire import Declaration
@@ -48,8 +48,8 @@ def formalize(
             raise InputError("formalize needs a model; name one with --model")
         with Assistants(names, workspace.settings, store, workspace.host.confined) as assistants:
             is_unconfined = assistants.has_agent and not workspace.host.sandbox
-            if watch := guard.Guard(root, ()) if is_unconfined else None:
-                workspace.listener(Progress(guard.WARNING, is_news=True))
+            watch = SourceWatch(root, ()) if is_unconfined else None
+            workspace.host.warn_if_unconfined(workspace.listener)
             new_file = _NewFile(workspace, store, assistants, path)
             try:
                 failure = new_file.write(text, modules)
@@ -57,7 +57,7 @@ def formalize(
                     watch.expect(path, path.read_bytes())
                 declarations = () if failure else new_file.examine()
             finally:
-                problems = watch.restore() if watch else []
+                problems = watch.changes() if watch else []
         spent = store.account.total()
     problems += [Problem(str(source), failure, exit_code=1)] if failure else []
     file = None if failure else str(path)

@@ -10,7 +10,6 @@ from sorryless.commands.diffs import diff
 from sorryless.commands.outcomes import in_place, target_results
 from sorryless.commands.run import Run, audit_to_the_end, faulted
 from sorryless.deadline import Stopped
-from sorryless.edits import guard
 from sorryless.edits.commit import Audited, Commit
 from sorryless.edits.pending import PendingEdits
 from sorryless.errors import Bug, EnvironmentFault
@@ -73,8 +72,7 @@ class HoleSearch:
             return
         confined = workspace.host.confined
         with Assistants(roles(settings), settings, store, confined, self.run.others) as assistants:
-            if assistants.has_agent and workspace.host.sandbox is None:
-                workspace.listener(Progress(guard.WARNING, is_news=True))
+            workspace.host.warn_if_unconfined(workspace.listener)
             self._models = ModelJobs(workspace, store, assistants)
             yield
 

@@ -1,26 +1,37 @@
 """`setup` and `doctor`: getting a machine ready, and saying what is wrong with it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from sorryless.errors import InputError, SorrylessError
+from sorryless.errors import EnvironmentFault, InputError, SorrylessError
+from sorryless.lean import elan
 from sorryless.lean.build import ensure_worker, worker_path, wrong_answers
 from sorryless.lean.lake import Project, lake_root_of
+from sorryless.lean.prebuilt import rebuild_warning
 from sorryless.lean.session import Session
-from sorryless.lean.toolchain import TESTED_VERSION, NoLean, Toolchain, find_toolchain, install_lean
+from sorryless.lean.toolchain import (
+    TESTED_VERSION,
+    NoLean,
+    Toolchain,
+    WrongLean,
+    find_toolchain,
+    fits,
+    install_lean,
+    remedy,
+)
 from sorryless.lean.worker_process import WorkerProcess
 from sorryless.options import PathLike
 from sorryless.results import Finding, Listener, Progress, ignore
 from sorryless.settings import Settings, cache_folder, load_settings
-from sorryless.system import memory
+from sorryless.system import memory, process
 from sorryless.system.sandbox import Unconfined, find_sandbox
 
 _LEAST_FREE_BYTES = 2**30
 
 
 def setup(*, lean: PathLike | None = None, progress: Listener | None = None) -> Path:
-    """Installs Lean if none is found, builds the worker, and returns the toolchain's root."""
+    """Installs the Lean that is wanted here if need be, builds the worker, and returns its root."""
 
     def say(text: str) -> None:
         (progress or ignore)(Progress(text, is_news=True))
@@ -29,11 +40,27 @@ def setup(*, lean: PathLike | None = None, progress: Listener | None = None) -> 
     chosen = load_settings(project or Path.cwd(), {"lean": lean}).lean
     try:
         toolchain = find_toolchain(chosen, project)
-    except NoLean:
-        install_lean(say)
+    except (NoLean, WrongLean):
+        if chosen:
+            raise
+        _install(elan.pin_for(project) if project else None, say)
         toolchain = find_toolchain(chosen, project)
     ensure_worker(toolchain, say)
     return toolchain.root
+
+
+def _install(pin: elan.Pin | None, say: Callable[[str], None]) -> None:
+    """Conda-forge's Lean is downloaded only where it would then be accepted."""
+    failure = ""
+    if pin and (program := elan.program()):
+        say(f"Installing {pin.name} through elan")
+        done = process.run([program, "toolchain", "install", "--", pin.name])
+        if not done.returncode:
+            return
+        failure = f", and elan cannot install it ({process.first_error(done)})"
+    if pin and not fits(TESTED_VERSION, pin.name):
+        raise EnvironmentFault(f"{pin}{failure}: {remedy(pin)}")
+    install_lean(say)
 
 
 def doctor(path: PathLike = ".", *, lean: PathLike | None = None) -> list[Finding]:
@@ -52,7 +79,7 @@ def doctor(path: PathLike = ".", *, lean: PathLike | None = None) -> list[Findin
         root = project or (place if place.is_dir() else place.parent)
         settings = load_settings(root, {"lean": lean})
         subject = "lean"
-        toolchain = find_toolchain(settings.lean, project)
+        toolchain = find_toolchain(settings.lean, root, ignores_pin=project is None)
     except SorrylessError as error:
         return [*findings, Finding(subject, False, str(error))]
     return [*findings, *_toolchain(toolchain, project), _sandbox(settings, toolchain, root)]
@@ -60,15 +87,13 @@ def doctor(path: PathLike = ".", *, lean: PathLike | None = None) -> list[Findin
 
 def _sandbox(settings: Settings, toolchain: Toolchain, root: Path) -> Finding:
     """It is never wrong: the judge's rule on syntax holds with it or without."""
-    cause = "`confine` is off"
-    if settings.confine:
-        try:
-            find_sandbox(toolchain.root, root)
-            return Finding("sandbox", True, "bubblewrap confines the workers")
-        except Unconfined as error:
-            cause = str(error)
-    detail = f"{cause}, so proposed text runs unconfined, behind the judge's rule on syntax"
-    return Finding("sandbox", True, detail)
+    if not settings.confine:
+        return Finding("sandbox", True, Unconfined("`confine` is off").warning)
+    try:
+        find_sandbox(toolchain.root, root)
+    except Unconfined as error:
+        return Finding("sandbox", True, error.warning, is_warning=True)
+    return Finding("sandbox", True, "bubblewrap confines the workers")
 
 
 def _cache() -> Finding:
@@ -80,9 +105,11 @@ def _cache() -> Finding:
 
 
 def _toolchain(toolchain: Toolchain, project: Path | None) -> Iterator[Finding]:
-    untested = "" if toolchain.version == TESTED_VERSION else f"; only {TESTED_VERSION} is tested"
     where = f"{toolchain.version} in {toolchain.root}, from {toolchain.origin}"
-    yield Finding("lean", True, where + untested)
+    is_untested = toolchain.version != TESTED_VERSION
+    yield Finding("lean", True, f"{where}; {toolchain.evidence}", is_warning=is_untested)
+    if project and (warning := rebuild_warning(project, toolchain)):
+        yield Finding("build", True, warning.removeprefix("warning: "), is_warning=True)
     if not os.access(toolchain.lake, os.X_OK):
         yield Finding("lake", False, f"{toolchain.lake} is missing; install the toolchain again")
         return

@@ -122,8 +122,8 @@ class Commit:
         try:
             with self._lock.held(pending.workspace):
                 writer.write(patches)
-            if pending.guard and not pending.dry_run:
-                pending.guard.expect(file.path, writer.content)
+            if pending.watch and not pending.dry_run:
+                pending.watch.expect(file.path, writer.content)
         except FileChanged:
             pending.catch_up(file)
         except InputError as error:

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sorryless.deadline import Deadline
-from sorryless.edits.guard import Guard
 from sorryless.edits.targets import Judged, OpenFile, Target
+from sorryless.edits.watch import SourceWatch
 from sorryless.errors import InputError
 from sorryless.lean.wire import Declaration
 from sorryless.project.places import Picks
@@ -42,7 +42,7 @@ class PendingEdits:
         self.files: dict[Path, OpenFile] = {}
         self.targets: list[Target] = []
         self.problems: list[Problem] = []
-        self.guard: Guard | None = None
+        self.watch: SourceWatch | None = None
         """Set while an agent runs that could write to the sources."""
         self._is_target = is_target
         self._stamps = workspace.files.stamps()
@@ -87,7 +87,7 @@ class PendingEdits:
 
     def catch_up(self, file: OpenFile) -> None:
         """Takes in any edit that the user has made to this file."""
-        self.undo_tampering()
+        self.report_edits()
         try:
             if not file.is_lost and self._take_edit(file):
                 if (
@@ -135,9 +135,9 @@ class PendingEdits:
         elif not verdict.is_fault:
             target.give_up("a proof was found, but the file was edited and it no longer holds")
 
-    def undo_tampering(self) -> None:
-        if self.guard:
-            self.problems += self.guard.restore()
+    def report_edits(self) -> None:
+        if self.watch:
+            self.problems += self.watch.changes()
 
     def lose(self, file: OpenFile, cause: str) -> None:
         file.is_lost = True

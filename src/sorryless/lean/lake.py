@@ -8,9 +8,9 @@ import subprocess
 import tempfile
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from sorryless.deadline import Deadline
 from sorryless.errors import EnvironmentFault, InputError
 from sorryless.lean.document import PLAIN_SETUP, Document
 from sorryless.lean.lakefile import Lakefile, Manifest, module_name
+from sorryless.lean.prebuilt import FETCH, MathlibCache, rebuild_warning
 from sorryless.lean.toolchain import Toolchain
 from sorryless.results import Listener, Progress, ignore
 from sorryless.system import process
@@ -31,6 +32,7 @@ STATE_FOLDER = ".sorryless"
 _PLAIN_IMPORT = {"importAll": False, "isExported": True, "isMeta": False}
 _FINISHED_JOB = re.compile(r"^\S+ \[(\d+)/(\d+)\] (.+)\n", re.MULTILINE)
 _NEEDS_BUILD_STATUS = 3
+_BUILDING = ("build", "setup-file")
 
 
 class BrokenImport(InputError):
@@ -110,8 +112,12 @@ class Project:
     Without `builds`, Lake is only asked about what another has built.
     """
 
-    def __init__(self, root: Path, toolchain: Toolchain, *, builds: bool = True) -> None:
+    def __init__(
+        self, root: Path, toolchain: Toolchain, *, builds: bool = True, fetches: bool = True
+    ) -> None:
         self.builds = builds
+        self.fetches = fetches
+        self._is_prepared = False
         self.root = root
         self.toolchain = toolchain
         self.uses_lake = is_lake_root(root)
@@ -131,6 +137,17 @@ class Project:
         with suppress(OSError, ValidationError):
             return Manifest.model_validate_json((self.root / "lake-manifest.json").read_bytes())
         return Manifest()
+
+    @property
+    def mathlib_cache(self) -> MathlibCache | None:
+        manifest = self.manifest
+        if manifest.name == "mathlib":
+            return MathlibCache(self.root, self.root, "", self.toolchain)
+        for package in manifest.packages:
+            if package.name == "mathlib":
+                folder = self.root / (package.dir or f"{manifest.packages_dir}/mathlib")
+                return MathlibCache(self.root, folder, package.rev or "", self.toolchain)
+        return None
 
     def modules_of_path_dependencies(self, within: Path) -> dict[Path, Module]:
         """The library modules of those dependencies that are folders under `within`."""
@@ -231,14 +248,19 @@ class Project:
             for done, total, text in _FINISHED_JOB.findall(output)[-1:]:
                 listener(Progress(f"Lake: {text}", int(done), int(total)))
 
+        def say(text: str) -> None:
+            listener(Progress(text, is_news=True))
+
+        run = partial(process.run, cwd=self.root, env=self.toolchain.env, deadline=deadline)
+        lake = self.toolchain.lake
+        if not self.builds:
+            return run([lake, *args], stdin=stdin, on_output=pass_on)
         # Lake has no lock of its own, and two builds of one workspace damage each other's files.
-        turn = locked(state_folder(self.root) / "lake.lock", deadline) if self.builds else None
-        with turn or nullcontext():
-            return process.run(
-                [self.toolchain.lake, *args],
-                cwd=self.root,
-                env=self.toolchain.env,
-                deadline=deadline,
-                stdin=stdin,
-                on_output=pass_on,
-            )
+        with locked(state_folder(self.root) / "lake.lock", deadline):
+            if args[0] in _BUILDING and not self._is_prepared:
+                if self.fetches and (cache := self.mathlib_cache):
+                    cache.ensure(partial(run, [lake, *FETCH], on_output=pass_on), say)
+                if warning := rebuild_warning(self.root, self.toolchain):
+                    say(warning)
+                self._is_prepared = True
+            return run([lake, *args], stdin=stdin, on_output=pass_on)

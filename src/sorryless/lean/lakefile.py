@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 _PART = re.compile(r"«([^»]*)»|([^.]+)")
@@ -112,12 +112,15 @@ class _Package(BaseModel):
     name: str
     dir: str | None = None
     """Of a path dependency."""
+    rev: str | None = None
 
 
 class Manifest(BaseModel):
     """The part of `lake-manifest.json` that we need."""
 
+    name: str = ""
     packages: list[_Package] = []
+    packages_dir: str = Field(default=".lake/packages", alias="packagesDir")
 
 
 def module_name(parts: tuple[str, ...]) -> str:

@@ -1,5 +1,6 @@
 """Serves tools over standard input and output, until the input ends."""
 
+import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 from importlib.resources import files
@@ -36,13 +37,18 @@ def serve(tools: Sequence[Tool]) -> None:
     async def call_tool(context: Any, call: types.CallToolRequestParams) -> types.CallToolResult:
         deadline, steps = Deadline(), [Progress("Working")]
 
+        def listen(progress: Progress) -> None:
+            steps.append(progress)
+            if progress.is_news:
+                print(progress.text, file=sys.stderr, flush=True)
+
         async def report() -> None:
             for number in count(1):
                 await anyio.sleep(_PROGRESS_SECONDS)
                 await context.session.report_progress(number, message=steps[-1].text)
 
         def answer() -> str:
-            CALL.set((deadline, steps.append))
+            CALL.set((deadline, listen))
             try:
                 return run_tool(tools, call.name, call.arguments or {})
             except (SorrylessError, OSError) as error:

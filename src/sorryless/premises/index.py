@@ -21,7 +21,7 @@ from sorryless.results import Listener, Progress, ignore
 from sorryless.settings import cache_folder
 from sorryless.source.site import Site
 
-_FILE = "premises-2.sqlite"  # A change of schema or content takes a new name.
+_FILE = "premises-3.sqlite"  # A change of schema or content takes a new name.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS modules (
     id INTEGER PRIMARY KEY AUTOINCREMENT, olean, is_exported, stamp, UNIQUE (olean, is_exported));
@@ -160,7 +160,8 @@ class Index:
 def _connected(path: Path) -> sqlite3.Connection:
     """Modules whose built files are gone are forgotten on the way."""
     database = sqlite3.connect(path, 600)
-    pragmas = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
+    # A write-ahead log needs shared memory, which machines on a network file system do not have.
+    pragmas = "PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = OFF; PRAGMA foreign_keys = ON;"
     database.executescript(pragmas + _SCHEMA)
     known = database.execute("SELECT id, olean FROM modules").fetchall()
     gone = [(module,) for module, olean in known if not Path(olean).exists()]

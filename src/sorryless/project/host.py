@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sorryless.deadline import Deadline
 from sorryless.lean.lake import is_lake_root
-from sorryless.lean.toolchain import find_toolchain, read_pin
+from sorryless.lean.toolchain import find_toolchain
 from sorryless.project.project_host import ProjectHost
 from sorryless.project.workspace import Workspace
 from sorryless.results import Listener, Progress, ignore
@@ -44,12 +44,19 @@ class Host:
     ) -> Workspace:
         """Begins a request. It sees the project's files and buffers as they are now."""
         tell = listener or ignore
-        pinned = root if is_lake_root(root) else None
-        toolchain = find_toolchain(settings.lean, pinned, ignores_pin=settings.ignore_pin)
-        if pinned and not toolchain.satisfies(pin := read_pin(root)):
-            text = f"warning: lean-toolchain pins {pin}; going on with Lean {toolchain.version}"
+        # No build of a loose file can be spoilt, so it goes by a pin only where that can be met.
+        is_lenient = settings.ignore_pin or not is_lake_root(root)
+        toolchain = find_toolchain(settings.lean, root, ignores_pin=is_lenient)
+        if toolchain.unmet and is_lake_root(root):
+            text = f"warning: {toolchain.unmet}; going on with Lean {toolchain.version}"
             tell(Progress(f"{text}, and what it builds will be built again", is_news=True))
-        choices = toolchain, settings.confine, settings.jobs, settings.max_memory
+        choices = (
+            toolchain,
+            settings.confine,
+            settings.jobs,
+            settings.max_memory,
+            settings.fetch_cache,
+        )
         before, project = self._projects.pop(root, (None, None))
         if project is None or before != choices:
             old, project = (

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from sorryless.project.files import Files
 from sorryless.project.modules import ImportGraph
 from sorryless.project.pool import Pool
 from sorryless.project.snapshot import Snapshot
+from sorryless.results import Listener, Progress
 from sorryless.settings import Settings
 from sorryless.system.interpreters import Interpreters
 from sorryless.system.memory import usable_cores
@@ -43,13 +43,16 @@ class ProjectHost:
         builds: bool = True,
     ) -> None:
         self.binary = ensure_worker(toolchain, say)
-        self.project = Project(root, toolchain, builds=builds)
+        self.project = Project(root, toolchain, builds=builds, fetches=settings.fetch_cache)
         self.files = Files(root)
         self.interpreters = interpreters
         self.sandbox: Sandbox | None = None
-        if settings.confine:
-            with suppress(Unconfined):
+        self._unconfined: str | None = None
+        try:
+            if settings.confine:
                 self.sandbox = find_sandbox(toolchain.root, root).showing([self.binary])
+        except Unconfined as error:
+            self._unconfined = f"warning: {error.warning}"
         most_bytes = settings.max_memory and settings.max_memory * 2**20
         self.pool = Pool(self.start_worker, settings.jobs or usable_cores(), most_bytes=most_bytes)
         self.setups: Setups = {}
@@ -62,6 +65,12 @@ class ProjectHost:
 
     def start_worker(self) -> WorkerProcess:
         return WorkerProcess(self.binary, self.project.toolchain, self.project.root, self.sandbox)
+
+    def warn_if_unconfined(self, listener: Listener) -> None:
+        """Before a model's text is run. It is said once, and not where `confine` is off."""
+        if warning := self._unconfined:
+            self._unconfined = None
+            listener(Progress(warning, is_news=True))
 
     def confined(self, argv: list[str]) -> list[str]:
         """An agent's command, so changed that it cannot write to the project, if that can be."""
@@ -97,7 +106,7 @@ class ProjectHost:
         has_new_pins = not changed.isdisjoint(self.files.pins)
         if has_new_pins or old.keys() != self._stamps.keys():
             was = self.project
-            self.project = Project(was.root, was.toolchain, builds=was.builds)
+            self.project = Project(was.root, was.toolchain, builds=was.builds, fetches=was.fetches)
         if changed:
             self._graph = None
         stamp = cache(stamp_of)

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from sorryless.deadline import Deadline, Stopped
 from sorryless.edits.commit import Commit
-from sorryless.edits.guard import Guard
 from sorryless.edits.pending import PendingEdits
+from sorryless.edits.watch import SourceWatch
 from sorryless.execute.approaches import Approach, Stage
 from sorryless.execute.certificate import save_certificate
 from sorryless.execute.job import Job, JobResult
@@ -74,7 +74,7 @@ class Scheduler:
         self._exhausted: list[str] = []
         self._has_news = False
         self._next_writing = 0.0
-        self._needs_guard = bool(models and models.has_agent and not self._workspace.host.sandbox)
+        self._needs_watch = bool(models and models.has_agent and not self._workspace.host.sandbox)
 
     def has_work(self) -> bool:
         take_messages(self._store, self._dispatcher, ())
@@ -83,7 +83,7 @@ class Scheduler:
     def run(self, commit: Commit, executor: Executor | None = None) -> None:
         """Returns when no node has a route left. Raises `Stopped`, with finished work kept."""
         self._executor = executor or self._executor
-        with self._guarded(), self._workspace.threads(_MOST_WAITING_THREADS) as threads:
+        with self._watched(), self._workspace.threads(_MOST_WAITING_THREADS) as threads:
             fill = partial(self._fill, threads, commit)
             try:
                 while fill() or (self._write_settled(commit) and fill()):
@@ -99,20 +99,20 @@ class Scheduler:
         self._workspace.deadline.check()
 
     @contextmanager
-    def _guarded(self) -> Iterator[None]:
+    def _watched(self) -> Iterator[None]:
         try:
             yield
         finally:
-            self._pending.undo_tampering()
-            self._pending.guard = None
+            self._pending.report_edits()
+            self._pending.watch = None
 
     def _fill(self, threads: ThreadPoolExecutor, commit: Commit) -> bool:
         """Starts jobs until every worker has one. Says whether any is running."""
         take_messages(self._store, self._dispatcher, self._running.values())
         while choice := self._next_job():
             commit.wait_for_others()
-            if choice.uses_model and self._needs_guard and not self._pending.guard:
-                self._pending.guard = Guard(self._workspace.root, self._pending.files)
+            if choice.uses_model and self._needs_watch and not self._pending.watch:
+                self._pending.watch = SourceWatch(self._workspace.root, self._pending.files)
             node, job = choice.node, self._dispatcher.job_for(choice)
             parent = next((s.job for s, _ in views.ancestors(self._store.graph, node.id)), None)
             with self._store.change():
@@ -187,9 +187,9 @@ class Scheduler:
         started = self._running.pop(future)
         choice, ledger = started.choice, self._store.ledger
         if choice.uses_model:
-            self._pending.undo_tampering()
+            self._pending.report_edits()
             if not any(other.choice.uses_model for other in self._running.values()):
-                self._pending.guard = None
+                self._pending.watch = None
         try:
             result, certificate = future.result()
         except Stopped:

@@ -84,16 +84,6 @@ def save(path: Path, content: bytes) -> None:
         staged.unlink(missing_ok=True)
 
 
-def put_back(path: Path, content: bytes | None) -> None:
-    """Makes a file what it was, which is None if it was not there."""
-    if content is None:
-        path.unlink()
-    elif path.exists():
-        _stage(real := path.resolve(), content, real.stat()).replace(real)
-    else:
-        create(path, content)
-
-
 def remove_leftovers(path: Path) -> None:
     """Removes what a run that was killed in the middle of writing this file had staged."""
     real = path.resolve()

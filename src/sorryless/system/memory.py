@@ -1,5 +1,6 @@
 """How much memory and how many cores there are, and what a process takes of them."""
 
+import ctypes
 import os
 import sys
 from contextlib import suppress
@@ -45,6 +46,24 @@ def _room_in(limit: Path) -> int:
         return sys.maxsize
 
 
+class _MacUsage(ctypes.Structure):
+    """`rusage_info_v0` of `<sys/resource.h>`."""
+
+    _fields_ = (
+        ("uuid", ctypes.c_uint8 * 16),
+        ("times_and_sizes", ctypes.c_uint64 * 7),
+        ("phys_footprint", ctypes.c_uint64),
+        ("start_and_exit", ctypes.c_uint64 * 2),
+    )
+
+
+def _footprint(pid: int, resident: int) -> int:
+    """macOS's own count, which leaves out mapped files. psutil has it only for root."""
+    usage, ask = _MacUsage(), getattr(ctypes.CDLL(None), "proc_pid_rusage", None)
+    is_known = ask is not None and ask(pid, 0, ctypes.byref(usage)) == 0
+    return int(usage.phys_footprint) if is_known else resident
+
+
 class Usage:
     """What another process takes. Once that has ended, its CPU time stays as it was last read."""
 
@@ -65,7 +84,12 @@ class Usage:
         with suppress(psutil.Error):
             if self._process:
                 info = self._process.memory_info()
-                return int(info.rss - getattr(info, "shared", 0))
+                shared = getattr(info, "shared", None)
+                return (
+                    int(info.rss - shared)
+                    if shared is not None
+                    else _footprint(self._process.pid, info.rss)
+                )
         return 0
 
     def exhausts_memory(self) -> bool:

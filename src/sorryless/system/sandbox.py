@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -17,9 +18,19 @@ _LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/
 # There is no terminal among them, so nothing can be typed into the user's shell.
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
 
+_NAMESPACES = (
+    "It needs user namespaces. On Ubuntu, give bwrap an AppArmor profile, or run "
+    "`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`"
+)
+
 
 class Unconfined(Exception):
-    """Why nothing can be confined on this machine."""
+    """Why nothing can be confined on this machine, and what would mend that."""
+
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        super().__init__(cause)
+        unconfined = f"{cause}, so proposed text runs unconfined, behind the judge's rule on syntax"
+        self.warning = f"{unconfined}. {remedy}" if remedy else unconfined
 
 
 @dataclass(frozen=True)
@@ -59,8 +70,10 @@ class Sandbox:
 
 def find_sandbox(toolchain: Path, project: Path) -> Sandbox:
     """Raises `Unconfined` if bubblewrap is missing, or the system does not let it work."""
+    if sys.platform != "linux":
+        raise Unconfined("bubblewrap is for Linux alone", "A Linux container can have it")
     if (bubblewrap := shutil.which("bwrap")) is None:
-        raise Unconfined("bubblewrap is not installed")
+        raise Unconfined("bubblewrap is not installed", "Install your system's package of it")
     searched = [Path(p).absolute() for p in os.environ.get("LEAN_PATH", "").split(os.pathsep) if p]
     sandbox = Sandbox(bubblewrap, (toolchain, toolchain.resolve()))
     _try_out(sandbox, toolchain / "bin" / "lean")
@@ -71,7 +84,7 @@ def find_sandbox(toolchain: Path, project: Path) -> Sandbox:
 def _try_out(sandbox: Sandbox, lean: Path) -> None:
     trial = process.run(sandbox.around_worker([lean, "--version"], None), cwd=lean.parent)
     if trial.returncode != 0:
-        raise Unconfined(f"bubblewrap does not work here ({first_line(trial.stderr)})")
+        raise Unconfined(f"bubblewrap does not work here ({first_line(trial.stderr)})", _NAMESPACES)
 
 
 def confined_pid(info_fd: int) -> int | None:

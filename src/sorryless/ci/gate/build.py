@@ -13,6 +13,7 @@ from sorryless.ci.findings import GateFinding, Warmed
 from sorryless.ci.policy import Policy
 from sorryless.deadline import Deadline, Stopped
 from sorryless.errors import EnvironmentFault
+from sorryless.lean.prebuilt import FETCH
 from sorryless.project.modules import ImportGraph
 from sorryless.project.workspace import Workspace
 from sorryless.results import Progress
@@ -105,13 +106,17 @@ class ProjectBuild:
             if cause:
                 yield self._policy.finding("build", "fetch", f"`{' '.join(argv)}` fails: {cause}")
                 return
+            if tuple(argv[1:]) == FETCH and (cache := self._workspace.project.mathlib_cache):
+                cache.mark_fetched()
 
     def _build(self) -> _Done:
         project = self._workspace.project
         entries = [f"+{project.modules[path].name}" for path in self._entries()]
         targets = self._policy.options.build or project.lakefile.built_by_default
         args: list[str | Path] = ["build", "--log-level=error", *targets, *entries]
-        return self._retried(lambda: project.lake(args, self._deadline))
+        return self._retried(
+            lambda: project.lake(args, self._deadline, listener=self._workspace.listener)
+        )
 
     def _retried(self, attempt: Callable[[], _Done]) -> _Done:
         """Tries again after a failure of the network, but never after a compiler's error."""

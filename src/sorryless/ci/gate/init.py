@@ -14,6 +14,7 @@ from sorryless.ci.policy import DEFAULT_PINS, DEFAULT_WORKFLOW, GateOptions, pol
 from sorryless.ci.steps.derived import DerivedFiles
 from sorryless.errors import InputError
 from sorryless.lean.lake import Project
+from sorryless.lean.prebuilt import FETCH
 from sorryless.project.workspace import Workspace
 from sorryless.settings import SETTINGS_FILE, parsed, read_text
 from sorryless.source.writer import save
@@ -56,8 +57,7 @@ def _settings_with_policy(project: Project) -> bytes:
 
 def _fetching(project: Project) -> list[list[str]]:
     """Mathlib takes hours to build, and has a cache of its own."""
-    has_mathlib = any(package.name == "mathlib" for package in project.manifest.packages)
-    return [["lake", "exe", "cache", "get"]] if has_mathlib else []
+    return [["lake", *FETCH]] if project.mathlib_cache else []
 
 
 def _workflow(root: Path) -> str:

@@ -71,6 +71,7 @@ class _ToolServer:
             finish_audits(
                 workspace := workspace_on(self._host, self._files.root, options).until(deadline)
             )
+            workspace.host.warn_if_unconfined(workspace.listener)
             self._files.catch_up(workspace)
             return answer(workspace, arguments)
 

@@ -42,8 +42,9 @@ def subst(goal: OpenGoal) -> Iterator[Move]:
 def successor_outward(goal: OpenGoal) -> Iterator[Move]:
     """A recursion on a number cannot unfold at `n + 1 + m`, which an induction on `n` leaves."""
     for call in goal.view.target.walk():
-        for total in call.args_at(function.matched) if (function := goal.definition(call)) else ():
-            if total.name == "HAdd.hAdd" and goal.is_successor(total.args[0]):
+        called = goal.definition(call)
+        for total in call.args_at(called.matched if called else ()):
+            if total.name == "HAdd.hAdd" and total.args and goal.is_successor(total.args[0]):
                 step = next(arg.name for arg in total.args[0].args[1:] if arg.kind == "literal")
                 yield Move(f"rw [Nat.add_right_comm _ {step}]", QUICK)
 

@@ -79,7 +79,9 @@ class Polisher:
             endings[:0] = Tactic("solve_by_elim"), Tactic("solve_by_elim", applied)
         with suppress(OutOfTime):
             for ending in endings:
-                if shorter := self._check(replace(proof, then=(self._theory.vetted(ending),), children=())):
+                if shorter := self._check(
+                    replace(proof, then=(self._theory.vetted(ending),), children=())
+                ):
                     return shorter
         return proof
 

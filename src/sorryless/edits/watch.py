@@ -1,6 +1,6 @@
-"""Taking back what an agent does to the sources, on a machine where it cannot be confined.
+"""Noticing edits to the sources while an agent runs that cannot be confined.
 
-Nothing tells its edit from the user's, so each version that is taken back is kept.
+Nothing tells its edit from the user's, so each stands. It is reported, and the old text is kept.
 """
 
 import time
@@ -10,16 +10,10 @@ from pathlib import Path
 from sorryless.lean.lake import PINS, is_lake_root, lean_files, state_folder
 from sorryless.results import Problem
 from sorryless.settings import SETTINGS_FILE
-from sorryless.source.writer import put_back
-
-WARNING = (
-    "Without bubblewrap, any edit to the sources while an agent runs is taken back, "
-    "and kept in .sorryless/set-aside"
-)
 
 
-class Guard:
-    """Knows what the sources were when an agent started, and puts them back to that."""
+class SourceWatch:
+    """Knows what the sources were when an agent started."""
 
     def __init__(self, root: Path, loose_files: Iterable[Path]) -> None:
         self._root = root
@@ -31,15 +25,16 @@ class Guard:
         """For a write of our own."""
         self._expected[path] = content
 
-    def restore(self) -> list[Problem]:
+    def changes(self) -> list[Problem]:
+        """A warning for each file that has changed since it was last asked."""
         problems = []
         for path in dict.fromkeys([*self._expected, *self._watched()]):
             if (found := _content(path)) != (expected := self._expected.get(path)):
                 name = path.relative_to(self._root)
-                text = "was changed while an agent ran, and that is taken back"
-                if found is not None:
-                    text += f"; the changed text is in {self._set_aside(name, found)}"
-                put_back(path, expected)
+                text = "was changed while an agent ran unconfined, so check that the edit is yours"
+                if expected is not None:
+                    text += f"; the earlier text is in {self._set_aside(name, expected)}"
+                self._expected[path] = found
                 problems.append(Problem(name.as_posix(), text, exit_code=0))
         return problems
 
