@@ -52,7 +52,7 @@ def test_three_rounds_outlast_a_kill_in_the_second_and_keep_to_the_cap(folder, m
 
     model.script(
         library=lambda request: f"Finding {request.number}.",
-        prover=lambda request: BY_INDUCTION if "twice" in request.theorem else "No idea.",
+        prover=lambda request: BY_INDUCTION if "twice" in request.theorem else lean("exact guess"),
         plan=planner,
     )
     command = "prove", "--research", "--max-cost=5", *MODELS_ONLY, *model.flags
@@ -69,7 +69,8 @@ def test_three_rounds_outlast_a_kill_in_the_second_and_keep_to_the_cap(folder, m
     assert len(model.asked("library")) == 3 and "Finding 1." in killed and "Finding 1." in second
     assert "Finding 0." in third and "Finding 1." in third
     tried = third.partition("Directions that were tried")[2]
-    assert "The secret is the witness. Lemmas: hidden (open), twice (proved). hidden is" in tried
+    assert "The secret is the witness. Lemmas: hidden (open), twice (proved)." in tried
+    assert "secret = 1234 was given up: " in tried and "Unknown identifier `guess`" in tried
     assert sum("twice" in request.theorem for request in model.asked("prover")) == 1
     events = sorryless.log(folder.root)
     assert 0 < sum(event.data["usd"] for event in events if event.kind == "call") < 5

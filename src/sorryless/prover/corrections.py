@@ -18,6 +18,7 @@ _LEAST_CASES = 12
 _NUMBERS = ("Nat", "Int", "Rat")
 _NOT_EMPTY = {"List": "{} ≠ []", "Array": "0 < {}.size", "String": '{} ≠ ""', "Nat": "0 < {}"}
 _SIZES = {"List": "{}.length", "Array": "{}.size", "String": "{}.length"}
+_ENDS = ("0", "false", "true")
 _WEAKER = {"<": ("≤",), ">": ("≥",), "↔": ("→",), "=": ("≤", "≥"), "≤": ("≥",), "≥": ("≤",)}
 
 
@@ -126,5 +127,6 @@ def _slips(term: SyntaxNode) -> Iterator[list[Splice]]:
 def _weakenings(term: SyntaxNode) -> Iterator[list[Splice]]:
     while implication := term.infix("→"):
         term = implication[2]
-    if relation := term.infix(*_WEAKER):
+    # Everything is at least `0`, or `false`.
+    if (relation := term.infix(*_WEAKER)) and {side.text for side in relation}.isdisjoint(_ENDS):
         yield from ([relation[1].replaced_by(new)] for new in _WEAKER[relation[1].text])

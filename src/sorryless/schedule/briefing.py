@@ -55,15 +55,15 @@ def _dead_ends(graph: Graph, target: str) -> Iterator[str]:
             values = lemma.disproof.counterexample
             yield f"{statement} is false{f' for {values}' if values else ''}"
         elif lemma.attempts and lemma.reason:
-            why = lemma.suspicion or _last_error(lemma) or lemma.reason
-            yield f"{statement} was given up: {why}"
+            yield f"{statement} was given up: {lemma.suspicion or _last_words(lemma)}"
 
 
 def _directions(graph: Graph, node: Node) -> Iterator[str]:
     for split in graph.splits_of(node.id):
         lemmas = (graph.nodes[lemma] for lemma in split.lemmas)
         states = ", ".join(f"{lemma.name} ({lemma.status})" for lemma in lemmas)
-        yield f"{split.idea} Lemmas: {states}. {split.reason or 'It goes on'}.".lstrip()
+        ending = f" It was dropped: {split.reason}." if split.state == "dropped" else ""
+        yield f"{split.idea} Lemmas: {states}.{ending}".lstrip()
 
 
 def _worked(nodes: Iterable[Node]) -> Iterator[str]:
@@ -83,8 +83,11 @@ def _failed(nodes: Iterable[Node]) -> Iterator[str]:
                 yield error
 
 
-def _last_error(node: Node) -> str | None:
-    return next((attempt.error for attempt in reversed(node.attempts) if attempt.error), None)
+def _last_words(lemma: Node) -> str:
+    """What the last try at it ran into, which tells a planner more than why the router stopped."""
+    error = next((attempt.error for attempt in reversed(lemma.attempts) if attempt.error), None)
+    goal = lemma.stuck_on and f"it is stuck on ⊢ {_one_line(lemma.stuck_on.rpartition('⊢')[2])}"
+    return "; ".join(filter(None, (goal, error))) or lemma.reason
 
 
 def _latest(lines: Iterable[str], count: int = _MOST_LINES) -> tuple[str, ...]:

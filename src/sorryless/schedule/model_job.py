@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import replace
 
 from sorryless.deadline import Deadline, Stopped
-from sorryless.errors import Bug, catching_bugs
+from sorryless.errors import Bug, catching_bugs, first_line
 from sorryless.execute.approaches import MODEL, SPLIT, STRONG_MODEL, Approach, Way
 from sorryless.execute.job import JobResult
 from sorryless.execute.tool_session import ToolSession
@@ -123,6 +123,8 @@ class ModelJobs:
             prover.attempt(assistant, prompt, settings.turns, nudges, caller)
         finally:
             bench.result.reverts = prover.reverts
+            if prover.failures and not bench.result.error:  # Its text did not get to the judge.
+                bench.result.refusals.append(first_line(prover.failures[-1]))
 
     def _approach(
         self, bench: ToolSession, choice: Choice, prompt: str, caller: Caller

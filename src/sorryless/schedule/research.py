@@ -62,7 +62,7 @@ def next_step(situation: Situation, research: Research) -> Route:
     remedies = ((sign, option) for sign in signs(situation, research) for option in _REMEDIES[sign])
     # For a target, a plan does all that a split would, and with more to go on.
     usual = [Option.GO_ON, *([] if situation.is_helper else [Option.PLAN]), *Option]
-    why = "the last try has failed" if _paid(situation) else "search has nothing left to try"
+    why = "no try has proved it" if _paid(situation) else "search has nothing left to try"
     choices = (*remedies, *((why, option) for option in usual))
     reason, option = next(choice for choice in choices if choice[1] in options)
     reason, names = f"{reason}, so the choice is: {option}", tuple(map(str, options))

@@ -44,7 +44,7 @@ def task_of(context: Context) -> Task:
     shown = [text for name in names for text in lean.show(goal, name, LOOKUP_SECONDS)]
     premises = context.premises.best(goal, dict.fromkeys(lean.inspect(goal).symbols, 1.0))
     statements = lean.signatures(
-        [premise.name for premise in premises[:_MOST_PREMISES]], site.draft
+        [p.name for p in premises if not p.name.startswith("Lean.")][:_MOST_PREMISES], site.draft
     )
     roots = {module.partition(".")[0] for module in lean.modules()}
     return Task(
