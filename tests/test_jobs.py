@@ -45,7 +45,7 @@ def dying(context):
 
 
 def untidy_then_computing(context):
-    yield Proposal(fills=("by simp [Nat.mul_comm]",))
+    yield Proposal(fills=("old n",))
     yield from computing(context)
 
 
@@ -81,7 +81,10 @@ def test_a_job_that_takes_too_much_memory_is_killed(folder, probing_with):
 
 
 def test_what_a_job_found_before_its_kill_is_kept(folder, probing_with):
-    result = probing_with(untidy_then_computing, strategies="refutation", theorem_time=1)
+    old = '@[deprecated "gone" (since := "today")] theorem old (n : Nat) : n < n + 1 := by omega\n'
+    result = probing_with(
+        untidy_then_computing, old + EASY, strategies="refutation", theorem_time=1
+    )
     assert statuses(result) == {"goal": "proved"} and "killed" in events(folder, "refusal")[0]
 
 

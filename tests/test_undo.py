@@ -68,7 +68,7 @@ def test_prove_offers_to_take_errors_first(folder):
     broken = "theorem swap (n : Nat) : n + 1 = 1 + n := by\n  rfl\n"
     path = folder.write("T.lean", broken + TEXT)
     offered = sorryless.prove(path, dry_run=True)
-    assert "--errors-first" in offered.problems[-1].message and offered.exit_code == 0
+    assert "--errors-first" in offered.advice and offered.exit_code == 0
     result = sorryless.prove(path, errors_first=True)
     assert statuses(result) == dict.fromkeys(("swap", "one", "two"), "proved")
     assert folder.tool("lean", "T.lean").stdout == ""
@@ -99,7 +99,7 @@ def test_a_models_proof_is_written_without_what_linters_object_to(folder, model,
         theorem goal : (∀ n : Nat, 0 < n → n + 0 = n) ∧ [1] ++ [] = [1] ∧ [2].length = 1 :=
           sorry
         """
-    proof = "⟨aid, by simp [Nat.mul_comm, Nat.and_comm], by grind [List.length_cons]⟩"
+    proof = "⟨aid, by simp [Nat.mul_comm, Nat.and_comm], by grind [= List.length_cons]⟩"
     helper = "theorem aid (n : Nat) (positive : 0 < n) : n + 0 = n := old n"
     model.script(prover=[call("check_proof", proof=proof, helpers=helper)])
     assert statuses(prove_with(model, folder.write("T.lean", text))) == {"goal": "proved"}

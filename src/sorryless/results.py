@@ -132,6 +132,8 @@ class RunResult:
     tokens: int = 0
     hand_off: str | None = None
     """A model's account of what is left. Nothing in it is checked."""
+    advice: str | None = None
+    """What another run might do better."""
 
     @property
     def exit_code(self) -> int:

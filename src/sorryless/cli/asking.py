@@ -151,7 +151,7 @@ def lsp(
 
 @app.command()
 def setup(lean: Lean = None) -> None:
-    """Install the Lean that the project pins, if need be, and build the worker."""
+    """Install the Lean that the project pins, and build the worker."""
     root = watched(api.setup, lean=lean)
     print(f"Ready, with the Lean in {root}")
 

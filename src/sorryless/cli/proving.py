@@ -98,4 +98,6 @@ def _shown(result: RunResult, json: bool, printer: Callable[[RunResult], None]) 
     else:
         printer(result)
     report.terminal.print_problems(result.problems)
+    if result.advice:
+        report.terminal.print_error(result.advice, "advice")
     return result.exit_code

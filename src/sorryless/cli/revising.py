@@ -26,7 +26,7 @@ def audit(
     ] = False,
     json: Json = False,
 ) -> None:
-    """Ask whether statements are false, vacuous, or not what their doc comments say."""
+    """Ask if statements are false, vacuous or not what was meant."""
     is_attended = sys.stdin.isatty() and sys.stderr.isatty() and not json
     with report.terminal.live_progress() as progress:
         asking = partial(_asked, progress) if is_attended else None
@@ -44,7 +44,7 @@ def undo(
     dry_run: Annotated[bool, Option("--dry-run", help="Edit nothing, and print a diff.")] = False,
     json: Json = False,
 ) -> None:
-    """Take back the edits of the last command that made any, where the text is still ours."""
+    """Take back the last edits, where the text is still ours."""
     result = watched(api.undo, path, dry_run=dry_run, **options)
     print_result(result, report.revising.undo_lines(result), json)
     report.terminal.print_problems(result.problems)

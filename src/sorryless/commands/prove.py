@@ -15,7 +15,7 @@ from sorryless.judge.demands import OWN_HOLE
 from sorryless.lean.lake import state_folder
 from sorryless.options import Limits, Options, Paths, Surveying, as_names, with_keywords
 from sorryless.project.selection import Wanted
-from sorryless.results import Problem, RunResult
+from sorryless.results import RunResult
 
 
 @with_keywords
@@ -77,6 +77,11 @@ def having_read(
         yield searches
 
 
+_ERRORS_FIRST = (
+    "some declarations have errors, and no proof may use those; `--errors-first` repairs them"
+)
+
+
 def _proved(search: HoleSearch, wanted: Wanted) -> RunResult:
     """Files with an import that does not build have their turn once that is repaired."""
     run = search.run
@@ -85,7 +90,7 @@ def _proved(search: HoleSearch, wanted: Wanted) -> RunResult:
     result = searched(search)
     # A repair may write to any import, which a run beside this one may be reading.
     if not search.blocked or result.stop != "done" or not run.store.ledger.claim_all():
-        return _with_offer(result, search)
+        return replace(result, advice=_ERRORS_FIRST if search.has_errors else None)
     more = unblock(run, search.blocked, wanted)
     names = set(map(run.workspace.name, search.blocked))
     problems = tuple(
@@ -94,15 +99,6 @@ def _proved(search: HoleSearch, wanted: Wanted) -> RunResult:
     targets = {(t.file, t.name): t for t in (*result.targets, *more.targets)}
     both = joined([replace(result, problems=problems), more])
     return replace(both, targets=tuple(targets.values()))
-
-
-def _with_offer(result: RunResult, search: HoleSearch) -> RunResult:
-    if not search.has_errors:
-        return result
-    text = (
-        "some declarations have errors, and no proof may use those; `--errors-first` repairs them"
-    )
-    return replace(result, problems=(*result.problems, Problem(".", text, exit_code=0)))
 
 
 def searched(search: HoleSearch) -> RunResult:

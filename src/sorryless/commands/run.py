@@ -193,6 +193,7 @@ def joined(results: list[RunResult]) -> RunResult:
         calls=sum(result.calls for result in results),
         tokens=sum(result.tokens for result in results),
         hand_off="\n\n".join(result.hand_off for result in results if result.hand_off) or None,
+        advice=next((result.advice for result in results if result.advice), None),
         diff="".join(diffs) if diffs else None,
         reports=tuple(report for result in results for report in result.reports),
     )

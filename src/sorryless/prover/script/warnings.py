@@ -16,6 +16,7 @@ _MOST_TRIES = 12
 _UNUSED_VARIABLE = re.compile(r"(?:Variable name|unused variable) `([^`\s]+)`")
 _UNUSED_INSTANCES = re.compile(r"section variable\(s\) unused in .*\n((?:  .*\n)+)")
 _UNUSED_ARGUMENT = re.compile(r"This simp argument is unused:\n\s*(.+)|redundant, [^`]*`([^`]+)`")
+_MODIFIER = r"(?:[=_←→!.]+ ?)?"
 _DEPRECATED = re.compile(r"`([^`]+)` has been deprecated: [Uu]se `([^`]+)` instead")
 
 
@@ -47,7 +48,9 @@ def _is_better(new: Verdict, old: Verdict) -> bool:
     if new.kind != "rejected":
         return old.kind == "rejected" or len(new.new_warnings) < len(old.new_warnings)
     # A rejection has only the first of its errors.
-    is_linted = "This linter can be disabled" in new.reason
+    is_linted = "This linter can be disabled" in new.reason or any(
+        complaint.search(new.reason) for complaint in (_UNUSED_ARGUMENT, _DEPRECATED)
+    )
     return old.kind == "rejected" and is_linted and new.reason != old.reason
 
 
@@ -57,7 +60,7 @@ def _changes(site: Site, proposal: Proposal, text: str) -> Iterator[Proposal]:
     if found := _UNUSED_VARIABLE.search(text):
         yield from _replaced(proposal, _word(found[1]), "_")
     if found := _UNUSED_ARGUMENT.search(text):
-        own = re.escape(found[1]) if found[1] else _name(found[2])
+        own = re.escape(found[1]) if found[1] else _MODIFIER + _name(found[2])
         yield from _replaced(proposal, rf",\s*{own}(?=\s*[,\]])|(?<=\[){own},\s*| \[{own}\]", "")
     if found := _DEPRECATED.search(text):
         yield from _replaced(proposal, _name(found[1]), found[2])
