@@ -60,6 +60,7 @@ class Values:
         self._numbers: dict[int, Numbers | None] = {}
         self._collectors: dict[int, Maker] = {}
         self._recipes: dict[tuple[int, Value], tuple[Maker, tuple[Value, ...]]] = {}
+        self._is_operating = False
         self._machine = machine
         self._by_size: dict[tuple[int, int], list[Value]] = {}
         self._barren: set[tuple[int | None, ...]] = set()
@@ -133,7 +134,7 @@ class Values:
         if info.collection:
             maker = self._collector(sort)
             return self._made(sort, maker, (self.random(maker.args[0], size, rng, constants),))
-        if is_special and sort in self.operations:
+        if is_special and sort in self.operations and not self._is_operating:
             value = self.random(sort, 0, rng)
             for _ in range(size + 1):
                 value = self._operated(sort, value, rng, Constants())
@@ -236,12 +237,17 @@ class Values:
         """What an operation makes of the value. One that starts afresh is seldom chosen."""
         makers = self.operations[sort]
         (maker,) = rng.choices(makers, [8 if sort in maker.args else 1 for maker in makers])
-        args = tuple(
-            value
-            if arg == sort
-            else self.random(arg, 6, rng, constants if rng.random() < 0.2 else None)
-            for arg in maker.args
-        )
+        # Arguments that were built by operations in their turn could multiply without end.
+        self._is_operating = True
+        try:
+            args = tuple(
+                value
+                if arg == sort
+                else self.random(arg, 6, rng, constants if rng.random() < 0.2 else None)
+                for arg in maker.args
+            )
+        finally:
+            self._is_operating = False
         with suppress(Unknown):
             return self._made(sort, maker, args)
         return value

@@ -22,7 +22,7 @@ COUPLED = 0.02  # The goal has an unknown, which the next steps may well settle 
 REPEATED = 0.06  # For each step on the way to the goal that began with the same two words.
 MAIN_CASE = 0.05  # It is `grind` on a case of the likeliest induction, and is hardly postponed.
 
-_SIMPLIFIERS = ("simp_all", "simp_all_with_project", "simp_all_with_library")
+_ON_ANY_FORM = ("simp_all", "simp_all_with_project", "simp_all_with_library", "bare_induction")
 _UNLISTED = {Phase.NORMALISE: 0.2, Phase.SAFE: 0.2, Phase.UNSAFE: 1.0, Phase.CLOSING: 0.7}
 
 
@@ -41,7 +41,7 @@ def of_step(rule: Rule, cost: float, toll: float, goals: list[float]) -> float:
 
 def postponement(rule: Rule) -> float:
     """Once a goal is normalised, whatever could be done to it is better done to the result."""
-    if rule.phase is Phase.NORMALISE or rule.name in _SIMPLIFIERS:
+    if rule.phase is Phase.NORMALISE or rule.name in _ON_ANY_FORM:
         return 0.1
     return 0.33 if rule.phase is Phase.CLOSING else 0.6
 
@@ -298,6 +298,7 @@ LIBRARY: dict[str, tuple[Formula, Formula]] = {
     "blind_constructor": (0.1, 0.1),
     "blind_intro": (0.1, 0.03),
     "bare_tactic": (lambda f: _way(f, 0.005 if f["is_top"] else 0.4, 0.06, 0.25 + _lower(f)), 0.0),
+    "bare_induction": (lambda f: _way(f, 0.05, 0.12, 0.07, 0.14) + 0.1 * f["rank"], 0.0),
     "suggestion": (lambda f: _way(f, 0.27 + _lower(f), 0.75, 0.8), 0.0),
     "simplify_stated": (lambda f: 0.15 + _lower(f), 0.2),
     "unfold_stated": (lambda f: 0.2 + 0.03 * f["rank"], 0.15),

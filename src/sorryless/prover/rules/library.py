@@ -4,6 +4,7 @@ Where a rule has several kinds of move, the feature `way` numbers them in the or
 """
 
 from collections.abc import Iterator
+from itertools import product
 
 from sorryless.lean.wire import Constant
 from sorryless.prover.rules.rule import (
@@ -45,6 +46,18 @@ def bare_tactic(goal: OpenGoal) -> Iterator[Move]:
     for way, name in enumerate(("simp", "grind", "aesop")):
         if name != "aesop" or name in goal.theory.tactics:
             yield Move(name, _limit(goal), way=way)
+
+
+@RULES.add(Phase.CLOSING, when=lambda goal: goal.is_top and not goal.view.target.is_binder)
+def bare_induction(goal: OpenGoal) -> Iterator[Move]:
+    """A library's lemmas about constructors serve each case, unless something is unfolded first."""
+    recursive = [name for name, kind, _ in goal.inductive_variables if kind.is_recursive]
+    for rank, name in enumerate(recursive[:2]):
+        others = tuple(n for n in goal.generalizable(goal.variables[name].type) if n != name)
+        start = " ".join(("induction", name, "generalizing", *others)[: None if others else 2])
+        splits = ["", *(f" <;> cases {other}" for other in recursive if other in others)][:2]
+        for way, (split, ending) in enumerate(product(splits, ("simp_all", "grind"))):
+            yield Move(f"{start}{split} <;> {ending}", AMPLE, way=way, rank=rank)
 
 
 @RULES.add(Phase.CLOSING, Trait.SUGGESTS)

@@ -1,8 +1,10 @@
 """Several searches for one goal, which take turns and each go on where they stopped."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
+from sorryless.evaluate.tester import Tester
 from sorryless.prover.search.search import Search
 
 
@@ -26,12 +28,17 @@ class Contender:
 
 def first_to_prove(contenders: Sequence[Contender]) -> Search | None:
     """The next turn is for the one that is furthest behind its share. Raises `OutOfTime`."""
-    waiting, budget = list(contenders), contenders[0].search.theory.runner.budget
+    waiting, theory = list(contenders), contenders[0].search.theory
+    budget, whole = theory.runner.budget, theory.runner.remaining()
     while waiting:
         due = min(waiting, key=lambda contender: contender.spent / contender.share)
+        owed = sum(max(0, c.share * whole - c.spent) for c in waiting if c is not due)
         before = budget.spent
         try:
-            has_more = due.take_turn()
+            with _leaving(owed, theory.context.tester):
+                has_more = due.take_turn()
+        except _TurnOver:
+            has_more = True
         finally:
             due.spent += budget.spent - before
         if due.search.root.proof:
@@ -39,3 +46,24 @@ def first_to_prove(contenders: Sequence[Contender]) -> Search | None:
         if not has_more:
             waiting.remove(due)
     return None
+
+
+class _TurnOver(Exception):
+    """The time that is left is the other contenders'."""
+
+
+@contextmanager
+def _leaving(seconds: float, tester: Tester) -> Iterator[None]:
+    """Heartbeats bound a tactic, but the tests for one invariant can take any time."""
+    usual = tester.keep_time
+
+    def keep_time() -> float:
+        if (left := usual() - seconds) <= 0:
+            raise _TurnOver
+        return left
+
+    tester.keep_time = keep_time
+    try:
+        yield
+    finally:
+        tester.keep_time = usual
