@@ -32,6 +32,7 @@ from sorryless.source.site import with_holes
 _LIBRARY_SHARE = 0.8
 _AMONG_RECURSIONS = 0.2, 0.6
 _AMONG_LOOPS = 0.1  # Those of the library's kinds, such as `for`.
+_AMONG_KNOWN_LOOPS = 0.5  # The project has a theorem about each.
 
 # `invention` leaves this much for polishing, and for the checks and verdicts on its lemmas.
 _FINISHING_SHARE = 0.05
@@ -95,15 +96,17 @@ def _solved(own: Contender) -> Search:
 def _library_share(theory: Theory) -> float:
     view = theory.view(theory.goal)
     own = theory.definitions(view) + theory.predicates(view)
-    has_loop = any(name in LIBRARY_LOOPS for constant in own for name in constant.calls)
-    if not (has_loop or any(constant.is_recursive for constant in own)):
+    holders = {constant.name for constant in own if LIBRARY_LOOPS.intersection(constant.calls)}
+    if not (holders or any(constant.is_recursive for constant in own)):
         return _LIBRARY_SHARE
+    if holders and holders <= {name for premise in theory.project for name in premise.calls}:
+        return _AMONG_KNOWN_LOOPS
     learned = theory.learned(theory.goal)
     likeness = max([0, *learned.steps.values(), *learned.endings.values()])
     least, most = _AMONG_RECURSIONS
     if likeness < least and not theory.precedents:
         return 0
-    return _AMONG_LOOPS if has_loop else min(max(least, likeness), most)
+    return _AMONG_LOOPS if holders else min(max(least, likeness), most)
 
 
 def _invent(context: Context, runner: TacticRunner) -> list[Offer]:

@@ -53,5 +53,7 @@ BY_LIBRARY = RuleSet(
     deepest=8,
     price=fitted.by_library,
     coupled=(*unknowns.RULES, learned.learned_ending, learned.learned_choice, learned.learned_step),
+    # To unfold a definition hides it from the theorems about it.
+    trust=0.3,
 )
 """For a goal that the theorems and the proofs in scope are likely to have the parts for."""

@@ -77,8 +77,9 @@ def simplify_stated(goal: OpenGoal) -> Iterator[Move]:
 
 @RULES.add(Phase.UNSAFE)
 def unfold_stated(goal: OpenGoal) -> Iterator[Move]:
-    for rank, name in enumerate(written(_stated(goal))):
-        yield Move(Tactic("simp only", (name,)), rank=rank)
+    for rank, stated in enumerate(_stated(goal)):
+        at = goal.location_of({stated.name})
+        yield Move(Tactic("simp only", (stated.written,), at=at), rank=rank)
 
 
 @RULES.add(Phase.CLOSING)

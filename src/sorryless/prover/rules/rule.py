@@ -188,6 +188,8 @@ class RuleSet:
     """Without one, the rules go as they are listed, and no feature of a goal is worked out."""
     coupled: Sequence[Rule] = ()
     """Those for a goal with an unknown. Without any, no step may leave one."""
+    trust: float = 1.0
+    """How far a goal's other moves are put off once it has been normalised, as a factor."""
 
     def rules_for(self, goal: OpenGoal) -> Iterator[Rule]:
         if goal.saved.is_coupled:

@@ -91,7 +91,9 @@ class Search:
             moves = [
                 m for m in self._offered(node) if (str(m.tactic), m.heartbeats) not in node.tried
             ]
-            node.queue((_postponed(move, node) for move in moves) if node.normal_forms else moves)
+            node.queue(
+                (self._postponed(move, node) for move in moves) if node.normal_forms else moves
+            )
         else:
             best = min(node.steps, key=lambda step: step.cost, default=None)
             if node.untried and (best is None or node.untried[-1].cost <= best.cost):
@@ -178,7 +180,7 @@ class Search:
         traits, untried = move.rule.traits, node.untried or []
         if move.rule.phase is Phase.NORMALISE:
             if not node.steps:
-                node.queue(_postponed(other, node) for other in untried)
+                node.queue(self._postponed(other, node) for other in untried)
             for old in node.normal_forms:
                 if set(old.move.tactic.lemmas) - self.theory.replaced < set(move.tactic.lemmas):
                     for child in old.unproved:
@@ -229,6 +231,13 @@ class Search:
             children.append(self._lemma_node(node, move.helper))
         node.steps.append(SearchStep(move, outcome, children))
 
+    def _postponed(self, move: PricedMove, node: GoalNode) -> PricedMove:
+        """The move as it stands once the goal has been normalised."""
+        if node.is_main_case and move.rule is grind:
+            heartbeats = max(move.heartbeats, 2 * NORMAL)
+            return replace(move, cost=move.cost + costs.MAIN_CASE, heartbeats=heartbeats)
+        return replace(move, cost=move.cost + self.rules.trust * costs.postponement(move.rule))
+
     def _for_repeating(self, node: GoalNode, move: PricedMove) -> float:
         """A step that was borrowed from another goal may fit its own result without end."""
         if Trait.IS_BORROWED not in move.rule.traits:
@@ -268,11 +277,3 @@ def _is_new_step(node: GoalNode, move: PricedMove, outcome: Outcome) -> bool:
 
 def _inducts(move: PricedMove) -> bool:
     return Trait.INDUCTS in move.rule.traits
-
-
-def _postponed(move: PricedMove, node: GoalNode) -> PricedMove:
-    """The move as it stands once the goal has been normalised."""
-    if node.is_main_case and move.rule is grind:
-        heartbeats = max(move.heartbeats, 2 * NORMAL)
-        return replace(move, cost=move.cost + costs.MAIN_CASE, heartbeats=heartbeats)
-    return replace(move, cost=move.cost + costs.postponement(move.rule))
