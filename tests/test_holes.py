@@ -123,3 +123,19 @@ def test_a_module_loads_what_its_import_has_imported_privately_for_its_meta_code
     )
     result = sorryless.list_targets(folder.root / "P/C.lean")
     assert ([(t.name, t.status) for t in result.targets], result.problems) == ([("b", "open")], ())
+
+
+def test_a_statement_may_name_a_private_theorem_where_the_module_allows_it(folder):
+    text = """\
+        module
+        public section
+        def pick (n : Nat) (_ : 0 < n) := n
+        set_option backward.privateInPublic true in
+        private theorem one_pos : 0 < 1 := by sorry
+        set_option backward.privateInPublic true
+        set_option backward.privateInPublic.warn false
+        private theorem two_pos : 0 < 2 := by decide
+        theorem goal : pick 1 one_pos < pick 2 two_pos := by sorry
+        """
+    result = sorryless.prove(folder.write("T.lean", text))
+    assert statuses(result) == {"one_pos": "proved", "goal": "proved"}

@@ -62,6 +62,15 @@ def parseAll (parser : Parser.ParserFn) (context : Parser.ParserModuleContext) (
     if input.atEnd state.pos then .ok state.stxStack.back
     else .error s!"unexpected text at line {(input.fileMap.toPosition state.pos).line}"
 
+/-- Lean heeds `backward.privateInPublic` for a theorem only if it elaborates that asynchronously. -/
+private def withPrivateInPublic (command : Syntax) : Command.CommandElabM Syntax := do
+  let option := `backward.privateInPublic
+  let has (test : Syntax → Bool) := (command.find? test).isSome
+  if has (·.isOfKind ``Parser.Command.private) then
+    if (← getOptions).getBool option || has (·.getId == option) then
+      return ← withRef command `(set_option Elab.async true in $(⟨command⟩):command)
+  return command
+
 /-- Elaborates one command. The result holds that command's messages and info trees alone. -/
 def elaborate (input : Parser.InputContext) (state : Command.State) (command : Syntax)
     (token : IO.CancelToken) (lint := false) : IO (Command.State × List Message) := do
@@ -72,7 +81,8 @@ def elaborate (input : Parser.InputContext) (state : Command.State) (command : S
   -- No option turns off every linter, and they cost as much as a short proof.
   let linters ← Command.lintersRef.get
   unless lint do Command.lintersRef.set #[]
-  let result ← (withLogging (Command.elabCommandTopLevel command) context ref).toBaseIO
+  let run := do Command.elabCommandTopLevel (← withPrivateInPublic command)
+  let result ← (withLogging run context ref).toBaseIO
   Command.lintersRef.set linters
   if ← token.isSet then throw (IO.userError "interrupted")
   if let .error error := result then throw (IO.userError (← error.toMessageData.toString))
@@ -135,7 +145,7 @@ private partial def enqueue (name : Name) :
     StateM (Std.HashMap Name ConstantInfo × Array (Array ConstantInfo)) Unit := do
   let take (names : List Name) := modifyGet (m := StateM _) fun (waiting, batches) =>
     (names.filterMap waiting.get?, (names.foldl Std.HashMap.erase waiting, batches))
-  let some info := (← get).1[name]? | return
+  let some info := (← get).1[name]? | return ()
   if let .ctorInfo constructor := info then
     if let some (.inductInfo _) := (← get).1[constructor.induct]? then enqueue constructor.induct
   let types ← take (if let .inductInfo type := info then (name :: type.all).eraseDups else [name])

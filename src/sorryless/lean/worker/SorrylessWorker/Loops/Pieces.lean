@@ -41,7 +41,7 @@ private structure Position where
 
 private partial def visit (place : Position) (e : Expr) : StateRefT Pieces MetaM Unit := do
   let e := e.cleanupAnnotations.headBeta
-  if !e.hasFVar || e.isFVar || (← isProof e) then return
+  if !e.hasFVar || e.isFVar || (← isProof e) then return ()
   let isFree (xs : Array Expr) := !e.hasAnyFVar (xs.contains <| .fvar ·)
   let closed (e : Expr) := mkLambdaFVars place.opened e (usedOnly := true)
   let type ← inferType e

@@ -101,7 +101,7 @@ private def changing (name : Name) : MetaM (Array Nat) := do
   let found ← IO.mkRef #[]
   for equation in (← Compat.equations? name).getD #[] do
     forallTelescope (← getConstInfo equation).type fun _ conclusion => do
-      let some (_, lhs, rhs) := conclusion.eq? | return
+      let some (_, lhs, rhs) := conclusion.eq? | return ()
       rhs.forEach fun call => do
         if call.isAppOfArity name lhs.getAppNumArgs then
           found.modify (· ++ ((lhs.getAppArgs.zip call.getAppArgs).zipIdx.filter fun ((a, b), _) => a != b).map (·.2))

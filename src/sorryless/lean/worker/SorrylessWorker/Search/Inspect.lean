@@ -147,7 +147,7 @@ private def isRewrite (type : Expr) : MetaM Bool := do
     let recurs ← IO.mkRef false
     forEachExpr rhs fun part => withNewMCtxDepth do
       if part.toHeadIndex == lhs.toHeadIndex && part.headNumArgs == lhs.headNumArgs then
-        let some pattern ← pattern? | return
+        let some pattern ← pattern? | return ()
         if ← withReducible (isDefEq pattern part) then recurs.set true
     return !(← recurs.get)
 
@@ -178,7 +178,7 @@ private def varyingArguments (name : Name) (equations : Array Expr) : MetaM (Lis
   let found ← IO.mkRef #[]
   for equation in equations do
     forallTelescope equation fun _ conclusion => do
-      let some (_, lhs, rhs) := conclusion.eq? | return
+      let some (_, lhs, rhs) := conclusion.eq? | return ()
       let outer ← shownArguments lhs
       forEachExpr rhs fun call => do
         if call.isAppOfArity name lhs.getAppNumArgs then
