@@ -10,8 +10,9 @@ from sorryless.lean.connection import WorkerRefused
 from sorryless.lean.document import Document
 from sorryless.lean.lake import STATE_FOLDER, lake_root_of
 from sorryless.options import Basics, PathLike, with_keywords
-from sorryless.premises.index import Entry, Index
+from sorryless.premises.index import Index
 from sorryless.premises.query import find
+from sorryless.premises.scope import Entry
 from sorryless.project.selection import Selection, select
 from sorryless.project.workspace import Workspace
 from sorryless.results import Match

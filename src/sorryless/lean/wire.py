@@ -355,12 +355,13 @@ class Meaning(Wire):
 
 
 class Theorem(Wire):
-    """An entry for the premise index. Those of the open file have their `command`."""
+    """An entry for the premise index. Those of the open file have a `command` and `cites`."""
 
     name: str
     symbols: tuple[str, ...]
     doc: str
     command: int | None = None
+    cites: tuple[str, ...] = ()
 
 
 class GoalFeatures(Wire):

@@ -12,8 +12,8 @@ from difflib import SequenceMatcher
 
 from sorryless.lean.connection import WorkerRefused
 from sorryless.lean.wire import Goal, GoalView, Syntax
-from sorryless.premises.index import Entry
 from sorryless.premises.names import NAME, WORD, likeness, name_words, overlap
+from sorryless.premises.scope import Entry
 from sorryless.premises.select import PremiseSelector
 from sorryless.source.syntax import has_kind
 

@@ -6,7 +6,7 @@ from sorryless.errors import InputError
 from sorryless.lean.connection import WorkerRefused
 from sorryless.lean.document import Draft
 from sorryless.lean.session import Session
-from sorryless.premises.index import Entry, Scope
+from sorryless.premises.scope import Entry, Scope
 
 _MATCH_SECONDS = 120
 

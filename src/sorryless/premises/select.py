@@ -9,9 +9,10 @@ from itertools import chain, zip_longest
 from sorryless.judge.demands import forbidden_axioms
 from sorryless.lean.session import Session
 from sorryless.lean.wire import Constant, Goal, Use
-from sorryless.premises.index import Entry, Index, Scope
+from sorryless.premises.index import Index
 from sorryless.premises.names import NAME, likeness, name_words, overlap
 from sorryless.premises.ranking import rank
+from sorryless.premises.scope import Entry, Scope
 from sorryless.source.site import Site
 
 # Of the ranked theorems, how many of the project's and of the libraries' are looked at closely.
@@ -57,7 +58,7 @@ class PremiseSelector:
 
     def best(self, goal: Goal, symbols: Mapping[str, float]) -> list[Constant]:
         """The most promising first, for a goal with these weighted symbols."""
-        ranked, most = rank(self.scope, self.above, symbols), _SHORTLIST * self.effort
+        ranked, most = self._ranking(symbols), _SHORTLIST * self.effort
         own = [entry.name for entry in ranked if entry.in_project]
         others = [entry.name for entry in ranked if not entry.in_project]
         names = dict.fromkeys([*self._hinted, *own[:most], *others[:most]])
@@ -111,7 +112,10 @@ class PremiseSelector:
         return [*self.above, *self.scope.of_project(), *alike]
 
     def _ranked(self, symbols: Collection[str]) -> list[str]:
-        return [entry.name for entry in rank(self.scope, self.above, dict.fromkeys(symbols, 1.0))]
+        return [entry.name for entry in self._ranking(dict.fromkeys(symbols, 1.0))]
+
+    def _ranking(self, symbols: Mapping[str, float]) -> list[Entry]:
+        return rank(self.scope, self.above, symbols, self.site.target.name or "")
 
     @property
     def _stem(self) -> str:

@@ -29,13 +29,24 @@ def importedTheorems (env : Environment) (module : Name) : IO Json := do
   let visible := env.header.moduleData[index.toNat]!.constants.filter (!isPrivateName ·.name)
   toJson <$> visible.filterMapM (theoremJson env)
 
+/-- The theorems that a command's text names, whether or not its proof has been run. -/
+private def Step.cites (step : Step) : IO (Array Name) := Compat.runMeta step.before.env do
+  let { currNamespace, openDecls, .. } := step.before.scopes.head!
+  withTheReader Core.Context ({ · with currNamespace, openDecls }) do
+    let mut found := #[]
+    for node in step.command.topDown do
+      for (name, _) in ← if node.isIdent then resolveGlobalName node.getId else pure [] do
+        if Compat.isTheorem (← getEnv) name && !found.contains name then found := found.push name
+    return found
+
 /-- The file's own theorems from command number `first` on, each with that of its own. -/
 def Document.theorems (document : Document) (first : Nat) : IO Json := do
   let mut found := #[]
   for step in document.steps[first:], index in [first:document.steps.size] do
     for info in step.outcome.added do
       if let some entry ← theoremJson step.outcome.env info then
-        found := found.push (entry.setObjVal! "command" index)
+        let cites := toJson ((← step.cites).map nameJson)
+        found := found.push (entry.setObjVal! "command" index |>.setObjVal! "cites" cites)
   return toJson found
 
 def signatureOf (name : Name) : MetaM String := do
