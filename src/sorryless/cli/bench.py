@@ -235,6 +235,39 @@ def tools(
 
 
 @app.command()
+def recall(
+    project: Annotated[Path, Argument(help="A finished Lake project.")],
+    sample: Annotated[int, Option(metavar="N", min=1, help="Theorems to draw.")] = 100,
+    seed: Annotated[int, Option(help="Which sample.")] = 0,
+    within: Annotated[Path, Option(metavar="FOLDER", help="Draw from this folder.")] = Path(),
+    top: Annotated[int, Option(min=1, help="Premises that count.")] = 32,
+    jobs: Jobs = None,
+    lean: Lean = None,
+    json: Json = False,
+) -> None:
+    """Measure the ranking of premises against what proofs cite."""
+    from sorryless.bench.recall import measure_recall
+    from sorryless.bench.sampling import Sample
+
+    flags = {"jobs": jobs, "lean": lean}
+    result = watched(measure_recall, project, Sample(sample, seed, within), top, flags)
+    print_result(result, [result.summary()], json)
+
+
+@app.command()
+def index(
+    theorems: Annotated[int, Option(min=1, help="Theorems to make up.")] = 400_000,
+    lean: Lean = None,
+    json: Json = False,
+) -> None:
+    """Measure the premise index at one size, and at a tenth of it."""
+    from sorryless.bench.index_scale import measure_index
+
+    rows = watched(measure_index, theorems, lean)
+    print_list("costs", rows, map(str, rows), json)
+
+
+@app.command()
 def scale(
     modules: Annotated[int, Option(min=0, help="Modules in the smaller project.")] = 100,
     theorems: Annotated[int, Option(min=0, help="Theorems in the shorter file.")] = 200,

@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-import os
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from sorryless.lean.import_arts import ImportArts, build_folders, files_in, shared, with_real_paths
 from sorryless.lean.lakefile import name_parts
 from sorryless.lean.wire import Header
 
@@ -79,36 +79,35 @@ class Document:
     @cached_property
     def import_key(self) -> str:
         """Documents with the same key can be served by the same process."""
-        loaded = [self.setup.get(part) for part in ("isModule", "importArts", "dynlibs", "plugins")]
+        loaded = [self._arts.key, *map(self.setup.get, ("isModule", "dynlibs", "plugins"))]
         key = [self.header.key, loaded, self.search_path, [*self.beneath.values()]]
         return hashlib.sha256(json.dumps(key).encode()).hexdigest()
 
     @cached_property
     def artifacts(self) -> frozenset[Path]:
-        """Where its imports are: for each, Lake's build folder, or else the file's own folder."""
-        loaded = [*self.setup["importArts"].values(), self.setup["dynlibs"], self.setup["plugins"]]
-        folders = {_build_folder(file) for file in _files(loaded)} | {*self.search_path}
-        return frozenset(Path(name) for f in folders for name in (f, os.path.realpath(f)))
+        """The folders in which its imports are."""
+        libraries = build_folders([self.setup["dynlibs"], self.setup["plugins"]])
+        return self._arts.build_folders | libraries | with_real_paths(self.search_path)
 
     @cached_property
     def folders(self) -> list[str]:
         """Where Lean may look for a module. Lake does not list all that a `module` loads."""
-        listed = self.setup["importArts"].items()
-        roots = (
-            Path(next(_files(files))).parents[len(name_parts(name)) - 1] for name, files in listed
-        )
-        return list(dict.fromkeys([*self.search_path, *map(str, roots)]))
+        return list(dict.fromkeys([*self.search_path, *self._arts.roots]))
+
+    @property
+    def _arts(self) -> ImportArts:
+        return shared(self.setup["importArts"])
 
     def olean_of(self, module: str) -> Path | None:
         """Where an import is built, unless it is one of Lean's own."""
         if listed := self.setup["importArts"].get(module):
-            return Path(next(_files(listed)))
+            return Path(next(files_in(listed)))
         oleans = (Path(f, "/".join(name_parts(module)) + ".olean") for f in self.search_path)
         return next(filter(Path.exists, oleans), None)
 
     def digest(self) -> str:
         """Differs if the text, an option or any built import does."""
-        stamps = [stamp_of(Path(file)) for file in _files(self.setup["importArts"].values())]
+        stamps = [stamp_of(Path(file)) for file in files_in(self.setup["importArts"].values())]
         parts = [self.text, self.setup, stamps, self.search_path, [*self.beneath.values()]]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
@@ -116,19 +115,6 @@ class Document:
         """Or in focus. A worker can then go from one to the other."""
         parts = "path", "import_key", "closes_examples", "setup", "project_modules"
         return all(getattr(self, part) == getattr(other, part) for part in parts)
-
-
-def _files(nested: Any) -> Iterator[str]:
-    if isinstance(nested, str):
-        yield nested
-    else:
-        for item in [nested["path"]] if isinstance(nested, dict) else nested:
-            yield from _files(item)
-
-
-def _build_folder(file: str) -> str:
-    package, build, _ = file.rpartition("/.lake/build/")
-    return package + build if build else file.rpartition("/")[0]
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,7 @@ from pydantic import ValidationError
 from sorryless.deadline import Deadline
 from sorryless.errors import EnvironmentFault, InputError
 from sorryless.lean.document import PLAIN_SETUP, Document
+from sorryless.lean.import_arts import shared
 from sorryless.lean.lakefile import Lakefile, Manifest, module_name
 from sorryless.lean.prebuilt import FETCH, MathlibCache, rebuild_warning
 from sorryless.lean.toolchain import Toolchain
@@ -89,17 +90,22 @@ def state_folder(root: Path) -> Path:
 
 @dataclass(frozen=True)
 class Module:
-    """A source file that Lake builds."""
+    """A source file that Lake builds, with the options of one of its `libraries`."""
 
     name: str
     olean: Path
-    is_program: bool = False
+    libraries: tuple[str, ...]
+
+    @property
+    def is_program(self) -> bool:
+        """Whether only an executable holds it. Lake does not resolve imports of those."""
+        return not self.libraries
 
 
 def _modules_in(package: Path, lakefile: Lakefile) -> dict[Path, Module]:
     return {
         path: Module(
-            module_name(parts), package / lakefile.olean_of(parts), lakefile.is_program(parts)
+            module_name(parts), package / lakefile.olean_of(parts), lakefile.libraries_of(parts)
         )
         for path in lean_files(package, through_links=True)
         if (parts := lakefile.module_of(path.relative_to(package)))
@@ -205,7 +211,7 @@ class Project:
         if result.returncode != 0:
             raise BrokenImport(f"an import does not build: {process.first_error(result)}")
         setup: dict[str, Any] = json.loads(result.stdout.strip().rpartition("\n")[2])
-        return setup
+        return {**setup, "importArts": shared(setup["importArts"])}
 
     def build(
         self, paths: Iterable[Path], deadline: Deadline, listener: Listener = ignore

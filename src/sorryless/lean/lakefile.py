@@ -100,9 +100,8 @@ class Lakefile(_Table):
                     return module
         return None
 
-    def is_program(self, module: tuple[str, ...]) -> bool:
-        """Whether only an executable holds the module. Lake does not resolve imports of those."""
-        return not any(library.holds(module) for library in self.lean_lib)
+    def libraries_of(self, module: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(library.name for library in self.lean_lib if library.holds(module))
 
     def olean_of(self, module: tuple[str, ...]) -> Path:
         return Path(self.olean_folder, *module[:-1], module[-1] + ".olean")

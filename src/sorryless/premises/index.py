@@ -64,7 +64,8 @@ class Index:
                     key = str(olean), is_exported, f"{status.st_size} {status.st_mtime_ns}"
                     if (module := self._found(name, key)) is None:
                         listener(Progress(f"Indexing {name}", done, len(names)))
-                        module = self.add(name, key, session.imported_theorems(name))
+                        theorems = session.imported_theorems(name)
+                        module = self.add(name, key, theorems, citations(olean) if theorems else {})
                     modules.append(module)
             self._scopes[document.import_key] = Scope(self.query, modules, document.project_modules)
         return self._scopes[document.import_key]
@@ -121,9 +122,10 @@ class Index:
         rows = self.query(_FIND, *key)
         return next((IndexedModule(number, name, *rest) for number, *rest in rows), None)
 
-    def add(self, name: str, key: _Key, theorems: Sequence[Theorem]) -> IndexedModule:
+    def add(
+        self, name: str, key: _Key, theorems: Sequence[Theorem], cited: Mapping[str, list[str]]
+    ) -> IndexedModule:
         """In the place of an earlier build of the module. Another run may have got there first."""
-        cited = citations(Path(key[0])) if theorems else {}
         with self._open() as database:
             database.execute("BEGIN IMMEDIATE")
             if not database.execute(_FIND, key).fetchone():

@@ -92,12 +92,9 @@ class Workspace:
             error = header.errors[0]
             raise InputError(f"syntax error on line {error.line}: {first_line(error.text)}")
         if (path, header.key) not in self.setups:
-            imported = sorted(self.graph.upstream(self.graph.named(header.imports)))
-            sources = {module: stamp_of(module) for module in imported}
-            document = self._set_up(path, header)
-            built = {olean: stamp_of(olean) for olean in map(self._olean, imported)}
-            self.setups[path, header.key] = replace(document, beneath=sources | built)
-            self.host.admit(document.artifacts)
+            self.setups[path, header.key] = self._as_sibling(path, header) or self._new(
+                path, header
+            )
         names = tuple(module.name for module in self.project.modules.values())
         known = self.setups[path, header.key]
         return replace(known, text=text, header=header, project_modules=names)
@@ -164,6 +161,24 @@ class Workspace:
             raise
         finally:
             threads.shutdown(cancel_futures=True)
+
+    def _as_sibling(self, path: Path, header: Header) -> Document | None:
+        """Lake takes seconds to check Mathlib, and says the same for one library and header."""
+        modules = self.project.modules
+        if (module := modules.get(path)) and not module.is_program:
+            for (other, key), known in list(self.setups.items()):
+                is_alike = other in modules and modules[other].libraries == module.libraries
+                if is_alike and key == header.key and path not in known.beneath:
+                    return replace(known, path=path, setup={**known.setup, "name": module.name})
+        return None
+
+    def _new(self, path: Path, header: Header) -> Document:
+        imported = sorted(self.graph.upstream(self.graph.named(header.imports)))
+        sources = {module: stamp_of(module) for module in imported}
+        document = self._set_up(path, header)
+        built = {olean: stamp_of(olean) for olean in map(self._olean, imported)}
+        self.host.admit(document.artifacts)
+        return replace(document, beneath=sources | built)
 
     def _set_up(self, path: Path, header: Header) -> Document:
         """Lake reads the imports from the disk, so it is told them where those are others."""
