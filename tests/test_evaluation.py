@@ -1,6 +1,7 @@
 """The evaluator ends by itself on any statement, and what it cannot run is no crash."""
 
 from decimal import Decimal
+from random import Random
 from types import SimpleNamespace
 
 import pytest
@@ -11,6 +12,7 @@ from sorryless.evaluate import tester as testing
 from sorryless.evaluate.bank import UNDEFINED, Calculator
 from sorryless.evaluate.printing import text_of
 from sorryless.evaluate.rationals import counterexamples
+from sorryless.evaluate.values import Constants, Maker
 
 HUGE = "7" * 5000
 FIELDS = " ".join(f"x{n}" for n in range(24))
@@ -126,6 +128,17 @@ def test_a_true_statement_about_odd_values_is_neither_refuted_nor_a_crash(lean, 
 
 def test_random_values_of_a_nested_type_are_finite(lean):
     assert lean.tester.test(lean.clause("nested_type"), 400).passed == 400
+
+
+def test_the_arguments_of_an_operation_are_not_built_by_operations(lean):
+    values, sort = lean.tester.values, lean.clause("nested_type").variables[0].sort
+    (children,), calls = values.sorts[sort].constructors[0].fields, []
+    graft = Maker("graft", (sort, *[children] * 8), lambda rose, *_: calls.append(1) or rose)
+    values.operations[sort] = [graft]
+    for seed in range(200):
+        calls.clear()
+        values.random(sort, 10, Random(seed), Constants())
+        assert len(calls) < 100
 
 
 def test_a_huge_bound_does_not_hide_an_early_counterexample(lean):

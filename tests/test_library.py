@@ -129,6 +129,16 @@ def test_a_theorem_about_a_hypothesis_is_used_where_rewriting_cannot_find_its_un
     assert folder.tool("lean", "T.lean").stdout == ""
 
 
+def test_a_function_is_left_folded_for_its_lemmas_about_constructors(folder):
+    text = """\
+        opaque weight : List Nat → Nat
+        variable (nil : weight [] = 0) (cons : ∀ x xs, weight (x :: xs) = weight xs + 2)
+        include nil cons
+        theorem weight_eq (xs : List Nat) : weight xs = 2 * xs.length := sorry
+        """
+    assert "induction xs" in proved(folder, text, strategies="library")[1]
+
+
 def test_a_namesake_is_tried_though_it_shares_no_symbol_with_the_goal(folder):
     below = """\
         class Reel (α : Type) where

@@ -260,7 +260,7 @@ def index(
     lean: Lean = None,
     json: Json = False,
 ) -> None:
-    """Measure the premise index at one size, and at a tenth of it."""
+    """Measure the premise index at two sizes."""
     from sorryless.bench.index_scale import measure_index
 
     rows = watched(measure_index, theorems, lean)
