@@ -10,6 +10,7 @@ from support import Folder, named, statuses
 import sorryless
 from sorryless.evaluate import tester as testing
 from sorryless.evaluate.bank import UNDEFINED, Calculator
+from sorryless.evaluate.hunt import Hunt
 from sorryless.evaluate.printing import text_of
 from sorryless.evaluate.rationals import counterexamples
 from sorryless.evaluate.values import Constants, Maker
@@ -43,6 +44,7 @@ structure Never where
   no : x0 < 0
 inductive Rose | node (children : List Rose)
 inductive Wide | leaf | node (next : Nat → Wide)
+inductive Above : Nat → Prop | mk (n : Nat) : (∀ k : Nat, k ≤ 2 → k < n) → Above n
 structure Boxed where run : Nat → Nat
 opaque Sealed : Type
 """
@@ -79,6 +81,8 @@ ODD = {
 }
 
 OTHERS = {
+    "general_premise": "(n : Nat) (h : ∀ k : Nat, k ≤ 2 → k < n) : 2 < n",
+    "general_in_a_rule": "(n : Nat) (h : Above n) : 2 < n",
     "early": "(n : Nat) : n = n ∧ ∀ a < 10 ^ 30, a < 5",
     "huge_witness": "(n : Nat) (h : big = n) : n < 5",
     "rational_power": "(x : Rat) : ((x + 2) ^ 150) ^ 150 ^ 150 ≠ 0",
@@ -139,6 +143,13 @@ def test_the_arguments_of_an_operation_are_not_built_by_operations(lean):
         calls.clear()
         values.random(sort, 10, Random(seed), Constants())
         assert len(calls) < 100
+
+
+@pytest.mark.parametrize("name", ["general_premise", "general_in_a_rule"])
+def test_one_instance_does_not_stand_for_a_general_premise(lean, name):
+    goal = lean.goal(name)
+    hunt = Hunt(lean.tester, goal, lean.tester.formula(goal, 600))
+    assert [*hunt.counterexamples(600, lambda: True)] == []
 
 
 def test_a_huge_bound_does_not_hide_an_early_counterexample(lean):

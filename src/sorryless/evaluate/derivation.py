@@ -44,13 +44,18 @@ class Deriver:
     def inputs(self, clause: Clause) -> Inputs | None:
         """Values that meet the premises, or None if this try has found none. Raises `Unknown`."""
         self._steps, self._tester.has_sampled = 0, False
-        facts = [premise.conclusion for premise in clause.premises]
-        if (bound := self._all(facts, {}, self._rng.randint(1, _DEEPEST))) is None:
+        if (bound := self._premises(clause, {}, self._rng.randint(1, _DEEPEST))) is None:
             return None
         found = tuple(self._value(variable, bound) for variable in clause.variables)
         parts(found, _MOST_PARTS)
         # The premises are not run again, so none may have been taken on a sample's word.
         return None if self._tester.has_sampled else found
+
+    def _premises(self, clause: Clause, bound: _Bindings, depth: int) -> _Bindings | None:
+        """One with variables of its own is never met, since no single instance shows it."""
+        if any(premise.variables for premise in clause.premises):
+            return None
+        return self._all([premise.conclusion for premise in clause.premises], bound, depth)
 
     def _all(self, facts: Sequence[Term], bound: _Bindings, depth: int) -> _Bindings | None:
         """What can be solved goes first, since what is only checked fixes all its variables."""
@@ -100,7 +105,7 @@ class Deriver:
             if all(
                 self._unify(a, b, tried, calls) for a, b in zip(head.args, fact.args, strict=True)
             ):
-                found = self._all([p.conclusion for p in own.premises], tried, depth - 1)
+                found = self._premises(own, tried, depth - 1)
                 if found is not None and self._settle(calls, found):
                     return found
         return None

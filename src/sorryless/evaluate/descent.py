@@ -30,7 +30,8 @@ class Descent:
         found = (tester.values.numbers(variable.sort) for variable in clause.variables)
         self._places = [(at, numbers) for at, numbers in enumerate(found) if numbers]
         self._has_slope = False
-        self._distances = [self._distance(p.conclusion, wanted=True) for p in clause.premises]
+        facts = (premise.conclusion for premise in clause.premises if not premise.variables)
+        self._distances = [self._distance(fact, wanted=True) for fact in facts]
         self._distances.append(self._distance(clause.conclusion, wanted=False))
 
     @property

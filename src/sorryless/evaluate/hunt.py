@@ -131,12 +131,12 @@ class Hunt:
         ways: list[tuple[Callable[[], Inputs | None], Callable[..., bool | None]]] = [
             (way, self._check) for way in (lambda: next(plain, None), self._special, self._changed)
         ]
-        if clause.premises:
+        if premises := clause.premises:
             deriver = Deriver(tester, cache(self._rules_of), self._rng, self._constants)
             # To run a premise that has been derived may take more guessing than to derive it did.
-            ways.append(
-                (lambda: deriver.inputs(clause), tester.check(clause._replace(premises=())))
-            )
+            plain_ones = clause._replace(premises=tuple(p for p in premises if not p.variables))
+            others = clause._replace(premises=tuple(p for p in premises if p.variables))
+            ways.append((lambda: deriver.inputs(plain_ones), tester.check(others)))
         descent = Descent(tester, clause)
         for turn in itertools.count():
             for way, check in ways:
