@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-fast fast-tests gate lint setup browser bytecode lint-extension vsix
+.PHONY: demo test test-fast test-long fast-tests gate lint setup browser bytecode lint-extension vsix
 EXTENSION := editors/vscode
 # The machine's own Node, or else conda-forge's.
 NPM = PATH="$$PATH:$$(command -v npm >/dev/null || $(BIN)/python tests/programs.py nodejs npm)" npm --prefix $(EXTENSION)
@@ -16,6 +16,10 @@ demo: setup
 test: .venv/installed
 	$(MAKE) -j 2 setup gate lint lint-extension bytecode browser
 	$(BIN)/pytest -q -n 3 --dist worksteal
+
+# The slowest cases, most of which `make test` runs at a smaller size.
+test-long: setup
+	$(BIN)/pytest -q -n 3 -m long
 
 # The linters, and the tests that start no Lean process of their own.
 test-fast: setup

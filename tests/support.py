@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
+import pytest
 
 import sorryless
 from sorryless.lean.toolchain import find_toolchain
@@ -95,6 +96,11 @@ class Folder:
     def workspace(self, **flags):
         with Host() as host:
             yield host.workspace(self.root, load_settings(self.root, flags))
+
+
+def long(*values):
+    """A case that only `make test-long` runs."""
+    return pytest.param(*values, marks=pytest.mark.long)
 
 
 def statuses(result):

@@ -43,6 +43,7 @@ def cluster(tmp_path):
         yield client, start
 
 
+@pytest.mark.long
 def test_a_worker_is_killed_in_a_job_and_the_results_are_those_of_the_pool(
     folder, cluster, tmp_path_factory
 ):

@@ -7,7 +7,7 @@ import time
 from random import Random
 
 import pytest
-from support import COMMAND, named, once, statuses, wait_until
+from support import COMMAND, long, named, once, statuses, wait_until
 
 import sorryless
 from sorryless import InputError
@@ -172,10 +172,11 @@ LATER = (
 )
 
 
+@pytest.mark.parametrize("moments", [1, long(3)])
 @pytest.mark.parametrize("name", WRITERS)
-def test_after_a_kill_the_next_command_leaves_each_write_audited_or_gone(folder, name):
+def test_after_a_kill_the_next_command_leaves_each_write_audited_or_gone(folder, name, moments):
     (text, argv), rng, caught = WRITERS[name], Random(name), 0
-    for moment, later in enumerate(rng.sample(LATER, len(LATER))):
+    for moment, later in enumerate(rng.sample(LATER, moments)):
         path = folder.write("T.lean", text)
         with subprocess.Popen(argv, cwd=folder.root, stdout=subprocess.DEVNULL) as run:
             # Moments count from the write as well as from the start, to fit any machine.

@@ -7,14 +7,13 @@ from random import Random
 
 import psutil
 import pytest
-from support import COMMAND, statuses, wait_until
+from support import COMMAND, long, statuses, wait_until
 
 import sorryless
 
 pytestmark = pytest.mark.cold
 
 DEFINITIONS = "def total : List Nat → Nat\n  | [] => 0\n  | x :: xs => x + total xs\n"
-MOMENTS = 20
 
 
 def theorems(prefix, count):
@@ -33,12 +32,13 @@ def written(folder):
     return {part for part in sources(folder).split("\ntheorem ")[1:] if "sorry" not in part}
 
 
-def test_kill_9_at_seeded_moments(folder):
+@pytest.mark.parametrize("moments", [5, long(20)])
+def test_kill_9_at_seeded_moments(folder, moments):
     rng = Random(3)
     folder.lake_project(A=DEFINITIONS + theorems("a", 12), B="import P.A\n" + theorems("b", 12))
     holes = {name: folder.read(name) for name in ("P/A.lean", "P/B.lean")}
     kept, built = set(), None
-    for moment in range(MOMENTS):
+    for moment in range(moments):
         if len(kept) == 24:  # Start over, so that later moments still have something to hit.
             kept = set()
             for name, text in holes.items():
@@ -73,7 +73,7 @@ def test_a_proof_that_a_killed_run_wrote_is_still_audited(folder):
     wait_until(lambda: "sorry" not in folder.read("P/A.lean"))
     run.kill()
     run.communicate()
-    assert statuses(sorryless.prove(folder.root / "P/A.lean")) == {"a": "open"}
+    assert statuses(sorryless.prove(folder.root / "P/A.lean", theorem_time=1)) == {"a": "open"}
     assert folder.tool("lake", "build").returncode == 0
 
 

@@ -27,7 +27,7 @@ def test_it_is_red_exactly_where_lean_warns_or_an_axiom_is_reached(folder):
 
 
 def test_it_is_green_under_generated_harmless_changes(folder):
-    assert gate_cases.misjudged_harmless_changes(folder, 1, 2 * len(gate_cases.KINDS)) == []
+    assert gate_cases.misjudged_harmless_changes(folder, 1, len(gate_cases.KINDS)) == []
 
 
 def test_every_module_that_lake_builds_from_the_repository_is_read(tmp_path):

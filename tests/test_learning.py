@@ -83,12 +83,16 @@ def test_a_tactic_is_learned_from_an_import_and_nothing_is_rebuilt_for_it(folder
 
 
 def test_nothing_is_learned_from_below_the_target_or_with_learning_off(folder):
-    def status(name, text):
-        result = sorryless.prove(folder.write(name, text), strategies="library", theorem_time=1)
-        return result.targets[0].status
+    def run(name, text, seconds):
+        path = folder.write(name, text)
+        return sorryless.prove(path, strategies="library", theorem_time=seconds).targets[0]
 
+    def status(name, text):
+        return run(name, text, 1.5 * taught.seconds + 0.5).status
+
+    taught = run("Above.lean", SEALED + LESSON + GOAL, 30)
+    assert taught.status == "proved"
     assert status("Below.lean", SEALED + GOAL + LESSON) == "open"
-    assert status("Above.lean", SEALED + LESSON + GOAL) == "proved"
     folder.write("sorryless.toml", "learn = false")
     assert status("Off.lean", SEALED + LESSON + GOAL) == "open"
 

@@ -8,7 +8,7 @@ import pytest
 from editor import Editor, edited, index_of, is_alive
 from programs import from_conda_forge
 from scripted import lean
-from support import COMMAND, DOUBLE, EVEN, EVEN_PROOF, wait_until
+from support import COMMAND, DOUBLE, EVEN, EVEN_PROOF, long, wait_until
 
 from sorryless.source.text import SourceText
 from sorryless.source.words import Words
@@ -154,7 +154,8 @@ def test_it_builds_nothing_and_follows_an_import_in_one_of_two_projects(folder):
         assert len(editor.diagnostics(path)) == 1
 
 
-def test_five_hundred_edits_never_get_a_stale_or_wrong_offer(folder):
+@pytest.mark.parametrize("edits", [100, long(500)])
+def test_many_edits_never_get_a_stale_or_wrong_offer(folder, edits):
     rng, path = random.Random(5), folder.write("T.lean", "")
     claims = [
         "a + {n} = {n} + a",
@@ -171,7 +172,7 @@ def test_five_hundred_edits_never_get_a_stale_or_wrong_offer(folder):
 
     theorems, offered, sizes = [*map(theorem, range(4))], [], []
     with Editor(folder.root) as editor:
-        for count in range(500):
+        for count in range(edits):
             at = rng.randrange(4)
             theorems[at] = theorem(at)
             if is_awaited := count % 10 == 0:
@@ -181,7 +182,7 @@ def test_five_hundred_edits_never_get_a_stale_or_wrong_offer(folder):
             action = editor.action(path, "Fill this sorry", hole)
             if "command" in action and rng.random() < 0.1:
                 editor.tell("$/cancelRequest", id=editor.start(action))
-            if count == 201:
+            if count == edits // 5 * 2 + 1:
                 wait_until(editor.workers)[0].kill()
             if is_awaited:
                 wait_until(lambda at=hole: "edit" in editor.action(path, "Fill this sorry", at))
@@ -194,8 +195,8 @@ def test_five_hundred_edits_never_get_a_stale_or_wrong_offer(folder):
                 assert len(lines) == 5 and "sorry" not in lines[at + 1]
                 offered.append(f"theorem offer{count}{lines[at + 1]}")
         assert not any("bug" in str(message) for message in editor.received)
-    assert len(offered) >= 50 and said_by_lean(folder, DOUBLE + "".join(offered)) == ""
-    assert max(sizes[-10:]) < 1.25 * max(sizes[5:20])
+    assert len(offered) >= edits // 10 and said_by_lean(folder, DOUBLE + "".join(offered)) == ""
+    assert max(sizes[-len(sizes) // 5 :]) < 1.25 * max(sizes[: len(sizes) * 2 // 5 + 1])
 
 
 def test_neovim_types_a_theorem_and_takes_the_action(folder):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from scripted import Call, call, in_both_protocols, lean
-from support import DOUBLE, EVEN, EVEN_PROOF, named, prove_with, statuses
+from support import DOUBLE, EVEN, EVEN_PROOF, long, named, prove_with, statuses
 
 import sorryless
 
@@ -156,7 +156,7 @@ def test_each_tool_answers_from_lean_and_runs_no_meta_code(folder, model):
     assert len(answers) == len(calls) + len(refused) + 1 and not (folder.root / "ran").exists()
 
 
-@in_both_protocols
+@pytest.mark.parametrize("model", ["openai", long("anthropic")], indirect=True)
 def test_no_rejected_case_gets_anything_written(cases, model, monkeypatch):
     lines = map(json.loads, cases.read("verdicts/cases.jsonl").splitlines())
     rejected = [case for case in lines if case["verdict"] == "rejected"]

@@ -9,7 +9,7 @@ import pytest
 from genai_prices import Usage, calc_price
 from hypothesis import given, settings, strategies as st
 from scripted import CUT, KEY, Raw, Status, call, in_both_protocols, lean
-from support import DOUBLE, EVEN, EVEN_PROOF, named, prove_with, statuses, wait_until
+from support import DOUBLE, EVEN, EVEN_PROOF, long, named, prove_with, statuses, wait_until
 
 import sorryless
 from sorryless.deadline import Deadline
@@ -91,7 +91,7 @@ def test_the_cap_holds_with_four_endless_talkers(folder, model):
     assert prove_with(model, folder.write("T.lean", MANY + "example : 1 = 1 := sorry")).calls == 1
 
 
-@in_both_protocols
+@pytest.mark.parametrize("model", ["openai", long("anthropic")], indirect=True)
 def test_the_cap_holds_across_kill_9(folder, model):
     killed = threading.Event()
 

@@ -144,7 +144,7 @@ def test_an_audit_of_the_file_builds_nothing_and_the_next_of_the_project_does_th
 
 def test_a_failure_shows_a_sketch_that_lean_accepts_and_a_hint_is_tried_at_once(folder):
     path = folder.write("T.lean", FACTORIAL)
-    (target,) = sorryless.prove(path, theorem_time=6).targets
+    (target,) = sorryless.prove(path, theorem_time=5).targets
     (stuck,) = target.stuck_goals
     assert (
         target.status == "open" and "induction" in target.sketch and path.read_text() == FACTORIAL
@@ -158,7 +158,7 @@ def test_a_failure_shows_a_sketch_that_lean_accepts_and_a_hint_is_tried_at_once(
     assert sorryless.answer("bound", "exact 5", folder.root).outcome == "fails"
     assert "changes no goal" in folder.cli("answer", "bound", "skip").stdout
 
-    (target,) = sorryless.prove(path, theorem_time=6, keep_sketches=True).targets
+    (target,) = sorryless.prove(path, theorem_time=5, keep_sketches=True).targets
     assert target.changed and "error" not in folder.tool("lean", "T.lean").stdout
 
 
@@ -183,7 +183,7 @@ def test_every_place_is_that_of_the_file_as_the_run_leaves_it(folder):
     tally += "theorem tally_eq (n : Nat) : tally n 0 = 3 * n := sorry\n"
     rest = "example (n : Nat) : n = 2 := sorry\ndef broken : Nat := true\n"
     rest += "theorem inner (n : Nat) : n = n := by\n  have : n < 3 := by sorry\n  rfl\n"
-    result = sorryless.prove(folder.write("T.lean", tally + rest), theorem_time=10)
+    result = sorryless.prove(folder.write("T.lean", tally + rest), theorem_time=6)
     line = folder.line_of("T.lean", "example")
     assert line > 6 and named(result, f"example@{line}").holes[0].line == line
     assert result.problems[0].line == line + 1

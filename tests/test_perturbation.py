@@ -52,7 +52,7 @@ theorem perm_sort (l : List Nat) : (sort l).Perm l := by
 
 def fates(folder, *claims):
     claimed = f'[[claims]]\nentry = "P.Spec"\nnames = {list(claims)}'
-    folder.write("sorryless.toml", f"ci.mutant_time = 1.5\n{claimed}")
+    folder.write("sorryless.toml", f"ci.mutant_time = 1\n{claimed}")
     result = sorryless.gate_claims(folder.root, perturb=True)
     return result, {m.diff.partition("\n+  ")[2].partition("\n")[0]: m for m in result.mutants}
 

@@ -2,8 +2,9 @@
 
 import threading
 
+import pytest
 from scripted import call, in_both_protocols, lean
-from support import DOUBLE, named, prove_with, statuses, wait_until
+from support import DOUBLE, long, named, prove_with, statuses, wait_until
 
 import sorryless
 
@@ -36,7 +37,7 @@ def quiet(folder, more=""):
     return folder.write("T.lean", TEXT)
 
 
-@in_both_protocols
+@pytest.mark.parametrize("model", ["openai", long("anthropic")], indirect=True)
 def test_three_rounds_outlast_a_kill_in_the_second_and_keep_to_the_cap(folder, model):
     quiet(folder)
     is_killed = threading.Event()

@@ -9,6 +9,9 @@ from scripted import lean
 from support import prove_with, statuses
 
 import sorryless
+from sorryless.commands import machine
+from sorryless.lean.toolchain import find_toolchain
+from sorryless.settings import load_settings
 
 PROBE = """\
 import Lean
@@ -59,8 +62,10 @@ def test_a_confined_worker_sees_a_dependency_outside_the_project(folder):
 
 
 def test_doctor_says_whether_workers_are_confined(folder, monkeypatch):
+    toolchain = find_toolchain(None)
+
     def said():
-        return next(f.detail for f in sorryless.doctor(folder.root) if f.subject == "sandbox")
+        return machine._sandbox(load_settings(folder.root, {}), toolchain, folder.root).detail
 
     assert said() == "bubblewrap confines the workers"
     folders = os.environ["PATH"].split(os.pathsep)
