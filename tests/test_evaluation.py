@@ -74,6 +74,7 @@ ODD = {
     "no_last_value": f"({FIELDS} : Nat) (s : Sealed) : s = s",
     "nested_type": "(r : Rose) : r = r",
     "infinite_branching": "(w : Wide) : w = .leaf ∨ w ≠ .leaf",
+    "functions_in_data": "(b : Boxed) : Boxed.mk (b.run · + 0) = Boxed.mk (0 + b.run ·)",
     "computed_function": "(b : Boxed) (h : Boxed.mk (· + 1) = b) : 0 ≤ b.run 0",
     "inside_a_string": "(s : String) : s.toByteArray.size = s.toByteArray.size",
     "range_notation": "(n : Nat) : (squares n).size = n",

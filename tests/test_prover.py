@@ -5,6 +5,7 @@ import re
 from support import proved, statuses
 
 import sorryless
+from sorryless.source.layout import layouts
 
 STEPS = """\
 def total : List Nat → Nat
@@ -188,3 +189,31 @@ def test_a_witness_is_taken_from_a_fact_that_promises_one_for_each_value(folder)
         strategies="automation",
     )
     assert ":= ih₁ i\n" in written and "have" not in written
+
+
+def test_a_hypothesis_closes_a_case_that_says_the_same_through_a_class(folder):
+    text = """\
+        inductive Runs : List Nat → Nat → Nat → Prop
+          | skip (n) : Runs [0] n n
+          | join {c a b d} : Runs [0] a b → Runs c b d → Runs (1 :: c) a d
+        class Goes (α : Type) where goes : α → Nat → Nat → Prop
+        instance : Goes (List Nat) := ⟨Runs⟩
+        theorem goal (c : List Nat) (a b : Nat) (h : Runs (1 :: c) a b) : Goes.goes c a b := sorry
+        """
+    assert "assumption" in proved(folder, text, strategies="automation")[1]
+
+
+def test_a_long_line_is_broken_only_where_lean_reads_it_the_same(folder):
+    source = folder.write("T.lean", "example (a b : Nat) : a + b = b + a := by\n  sorry\n")
+    with folder.opened("T.lean") as (_, snapshot):
+        (target,) = snapshot.declarations.values()
+    idle = " <;> ".join(["skip"] * 9)
+    script = [
+        "first",
+        f"  | skip <;> ({idle} <;> first | fail | (skip <;> {idle} <;> omega)) <;> {idle}",
+    ]
+    fills = layouts(snapshot.source, target.holes[0], script)
+    text = source.read_text()
+    source.write_text("".join(text.replace("sorry", fill) for fill in fills))
+    assert "error" not in folder.tool("lean", "T.lean").stdout
+    assert [fill.count("\n") for fill in fills] == [2, 1]

@@ -9,6 +9,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
+from inspect import isfunction
 from operator import length_hint
 from typing import Any
 
@@ -86,7 +87,7 @@ _OPERATORS = {
     "Bool.and": "({0} and {1})",
     "Bool.or": "({0} or {1})",
     "Bool.not": "(not {0})",
-    "Eq": "(charged({0}) == {1})",
+    "Eq": "equal(charged({0}), {1})",
     "True": "True",
     "False": "False",
     "erased": "erased",
@@ -122,6 +123,7 @@ class Machine:
             "charged": self._charged,
             "divide": lambda a, b: divmod(a, b) if b else (0, a),
             "elements": elements,
+            "equal": _equal,
             "erased": ERASED,
             "exhaust": _exhaust,
             "fail": _fail,
@@ -325,6 +327,19 @@ def _power(base: int, exponent: int) -> int:
     if base > 1 and exponent * (base.bit_length() - 1) > _LARGEST_BITS:
         raise TooCostly
     return int(base ** (exponent if base > 1 else min(exponent, 1)))
+
+
+def _equal(a: Value, b: Value) -> bool:
+    """Raises `Unknown` if they differ only in computed functions, which may agree everywhere."""
+    if a == b:
+        return True
+    pairs = [(a, b)]
+    for x, y in pairs:
+        if isinstance(x, tuple) and isinstance(y, tuple) and len(x) == len(y):
+            pairs += zip(x, y, strict=True)
+        elif x != y and not (isfunction(x) or isfunction(y)):
+            return False
+    raise Unknown
 
 
 def _exhaust() -> Value:

@@ -7,6 +7,7 @@ from sorryless.lean.wire import Hole
 from sorryless.source.text import SourceText
 
 WIDTH = 100
+_LEAST_ROOM = 40  # With less, a line is left long.
 
 _OPENERS = (":=", "=>", "↦", ",", "⟨", "(", "from")
 _CLOSERS = (",", "⟩", ")", "}", "]", "--", "/-")
@@ -19,10 +20,15 @@ _OPEN_ENDINGS = (" by", "=>", ":=", "calc", ",", "<;>", "(", "⟨", "[")
 def layouts(
     source: SourceText, hole: Hole, script: list[str], *, has_unnamed: bool = False
 ) -> list[str]:
-    """Fills for the hole, from the neatest to the one most sure to parse.
+    """Fills for the hole, from the neatest to the one most sure to parse."""
+    fills = _with_breaks(source, hole, script, has_unnamed)
+    if fills[-1].count("\n") >= len(script) and max(map(len, script)) > _LEAST_ROOM:
+        fills += written_layouts(source, hole, "by\n" + "\n".join(script))[:1]
+    return list(dict.fromkeys(fills))
 
-    Variables with no name may be Lean's own: it puts `fun {α} =>` before any term but a `by`.
-    """
+
+def _with_breaks(source: SourceText, hole: Hole, script: list[str], has_unnamed: bool) -> list[str]:
+    """Variables with no name may be Lean's own: it puts `fun {α} =>` before any term but a `by`."""
     before, after = source.line_before(hole.span.start), source.line_after(hole.span.stop).strip()
     if not hole.is_tactic:
         wrapped = f"(id (by\n{' ' * (_indent(before) + 2)}{_aligned(script, _indent(before) + 2)}))"
@@ -166,12 +172,15 @@ def _lines(text: str) -> list[str]:
 
 
 def _wrapped(line: str, room: int, lead: str = "") -> list[str]:
-    """Breaks a long line after a `<;>` or a comma, where Lean does not mind."""
-    if len(line) <= room or room < 40:
+    """Breaks a long line after a `<;>` or a comma. In parentheses, Lean may mind the column."""
+    if len(line) <= room or room < _LEAST_ROOM:
         return [line]
     lead = lead or " " * (_indent(line) + 2)
     for mark in (" <;> ", ", "):
-        if (cut := line.rfind(mark, len(lead), room)) > 0:
+        cuts = (found.start() for found in re.compile(mark).finditer(line, len(lead), room))
+        if cut := max(
+            (c for c in cuts if line.count("(", 0, c) <= line.count(")", 0, c)), default=0
+        ):
             head, rest = line[: cut + len(mark)].rstrip(), line[cut + len(mark) :]
             return [head, *_wrapped(lead + rest, room, lead)]
     return [line]

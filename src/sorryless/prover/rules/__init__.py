@@ -41,7 +41,7 @@ _STRUCTURAL = (
 )
 _ANYWHERE = (*closing.RULES, *arithmetic.RULES, *target.INTRODUCTION)
 
-_PLAIN = [rule for rule in closing.RULES if rule.name in ("rfl", "omega", "decide")]
+_PLAIN = [rule for rule in closing.RULES if rule.name in ("rfl", "omega", "decide", "assumption")]
 
 AT_A_GLANCE = RuleSet((*_PLAIN, *glance.RULES, *target.INTRODUCTION), (), deepest=0, price=None)
 """For the first few tenths of a second."""

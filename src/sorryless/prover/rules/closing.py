@@ -27,6 +27,7 @@ RULES.add_tactic(
 )
 RULES.add_tactic("omega", Phase.CLOSING, Move("omega"), lambda g: g.symbols & _LINEAR)
 RULES.add_tactic("decide", Phase.CLOSING, Move("decide"), lambda g: not g.view.hypotheses)
+RULES.add_tactic("assumption", Phase.CLOSING, Move("assumption", QUICK // 10), lambda g: g.facts)
 RULES.add_tactic(
     "decide_kernel", Phase.CLOSING, Move("decide +kernel", PATIENT), lambda g: not g.view.hypotheses
 )

@@ -173,6 +173,7 @@ def _fun_induction(f: Features) -> float:
 
 STRUCTURE: dict[str, Formula] = {
     "rfl": lambda f: 0.2 * f["is_obligation"],
+    "assumption": lambda f: 0.2 * f["is_obligation"],
     "contradiction": lambda f: 0.5 * f["is_obligation"],
     "omega": 0.0,
     "decide": 0.0,
@@ -338,6 +339,7 @@ LIBRARY: dict[str, tuple[Formula, Formula]] = {
 ALGEBRA: dict[str, tuple[Formula, float]] = {
     "intros": (0.0, 0.0),
     "each_conjunct": (0.0, 0.0),
+    "assumption": (0.0, 0.0),
     "subst": (0.01, 0.0),
     "use_definition": (0.01, 0.0),
     "omega": (0.02, 0.0),

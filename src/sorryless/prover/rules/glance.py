@@ -6,7 +6,6 @@ from sorryless.prover.rules.rule import QUICK, Move, OpenGoal, Phase, RuleList, 
 from sorryless.prover.script.proof import Tactic, for_simp, written
 
 RULES = RuleList()
-RULES.add_tactic("assumption", Phase.CLOSING, Move("assumption", QUICK // 10), lambda g: g.facts)
 RULES.add_tactic("quick_simp", Phase.CLOSING, Move("simp", QUICK // 2))
 
 

@@ -140,7 +140,10 @@ def _steps(proof: Proof, style: Style) -> list[str]:
         rest = _steps(first, style)
         names = _blank_unused(first.goal.names, rest, style)
         if form is Form.INTRO:
-            return [f"{proof.line.replace('intros', 'intro')} {' '.join(names)}", *rest]
+            line = f"{proof.line.replace('intros', 'intro')} {' '.join(names)}"
+            if line.startswith("intro ") and (more := re.fullmatch(r"intro( [^;]*)", rest[0])):
+                return [line + more[1], *rest[1:]]
+            return [line, *rest]
         if set(names) == {"_"}:
             return [proof.line, *rest]
         return [f"obtain ⟨{', '.join(names)}⟩ := {proof.line.removeprefix('cases ')}", *rest]
