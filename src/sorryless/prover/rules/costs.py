@@ -163,6 +163,11 @@ def _cases_on_fact(f: Features) -> float:
     return 0.24 + 0.25 * (f["cases"] - 1) if f["is_inversion"] else 0.9
 
 
+def _bare_induction(f: Features) -> float:
+    cases = 0.06 * max(0, f["constructors"] - 2)
+    return _way(f, 0.05, 0.12, 0.07, 0.14) + 0.1 * f["rank"] + 0.2 * f["depth"] + cases
+
+
 def _fun_induction(f: Features) -> float:
     cost = _induction(f) + 0.1 * f["rank"]
     if f["is_loop"]:  # Nothing else can unfold it. But from a fixed start it forgets the start.
@@ -305,10 +310,7 @@ LIBRARY: dict[str, tuple[Formula, Formula]] = {
     "blind_constructor": (0.1, 0.1),
     "blind_intro": (0.1, 0.03),
     "bare_tactic": (lambda f: _way(f, 0.005 if f["is_top"] else 0.4, 0.06, 0.25 + _lower(f)), 0.0),
-    "bare_induction": (
-        lambda f: _way(f, 0.05, 0.12, 0.07, 0.14) + 0.1 * f["rank"] + 0.2 * f["depth"],
-        0.0,
-    ),
+    "bare_induction": (_bare_induction, 0.0),
     "suggestion": (lambda f: _way(f, 0.27 + _lower(f), 0.75, 0.8), 0.0),
     "simplify_stated": (lambda f: 0.15 + _lower(f), 0.2),
     "unfold_stated": (lambda f: 0.2 + 0.03 * f["rank"], 0.15),

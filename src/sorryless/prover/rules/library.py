@@ -51,13 +51,16 @@ def bare_tactic(goal: OpenGoal) -> Iterator[Move]:
 @RULES.add(Phase.CLOSING, when=lambda goal: goal.is_top and not goal.view.target.is_binder)
 def bare_induction(goal: OpenGoal) -> Iterator[Move]:
     """A library's lemmas about constructors serve each case, unless something is unfolded first."""
-    recursive = [name for name, kind, _ in goal.inductive_variables if kind.is_recursive]
-    for rank, name in enumerate(recursive[:2]):
+    recursive = {name: kind for name, kind, _ in goal.inductive_variables if kind.is_recursive}
+    for rank, (name, kind) in enumerate([*recursive.items()][:2]):
+        cases = len(kind.constructors)
         others = tuple(n for n in goal.generalizable(goal.variables[name].type) if n != name)
         start = " ".join(("induction", name, "generalizing", *others)[: None if others else 2])
         splits = ["", *(f" <;> cases {other}" for other in recursive if other in others)][:2]
         for way, (split, ending) in enumerate(product(splits, ("simp_all", "grind"))):
-            yield Move(f"{start}{split} <;> {ending}", AMPLE, way=way, rank=rank)
+            yield Move(
+                f"{start}{split} <;> {ending}", AMPLE, way=way, rank=rank, constructors=cases
+            )
 
 
 @RULES.add(Phase.CLOSING, Trait.SUGGESTS)
