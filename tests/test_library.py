@@ -188,7 +188,8 @@ def test_polishing_leaves_no_idle_step_and_no_open_simp_in_mid_proof(folder, ste
 
 
 def test_nlinarith_is_given_squares_of_the_goals_own_variables(folder):
-    folder.write("T.lean", "example (a b c : Int) (n : Nat) : 2 * a * b ≤ a ^ 2 + b ^ n := sorry\n")
+    start = "example (a b c : Int) (n : Nat) (h : c ^ 2 + 6 * c ≤ -9)"
+    folder.write("T.lean", f"{start} : 2 * a * b ≤ a ^ 2 + b ^ n := sorry\n")
     with folder.opened("T.lean") as (session, snapshot):
         (target,) = snapshot.declarations.values()
         view = session.inspect(*session.goals(target, target.holes[0]))
@@ -200,7 +201,7 @@ def test_nlinarith_is_given_squares_of_the_goals_own_variables(folder):
 
     assert moves_with() == []
     moves = moves_with("nlinarith")
-    assert (moves[0], len(moves)) == ("nlinarith [sq_nonneg (a - b)]", 2)
+    assert moves[:2] == ["nlinarith [sq_nonneg (c + 3)]", "nlinarith [sq_nonneg (a - b)]"]
 
 
 def test_a_proof_by_patterns_is_a_precedent_too(folder):

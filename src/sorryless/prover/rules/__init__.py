@@ -1,7 +1,6 @@
 """The rules of search, and the sets of them that strategies use. `docs/search.md` has the plan."""
 
 from sorryless.prover.rules import (
-    algebra,
     arithmetic,
     bits,
     cases,
@@ -13,7 +12,6 @@ from sorryless.prover.rules import (
     glance,
     induction,
     instances,
-    integers,
     learned,
     library,
     loops,
@@ -59,20 +57,3 @@ BY_LIBRARY = RuleSet(
     trust=0.3,
 )
 """For a goal that the theorems and the proofs in scope are likely to have the parts for."""
-
-_OF_SHAPE = (target.constructor, target.witness, target.disjunct, target.ext, cases.cases_on_fact)
-
-BY_ALGEBRA = RuleSet(
-    (
-        *target.INTRODUCTION,
-        *(rule for rule in closing.RULES if rule.name in costs.ALGEBRA),
-        *algebra.RULES,
-        *mathlib.RULES,
-        *integers.RULES,
-    ),
-    (rewriting.subst, *_OF_SHAPE),
-    deepest=14,
-    price=costs.by_algebra,
-    trust=0.5,
-)
-"""For a goal about numbers, where the file has Mathlib's tactics."""

@@ -75,12 +75,6 @@ def by_library(rule: Rule, features: Features) -> tuple[float, float]:
     return min(cost, 0.2 + cost / 5), cost / 5
 
 
-def by_algebra(rule: Rule, features: Features) -> tuple[float, float]:
-    """Mathlib's tactics are slow to fail, so a goal is put in order before most are tried."""
-    cost, toll = ALGEBRA[rule.name]
-    return _value(cost, features), toll
-
-
 def _value(formula: Formula, features: Features) -> float:
     return formula(features) if callable(formula) else formula
 
@@ -336,34 +330,4 @@ LIBRARY: dict[str, tuple[Formula, Formula]] = {
     "close_with_one_fit": (lambda f: _way(f, 0, 0.15, 0.3) + 0.015 * f["rank"], 0.0),
     "ring_step": (lambda f: 0.15 + 0.1 * f["may_lose"], lambda f: 0.05 + 0.1 * f["may_lose"]),
     "nlinarith_with_squares": (lambda f: 0.2 + 0.15 * f["rank"], 0.0),
-}
-
-ALGEBRA: dict[str, tuple[Formula, float]] = {
-    "intros": (0.0, 0.0),
-    "each_conjunct": (0.0, 0.0),
-    "assumption": (0.0, 0.0),
-    "subst": (0.01, 0.0),
-    "use_definition": (0.01, 0.0),
-    "omega": (0.02, 0.0),
-    "decide": (0.03, 0.0),
-    "decide_kernel": (0.12, 0.0),
-    "quick_norm_num": (0.04, 0.0),
-    "decision_procedure": (lambda f: _way(f, 0.03, 0.05, 0.08, 0.16), 0.0),
-    "nlinarith_with_squares": (lambda f: 0.15 + 0.12 * f["rank"], 0.0),
-    "evaluate": (lambda f: 0.06 if f["has_equations"] else 0.14, 0.05),
-    "ring_step": (lambda f: 0.13 + 0.15 * f["may_lose"], 0.03),
-    "ring_normal_form": (0.3, 0.1),
-    "at_points": (0.1, 0.03),
-    "each_value": (
-        lambda f: _way(f, 0.1, 0.17, 0.3) + 0.05 * f["rank"] + (0 if f["is_bounded"] else 0.1),
-        0.0,
-    ),
-    "each_residue": (0.09, 0.0),
-    "counting_up": (0.09, 0.0),
-    "last_part": (0.02, 0.0),
-    "constructor": (0.1, 0.0),
-    "cases_on_fact": (0.2, 0.05),
-    "disjunct": (0.35, 0.1),
-    "ext": (0.07, 0.05),
-    "witness": (lambda f: 0.25 + 0.02 * f["rank"], 0.1),
 }

@@ -11,9 +11,8 @@ from sorryless.lean.wire import GoalView, Term
 from sorryless.prover.rules.rule import AMPLE, PATIENT, Move, OpenGoal, Phase, RuleList
 from sorryless.prover.script.proof import Tactic
 
-ORDER = {"LE.le", "LT.lt", "GE.ge", "GT.gt"}
-PRODUCTS = {"HMul.hMul", "HPow.hPow"}
-QUOTIENTS = {"HDiv.hDiv", "Inv.inv"}
+_ORDER = {"LE.le", "LT.lt", "GE.ge", "GT.gt"}
+_PRODUCTS = {"HMul.hMul", "HPow.hPow"}
 _MOST_VARIABLES = 4
 
 RULES = RuleList()
@@ -22,18 +21,18 @@ RULES = RuleList()
 @RULES.add(Phase.UNSAFE)
 def ring_step(goal: OpenGoal) -> Iterator[Move]:
     tactics = goal.theory.tactics
-    if "field_simp" in tactics and (quotients := QUOTIENTS & goal.symbols):
-        yield Move(Tactic("field_simp", at=goal.location_of(quotients)), AMPLE, may_lose=False)
-    if "norm_num" in tactics and (casts := goal.symbols & {"Nat.cast", "Int.cast"}):
-        yield Move(Tactic("push_cast", at=goal.location_of(casts)), may_lose=False)
-    if "gcongr" in tactics and goal.view.target.name in ORDER:
+    if "field_simp" in tactics and goal.symbols & {"HDiv.hDiv", "Inv.inv"}:
+        yield Move("field_simp", AMPLE, may_lose=False)
+    if "norm_num" in tactics and goal.symbols & {"Nat.cast", "Int.cast"}:
+        yield Move("push_cast", may_lose=False)
+    if "gcongr" in tactics and goal.view.target.name in _ORDER:
         yield Move("gcongr", AMPLE, may_lose=True)
 
 
 @RULES.add(Phase.CLOSING)
 def nlinarith_with_squares(goal: OpenGoal) -> Iterator[Move]:
     """It multiplies every two of its facts, so each hint is also tried beside each hypothesis."""
-    if "nlinarith" in goal.theory.tactics and goal.symbols & ORDER and goal.symbols & PRODUCTS:
+    if "nlinarith" in goal.theory.tactics and goal.symbols & _ORDER and goal.symbols & _PRODUCTS:
         choices = filter(None, (_completed(goal.view), *_differences(goal.view)))
         for rank, terms in enumerate(dict.fromkeys(map(tuple, choices))):
             hints = tuple(f"sq_nonneg ({term})" for term in terms)
@@ -43,7 +42,7 @@ def nlinarith_with_squares(goal: OpenGoal) -> Iterator[Move]:
 def _completed(view: GoalView) -> list[str]:
     """The squares in what the target says is positive, and in what a fact says is negative."""
     natural = {h.name for h in view.hypotheses if h.head == "Nat"}
-    facts = (part for h in view.hypotheses if h.is_proof for part in conjuncts(h.type))
+    facts = (part for h in view.hypotheses if h.is_proof for part in _conjuncts(h.type))
     pairs = [*_sides(view.target), *(pair[::-1] for fact in facts for pair in _sides(fact))]
     found = []
     for low, high in pairs:
@@ -62,9 +61,9 @@ def _sides(claim: Term) -> list[tuple[Term, Term]]:
     return rising + ([claim.args[::-1]] if claim.name in ("GE.ge", "GT.gt", "Eq") else [])
 
 
-def conjuncts(claim: Term) -> list[Term]:
+def _conjuncts(claim: Term) -> list[Term]:
     is_pair = claim.name == "And" and claim.args
-    return [part for arg in claim.args for part in conjuncts(arg)] if is_pair else [claim]
+    return [part for arg in claim.args for part in _conjuncts(arg)] if is_pair else [claim]
 
 
 def _differences(view: GoalView) -> Iterator[list[str]]:
