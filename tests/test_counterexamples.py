@@ -67,6 +67,16 @@ def test_a_definition_that_a_module_does_not_expose(folder):
     assert named(sorryless.refute(folder.root), "t").counterexample == "n = 2"
 
 
+def test_lean_runs_no_call_whose_proof_would_be_false(folder):
+    folder.lake_project(
+        A="module\npublic def sums [Add α] (xs : List α) := xs.map fun x => x + x\n",
+        B="module\npublic import P.A\n"
+        "theorem t (l : List Nat) (i) (h : i < (sums l).length) : (sums l)[i] % 2 = 0 := sorry\n",
+    )
+    (target,) = sorryless.refute(folder.root, theorem_time=3).targets
+    assert target.tested.cases > 0 and not any("fault" in note for note in target.notes)
+
+
 def test_an_example_may_use_the_hypotheses_of_its_section(folder):
     text = "variable (m n : Nat) (h : m + 1 = n)\nexample : m < n := sorry\n"
     path = folder.write("T.lean", text)

@@ -212,3 +212,18 @@ def test_a_proof_by_patterns_is_a_precedent_too(folder):
           sorry
         """)
     assert "firm_right" in proved(folder, text, strategies="library")[1].partition("some_right")[2]
+
+
+def test_one_tactic_is_tried_on_every_branch_of_a_function(folder):
+    text = """\
+        inductive Tree | leaf | node (l : Tree) (x : Nat) (r : Tree)
+        def Tree.All (p : Nat → Prop) : Tree → Prop
+          | leaf => True
+          | node l x r => p x ∧ l.All p ∧ r.All p
+        def turn : Tree → Nat → Tree → Tree
+          | .node (.node a x b) y c, z, d | .node a x (.node b y c), z, d =>
+            .node (.node a x b) y (.node c z d)
+          | a, x, b => .node a x b
+        theorem goal (p l v r) : (turn l v r).All p ↔ p v ∧ l.All p ∧ r.All p := sorry
+        """
+    assert "fun_cases turn l v r <;> grind" in proved(folder, text, strategies="library")[1]

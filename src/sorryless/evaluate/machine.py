@@ -113,6 +113,9 @@ class Machine:
         self._ask_lean = ask_lean
         self._answers: dict[tuple[int | str, tuple[Value, ...]], Value] = {}
         self._refused: set[int | str] = set()
+        self.given_proofs: set[int] = set()
+        """The symbols that pass a proof on, as `xs[i]` does."""
+        self._has_premises = False
         self.steps = 0
         """Of all runs so far."""
         self._next_check = _STEPS_BETWEEN_CHECKS
@@ -136,8 +139,20 @@ class Machine:
             "samples": samples,
         }
 
-    def run(self, function: Callable[..., Value], args: Sequence[Value], fuel: int = FUEL) -> Value:
-        """Raises `Unknown`. Compiled code must be called only through here."""
+    def run(
+        self,
+        function: Callable[..., Value],
+        args: Sequence[Value],
+        fuel: int = FUEL,
+        *,
+        has_premises: bool = False,
+    ) -> Value:
+        """Raises `Unknown`. Compiled code must be called only through here.
+
+        Lean's code crashes on a proof of what is false. So it gets a call with a proof only if the
+        run `has_premises`: it makes no call before it has checked what the call assumes.
+        """
+        self._has_premises = has_premises
         tank, outer = itertools.repeat(None, fuel), self._globals["burn"]
         self._globals["burn"] = itertools.chain(tank, iter(_exhaust, None)).__next__
         try:
@@ -185,6 +200,8 @@ class Machine:
         """Raises the `cause` again if Lean cannot run this call, so that one around it is tried."""
         call = key, tuple(args)
         if key in self._refused or not all(map(_is_plain, parts(call[1], _MOST_PARTS_IN_LEAN))):
+            raise cause
+        if not self._has_premises and (key in self.given_proofs or ERASED in args):
             raise cause
         if call not in self._answers:
             for _ in range(_FUEL_IN_LEAN):

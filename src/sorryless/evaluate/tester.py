@@ -115,7 +115,8 @@ class Tester:
         self.symbols += news.symbols
         self.machine.define(news.definitions)
         self.definitions |= news.definitions
-        numbered = enumerate(news.symbols, start=len(self.functions))
+        numbered = [*enumerate(news.symbols, start=len(self.functions))]
+        self.machine.given_proofs |= {n for n, symbol in numbered if "lcProof" in symbol.key}
         functions = [self.machine.function(symbol.code, number) for number, symbol in numbered]
         self.functions += functions
         self._names += map(self.machine.publish, functions)
@@ -200,7 +201,7 @@ class Tester:
         """Runs one test, and counts it in `found`."""
         self.has_sampled, self._running = False, inputs
         try:
-            holds = self.machine.run(check, inputs, fuel)
+            holds = self.machine.run(check, inputs, fuel, has_premises=True)
         except Unknown as cause:
             found.unknown += 1
             found.is_costly = found.is_costly or isinstance(cause, TooCostly)

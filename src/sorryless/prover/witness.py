@@ -71,7 +71,9 @@ def _sides(tester: Tester, statement: Quantified, inputs: Inputs) -> Iterator[st
     for source, term in statement.sides:
         with suppress(Unknown):
             tester.has_sampled = False
-            value = tester.machine.run(tester.function_of(term, variables), inputs, 10 * FUEL)
+            value = tester.machine.run(
+                tester.function_of(term, variables), inputs, 10 * FUEL, has_premises=True
+            )
             parts(value, _LONGEST_SIDE)
             text = text_of(tester.values, tester.sort_of(term), value)
             if not tester.has_sampled and len(source + text) < 2 * _LONGEST_SIDE:

@@ -305,6 +305,10 @@ LIBRARY: dict[str, tuple[Formula, Formula]] = {
     "blind_intro": (0.1, 0.03),
     "bare_tactic": (lambda f: _way(f, 0.005 if f["is_top"] else 0.4, 0.06, 0.25 + _lower(f)), 0.0),
     "bare_induction": (_bare_induction, 0.0),
+    "bare_function_cases": (
+        lambda f: _way(f, 0.08, 0.13) + 0.08 * f["rank"] + 0.2 * f["depth"],
+        0.0,
+    ),
     "suggestion": (lambda f: _way(f, 0.27 + _lower(f), 0.75, 0.8), 0.0),
     "simplify_stated": (lambda f: 0.15 + _lower(f), 0.2),
     "unfold_stated": (lambda f: 0.2 + 0.03 * f["rank"], 0.15),

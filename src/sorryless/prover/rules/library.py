@@ -63,6 +63,17 @@ def bare_induction(goal: OpenGoal) -> Iterator[Move]:
             )
 
 
+@RULES.add(Phase.CLOSING, when=lambda goal: goal.is_top and not goal.view.target.is_binder)
+def bare_function_cases(goal: OpenGoal) -> Iterator[Move]:
+    """One tactic often does each branch of a function, where search would go through them all."""
+    calls = [(call, f) for call, f in goal.calls if f.in_project and not f.is_predicate]
+    for rank, (call, function) in enumerate(calls[:2]):
+        start = f"{'fun_induction' if function.is_recursive else 'fun_cases'} {call.text}"
+        others = written(other for other in _stated(goal) if other.name != function.name)
+        for way, ending in enumerate(("grind", "simp_all")):
+            yield Move(Tactic(f"{start} <;> {ending}", others), AMPLE, way=way, rank=rank)
+
+
 @RULES.add(Phase.CLOSING, Trait.SUGGESTS)
 def suggestion(goal: OpenGoal) -> Iterator[Move]:
     yield Move("exact?", _limit(goal), way=0)
