@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 from hypothesis import given, strategies as st
 
+from sorryless.evaluate import tester as testing
 from sorryless.prover.search.runner import OutOfTime
 from sorryless.prover.search.turns import Contender, first_to_prove
 
@@ -20,7 +21,8 @@ def test_a_turn_that_tests_without_end_leaves_the_other_its_share(share, endless
             raise OutOfTime
         return WHOLE - budget.spent
 
-    tester = SimpleNamespace(keep_time=remaining)
+    tester = testing.Tester(lean=None)
+    tester.keep_time = remaining
     runner = SimpleNamespace(budget=budget, remaining=remaining)
     theory = SimpleNamespace(runner=runner, context=SimpleNamespace(tester=tester))
     search = SimpleNamespace(theory=theory, root=SimpleNamespace(proof=None))

@@ -4,7 +4,7 @@ import itertools
 import math
 import random
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from inspect import isfunction
 from typing import TypeVar
@@ -121,6 +121,15 @@ class Tester:
         self.functions += functions
         self._names += map(self.machine.publish, functions)
         return news
+
+    @contextmanager
+    def timed_by(self, keep_time: Callable[[], float]) -> Iterator[None]:
+        """A clock that raises must not outlast the code that catches it."""
+        usual, self.keep_time = self.keep_time, keep_time
+        try:
+            yield
+        finally:
+            self.keep_time = usual
 
     def sort_of(self, term: Term) -> int:
         return term.sort if isinstance(term, Var) else self.symbols[term.symbol].result

@@ -64,7 +64,12 @@ def library(context: Context) -> Iterator[Proposal]:
 
 def invention(context: Context) -> Iterator[Offer]:
     """Search that conjectures lemmas. It offers a split with only those that its proof uses."""
-    yield from restarting(context, lambda runner: _invent(context, runner))
+
+    def attempt(runner: TacticRunner) -> list[Offer]:
+        with context.tester.timed_by(runner.remaining):
+            return _invent(context, runner)
+
+    yield from restarting(context, attempt)
 
 
 def _solved(own: Contender) -> Search:

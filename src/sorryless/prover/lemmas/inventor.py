@@ -44,7 +44,6 @@ class Inventor:
         self._rules = rules
         self._context = context = theory.context
         self._runner = theory.runner
-        context.tester.keep_time = theory.runner.remaining
         self._vocabulary = Vocabulary(context, theory.goal)
         self._conjecturer = Conjecturer(context, self._vocabulary, sources)
         self._by_key: dict[str, ProofTask] = {}

@@ -91,7 +91,6 @@ def _fill(context: Context, hole: Hole, script: list[str]) -> str:
 def _tested(context: Context, goals: Sequence[tuple[str, Goal]]) -> Iterator[StuckGoal]:
     """Those of the goals that no test refutes."""
     tester, budget = context.tester, context.budget
-    tester.keep_time = lambda: _EXPORT_SECONDS
     for text, goal in goals:
         if formula := tester.formula(goal, _EXPORT_SECONDS, "counterexamples"):
             hunt = Hunt(tester, goal, formula)

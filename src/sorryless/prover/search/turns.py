@@ -1,10 +1,8 @@
 """Several searches for one goal, which take turns and each go on where they stopped."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from sorryless.evaluate.tester import Tester
 from sorryless.prover.search.search import Search
 
 
@@ -33,9 +31,9 @@ def first_to_prove(contenders: Sequence[Contender]) -> Search | None:
     while waiting:
         due = min(waiting, key=lambda contender: contender.spent / contender.share)
         owed = sum(max(0, c.share * whole - c.spent) for c in waiting if c is not due)
-        before = budget.spent
+        before, tester = budget.spent, theory.context.tester
         try:
-            with _leaving(owed, theory.context.tester):
+            with tester.timed_by(_leaving(owed, tester.keep_time)):
                 has_more = due.take_turn()
         except _TurnOver:
             has_more = True
@@ -52,18 +50,12 @@ class _TurnOver(Exception):
     """The time that is left is the other contenders'."""
 
 
-@contextmanager
-def _leaving(seconds: float, tester: Tester) -> Iterator[None]:
+def _leaving(seconds: float, usual: Callable[[], float]) -> Callable[[], float]:
     """Heartbeats bound a tactic, but the tests for one invariant can take any time."""
-    usual = tester.keep_time
 
     def keep_time() -> float:
         if (left := usual() - seconds) <= 0:
             raise _TurnOver
         return left
 
-    tester.keep_time = keep_time
-    try:
-        yield
-    finally:
-        tester.keep_time = usual
+    return keep_time
