@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -13,6 +13,7 @@ from sorryless.bench.stopwatch import interleaved, medians
 from sorryless.bench.verdicts import RIGHT, LongFile, earlier, long_file, theorem
 from sorryless.errors import EnvironmentFault, InputError, first_line
 from sorryless.keys import is_key
+from sorryless.lean.elan import PIN_FILE
 from sorryless.results import Listener
 
 _FILE = "Targets.lean"
@@ -41,7 +42,11 @@ def measure_tools(peer: Path, runs: int, lean: Path | None, progress: Listener) 
     """`peer` is the program of lean-lsp-mcp. No text is asked about twice."""
     if not peer.is_file():
         raise InputError(f"{peer}: no such program")
-    with long_file(lean, progress) as file, ExitStack() as stack:
+    # A client that saw an error pass would wrap it in exception groups, so each is only closed.
+    with long_file(lean, progress) as file, closing(ExitStack()) as stack:
+        # lean-lsp-mcp knows a project by its pin.
+        version = file.workspace.project.toolchain.version
+        file.path.with_name(PIN_FILE).write_text(f"leanprover/lean4:v{version}\n", "utf-8")
         ours = stack.enter_context(_client(file, file.clock.command("mcp")))
         theirs = stack.enter_context(_client(file, [peer.absolute()]))
         numbers = count(1)
@@ -64,6 +69,7 @@ def measure_tools(peer: Path, runs: int, lean: Path | None, progress: Listener) 
 
 def _seconds(file: LongFile, ours: Use, theirs: Use, number: int) -> Iterator[float]:
     """Both servers have seen the edit before either is timed."""
+    built = file.path.read_bytes()
     text = earlier() + theorem("target", number, "by\n  sorry")
     file.path.write_text(text, "utf-8")
     place = {"file_path": str(file.path), "line": text.rstrip().count("\n") + 1}
@@ -72,10 +78,14 @@ def _seconds(file: LongFile, ours: Use, theirs: Use, number: int) -> Iterator[fl
     yield _timed(ours, "try_tactics", "closes the goal", theorem="target", tactics=_TACTICS)
     yield _timed(theirs, "lean_multi_attempt", "grind", **place, snippets=_TACTICS)
     draft = theorem("draft", number, RIGHT[0]) + "#eval total [1200, 34]"
-    yield _timed(ours, "run_lean", "1234", file=_FILE, code=draft)
+    drafted = _timed(ours, "run_lean", "1234", file=_FILE, code=draft)
+    submitted = _timed(ours, "submit", "audited", theorem="target", proof=RIGHT[0], audit="file")
+    checked = file.clock.lean(file.path)
+    # Their draft imports the module, and Lean refuses that while the source differs from the build.
+    file.path.write_bytes(built)
+    yield drafted
     yield _timed(theirs, "lean_run_code", "1234", code=f"import Targets\n{draft}")
-    yield _timed(ours, "submit", "audited", theorem="target", proof=RIGHT[0], audit="file")
-    yield file.clock.lean(file.path)
+    yield from (submitted, checked)
 
 
 def _timed(use: Use, name: str, expected: str, **arguments: Any) -> float:
