@@ -78,6 +78,11 @@ def test_a_broken_declaration_does_not_stop_the_others(folder):
     assert result.exit_code == 1
 
 
+def test_a_theorem_whose_name_does_not_parse_is_called_by_its_line(folder):
+    text = "theorem\N{NO-BREAK SPACE} two : 2 = 2 := sorry\n"
+    assert statuses(sorryless.prove(folder.write("T.lean", text))) == {"example@1": "error"}
+
+
 def test_a_broken_module_stops_only_those_that_import_it(folder):
     folder.lake_project(
         Broken='def x : Nat := "no"\ntheorem inside : 3 = 3 := sorry\n',

@@ -36,9 +36,9 @@ partial def innerCommand (command : Syntax) : Syntax :=
     innerCommand command.getArgs.back!
   else command
 
-/-- The name after a declaration's keyword, as written. -/
+/-- The name after a declaration's keyword, as written. A syntax error can leave it out. -/
 def writtenName? (command : Syntax) : Option Name :=
-  (command.find? (·.isOfKind ``Parser.Command.declId)).map (·[0].getId)
+  (command.find? (·.isOfKind ``Parser.Command.declId)).map (·[0].getId) |>.filter (!·.isAnonymous)
 
 structure Diagnostic where
   line : Nat
