@@ -183,3 +183,13 @@ def test_a_premise_that_was_only_sampled_casts_no_doubt(folder):
     """
     (target,) = sorryless.refute(folder.write("T.lean", text), theorem_time=1).targets
     assert target.status == "open" and not any("suggest" in note for note in target.notes)
+
+
+def test_a_function_that_is_slow_in_lean_gets_no_larger_input(folder):
+    folder.lake_project(
+        A="module\npublic def slow (n : Nat) := (2 ^ n).fold (fun _ _ odd => !odd) true\n",
+        B="module\npublic import P.A\ntheorem t (n : Nat) : slow (n + 1) = true := sorry\n",
+    )
+    (target,) = sorryless.refute(folder.root, theorem_time=2).targets
+    assert target.tested.cases > 5
+    assert not any("killed" in event.text for event in sorryless.log(folder.root))

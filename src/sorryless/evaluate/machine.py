@@ -209,6 +209,8 @@ class Machine:
             self.steps += _STEPS_IN_LEAN
             try:
                 self._answers[call] = _from_json(self._ask_lean(key, _to_json(call[1])))
+            except TooCostly:
+                raise
             except Unknown:
                 self._refused.add(key)
                 raise cause from None

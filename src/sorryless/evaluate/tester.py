@@ -31,7 +31,7 @@ _CONVINCING = 20
 
 # Steps for an average test, and for the first input.
 AVERAGE_FUEL, FIRST_FUEL = 2000, 10 * FUEL
-_NATIVE_SECONDS = 2.0
+_NATIVE_SECONDS, _SLOW_SECONDS = 2.0, 0.05
 
 # An ordinary export takes less than this, and is worth it even to a job that is nearly over.
 _LEAST_EXPORT_SECONDS = 0.5
@@ -81,6 +81,7 @@ class Tester:
         self.has_sampled = False
         """The last test took a quantifier's word from some of its values."""
         self._sampled: dict[int, list[Value]] = {}
+        self._is_slow: dict[int | str, bool] = {}
 
     def formula(
         self, goal: Goal, seconds: float, purpose: programs.Purpose = "conjectures"
@@ -284,16 +285,24 @@ class Tester:
         self.has_sampled = self.has_sampled or not self.values.is_finite(sort)
 
     def _ask_lean(self, function: int | str, args: object) -> object:
+        """Inputs grow, and Lean's code can only be killed, so a slow function gets no more."""
         if self._scope is None or self.has_timed_out:
             raise Unknown
+        if self._is_slow.get(function):
+            raise TooCostly
+        start = self.lean.cpu_seconds()
         try:
-            return self.lean.native(self._scope, function, args, _NATIVE_SECONDS)
+            answer = self.lean.native(self._scope, function, args, _NATIVE_SECONDS)
         except WorkerRefused:
             raise Unknown from None
         except WorkerTimeout:
             if self.lean.is_warm:
                 raise Unknown from None
             raise
+        # The first call compiles it.
+        was_compiled = function in self._is_slow
+        self._is_slow[function] = was_compiled and self.lean.cpu_seconds() - start > _SLOW_SECONDS
+        return answer
 
 
 def _names_of(clause: Clause) -> dict[Var, str]:
