@@ -227,3 +227,27 @@ def test_one_tactic_is_tried_on_every_branch_of_a_function(folder):
         theorem goal (p l v r) : (turn l v r).All p ↔ p v ∧ l.All p ∧ r.All p := sorry
         """
     assert "fun_cases turn l v r <;> grind" in proved(folder, text, strategies="library")[1]
+
+
+def test_a_call_in_dot_notation_is_taken_apart(folder):
+    text = """
+        inductive E | lit (n : Nat) | neg (e : E) | twice (e : E)
+        def E.size : E → Nat | lit _ => 1 | neg e | twice e => e.size + 1
+        def E.tidy : E → E
+          | neg (neg e) => e.tidy
+          | neg e => neg e.tidy
+          | twice e => twice e.tidy
+          | e => e
+        theorem goal (e : E) : e.tidy.size ≤ e.size := sorry
+        """
+    assert "fun_induction (e.tidy)" in proved(folder, text, strategies="library")[1]
+
+
+def test_the_rules_of_a_predicate_serve_an_induction_on_data(folder):
+    text = """
+        inductive Rising : List Nat → Prop
+          | nil : Rising []
+          | cons : (∀ y ∈ l, x < y) → Rising l → Rising (x :: l)
+        theorem goal (a b : List Nat) (h : Rising (a ++ b)) : Rising a := sorry
+        """
+    assert "grind [Rising]" in proved(folder, text, strategies="library")[1]

@@ -49,7 +49,8 @@ def rule_totals(results: Path) -> list[RuleTotal]:
 
 
 def table(totals: list[RuleTotal]) -> Iterator[str]:
-    row = "{:<26}{:<11}{:>8}{:>11}{:>9}{:>8}".format
+    width = max((len(total.name) for total in totals), default=0) + 2
+    row = f"{{:<{width}}}{{:<11}}{{:>8}}{{:>11}}{{:>9}}{{:>8}}".format
     yield row("Rule", "Kind", "Tries", "Successes", "CPU s", "Proofs")
     for t in totals:
         yield row(t.name, t.kind, t.tries, t.successes, f"{t.seconds:.1f}", t.proofs)

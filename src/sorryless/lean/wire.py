@@ -289,6 +289,11 @@ class Term(Wire):
     def is_binder(self) -> bool:
         return self.kind in ("forall", "implies")
 
+    @property
+    def as_call(self) -> str:
+        """For `fun_induction` and `fun_cases`, which take a bare `x.f` for a function's name."""
+        return self.text if self.text and " " in self.text else f"({self.text})"
+
     def args_at(self, places: Iterable[int]) -> list["Term"]:
         """A partial application has no argument at the later places."""
         return [self.args[at] for at in places if at < len(self.args)]

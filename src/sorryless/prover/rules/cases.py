@@ -65,7 +65,7 @@ def cases_on_result(goal: OpenGoal) -> Iterator[Move]:
 def fun_cases(goal: OpenGoal) -> Iterator[Move]:
     for rank, (call, function) in enumerate(goal.calls):
         if function.in_project and not (function.is_recursive or function.is_predicate):
-            tactic = Tactic(f"fun_cases {call.text}", form=Form.BINDING_CASES)
+            tactic = Tactic(f"fun_cases {call.as_call}", form=Form.BINDING_CASES)
             yield Move(tactic, rank=rank, has_patterns=bool(function.matched))
 
 

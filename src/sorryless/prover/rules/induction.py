@@ -60,7 +60,7 @@ def fun_induction(goal: OpenGoal) -> Iterator[Move]:
             "is_structural": len(matched) == 1
             and not (function.is_well_founded or function.matched_fields),
         }
-        tactic = Tactic(f"fun_induction {call.text}", form=Form.BINDING_CASES)
+        tactic = Tactic(f"fun_induction {call.as_call}", form=Form.BINDING_CASES)
         yield Move(tactic, NORMAL, generalizes=False, **features)
         if len(names) == len(varying) > 1 and (others := goal.generalizable(call)):
             head = f"induction {', '.join(names)} using {function.written}.induct"

@@ -52,15 +52,17 @@ def bare_tactic(goal: OpenGoal) -> Iterator[Move]:
 def bare_induction(goal: OpenGoal) -> Iterator[Move]:
     """A library's lemmas about constructors serve each case, unless something is unfolded first."""
     recursive = {name: kind for name, kind, _ in goal.inductive_variables if kind.is_recursive}
+    stated = goal.theory.constants(goal.view.symbols)
+    rules = written(c for c in stated if c.kind == "inductive" and c.is_predicate and c.in_project)
     for rank, (name, kind) in enumerate([*recursive.items()][:2]):
-        cases = len(kind.constructors)
+        features = {"rank": rank, "constructors": len(kind.constructors)}
         others = tuple(n for n in goal.generalizable(goal.variables[name].type) if n != name)
         start = " ".join(("induction", name, "generalizing", *others)[: None if others else 2])
         splits = ["", *(f" <;> cases {other}" for other in recursive if other in others)][:2]
         for way, (split, ending) in enumerate(product(splits, ("simp_all", "grind"))):
-            yield Move(
-                f"{start}{split} <;> {ending}", AMPLE, way=way, rank=rank, constructors=cases
-            )
+            yield Move(f"{start}{split} <;> {ending}", AMPLE, way=way, **features)
+        if rules:
+            yield Move(Tactic(f"{start} <;> grind", rules), AMPLE, way=1, **features)
 
 
 @RULES.add(Phase.CLOSING, when=lambda goal: goal.is_top and not goal.view.target.is_binder)
@@ -68,7 +70,7 @@ def bare_function_cases(goal: OpenGoal) -> Iterator[Move]:
     """One tactic often does each branch of a function, where search would go through them all."""
     calls = [(call, f) for call, f in goal.calls if f.in_project and not f.is_predicate]
     for rank, (call, function) in enumerate(calls[:2]):
-        start = f"{'fun_induction' if function.is_recursive else 'fun_cases'} {call.text}"
+        start = f"{'fun_induction' if function.is_recursive else 'fun_cases'} {call.as_call}"
         others = written(other for other in _stated(goal) if other.name != function.name)
         for way, ending in enumerate(("grind", "simp_all")):
             yield Move(Tactic(f"{start} <;> {ending}", others), AMPLE, way=way, rank=rank)
