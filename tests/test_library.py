@@ -251,3 +251,18 @@ def test_the_rules_of_a_predicate_serve_an_induction_on_data(folder):
         theorem goal (a b : List Nat) (h : Rising (a ++ b)) : Rising a := sorry
         """
     assert "grind [Rising]" in proved(folder, text, strategies="library")[1]
+
+
+def test_a_fields_default_tactic_is_no_definition_to_unfold(folder):
+    text = """
+        def small (n : Nat) := n < 9
+        structure Fine (n : Nat) : Prop where
+          is_small : small n := by decide
+        theorem goal : Fine 3 := sorry
+        """
+    folder.write("T.lean", text)
+    with folder.opened("T.lean") as (session, snapshot):
+        goal = session.statement(snapshot.declarations["goal"])
+        (fine,) = session.describe(goal, ["Fine"])
+        calls = session.describe(goal, fine.calls)
+    assert [c.name for c in calls if c.in_project and c.kind == "definition"] == ["small"]

@@ -52,8 +52,7 @@ def bare_tactic(goal: OpenGoal) -> Iterator[Move]:
 def bare_induction(goal: OpenGoal) -> Iterator[Move]:
     """A library's lemmas about constructors serve each case, unless something is unfolded first."""
     recursive = {name: kind for name, kind, _ in goal.inductive_variables if kind.is_recursive}
-    stated = goal.theory.constants(goal.view.symbols)
-    rules = written(c for c in stated if c.kind == "inductive" and c.is_predicate and c.in_project)
+    rules = written(goal.theory.predicates(goal.view))
     for rank, (name, kind) in enumerate([*recursive.items()][:2]):
         features = {"rank": rank, "constructors": len(kind.constructors)}
         others = tuple(n for n in goal.generalizable(goal.variables[name].type) if n != name)

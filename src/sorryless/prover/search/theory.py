@@ -319,7 +319,7 @@ class Theory:
 
         So does a reducible definition, which it unfolds unasked.
         """
-        if tactic.head != "grind" or tactic.form is Form.HAVE:
+        if tactic.head.rpartition(" <;> ")[2] != "grind" or tactic.form is Form.HAVE:
             return tactic
         definitions = (c for c in self._constants.values() if c and c.kind == "definition")
         self._fits_grind |= {c.written: not c.is_reducible for c in definitions if c.calls}

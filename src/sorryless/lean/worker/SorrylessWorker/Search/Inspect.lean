@@ -210,7 +210,8 @@ def describe (project : NameSet) (trust : ConstantInfo → IO (Array ConstantInf
         constructors: $(type.ctors.map nameJson)}
     | .defnInfo _ =>
       let isType ← forallTelescope info.type fun _ result => pure (result.isSort && !result.isProp)
-      if isType || (← isProjectionFn name) then
+      -- The tactic of a default argument is kept as a definition, which `simp` refuses.
+      if isType || info.type.isConstOf ``Syntax || (← isProjectionFn name) then
         pure (json% {kind: "other"})
       else
         let isRecursive ← isRecursiveDefinition name
