@@ -17,7 +17,7 @@ test: .venv/installed
 	$(MAKE) -j 2 setup gate lint lint-extension bytecode browser
 	$(BIN)/pytest -q -n 3 --dist worksteal
 
-# The slowest cases, most of which `make test` runs at a smaller size.
+# The slowest tests, and the full size of some that `make test` runs at a smaller one.
 test-long: setup
 	$(BIN)/pytest -q -n 3 -m long
 

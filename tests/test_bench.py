@@ -84,6 +84,7 @@ def test_a_copy_of_a_copy_still_finds_a_dependency_beside_the_project(folder):
     assert (record["status"], record["confirmed"]) == ("proved", True)
 
 
+@pytest.mark.long
 def test_private_theorems_and_disproofs_in_a_module_are_confirmed(folder):
     text = """\
         module

@@ -50,6 +50,7 @@ def test_only_importers_that_are_built_or_default_are_built_and_each_once(folder
     assert sorted(folder.read("builds")) == ["b", "d"]
 
 
+@pytest.mark.long
 def test_a_hole_that_is_left_under_warning_as_error_costs_no_proof(folder):
     user = "import P.A\n" + EASY.replace("easy", "user")
     folder.lake_project("warningAsError = true", A=EASY + WRONG, B=user)
@@ -59,6 +60,7 @@ def test_a_hole_that_is_left_under_warning_as_error_costs_no_proof(folder):
     assert unaudited(folder) == []
 
 
+@pytest.mark.long
 def test_a_build_that_fails_once_or_anyway_is_blamed_on_no_proof(folder):
     fails_once = 'unless ← System.FilePath.pathExists "seen" do\n    IO.FS.writeFile "seen" ""'
     flaky = when_built(fails_once + '\n    throw (IO.userError "not now")')

@@ -63,6 +63,7 @@ def test_kill_9_at_seeded_moments(folder, moments):
     assert list(folder.root.glob("P/.sorryless-*")) == []
 
 
+@pytest.mark.long
 def test_a_proof_that_a_killed_run_wrote_is_still_audited(folder):
     folder.lake_project(
         A="theorem a : 1 = 1 := sorry\n",

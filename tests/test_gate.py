@@ -253,6 +253,7 @@ def test_a_skipped_kernel_check_is_caught_though_lake_passes(project):
     assert not sorryless.gate_accept(project.root, loosen=True).written
 
 
+@pytest.mark.long
 def test_a_broken_build_is_red_and_fix_writes_a_patch_that_repairs_it(project):
     project.edit("P/A.lean", "by decide", "by\n  -- Mine.\n  unfold limit\n  exact nothing")
     project.edit("P/B.lean", "n < n + 1 := by omega", "n < n + 1 := sorry")
@@ -389,6 +390,7 @@ def test_it_is_green_with_lakes_artifact_cache(project, monkeypatch, tmp_path_fa
         assert project.cli("ci").returncode == 0
 
 
+@pytest.mark.long
 def test_programs_are_audited_though_each_has_its_own_main(folder):
     folder.lake_project(A="def two := 2\n")
     programs = '[[lean_exe]]\nname = "one"\nroot = "Main"\n'

@@ -57,6 +57,7 @@ def fates(folder, *claims):
     return result, {m.diff.partition("\n+  ")[2].partition("\n")[0]: m for m in result.mutants}
 
 
+@pytest.mark.long
 def test_dropping_an_element_survives_until_the_permutation_is_claimed(folder):
     folder.lake_project(Sort=SORT, Spec=SPEC)
     drops = "| x :: xs => (sort xs)"

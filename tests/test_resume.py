@@ -3,6 +3,7 @@
 import json
 import signal
 
+import pytest
 from support import named, statuses, wait_until
 
 import sorryless
@@ -94,6 +95,7 @@ def test_an_answer_reaches_a_later_run(folder):
     assert statuses(sorryless.prove(path, theorem_time=1)) == {"asked": "proved"}
 
 
+@pytest.mark.long
 def test_a_live_run_can_be_followed_answered_and_stopped_but_not_joined(folder):
     folder.write("T.lean", HINTABLE + ENDLESS)
     run = folder.start("prove", "--theorem-time", 1000, "--jobs", 2, "--json")

@@ -60,6 +60,7 @@ def test_a_goals_key_follows_its_terms_and_hypotheses_and_is_the_same_in_every_w
     assert {name: goal.key for name, goal in goals(-1).items()} == keys
 
 
+@pytest.mark.long
 def test_bench_rules_adds_up_the_traces_of_a_run(folder):
     folder.write("suite/T.lean", SUITE)
     assert folder.cli("bench", "run", "suite", "--jobs", 1).returncode == 0

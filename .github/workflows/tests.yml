@@ -76,3 +76,5 @@ jobs:
             ../../.venv/bin/sorryless ci accept --loosen
           fi
       - run: make test
+      - run: make test-long
+        if: matrix.lean == '4.33.0'
