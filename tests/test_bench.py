@@ -3,6 +3,8 @@
 import json
 import xml.etree.ElementTree as ElementTree
 
+import pytest
+
 from sorryless.bench.confirmation import confirmed
 from sorryless.bench.sampling import Sample, drawn_problems
 from sorryless.results import TargetResult

@@ -1,5 +1,7 @@
 """Mutants of the definitions beneath the claims."""
 
+import pytest
+
 import sorryless
 
 SORT = """\

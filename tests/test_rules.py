@@ -1,5 +1,7 @@
 """Rules and their costs, the keys of goals, and the traces that `bench rules` adds up."""
 
+import pytest
+
 from sorryless.prover.lemmas import SOURCES
 from sorryless.prover.rules import BY_LIBRARY, BY_STRUCTURE, costs
 from sorryless.prover.rules.rule import Phase, Rule
