@@ -52,7 +52,7 @@ def measure_tools(peer: Path, runs: int, lean: Path | None, progress: Listener) 
         numbers = count(1)
 
         def one_run() -> list[float]:
-            return [*_seconds(file, ours, theirs, next(numbers))]
+            return _seconds(file, ours, theirs, next(numbers))
 
         one_run()
         readings = interleaved(runs, progress, one_run)
@@ -67,25 +67,24 @@ def measure_tools(peer: Path, runs: int, lean: Path | None, progress: Listener) 
     ]
 
 
-def _seconds(file: LongFile, ours: Use, theirs: Use, number: int) -> Iterator[float]:
-    """Both servers have seen the edit before either is timed."""
+def _seconds(file: LongFile, ours: Use, theirs: Use, number: int) -> list[float]:
+    """Ours and theirs in pairs. Both servers have seen the edit before either is timed."""
     built = file.path.read_bytes()
     text = earlier() + theorem("target", number, "by\n  sorry")
     file.path.write_text(text, "utf-8")
     place = {"file_path": str(file.path), "line": text.rstrip().count("\n") + 1}
     ours("list_holes", {})
     theirs("lean_goal", place)
-    yield _timed(ours, "try_tactics", "closes the goal", theorem="target", tactics=_TACTICS)
-    yield _timed(theirs, "lean_multi_attempt", "grind", **place, snippets=_TACTICS)
+    tried = _timed(ours, "try_tactics", "closes the goal", theorem="target", tactics=_TACTICS)
+    attempted = _timed(theirs, "lean_multi_attempt", "grind", **place, snippets=_TACTICS)
     draft = theorem("draft", number, RIGHT[0]) + "#eval total [1200, 34]"
     drafted = _timed(ours, "run_lean", "1234", file=_FILE, code=draft)
     submitted = _timed(ours, "submit", "audited", theorem="target", proof=RIGHT[0], audit="file")
     checked = file.clock.lean(file.path)
     # Their draft imports the module, and Lean refuses that while the source differs from the build.
     file.path.write_bytes(built)
-    yield drafted
-    yield _timed(theirs, "lean_run_code", "1234", code=f"import Targets\n{draft}")
-    yield from (submitted, checked)
+    ran = _timed(theirs, "lean_run_code", "1234", code=f"import Targets\n{draft}")
+    return [tried, attempted, drafted, ran, submitted, checked]
 
 
 def _timed(use: Use, name: str, expected: str, **arguments: Any) -> float:
