@@ -9,7 +9,6 @@ from support import EVEN, proved, statuses
 
 import sorryless
 from sorryless.premises.precedents import renamed, renamings
-from sorryless.prover.rules.mathlib import nlinarith_with_squares
 from sorryless.prover.rules.rule import AMPLE
 from sorryless.prover.script.polish import Polisher
 from sorryless.prover.script.proof import Proof, Tactic, lasting_forms
@@ -185,23 +184,6 @@ def test_polishing_leaves_no_idle_step_and_no_open_simp_in_mid_proof(folder, ste
         found = proof(*session.goals(target, target.holes[0]), *steps)
         polished = Polisher(runner, SimpleNamespace(premises=())).polish(found)
     assert [step.line for step in polished.walk()] == lines
-
-
-def test_nlinarith_is_given_squares_of_the_goals_own_variables(folder):
-    start = "example (a b c : Int) (n : Nat) (h : c ^ 2 + 6 * c ≤ -9)"
-    folder.write("T.lean", f"{start} : 2 * a * b ≤ a ^ 2 + b ^ n := sorry\n")
-    with folder.opened("T.lean") as (session, snapshot):
-        (target,) = snapshot.declarations.values()
-        view = session.inspect(*session.goals(target, target.holes[0]))
-
-    def moves_with(*tactics):
-        theory = SimpleNamespace(tactics=tactics)
-        goal = SimpleNamespace(view=view, symbols=set(view.symbols), theory=theory)
-        return [str(move.tactic) for move in nlinarith_with_squares.moves(goal)]
-
-    assert moves_with() == []
-    moves = moves_with("nlinarith")
-    assert moves[:2] == ["nlinarith [sq_nonneg (c + 3)]", "nlinarith [sq_nonneg (a - b)]"]
 
 
 def test_a_proof_by_patterns_is_a_precedent_too(folder):

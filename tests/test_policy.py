@@ -34,7 +34,7 @@ def situation(**fields):
     return Situation(**{"approaches": USUAL, "budget": 30, "remaining": 20, **fields})
 
 
-CHEAP = after("glance", "probe") + after("quick", borrowed=0.5)
+CHEAP = after("glance", "probe", "quick")
 ALL = CHEAP + after("invent", "hunt")
 STAFFED = {"approaches": chosen_approaches((), False, {}, ("model", "planner"))}
 SUSPECT = {"suspicion": "it fails for n = 3"}
@@ -45,16 +45,6 @@ ROUTES = {
     "a probe comes before any effort": ({"attempts": after("glance")}, Way.NEGATE, "probe"),
     "then a quick proof": ({"attempts": after("glance", "probe")}, Way.PROVE, "quick"),
     "then lemmas, in turns with the library": ({"attempts": CHEAP}, Way.DECOMPOSE, "invent"),
-    "which has its own job on a spare core": (
-        {"attempts": CHEAP, "has_spare_core": True},
-        Way.PROVE,
-        "borrow",
-    ),
-    "unless it was of no use": (
-        {"attempts": after("glance", "probe", "quick"), "has_spare_core": True},
-        Way.DECOMPOSE,
-        "invent",
-    ),
     "a planner, where there is one": ({"approaches": (PLANNER,)}, Way.PLAN, "plan"),
     "a false statement ends": ({"state": State.FALSE}, Way.DISPROVED, None),
     "a false lemma is restated": ({"state": State.FALSE, **HELPER}, Way.RESTATE, None),
@@ -140,13 +130,6 @@ def test_routes_are_bounded_never_repeat_and_keep_to_the_budget(endings, budget,
         )
     assert chosen.way in (Way.PARK, Way.ASK)
     assert len(now.attempts) <= MOST_ROUTES
-
-
-def test_two_cores_divide_the_time_as_turns_would():
-    first = route(situation(attempts=CHEAP, has_spare_core=True))
-    second = route(situation(attempts=CHEAP, running=("borrow",), remaining=20 - first.seconds))
-    assert (first.seconds, second.approach.name) == (10, "invent")
-    assert not second.approach.has_library and second.seconds <= 10
 
 
 def test_struggle_signals():

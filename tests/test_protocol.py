@@ -21,7 +21,8 @@ JSON = st.recursive(
     max_leaves=3,
 )
 OPS = ["survey", "hole", "tactic", "examine", "read", "draft", "syntax", "describe", "nonsense"]
-FIELDS = ["goal", "command", "hole", "first", "member", "edits", "names", "text", "tactic"]
+OPS += ["expect", "rest"]
+FIELDS = ["goal", "command", "hole", "first", "member", "edits", "names", "text", "attempt"]
 
 
 @pytest.fixture(scope="module")

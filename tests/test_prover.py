@@ -217,3 +217,14 @@ def test_a_long_line_is_broken_only_where_lean_reads_it_the_same(folder):
     source.write_text("".join(text.replace("sorry", fill) for fill in fills))
     assert "error" not in folder.tool("lean", "T.lean").stdout
     assert [fill.count("\n") for fill in fills] == [2, 1]
+
+
+def test_a_script_does_not_hang_at_the_far_end_of_a_line(folder):
+    start = f"example (a b : Nat) (h : {' + '.join('ab' * 6)} = 0) : a = 0 ∧ b = 0 := by "
+    source = folder.write("T.lean", start + "sorry\n")
+    with folder.opened("T.lean") as (_, snapshot):
+        (target,) = snapshot.declarations.values()
+    fill = layouts(snapshot.source, target.holes[0], ["constructor", "· omega", "· omega"])[0]
+    assert fill == "(\n  constructor\n  · omega\n  · omega)"
+    source.write_text(start + fill)
+    assert folder.tool("lean", "T.lean").stdout == ""

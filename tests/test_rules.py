@@ -3,7 +3,7 @@
 import pytest
 
 from sorryless.prover.lemmas import SOURCES
-from sorryless.prover.rules import BY_LIBRARY, BY_STRUCTURE, costs
+from sorryless.prover.rules import BY_ALGEBRA, BY_LIBRARY, BY_STRUCTURE, algebra_costs, costs
 from sorryless.prover.rules.rule import Phase, Rule
 
 GOALS = """\
@@ -36,7 +36,9 @@ def names(rules):
 
 
 def test_each_rule_and_source_has_a_name_of_its_own_and_each_cost_a_rule():
-    everything = names(BY_LIBRARY) + [source.name for source in SOURCES]
+    rules = {rule for own in (BY_LIBRARY, BY_ALGEBRA) for rule in (*own.anywhere, *own.structural)}
+    everything = [rule.name for rule in rules] + [source.name for source in SOURCES]
+    assert set(names(BY_ALGEBRA)) == algebra_costs.COSTS.keys()
     assert len(set(everything)) == len(everything)
     assert set(names(BY_STRUCTURE)) >= costs.STRUCTURE.keys()
     assert {*names(BY_LIBRARY), *(rule.name for rule in BY_LIBRARY.coupled)} >= costs.LIBRARY.keys()
@@ -71,7 +73,7 @@ def test_bench_rules_adds_up_the_traces_of_a_run(folder):
     assert (code, rules["omega"]["kind"], rules["omega"]["proofs"]) == (0, "closing", 1)
     assert rules["rfl"]["tries"] > rules["rfl"]["successes"]
     assert any(rules[source.name]["proofs"] for source in SOURCES)
-    assert rules["nlinarith_with_squares"]["tries"] == 0
+    assert rules["linarith_with_products"]["tries"] == 0
     assert sum(rule["seconds"] for rule in rules.values()) > 0
     assert folder.cli("bench", "rules", "bench.jsonl").stdout.startswith("Rule ")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from sorryless.bench.records import OURS, journal_path, latest, read_events, read_records
 from sorryless.errors import InputError
 from sorryless.prover.lemmas import SOURCES
-from sorryless.prover.rules import AT_A_GLANCE, BY_LIBRARY
+from sorryless.prover.rules import AT_A_GLANCE, BY_ALGEBRA, BY_LIBRARY
 from sorryless.prover.trace import RuleUse, Trace
 
 
@@ -36,6 +36,7 @@ def rule_totals(results: Path) -> list[RuleTotal]:
         *BY_LIBRARY.anywhere,
         *BY_LIBRARY.structural,
         *BY_LIBRARY.coupled,
+        *BY_ALGEBRA.structural,
     )
     totals = {rule.name: RuleTotal(rule.name, rule.phase.name.lower()) for rule in rules}
     totals |= {source.name: RuleTotal(source.name, "source") for source in SOURCES}

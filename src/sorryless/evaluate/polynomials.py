@@ -1,42 +1,49 @@
-"""Polynomials with rational coefficients, for choosing the squares that prove an inequality."""
+"""Polynomials with rational coefficients, read from terms and written as Lean's text."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
+from itertools import groupby
 
 from sorryless.evaluate.machine import Unknown
 from sorryless.lean.wire import Term
 
 Monomial = tuple[str, ...]
-"""The names of its factors, in order."""
+"""The texts of its factors, in order."""
 Polynomial = dict[Monomial, Fraction]
 
-_HIGHEST_POWER = 8
+_SMALL_POWERS = {str(power) for power in range(1, 9)}
 _MOST_TERMS = 200
+_LONGEST_NUMERAL = 30
 
 
 def polynomial(term: Term) -> Polynomial:
-    """Raises `Unknown` if the term has more than variables, numerals and their arithmetic."""
-    if term.kind == "literal" and len(term.name) < _MOST_TERMS:
-        return plus({}, {(): Fraction(term.name)})
-    if term.kind == "local" and not term.args:
-        return {(term.name,): Fraction(1)}
-    match term.name, [polynomial(arg) for arg in term.args]:
-        case "HAdd.hAdd", [a, b]:
-            return plus(a, b)
-        case "HSub.hSub", [a, b]:
-            return plus(a, b, -1)
-        case "Neg.neg", [a]:
-            return plus({}, a, -1)
-        case "HMul.hMul", [a, b]:
-            return times(a, b)
-        case "HDiv.hDiv", [a, b] if b.keys() == {()}:
-            return plus({}, a, 1 / b[()])
-        case "HPow.hPow", [a, b] if b.keys() == {()} and b[()] in range(_HIGHEST_POWER + 1):
-            return reduce(times, [a] * int(b[()]))
-    raise Unknown
+    """A part that is no ring operation is a variable, named by its text.
+
+    Raises `Unknown` if such a part has no text, or if the result is too large.
+    """
+    match term.name, term.args:
+        case _ if term.kind == "literal" and len(term.name) < _LONGEST_NUMERAL:
+            return plus({}, {(): Fraction(term.name)})
+        case "HAdd.hAdd" | "HSub.hSub", (a, b):
+            return plus(polynomial(a), polynomial(b), 1 if term.name == "HAdd.hAdd" else -1)
+        case "Neg.neg", (a,):
+            return plus({}, polynomial(a), -1)
+        case "HMul.hMul", (a, b):
+            return times(polynomial(a), polynomial(b))
+        case "HDiv.hDiv", (a, b) if term.type != "Int" and (by := polynomial(b)).keys() == {()}:
+            return plus({}, polynomial(a), 1 / by[()])
+        case "HPow.hPow", (a, b) if b.type == "Nat" and b.name in _SMALL_POWERS:
+            return reduce(times, [polynomial(a)] * int(b.name))
+    if not term.text:
+        raise Unknown
+    return {(term.as_argument,): Fraction(1)}
+
+
+def degree(whole: Polynomial) -> int:
+    return max(map(len, whole), default=0)
 
 
 def plus(a: Polynomial, b: Polynomial, factor: Fraction | int = 1) -> Polynomial:
@@ -76,7 +83,9 @@ def as_text(whole: Polynomial) -> str:
     scale, text = math.lcm(*(value.denominator for value in whole.values())), ""
     for monomial, value in whole.items():
         number = abs(value * scale)
-        factors = [*([str(number)] if number != 1 or not monomial else []), *monomial]
+        powers = ((factor, len([*same])) for factor, same in groupby(monomial))
+        factors = [factor if power == 1 else f"{factor} ^ {power}" for factor, power in powers]
+        factors[:0] = [str(number)] if number != 1 or not monomial else []
         text += f" {'-' if value < 0 else '+'} {' * '.join(factors)}"
     return text.removeprefix(" + ").strip()
 

@@ -59,7 +59,7 @@ class Approach:
     unless: str | None = None
     """A strategy that does all that this approach would."""
     leads: bool = False
-    """It goes first in its stage, beside the next if a core is free."""
+    """It goes first in its stage."""
     breadth: Breadth = Breadth.OWN
 
     @property
@@ -84,7 +84,7 @@ PLAN = Approach("plan", "planner", Way.PLAN, Stage.MODEL, 6, may_rest_on_open=Tr
 MODEL_AGAIN = replace(MODEL, name="model again", share=2)
 STRONG_MODEL = replace(MODEL, name="strong model", share=2)
 BORROW = Approach("borrow", "library", Way.PROVE, Stage.DEEP, 0.9, True, leads=True)
-"""It has a job of its own only where it has a core of its own, or nothing to take turns with."""
+"""It has a job of its own only where it has nothing to take turns with."""
 
 _BOTH = Breadth.WITH_LIBRARY
 

@@ -41,7 +41,6 @@ class JobContext:
         self.tries: list[Try] = []
         self.steps: KnownSteps | None = None
         self.breadth = Breadth.OWN
-        self.borrowed = 0.0
         self.effort = 1
         self.hint: str | None = None
         self.stuck_on: str | None = None

@@ -1,6 +1,7 @@
 """A job's own process: what a task is given there, and what the process tells the coordinator."""
 
 import signal
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -27,6 +28,7 @@ from sorryless.system.sandbox import Sandbox
 T = TypeVar("T")
 
 _USUAL_VERDICTS, _LEAST_HEARTBEATS_PER_SECOND = 4, 2000
+_CORES_SECONDS = 0.25  # How long the count of free cores is taken to hold.
 _MOST_DOCUMENTS = 8
 _DOCUMENTS: OrderedDict[str, Document] = OrderedDict()
 _index_for = cache(Index)
@@ -55,6 +57,7 @@ class Need(Enum):
 
     DOCUMENT = auto()
     WORKER = auto()
+    CORES = auto()
 
 
 @dataclass(frozen=True)
@@ -105,6 +108,7 @@ class JobSession(Session):
         self._channel = channel
         self._allowance = allowance
         self._meter: Meter | None = None
+        self._cores, self._cores_until = 1, 0.0
 
     def context(self, job: Job) -> JobContext:
         """Builds the indexes, and then starts the clock."""
@@ -124,6 +128,12 @@ class JobSession(Session):
         self._meter = Meter(self, allowance.seconds, allowance.most_seconds, self._report)
         self._report()
         return self._meter
+
+    def cores(self) -> int:
+        if time.monotonic() > self._cores_until:
+            self._channel.send(Need.CORES)
+            self._cores, self._cores_until = self._channel.recv(), time.monotonic() + _CORES_SECONDS
+        return self._cores
 
     def load(self) -> None:
         self._live()

@@ -96,7 +96,6 @@ class JobResult:
     notebook: Notebook | None = None
     trace: Trace = field(default_factory=dict)
     tries: list[Try] = field(default_factory=list)
-    borrowed: float = 0.0
     cap_share: float = 0.0
     reverts: int = 0
     bug: str | None = None
@@ -125,12 +124,6 @@ class JobResult:
         """Its ending, unless that would hide fills or call them a proof."""
         is_partial = self.proof[0].is_partial if self.proof else self.part and not self.disproof
         return "partial" if is_partial else self.ending
-
-    @property
-    def is_settled(self) -> bool:
-        """Whether it has left nothing to search for."""
-        is_whole = any(s.sketch.proofs and all(s.sketch.proofs) for s in self.splits)
-        return bool(self.proof or self.disproof or is_whole)
 
     @property
     def error(self) -> str | None:

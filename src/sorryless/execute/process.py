@@ -110,6 +110,8 @@ class Execution(Generic[T]):
                 )
             case Need.DOCUMENT:
                 process.channel.send(self._document)
+            case Need.CORES:
+                process.channel.send(self._workspace.host.pool.cores_each)
             case Need.WORKER:
                 self._lent = self._session.lend()
                 process.channel.send(self._lent.worker.pid)

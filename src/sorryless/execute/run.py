@@ -80,7 +80,7 @@ def _work_on(job: Job, session: JobSession) -> Iterator[JobResult]:
     if context.headway:
         result.headway = offers.with_text(context.headway)
     result.stuck_on, result.trace, result.notebook = context.stuck_on, context.trace, job.notebook
-    result.tries, result.borrowed = context.tries, context.borrowed
+    result.tries = context.tries
     yield result
     if result.proof and not result.proof[0].is_partial and offers.note_vacuity():
         yield result

@@ -80,7 +80,7 @@ class Connection:
         try:
             with suppress(WorkerFault):
                 if self.is_alive:
-                    self._send(b'cancel\n{"op": "echo", "value": "%s"}' % mark)
+                    self._send(b'cancel\n{"op": "rest", "mark": "%s"}' % mark)
                     while not is_idle and (line := self._receive(grace, None)):
                         is_idle = mark in line
         finally:

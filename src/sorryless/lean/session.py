@@ -264,13 +264,22 @@ class Session:
         lists_used: bool = False,
         may_couple: bool = False,
     ) -> wire.Outcome:
-        """With `lists_used`, the outcome has the constants used even if goals are left.
+        attempt = wire.Attempt(goal.id, tactic, heartbeats, lists_used, may_couple)
+        return self.ask(wire.Outcome, "tactic", timeout, attempt=attempt)
 
-        Without `may_couple`, a tactic fails if it leaves an unknown.
-        """
-        fields = {"goal": goal.id, "tactic": tactic, "heartbeats": heartbeats}
-        fields |= {"lists_used": lists_used, "may_couple": may_couple}
-        return self.ask(wire.Outcome, "tactic", timeout, None, **fields)
+    def cores(self) -> int:
+        """How many the worker may use now."""
+        return 1
+
+    def expect(self, attempts: Sequence[wire.Attempt], cores: int) -> None:
+        """The worker starts on these in order, and keeps each result until it is asked for."""
+        ready = [a for a in attempts if self._indexed is self._live() or not _needs_index(a)]
+        self.ask(None, "expect", attempts=ready, cores=cores)
+
+    def rest(self) -> None:
+        """Stops and forgets all that was expected."""
+        if self.is_warm:
+            self._live().call("rest")
 
     def index_library(self, goal: Goal) -> None:
         """The first `exact?` of a process builds Lean's own index, which no job should pay for."""
@@ -281,17 +290,17 @@ class Session:
             self._indexed = connection
 
     def suggest(self, goal: Goal, tactic: str, heartbeats: int, timeout: float) -> list[str]:
-        if tactic.startswith(("exact?", "apply?", "try?")):
+        if _needs_index(attempt := wire.Attempt(goal.id, tactic, heartbeats, suggests=True)):
             self.index_library(goal)
-        fields = {"goal": goal.id, "tactic": tactic, "heartbeats": heartbeats}
-        return self.ask(list[str], "suggest", timeout, None, **fields)
+        return self.ask(list[str], "tactic", timeout, attempt=attempt)
 
     def known(self, goal: Goal, tactics: Sequence[str]) -> list[str]:
         """Those of the tactics that the file's imports provide."""
         return self.ask(list[str], "known", goal=goal.id, tactics=tactics)
 
-    def inspect(self, goal: Goal) -> wire.GoalView:
-        return self.ask(wire.GoalView, "inspect", goal=goal.id)
+    def inspect(self, goal: Goal, *, prints_all: bool = False) -> wire.GoalView:
+        """With `prints_all`, each subterm that is data has its text and its type."""
+        return self.ask(wire.GoalView, "inspect", goal=goal.id, prints_all=prints_all)
 
     def features(self, goal: Goal) -> wire.GoalFeatures:
         return self.ask(wire.GoalFeatures, "features", goal=goal.id)
@@ -386,6 +395,10 @@ class Session:
             self._uncharged_seconds += self.cpu_seconds() - clock
         self._connection.deadline = self.deadline
         return self._connection
+
+
+def _needs_index(attempt: wire.Attempt) -> bool:
+    return attempt.tactic.startswith(("exact?", "apply?", "try?"))
 
 
 def _parsed(kind: TypeForm[T], value: object) -> T:

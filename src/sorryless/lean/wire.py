@@ -5,6 +5,7 @@ Lines start at 1 and columns, in code points, at 0.
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from hashlib import sha256
 from typing import Literal
 
@@ -254,6 +255,22 @@ class Goal(Wire):
         return " ".join(self.text.rpartition("⊢")[2].split())
 
 
+@dataclass(frozen=True)
+class Attempt:
+    """A tactic to run on the saved goal of that id.
+
+    With `lists_used`, the outcome has the constants used even if goals are left. Without
+    `may_couple`, it fails if it leaves an unknown. With `suggests`, it is asked what to write.
+    """
+
+    goal: int
+    tactic: str
+    heartbeats: int
+    lists_used: bool = False
+    may_couple: bool = False
+    suggests: bool = False
+
+
 class Outcome(Wire):
     """What a tactic did. When it leaves no goal, `used` has the constants in its proof."""
 
@@ -293,6 +310,13 @@ class Term(Wire):
     def as_call(self) -> str:
         """For `fun_induction` and `fun_cases`, which take a bare `x.f` for a function's name."""
         return self.text if self.text and " " in self.text else f"({self.text})"
+
+    @property
+    def as_argument(self) -> str:
+        """Its text, as it can stand after a function. Empty if that is not known."""
+        is_plain = self.kind in ("local", "literal") and not self.args
+        text = self.text or (self.name if is_plain else "")
+        return f"({text})" if " " in text or text.startswith(("-", "↑")) else text
 
     def args_at(self, places: Iterable[int]) -> list["Term"]:
         """A partial application has no argument at the later places."""

@@ -86,6 +86,12 @@ class Pool:
             return min(self.jobs, max(1, alive + self._room()))
 
     @property
+    def cores_each(self) -> int:
+        """The even share of a busy worker."""
+        with self._changed:
+            return max(1, min(self.jobs, memory.usable_cores()) // max(1, len(self._busy)))
+
+    @property
     def most_open(self) -> int:
         """How many files can stay open."""
         with self._changed:

@@ -56,8 +56,6 @@ class Context(Protocol):
     steps: KnownSteps | None
     """None if the job is not to learn from the project's proofs."""
     breadth: Breadth
-    borrowed: float
-    """The seconds that `library` has had in its turns."""
     effort: int
     """1, or more when earlier jobs have failed and this one should not repeat them."""
     hint: str | None

@@ -10,7 +10,7 @@ from sorryless.prover.data_holes import with_witness
 from sorryless.prover.hints import following_hint
 from sorryless.prover.lemmas import SOURCES
 from sorryless.prover.lemmas.inventor import Inventor
-from sorryless.prover.rules import AT_A_GLANCE, BY_LIBRARY, BY_STRUCTURE
+from sorryless.prover.rules import AT_A_GLANCE, BY_ALGEBRA, BY_LIBRARY, BY_STRUCTURE
 from sorryless.prover.rules.loops import LIBRARY_LOOPS
 from sorryless.prover.rules.rule import AMPLE
 from sorryless.prover.script.filling import credit, fill_holes, restarting
@@ -33,6 +33,10 @@ _LIBRARY_SHARE = 0.8
 _AMONG_RECURSIONS = 0.2, 0.6
 _AMONG_LOOPS = 0.1  # Those of the library's kinds, such as `for`.
 _AMONG_KNOWN_LOOPS = 0.5  # The project has a theorem about each.
+
+# With Mathlib, a goal about numbers gives this part of the share of `library` to algebra.
+_ALGEBRA_SHARE, _AMONG_DEFINITIONS = 0.75, 0.15
+_NUMBERS = {"Nat", "Int", "Rat", "Real", "NNReal", "Complex", "ZMod", "HMul.hMul", "HPow.hPow"}
 
 # `invention` leaves this much for polishing, and for the checks and verdicts on its lemmas.
 _FINISHING_SHARE = 0.05
@@ -82,10 +86,15 @@ def _solved(own: Contender) -> Search:
             own.share = 1 - share
             contenders.insert(0, Contender(Search(plain, BY_LIBRARY), share))
             contenders[0].search.proved = own.search.proved
+    for general in [other for other in contenders if other.search.rules is BY_LIBRARY]:
+        if share := general.share * _algebra_share(general.search.theory):
+            general.share -= share
+            contenders.insert(0, Contender(Search(general.search.theory, BY_ALGEBRA), share))
     winner = None
     with suppress(OutOfTime):
         winner = first_to_prove(contenders)
-    context.borrowed += sum(other.spent for other in contenders if other is not own)
+    if theory.runner.has_expected:
+        context.lean.rest()
     if winner is None:
         unstated = {lemma.constant.name for lemma in theory.invented}
         unstated.update(
@@ -112,6 +121,13 @@ def _library_share(theory: Theory) -> float:
     if likeness < least and not theory.precedents:
         return 0
     return _AMONG_LOOPS if holders else min(max(least, likeness), most)
+
+
+def _algebra_share(theory: Theory) -> float:
+    view = theory.view(theory.goal)
+    if _NUMBERS.isdisjoint(view.symbols) or not {"norm_num", "linarith"} <= {*theory.tactics}:
+        return 0
+    return _AMONG_DEFINITIONS if theory.definitions(view, depth=1) else _ALGEBRA_SHARE
 
 
 def _invent(context: Context, runner: TacticRunner) -> list[Offer]:

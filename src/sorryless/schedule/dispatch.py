@@ -2,13 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 from sorryless.edits.pending import PendingEdits
 from sorryless.edits.targets import Target
 from sorryless.execute.approaches import (
-    BORROW,
     HINTED,
     HUNT,
     PAID,
@@ -69,11 +68,6 @@ class Choice:
         return bool(self.given or self.route.approach)
 
     @property
-    def is_shared(self) -> bool:
-        """Whether another job may be at work on the same node."""
-        return self.situation.has_spare_core or bool(self.situation.running)
-
-    @property
     def uses_model(self) -> bool:
         return self.route.approach is not None and self.route.approach.uses_model
 
@@ -112,20 +106,6 @@ class Dispatcher:
         """For each node, the strategies that keep ending in a fault on it, with that fault."""
 
     def next_choice(self, running: Collection[Choice], executor: Executor) -> Choice | None:
-        """A job that nothing else waits behind may leave part of its work to a second core."""
-        choice = self._best(running, executor)
-        approach = choice.route.approach if choice else None
-        if not (choice and approach and approach.stage is Stage.DEEP and approach.has_library):
-            return choice
-        started = [*running, choice]
-        if sum(not c.uses_model for c in started) >= executor.slots:
-            return choice
-        if self._ranked(self._reconciler.targets, started, executor):
-            return choice
-        situation = replace(choice.situation, has_spare_core=True)
-        return replace(choice, situation=situation, route=route(situation))
-
-    def _best(self, running: Collection[Choice], executor: Executor) -> Choice | None:
         """Jobs that wait on a model have places of their own, so they keep no worker idle."""
         with_model = sum(choice.uses_model for choice in running)
         has_room = {
@@ -264,12 +244,6 @@ class Dispatcher:
             - self.spent(owner)
             - sum(c.route.seconds for c in started if c.label not in WITH_OWN_SECONDS)
         )
-        for choice in started:
-            if (
-                choice.label == BORROW.name
-                and sum(c.node.id == choice.node.id for c in started) == 1
-            ):
-                yield from self._beside(graph.nodes.get(choice.node.id), choice, left)
         idle = [node for node in family if node.id not in own and node.id not in self.ended]
         blocked = {node.id for node in family if views.is_blocked(graph, node)}
         sharers = sum(n.state is State.STATED and n.id not in blocked for n in idle if n.owner)
@@ -292,20 +266,6 @@ class Dispatcher:
                 continue
             elif self._is_routable(graph, node):
                 yield Choice(node, target, situation, route(situation))
-
-    def _beside(self, node: Node | None, borrowing: Choice, left: float) -> Iterator[Choice]:
-        """The job that `borrow` would have taken turns with."""
-        if node and node.state is State.STATED and borrowing.situation.has_spare_core:
-            remaining = min(left, borrowing.situation.remaining - borrowing.route.seconds)
-            before = self._situation(self._store.graph, node, remaining)
-            situation = replace(before, running=(BORROW.name,))
-            chosen = route(situation)
-            if (
-                chosen.approach
-                and node.attempts == borrowing.node.attempts
-                and not chosen.approach.uses_model
-            ):
-                yield Choice(node, borrowing.target, situation, chosen)
 
     def _is_routable(self, graph: Graph, node: Node) -> bool:
         if node.state is not State.CONDITIONAL:

@@ -207,9 +207,6 @@ class Scheduler:
             if not (result.proof or result.disproof):
                 self._faulted(started, result.bug, MOST_FAULTS)
                 return
-        if choice.is_shared and not self._is_wanted(choice):
-            ledger.move(started.id, JobState.STOPPED)
-            return
         # After an edit only a proof is still of use, since it is judged again when written.
         is_current = started.snapshot is choice.target.file.snapshot
         if is_current and result.clashes_with(self._dispatcher.notebook(choice.target)):
@@ -226,17 +223,8 @@ class Scheduler:
             self._report(f"Disproved {choice.node.name}", is_news=True)
         if result.doubt:
             self._report(f"A question about {choice.node.name}: {result.doubt}", is_news=True)
-        if result.is_settled:
-            for other in self._running.values():
-                if other.choice.node.id == choice.node.id:
-                    other.deadline.interrupt()
         self.is_capped |= result.cap is not None
         self._has_news = True
-
-    def _is_wanted(self, choice: Choice) -> bool:
-        """False once a job beside this one has settled its node."""
-        node = self._store.graph.nodes.get(choice.node.id)
-        return node is None or node.state is choice.node.state
 
     def _stop_needless_models(self) -> None:
         """A rival may have won, or a lemma beside theirs have failed."""

@@ -140,7 +140,6 @@ class Recorder:
             len(result.verdicts),
             result.error,
             result.stuck_on,
-            borrowed=result.borrowed,
             cap_share=result.cap_share,
             reverts=result.reverts,
             proved_lemmas=len(views.proved_lemmas(graph, node.owner or node.id)),

@@ -21,7 +21,6 @@ from sorryless.store.nodes import State
 MOST_ROUTES = 16
 EXHAUSTED_IN_A_ROW = 3
 _WORTHWHILE_SECONDS = 0.05
-_WORTH_A_CORE, _MOST_BORROWED = 0.15, 0.75
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,6 @@ def route(situation: Situation) -> Route:
         for attempt in situation.attempts
         if attempt.ending != "proved" and not attempt.is_restated
     }
-    tried.update(situation.running)
     untried = _in_turns(situation, [a for a in situation.approaches if a.name not in tried])
     if any(attempt.ending == "untestable" for attempt in situation.attempts):
         untried = [approach for approach in untried if approach.way is not Way.NEGATE]
@@ -108,20 +106,13 @@ def route(situation: Situation) -> Route:
 
 
 def _in_turns(situation: Situation, untried: list[Approach]) -> list[Approach]:
-    """`borrow` takes turns within another deep job, unless a core is free for it.
-
-    Then it gets the part of the time that it had in its turns so far.
-    """
+    """`borrow` has no job of its own where it can take turns within another deep job."""
     deep = [a for a in situation.approaches if a.stage is Stage.DEEP]
     hosts = [a for a in deep if a.breadth is Breadth.WITH_LIBRARY]
     if not hosts:
         return untried
     if BORROW not in untried:
         return [replace(a, breadth=Breadth.OWN) if a in hosts else a for a in untried]
-    shares = [a.borrowed / a.seconds for a in situation.attempts if a.borrowed and a.seconds]
-    if situation.has_spare_core and hosts[0] in untried and shares[-1:] > [_WORTH_A_CORE]:
-        own = replace(BORROW, share=min(shares[-1], _MOST_BORROWED))
-        return [own if approach == BORROW else approach for approach in untried]
     return [approach for approach in untried if approach != BORROW]
 
 

@@ -32,10 +32,6 @@ class Situation:
     suspicion: str | None = None
     has_answer: bool = False
     most_seconds: float | None = None
-    running: tuple[str, ...] = ()
-    """The approaches that are at work on it."""
-    has_spare_core: bool = False
-    """After its next job has started, a core will be free that no other node wants."""
     research: Research | None = None
 
 

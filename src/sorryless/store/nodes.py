@@ -48,8 +48,6 @@ class Attempt:
     stuck_on: str | None = None
     is_restated: bool = False
     """A lemma of its split turned out false, so its approach may run once more."""
-    borrowed: float = 0.0
-    """Of its seconds, those that `library` had in its turns."""
     cap_share: float = 0.0
     """Of the tightest cap, what its calls to models have spent."""
     reverts: int = 0

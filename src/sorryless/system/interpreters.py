@@ -27,7 +27,11 @@ class Interpreter:
             self._child = Child(
                 [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
                 cwd=Path("/"),
-                env={"PYTHONPATH": os.pathsep.join(map(os.path.realpath, sys.path))},
+                # NumPy's idle threads would spin, and that counts as the job's CPU time.
+                env={
+                    "PYTHONPATH": os.pathsep.join(map(os.path.realpath, sys.path)),
+                    "OPENBLAS_NUM_THREADS": "1",
+                },
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],

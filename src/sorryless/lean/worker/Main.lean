@@ -12,10 +12,11 @@ open Lean Sorryless
 unsafe def answer (requests : Std.CloseableChannel.Sync (String × IO.CancelToken))
     (replies : IO.FS.Handle) : IO Unit := do
   let worker ← IO.mkRef ({} : Worker)
+  let ahead : Ahead ← Std.Mutex.new {}
   repeat
     let some (line, token) ← requests.recv | break
     let reply ← try
-        let value ← handle ⟨← IO.ofExcept (Json.parse line), token⟩ worker
+        let value ← handle ⟨← IO.ofExcept (Json.parse line), token, ahead⟩ worker
         pure (json% {value: $value})
       catch error => pure (json% {error: $(toString error)})
     -- Tasks that wait on the token are only freed once it is set.

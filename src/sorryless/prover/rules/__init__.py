@@ -1,6 +1,8 @@
 """The rules of search, and the sets of them that strategies use. `docs/search.md` has the plan."""
 
 from sorryless.prover.rules import (
+    algebra,
+    algebra_costs,
     arithmetic,
     bits,
     cases,
@@ -11,12 +13,15 @@ from sorryless.prover.rules import (
     fitted,
     glance,
     induction,
+    inequalities,
     instances,
+    integers,
     learned,
     library,
     loops,
     mathlib,
     rewriting,
+    special_functions,
     specification,
     target,
     unknowns,
@@ -48,7 +53,13 @@ BY_STRUCTURE = RuleSet(_ANYWHERE, _STRUCTURAL, deepest=14, price=costs.by_struct
 """For a goal about the project's own definitions."""
 
 BY_LIBRARY = RuleSet(
-    (*learned.RULES, *library.RULES, *mathlib.RULES, *_ANYWHERE),
+    (
+        *learned.RULES,
+        *library.RULES,
+        *mathlib.RULES,
+        inequalities.linarith_with_products,
+        *_ANYWHERE,
+    ),
     _STRUCTURAL,
     deepest=8,
     price=fitted.by_library,
@@ -57,3 +68,22 @@ BY_LIBRARY = RuleSet(
     trust=0.3,
 )
 """For a goal that the theorems and the proofs in scope are likely to have the parts for."""
+
+_OF_SHAPE = (target.constructor, target.witness, target.disjunct, target.ext, cases.cases_on_fact)
+
+BY_ALGEBRA = RuleSet(
+    (*target.INTRODUCTION, *(rule for rule in closing.RULES if rule.name in algebra_costs.COSTS)),
+    (
+        *algebra.RULES,
+        *mathlib.RULES,
+        *inequalities.RULES,
+        *special_functions.RULES,
+        *integers.RULES,
+        rewriting.subst,
+        *_OF_SHAPE,
+    ),
+    deepest=16,
+    price=algebra_costs.by_algebra,
+    trust=0.5,
+)
+"""For a goal about numbers, where the file has Mathlib's tactics."""

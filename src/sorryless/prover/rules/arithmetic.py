@@ -6,7 +6,6 @@ What they need is the right instances of a few theorems, at the goal's own terms
 import itertools
 from collections.abc import Iterator
 
-from sorryless.lean.wire import Term
 from sorryless.prover.rules.rule import AMPLE, PATIENT, Move, OpenGoal, Phase, RuleList
 from sorryless.prover.script.proof import Form, Tactic
 
@@ -99,7 +98,9 @@ def bounded_factors(goal: OpenGoal) -> Iterator[Move]:
     comparisons = (
         t.args for f in goal.facts for t in f.type.walk() if t.name in ("LE.le", "LT.lt")
     )
-    bounds = [(low, high) for a, b in comparisons if (low := _text(a)) and (high := _text(b))]
+    bounds = [
+        (low, high) for a, b in comparisons if (low := a.as_argument) and (high := b.as_argument)
+    ]
     facts: list[str] = []
     for (operator, kind), a, b in _operations(goal):
         lefts = [pair for pair in bounds if a in pair]
@@ -127,7 +128,7 @@ def bounded_factors(goal: OpenGoal) -> Iterator[Move]:
 def halved_exponent(goal: OpenGoal) -> Iterator[Move]:
     """A power is that of the square to half the exponent, times the base if that is odd."""
     divisions = (term.args for term in goal.terms() if term.name == "HDiv.hDiv")
-    halved = {_text(args[0]) for args in divisions if args[1:] and args[1].name == "2"}
+    halved = {args[0].as_argument for args in divisions if args[1:] and args[1].name == "2"}
     for (operator, kind), base, exponent in _operations(goal):
         if operator == "HPow.hPow" and exponent in halved:
             parity = goal.fresh("parity")
@@ -144,7 +145,7 @@ def _operations(goal: OpenGoal) -> list[tuple[tuple[str, str], str, str]]:
     """Each with its operator and type, and the texts of its arguments."""
     binary = (term for term in goal.terms() if len(term.args) == 2)
     found = (
-        ((term.name, term.args[0].type or ""), _text(term.args[0]), _text(term.args[1]))
+        ((term.name, term.args[0].type or ""), term.args[0].as_argument, term.args[1].as_argument)
         for term in binary
         if all(arg.text for arg in term.args)
     )
@@ -159,9 +160,3 @@ def _facts(goal: OpenGoal) -> Iterator[str]:
         table = _OF_SAME_LEFT if a == c else _OF_SAME_RIGHT if b == d else _OF_TWO
         if kind == other:
             yield from (fact.format(a=a, b=b, c=c, d=d) for fact in table.get(kind, ()))
-
-
-def _text(term: Term) -> str:
-    """As an argument. Empty if it is not known."""
-    text = term.text or (term.name if term.kind in ("local", "literal") and not term.args else "")
-    return f"({text})" if " " in text or text.startswith(("-", "↑")) else text

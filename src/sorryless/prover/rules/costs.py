@@ -48,8 +48,8 @@ def postponement(rule: Rule) -> float:
 
 def by_structure(rule: Rule, features: Features) -> tuple[float, float]:
     """The cost and the toll of a move. A rule that is not listed gets the cost of its phase."""
-    cost = _value(STRUCTURE.get(rule.name, _UNLISTED[rule.phase]), features)
-    return cost, _value(TOLLS.get(rule.name, 0.0), features)
+    cost = value_of(STRUCTURE.get(rule.name, _UNLISTED[rule.phase]), features)
+    return cost, value_of(TOLLS.get(rule.name, 0.0), features)
 
 
 def by_library(rule: Rule, features: Features) -> tuple[float, float]:
@@ -64,7 +64,7 @@ def by_library(rule: Rule, features: Features) -> tuple[float, float]:
             return lookup, 0.0
     if rule.name in LIBRARY:
         own, toll = LIBRARY[rule.name]
-        return lookup + _value(own, features), _value(toll, features)
+        return lookup + value_of(own, features), value_of(toll, features)
     cost, _ = by_structure(rule, {**features, "depth": not features["is_top"]})
     if rule.phase is Phase.CLOSING:
         return cost + (0.1 if cost < 0.3 and not features["has_lemmas"] else 0.35), 0.0
@@ -75,11 +75,11 @@ def by_library(rule: Rule, features: Features) -> tuple[float, float]:
     return min(cost, 0.2 + cost / 5), cost / 5
 
 
-def _value(formula: Formula, features: Features) -> float:
+def value_of(formula: Formula, features: Features) -> float:
     return formula(features) if callable(formula) else formula
 
 
-def _way(f: Features, *costs: float) -> float:
+def by_way(f: Features, *costs: float) -> float:
     return costs[int(f["way"])]
 
 
@@ -159,7 +159,7 @@ def _cases_on_fact(f: Features) -> float:
 
 def _bare_induction(f: Features) -> float:
     cases = 0.06 * max(0, f["constructors"] - 2)
-    return _way(f, 0.05, 0.12, 0.07, 0.14) + 0.1 * f["rank"] + 0.2 * f["depth"] + cases
+    return by_way(f, 0.05, 0.12, 0.07, 0.14) + 0.1 * f["rank"] + 0.2 * f["depth"] + cases
 
 
 def _fun_induction(f: Features) -> float:
@@ -293,34 +293,37 @@ LIBRARY: dict[str, tuple[Formula, Formula]] = {
     "learned_choice": (lambda f: 0.03 + _unlikeness(f), lambda f: 0.03 + _unlikeness(f) / 3),
     "learned_cases": (lambda f: 0.06 + _unlikeness(f), 0.02),
     "learned_step": (lambda f: 0.03 + _unlikeness(f), lambda f: 0.03 + _unlikeness(f) / 3),
-    "close_with_cited": (lambda f: _way(f, 0.15, 0.25) + _lower(f) / 2, 0.0),
+    "close_with_cited": (lambda f: by_way(f, 0.15, 0.25) + _lower(f) / 2, 0.0),
     "settle_by_rfl": (0.0, 0.0),
     "settle_by_fact": (lambda f: 0.005 * f["rank"], 0.0),
-    "settle_by_rule": (lambda f: _way(f, 0.01, 0.03, 0.06), lambda f: _way(f, 0, 0.01, 0.03)),
+    "settle_by_rule": (lambda f: by_way(f, 0.01, 0.03, 0.06), lambda f: by_way(f, 0, 0.01, 0.03)),
     "patient_rfl": (0.0, 0.0),
     "infer_instance": (0.0, 0.0),
     "bare_simp_all": (0.03, 0.15),
     "blind_ext": (0.1, 0.1),
     "blind_constructor": (0.1, 0.1),
     "blind_intro": (0.1, 0.03),
-    "bare_tactic": (lambda f: _way(f, 0.005 if f["is_top"] else 0.4, 0.06, 0.25 + _lower(f)), 0.0),
-    "bare_induction": (_bare_induction, 0.0),
-    "bare_function_cases": (
-        lambda f: _way(f, 0.08, 0.13) + 0.08 * f["rank"] + 0.2 * f["depth"],
+    "bare_tactic": (
+        lambda f: by_way(f, 0.005 if f["is_top"] else 0.4, 0.06, 0.25 + _lower(f)),
         0.0,
     ),
-    "suggestion": (lambda f: _way(f, 0.27 + _lower(f), 0.75, 0.8), 0.0),
+    "bare_induction": (_bare_induction, 0.0),
+    "bare_function_cases": (
+        lambda f: by_way(f, 0.08, 0.13) + 0.08 * f["rank"] + 0.2 * f["depth"],
+        0.0,
+    ),
+    "suggestion": (lambda f: by_way(f, 0.27 + _lower(f), 0.75, 0.8), 0.0),
     "simplify_stated": (lambda f: 0.15 + _lower(f), 0.2),
     "unfold_stated": (lambda f: 0.2 + 0.03 * f["rank"], 0.15),
     "close_with_stated": (
-        lambda f: _way(f, 0.15, 0.22 - _lower(f) / 2, 0.3) + _lower(f) + 0.03 * f["rank"],
+        lambda f: by_way(f, 0.15, 0.22 - _lower(f) / 2, 0.3) + _lower(f) + 0.03 * f["rank"],
         0.0,
     ),
     "simplify_with_fits": (0.15, 0.25),
-    "close_with_fits": (lambda f: _way(f, 0.15, 0.25, 0.3, 0.35), 0.0),
+    "close_with_fits": (lambda f: by_way(f, 0.15, 0.25, 0.3, 0.35), 0.0),
     "step_by_consequence": (
-        lambda f: _way(f, 0, 0, 0.05, 0.1, 0.25) + 0.02 * f["rank"],
-        lambda f: _way(f, 0.05, 0.1, 0.2, 0.15, 0.15),
+        lambda f: by_way(f, 0, 0, 0.05, 0.1, 0.25) + 0.02 * f["rank"],
+        lambda f: by_way(f, 0.05, 0.1, 0.2, 0.15, 0.15),
     ),
     "grind_with_consequence": (lambda f: 0.3 + 0.02 * f["rank"], 0.0),
     "apply_fit": (
@@ -329,9 +332,9 @@ LIBRARY: dict[str, tuple[Formula, Formula]] = {
     ),
     "rewrite_by_fit": (
         lambda f: 0.015 * f["rank"] + 0.2 * f["has_argument"],
-        lambda f: _way(f, 0.1, 0.2) + (0 if f["has_argument"] else 0.015 * f["rank"]),
+        lambda f: by_way(f, 0.1, 0.2) + (0 if f["has_argument"] else 0.015 * f["rank"]),
     ),
-    "close_with_one_fit": (lambda f: _way(f, 0, 0.15, 0.3) + 0.015 * f["rank"], 0.0),
+    "close_with_one_fit": (lambda f: by_way(f, 0, 0.15, 0.3) + 0.015 * f["rank"], 0.0),
     "ring_step": (lambda f: 0.15 + 0.1 * f["may_lose"], lambda f: 0.05 + 0.1 * f["may_lose"]),
-    "nlinarith_with_squares": (lambda f: 0.2 + 0.15 * f["rank"], 0.0),
+    "linarith_with_products": (0.0, 0.0),
 }

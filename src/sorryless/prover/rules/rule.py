@@ -104,6 +104,11 @@ class OpenGoal(Shape):
         }
 
     @cached_property
+    def printed(self) -> Shape:
+        """The goal with the text and the type of every term that is data, which takes a while."""
+        return Shape(self.theory.context.lean.inspect(self.saved, prints_all=True), self.theory)
+
+    @cached_property
     def is_turn(self) -> bool:
         """Whether it is a way through a loop's body that goes round again."""
         return self.place.is_turn and any(fact.name.startswith("ih") for fact in self.facts)

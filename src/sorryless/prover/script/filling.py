@@ -41,10 +41,14 @@ def restarting(context: Context, attempt: Callable[[TacticRunner], list[T]]) -> 
         runner.reserve = 0.0
         try:
             return attempt(runner)
-        except GoalsLost:
-            continue
         except OutOfTime:
             return []
+        except GoalsLost:
+            runner.forget_goals()
+        except WorkerFault:  # A tactic that runs ahead can end the worker during any request.
+            if context.lean.is_warm or not runner.has_expected:
+                raise
+            runner.forget_goals()
     raise WorkerFault("Lean keeps exiting")
 
 

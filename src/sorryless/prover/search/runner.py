@@ -1,10 +1,11 @@
 """Running tactics within a budget, without paying twice for the same answer."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from sorryless.lean.connection import WorkerFault, WorkerTimeout
 from sorryless.lean.session import Session
-from sorryless.lean.wire import Goal, GoalView, Outcome
+from sorryless.lean.wire import Attempt, Goal, GoalView, Outcome
 from sorryless.prover.context import Budget
 from sorryless.prover.search.notebook import Outcomes
 
@@ -16,6 +17,10 @@ _LEAST_TIMEOUT = 1.0
 
 # A worker that dies once may have been killed from outside, through no fault of the tactic.
 _MOST_CRASHES = 2
+
+# The further ahead tactics are run, the more of them are never asked for, and all are charged.
+_MOST_CORES = 4
+_SINGLE_SECONDS = 0.2
 
 
 class OutOfTime(Exception):
@@ -52,18 +57,17 @@ class TacticRunner:
         """Seconds of the budget that the current phase must leave."""
         self.seconds_in_successes = 0.0
         """About how long the tactics took that closed a goal."""
+        self.has_expected = False
+        self.is_single = False
+        """Once a worker is lost, tactics run one at a time, so that the cause can be told."""
         self._outcomes = dict(failures)
         self._crashes: Counter[str] = Counter()
         self._views: dict[str, GoalView] = {}
 
     def run(self, goal: Goal, tactic: str, heartbeats: int) -> Outcome:
         key, heartbeats = (goal.key, tactic), heartbeats * self._effort
-        if self._crashes[tactic] >= _MOST_CRASHES:
-            return FAILED
-        if known := self._outcomes.get(key):
-            allowed, outcome = known
-            if outcome.failure != "exhausted" or heartbeats <= allowed:
-                return outcome
+        if known := self._known(goal, tactic, heartbeats):
+            return known
         timeout = self._timeout(heartbeats)
         try:
             outcome = self.lean.tactic(
@@ -75,7 +79,8 @@ class TacticRunner:
                 outcome = Outcome(failure="failed", used=culprits)
         except WorkerFault as fault:
             if not self.lean.is_warm:
-                self._crashes[tactic] += _MOST_CRASHES if isinstance(fault, WorkerTimeout) else 1
+                blame = _MOST_CRASHES if isinstance(fault, WorkerTimeout) else not self.has_expected
+                self._crashes[tactic] += blame
                 self._require_goals()
             outcome = FAILED
         self._outcomes[key] = heartbeats, outcome
@@ -94,6 +99,24 @@ class TacticRunner:
             self._require_goals()
             return []
 
+    @property
+    def cores(self) -> int:
+        """How many tactics may run at once. A quick job would gain little from more than one."""
+        if self.is_single or self.budget.spent < _SINGLE_SECONDS:
+            return 1
+        return min(self.lean.cores(), _MOST_CORES)
+
+    def expect(self, moves: Iterable[tuple[Goal, str, int, bool]]) -> None:
+        """Has free cores start on tactics, each with its heartbeats and whether it suggests."""
+        lists_used, attempts = bool(self._banned), []
+        for goal, tactic, heartbeats, suggests in moves:
+            if suggests and (goal.key, tactic) not in self._outcomes:
+                attempts.append(Attempt(goal.id, tactic, heartbeats, suggests=True))
+            elif not self._known(goal, tactic, allowed := heartbeats * self._effort):
+                attempts.append(Attempt(goal.id, tactic, allowed, lists_used, may_couple=True))
+        self.has_expected = True
+        self.lean.expect(attempts, self.cores)
+
     def view(self, goal: Goal) -> GoalView:
         if goal.key not in self._views:
             self._views[goal.key] = self.lean.inspect(goal)
@@ -105,6 +128,18 @@ class TacticRunner:
         if remaining <= 0:
             raise OutOfTime
         return remaining
+
+    def forget_goals(self) -> None:
+        """After the worker is lost."""
+        self._outcomes = {key: known for key, known in self._outcomes.items() if known[1].failure}
+        self.is_single, self.has_expected = True, False
+
+    def _known(self, goal: Goal, tactic: str, heartbeats: int) -> Outcome | None:
+        if self._crashes[tactic] >= _MOST_CRASHES:
+            return FAILED
+        allowed, outcome = self._outcomes.get((goal.key, tactic), (0, None))
+        is_cut_short = outcome and outcome.failure == "exhausted" and heartbeats > allowed
+        return None if is_cut_short else outcome
 
     def _banned_among(self, goal: Goal, used: frozenset[str]) -> frozenset[str]:
         if not self._banned:
@@ -124,7 +159,4 @@ class TacticRunner:
 
     def _require_goals(self) -> None:
         if not self.lean.is_warm:
-            self._outcomes = {
-                key: known for key, known in self._outcomes.items() if known[1].failure
-            }
             raise GoalsLost

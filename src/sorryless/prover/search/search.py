@@ -54,6 +54,11 @@ class Search:
 
     def step(self) -> None:
         before = self._runner.budget.spent
+        if (cores := self._runner.cores) > 1 and (upcoming := self.root.upcoming(2 * cores)):
+            self._runner.expect(
+                (node.goal, str(self._vetted(node, move)), move.heartbeats, _suggests(move))
+                for node, move in upcoming
+            )
         path = self._advance(self.root)
         seconds = self._runner.budget.spent - before
         for step in path:
@@ -95,14 +100,14 @@ class Search:
                 (self._postponed(move, node) for move in moves) if node.normal_forms else moves
             )
         else:
-            best = min(node.steps, key=lambda step: step.cost, default=None)
-            if node.untried and (best is None or node.untried[-1].cost <= best.cost):
+            best = node.due_step
+            if node.untried and best is None:
                 self._try(node, node.untried.pop())
                 if not node.is_stuck and self._is_stuck(node):
                     node.is_stuck = True
                     self._stuck.append(node)
             elif best:
-                path = [best, *self._advance(min(best.unproved, key=lambda child: child.cost))]
+                path = [best, *self._advance(best.due_child)]
         node.settle()
         if is_shared and node.proof:
             self.proved[node.goal.key] = node.proof
@@ -164,8 +169,8 @@ class Search:
     def _run(self, node: GoalNode, move: PricedMove) -> tuple[PricedMove, Outcome]:
         """What came of the move, which is returned as it was really run."""
         goal = node.goal
-        if Trait.SUGGESTS not in move.rule.traits:
-            tactic = (node.theory or self.theory).vetted(move.tactic)
+        if not _suggests(move):
+            tactic = self._vetted(node, move)
             outcome = self._runner.run(goal, str(tactic), move.heartbeats)
             while outcome.failure and (more := tactic.without_using(outcome.used)):
                 tactic, outcome = more, self._runner.run(goal, str(more), move.heartbeats)
@@ -175,6 +180,9 @@ class Search:
             if (outcome := self._runner.run(goal, str(tactic), move.heartbeats)).closes:
                 return replace(move, tactic=tactic), outcome
         return move, FAILED
+
+    def _vetted(self, node: GoalNode, move: PricedMove) -> Tactic:
+        return (node.theory or self.theory).vetted(move.tactic)
 
     def _add_step(self, node: GoalNode, move: PricedMove, outcome: Outcome) -> None:
         traits, untried = move.rule.traits, node.untried or []
@@ -277,3 +285,7 @@ def _is_new_step(node: GoalNode, move: PricedMove, outcome: Outcome) -> bool:
 
 def _inducts(move: PricedMove) -> bool:
     return Trait.INDUCTS in move.rule.traits
+
+
+def _suggests(move: PricedMove) -> bool:
+    return Trait.SUGGESTS in move.rule.traits

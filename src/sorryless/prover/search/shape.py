@@ -1,7 +1,7 @@
 """What a goal is made of, and what keeps its definitions from unfolding."""
 
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 
 from sorryless.lean.wire import Constant, GoalView, Hypothesis, Term
@@ -212,8 +212,8 @@ class Shape:
     def is_variable(self, term: Term) -> bool:
         return term.kind == "local" and not term.args and term.name in self.variables
 
-    def fresh(self, stem: str) -> str:
-        taken = {hypothesis.name for hypothesis in self.view.hypotheses}
+    def fresh(self, stem: str, chosen: Iterable[str] = ()) -> str:
+        taken = {*chosen, *(hypothesis.name for hypothesis in self.view.hypotheses)}
         while stem in taken:
             stem += "'"
         return stem

@@ -48,6 +48,10 @@ class SearchStep:
     def unproved(self) -> list["GoalNode"]:
         return [child for child in self.children if child.proof is None]
 
+    @property
+    def due_child(self) -> "GoalNode":
+        return min(self.unproved, key=lambda child: child.cost)
+
 
 @dataclass(eq=False)
 class GoalNode:
@@ -97,6 +101,30 @@ class GoalNode:
     def normal_forms(self) -> list[SearchStep]:
         return [step for step in self.steps if step.move.rule.phase is Phase.NORMALISE]
 
+    @property
+    def due_step(self) -> SearchStep | None:
+        """The step to go on below, unless a move of its own is as cheap."""
+        best = min(self.steps, key=lambda step: step.cost, default=None)
+        return None if best and self.untried and self.untried[-1].cost <= best.cost else best
+
+    def upcoming(self, most: int) -> list[tuple["GoalNode", PricedMove]]:
+        """The moves that search will try next if they all fail, as most do."""
+        taken: list[tuple[GoalNode, PricedMove]] = []
+        while len(taken) < most and self.cost < math.inf and not self.proof:
+            node = self
+            while node.untried is not None and (step := node.due_step):
+                node = step.due_child
+            if not node.untried:
+                break
+            taken.append((node, node.untried.pop()))
+            node.settle_upward()
+        for node, move in reversed(taken):
+            assert node.untried is not None
+            node.untried.append(move)
+        for node in dict.fromkeys(node for node, _ in taken):
+            node.settle_upward()
+        return [(node, move) for node, move in taken if not move.unasked]
+
     def tries(self) -> Iterator[Try]:
         """Those at this goal, and at each goal of its proof."""
         right = next((step for step in self.steps if not step.unproved), None)
@@ -115,6 +143,9 @@ class GoalNode:
 
     def close(self, proof: Proof) -> None:
         self.proof = proof
+        self.settle_upward()
+
+    def settle_upward(self) -> None:
         for node in self.path:
             node.settle()
 

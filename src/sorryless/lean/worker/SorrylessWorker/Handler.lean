@@ -1,3 +1,4 @@
+import SorrylessWorker.Search.Ahead
 import SorrylessWorker.Search.Native
 
 /-! The worker's state, and what a handler may read of its request. -/
@@ -21,6 +22,7 @@ structure Worker where
 structure Request where
   json : Json
   token : IO.CancelToken
+  ahead : Ahead
 
 abbrev Handler := ReaderT Request (StateRefT Worker IO)
 

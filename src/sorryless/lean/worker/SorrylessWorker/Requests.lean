@@ -153,31 +153,40 @@ def complaint : Handler Json := do
   toJson <$> goal.run! (← token) do
     try discard (goal.apply tactic); return "" catch error => error.toMessageData.toString
 
-def runTactic : Handler Json := do
-  let goal ← goal
-  let .ok tactic := goal.parse Parser.Tactic.tacticSeq (← field String "tactic")
-    | return json% {failure: "unknown"}
-  let (lemmas, listsUsed) := ((← get).lemmas, ← field Bool "lists_used")
-  let mayCouple ← field Bool "may_couple"
-  let action := do
-    for token in tokensOf tactic do
-      (lemmas.find? token.getId).forM (assume token.getId ·)
-    enableInfoTree
-    return (← goal.apply tactic listsUsed mayCouple, ← usedArguments)
-  let start ← IO.getNumHeartbeats
-  match ← goal.run (← token) action (← field Nat "heartbeats") with
-  | .error failure => return json% {failure: $failure}
-  | .ok ((⟨left, used, opened⟩ : Applied), arguments) =>
-    let heartbeats := ((← IO.getNumHeartbeats) - start) / 1000
-    return json% {
-      goals: $(← left.mapM keep), used: $(used.map nameJson), used_arguments: $arguments,
-      opened: $opened, heartbeats: $heartbeats}
+/-- All that the attempt needs of the worker is read now, so that another thread can run it. -/
+def workFor (attempt : Attempt) : Handler Work := do
+  let some goal := (← get).goals[attempt.goal]? | throw (IO.userError "no such goal")
+  let lemmas := (← get).lemmas
+  return fun token => do
+    let parsed := goal.parse Parser.Tactic.tacticSeq attempt.tactic
+    if attempt.suggests then
+      let result ← goal.run token (goal.suggestions (← IO.ofExcept parsed)) attempt.heartbeats
+      return { reply := toJson (result.toOption.getD #[]) }
+    let .ok tactic := parsed | return { reply := json% {failure: "unknown"} }
+    let action := do
+      for token in tokensOf tactic do
+        (lemmas.find? token.getId).forM (assume token.getId ·)
+      enableInfoTree
+      return (← goal.apply tactic attempt.lists_used attempt.may_couple, ← usedArguments)
+    let start ← IO.getNumHeartbeats
+    match ← goal.run token action attempt.heartbeats with
+    | .error failure => return { reply := json% {failure: $failure} }
+    | .ok ((⟨left, used, opened⟩ : Applied), arguments) =>
+      let heartbeats := ((← IO.getNumHeartbeats) - start) / 1000
+      return { left := some left, reply := json% {
+        used: $(used.map nameJson), used_arguments: $arguments, opened: $opened, heartbeats: $heartbeats} }
 
-def suggest : Handler Json := do
-  let goal ← goal
-  let tactic ← IO.ofExcept (goal.parse Parser.Tactic.tacticSeq (← field String "tactic"))
-  let result ← goal.run (← token) (goal.suggestions tactic) (← field Nat "heartbeats")
-  return toJson (result.toOption.getD #[])
+def runTactic : Handler Json := do
+  let (attempt, ahead) := (← field Attempt "attempt", (← read).ahead)
+  let result ← ahead.result attempt (← workFor attempt) (← token)
+  let some left := result.left | return result.reply
+  if left.isEmpty then ahead.drop (·.goal == attempt.goal)
+  return result.reply.setObjVal! "goals" (toJson (← left.mapM keep))
+
+def expectAttempts : Handler Json := do
+  let attempts ← (← field (List Attempt) "attempts").mapM fun attempt => return (attempt, ← workFor attempt)
+  (← read).ahead.expect attempts (← field Nat "cores")
+  return .null
 
 def proofSteps : Handler Json := do
   let found := (← document).steps.zipIdx.filter (!·.1.proofs.steps.isEmpty)
@@ -194,7 +203,7 @@ unsafe def handle : Handler Json := do
   | "scan" => scanModule (← field String "olean")
   | "open" => openDocument
   | "revise" => reviseDocument
-  | "echo" => field Json "value"
+  | "rest" => (← read).ahead.drop; return (← read).json.getObjValD "mark"
   | "draft" => openDraft
   | "survey" => (← document).survey (← field Nat "first") (← token)
   | "basis" => (← (← document).step (← field Nat "command")).basis (← document).project (← token)
@@ -233,19 +242,22 @@ unsafe def handle : Handler Json := do
     toJson <$> (← goal).run! (← token) (evaluate term)
   | "hole" => holeGoals
   | "tactic" => runTactic
-  | "suggest" => suggest
+  | "expect" => expectAttempts
   | "known" =>
     let goal ← goal
     return toJson ((← field (Array String) "tactics").filter (goal.parse Parser.Tactic.tacticSeq · |>.isOk))
   | "features" => features
   | "learn" => learn
   | "proof_steps" => proofSteps
-  | "inspect" => (← goal).run! (← token) (inspect (← document).project (← goal).id)
+  | "inspect" => (← goal).run! (← token) (inspect (← document).project (← goal).id (← field Bool "prints_all"))
   | "describe" => descriptions
   | "derived" => toJson <$> (← goal).run! (← token) (derivedFacts (← names))
   | "mutual" => toJson <$> (← goal).run! (← token) (mutualClaims (← goal).id (← field String "name").toName)
   | "fits" => (← goal).run! (← token) (fitsOf (← goal).id (← names) (← field Nat "patience"))
-  | "release" => modify ({ · with goals := #[], signature := {}, compiled := {}, lemmas := {} }); return .null
+  | "release" =>
+    (← read).ahead.drop
+    modify ({ · with goals := #[], signature := {}, compiled := {}, lemmas := {} })
+    return .null
   | "modules" => return importedModules (← document).final.env
   | "imported_theorems" => importedTheorems (← document).final.env (← field String "module").toName
   | "own_theorems" => (← document).theorems (← field Nat "first")

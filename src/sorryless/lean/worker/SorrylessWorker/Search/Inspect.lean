@@ -16,6 +16,7 @@ private structure View where
   project : NameSet
   /-- The goal's own hypotheses, as opposed to variables bound inside the term. -/
   locals : LocalContext
+  printsAll : Bool
   depth : Nat := 0
 
 private abbrev TreeM := ReaderT View (StateRefT Nat MetaM)
@@ -35,14 +36,15 @@ private def oneLine (e : Expr) : MetaM String := do
   unless text.contains '\n' do return text
   return (← withOptions (·.setBool `pp.notation false) (ppExpr e)).pretty 100000
 
-/-- `text` and `type` are given only for the terms that a tactic may be told about, since
-printing every subterm is slow. -/
+/-- Printing every subterm is slow, so without `printsAll` only the terms that most tactics may be
+told about have `text` and `type`. -/
 private partial def tree (e : Expr) (wantsText := false) : TreeM Json := withReader deeper do
   let e := e.cleanupAnnotations.headBeta
   let view ← read
   let node (kind name : String) (args : Array Json := #[]) (wantsText := wantsText) : TreeM Json := do
     let isClosed := !e.hasAnyFVar (!view.locals.contains ·)
-    unless wantsText && isClosed do return json% {kind: $kind, name: $name, args: $args}
+    let isPrinted ← pure wantsText <||> pure (view.printsAll && kind != "other") <&&> notM (isProp e)
+    unless isPrinted && isClosed do return json% {kind: $kind, name: $name, args: $args}
     return json% {
       kind: $kind, name: $name, args: $args, text: $(← oneLine e),
       type: $((← whnfD (← inferType e)).getAppFn.constName?.map nameJson)}
@@ -110,8 +112,8 @@ private def throughNotation (project : NameSet) (e : Expr) : MetaM Expr := do
     let shown ← whnfI part
     return .done (if ← shown.getAppFn.constName?.elim (pure false) isInductivePredicate then shown else part))
 
-def inspect (project : NameSet) (goal : MVarId) : MetaM Json := do
-  let view : View := { project, locals := ← getLCtx }
+def inspect (project : NameSet) (goal : MVarId) (printsAll : Bool) : MetaM Json := do
+  let view : View := { project, locals := ← getLCtx, printsAll }
   let treeOf (e : Expr) : MetaM Json := (tree e).run view |>.run' 0
   let target ← throughNotation project (← goal.getType)
   let mut hypotheses := #[]

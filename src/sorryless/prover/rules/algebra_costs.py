@@ -1,0 +1,50 @@
+"""What a move costs in the search by algebra. `costs` says what a cost and a toll are."""
+
+from sorryless.prover.rules.costs import Formula, by_way, value_of
+from sorryless.prover.rules.rule import Features, Rule
+
+COSTS: dict[str, tuple[Formula, float]] = {
+    "intros": (0.0, 0.0),
+    "each_conjunct": (0.0, 0.0),
+    "subst": (0.01, 0.0),
+    "use_definition": (lambda f: 0.01 + 0.001 * f["rank"], 0.0),
+    "assumption": (0.0, 0.0),
+    "omega": (0.02, 0.0),
+    "decide": (0.03, 0.0),
+    "decide_kernel": (0.07, 0.0),
+    "decision_procedure": (lambda f: by_way(f, 0.03, 0.05, 0.08, 0.2), 0.0),
+    "linarith_with_products": (0.06, 0.0),
+    "evaluate": (lambda f: 0.09 if f["has_equations"] else 0.14, 0.04),
+    "ring_step": (lambda f: 0.12 + 0.15 * f["may_lose"], 0.03),
+    "ring_normal_form": (0.3, 0.1),
+    "without_casts": (0.18, 0.05),
+    "among_integers": (0.28, 0.08),
+    "contrary": (0.22, 0.05),
+    "both_ways": (0.15, 0.03),
+    "which_is_larger": (lambda f: 0.1 if f["cases"] else 0.3, 0.02),
+    "at_points": (0.1, 0.03),
+    "function_facts": (lambda f: 0.1 + 0.15 * f["rank"], 0.02),
+    "logarithms_apart": (0.04, 0.0),
+    "logarithms_of_numerals": (0.045, 0.0),
+    "take_logarithms": (0.1, 0.02),
+    "each_value": (
+        lambda f: by_way(f, 0.1, 0.17, 0.26) + 0.03 * f["rank"] + (0 if f["is_stated"] else 0.05),
+        0.0,
+    ),
+    "within_bound": (lambda f: 0.25 + 0.05 * f["rank"], 0.03),
+    "each_residue": (lambda f: 0.09 + 0.1 * f["rank"], 0.0),
+    "members_in_range": (0.02, 0.0),
+    "counting_up": (0.1, 0.0),
+    "last_part": (0.02, 0.0),
+    "constructor": (0.1, 0.0),
+    "cases_on_fact": (0.13, 0.02),
+    "disjunct": (0.35, 0.1),
+    "ext": (0.07, 0.05),
+    "witness": (lambda f: 0.25 + 0.02 * f["rank"], 0.1),
+}
+
+
+def by_algebra(rule: Rule, features: Features) -> tuple[float, float]:
+    """The cost and the toll. A slow rule is asked when its first move would be due."""
+    cost, toll = COSTS[rule.name]
+    return value_of(cost, {"rank": 0, **features}), toll

@@ -1,0 +1,147 @@
+"""Rules for comparisons of polynomials, with Mathlib: the products that `linarith` needs."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import reduce
+from itertools import combinations
+
+from sorryless.evaluate.machine import Unknown
+from sorryless.evaluate.polynomials import Polynomial, as_text, degree, plus, polynomial
+from sorryless.evaluate.signs import Known, Product, Sign
+from sorryless.lean.wire import Term
+from sorryless.prover.rules.mathlib import ORDER, PRODUCTS
+from sorryless.prover.rules.rule import (
+    PATIENT,
+    QUICK,
+    Move,
+    OpenGoal,
+    Phase,
+    RuleList,
+    Trait,
+)
+from sorryless.prover.script.proof import Tactic
+
+_RINGS = ("Real", "Rat", "Int", None)  # None is a type variable.
+_MOST_FACTS = 12
+_MOST_HINTS = 40
+_MOST_ORDERINGS = 3
+
+RULES = RuleList()
+
+
+@dataclass(frozen=True)
+class _Fact:
+    """`proof` is a term that compares the polynomial with zero, or is the equation."""
+
+    known: Known
+    proof: str
+
+
+def _is_nonlinear(goal: OpenGoal) -> bool:
+    is_compared = not goal.symbols.isdisjoint(ORDER) and not goal.view.target.is_binder
+    return is_compared and bool(goal.symbols & PRODUCTS) and "linarith" in goal.theory.tactics
+
+
+@RULES.add(Phase.CLOSING, Trait.IS_SLOW, when=_is_nonlinear)
+def linarith_with_products(goal: OpenGoal) -> Iterator[Move]:
+    from sorryless.evaluate.certificates import contradiction  # It loads NumPy.
+
+    printed, denial = goal.printed, goal.fresh("h")
+    denied = [*_read(printed.view.target, denial, is_denied=True)]
+    facts = [*denied]
+    facts += (fact for own in printed.facts for fact in _read(own.type, own.name))
+    casts = {t.as_argument: t for t in printed.terms() if t.name == "Nat.cast" and t.text}
+    for cast in casts.values():
+        proof = f"Nat.cast_nonneg {cast.args[0].as_argument}"
+        facts.append(_Fact(Known(polynomial(cast), Sign.NONNEGATIVE), proof))
+    facts = _connected(facts)[:_MOST_FACTS]
+    if not any(degree(fact.known.whole) > 1 for fact in facts):
+        return
+    if products := contradiction([fact.known for fact in facts], goal.theory.runner.remaining):
+        needed = [p for p in products if len(p.factors) > 1 or degree(p.base)]
+        hints = tuple(dict.fromkeys(_hint(product, facts) for product in needed))
+        denies = any(facts[place] in denied for product in needed for place in product.factors)
+        head = f"by_contra! {denial}\nlinarith" if denies else "linarith"
+        if len(hints) <= _MOST_HINTS:
+            yield Move(Tactic(head, hints), PATIENT)
+
+
+@RULES.add(Phase.UNSAFE, when=lambda goal: goal.view.target.name == "Eq" and goal.facts)
+def both_ways(goal: OpenGoal) -> Iterator[Move]:
+    """An equation may hold only by the signs of its terms, as that of a root does."""
+    if goal.symbols & PRODUCTS and goal.symbols & {"Real", "Rat", "Int"}:
+        yield Move("apply le_antisymm", QUICK)
+
+
+@RULES.add(Phase.UNSAFE, Trait.MAKES_CASES, Trait.DERIVES, when=_is_nonlinear)
+def which_is_larger(goal: OpenGoal) -> Iterator[Move]:
+    """Many an inequality is a sum of products of differences, once their signs are known."""
+    present = {term.name for term in goal.view.target.walk() if goal.is_variable(term)}
+    names = [n for n, own in goal.variables.items() if n in present and own.head in _RINGS[:-1]]
+    pairs = [f"rcases le_total {a} {b} " for a, b in combinations(names, 2)]
+    left = [p for p in pairs if not any(step.startswith(p) for step in goal.place.derived)]
+    if left and len(pairs) <= _MOST_ORDERINGS and goal.view.target.name in ORDER:
+        yield Move(f"{left[0]}with {goal.fresh('h')} | {goal.fresh('h')}", QUICK)
+
+
+def _read(claim: Term, proof: str, *, is_denied: bool = False) -> Iterator[_Fact]:
+    """What a claim says of polynomials, or what its denial does."""
+    if len(claim.args) != 2:
+        return
+    if claim.name == "And" and not is_denied:
+        for place, part in enumerate(claim.args, 1):
+            yield from _read(part, f"{proof}.{place}")
+    if not (claim.args[0].text and claim.args[0].type in _RINGS):
+        return
+    with suppress(Unknown):
+        low, high = claim.args[:: -1 if claim.name.startswith("G") != is_denied else 1]
+        whole = plus(polynomial(high), polynomial(low), -1)
+        if claim.name == "Eq" and not is_denied:
+            yield _Fact(Known(whole, Sign.ZERO), proof)
+        elif claim.name in ORDER:
+            is_strict = claim.name.endswith("t") != is_denied
+            if low.name != "0":
+                proof = f"sub_{'pos' if is_strict else 'nonneg'}.2 {proof}"
+            yield _Fact(Known(whole, Sign.POSITIVE if is_strict else Sign.NONNEGATIVE), proof)
+
+
+def _connected(facts: list[_Fact]) -> list[_Fact]:
+    """Those that share a variable with the first, or with another that does, the nearest first."""
+
+    def names(fact: _Fact) -> set[str]:
+        return {name for monomial in fact.known.whole for name in monomial}
+
+    found = [fact for fact in facts if names(fact)][:1]
+    for fact in found:
+        found += [other for other in facts if other not in found and names(other) & names(fact)]
+    return found
+
+
+def _hint(product: Product, facts: list[_Fact]) -> str:
+    factors = [facts[place] for place in product.factors]
+    if factors and factors[0].known.sign is Sign.ZERO:
+        multiplier = _argument({monomial: abs(x) for monomial, x in product.base.items()})
+        return f"congrArg (· * {multiplier}) {factors[0].proof}"
+    is_strict = not degree(product.base) and all(f.known.sign is Sign.POSITIVE for f in factors)
+    terms = [
+        f"{_grouped(f.proof)}.le" if f.known.sign is Sign.POSITIVE and not is_strict else f.proof
+        for f in factors
+    ]
+    if degree(product.base):
+        terms.append(f"sq_nonneg {_argument(product.base)}")
+    law = "mul_pos" if is_strict else "mul_nonneg"
+    return reduce(lambda a, b: f"{law} {_grouped(a)} {_grouped(b)}", terms)
+
+
+def _argument(whole: Polynomial) -> str:
+    return _grouped(as_text(whole))
+
+
+def _grouped(text: str) -> str:
+    """With parentheses, unless all its blanks are within some."""
+    outside = text
+    while (shorter := re.sub(r"\([^()]*\)", "", outside)) != outside:
+        outside = shorter
+    return f"({text})" if " " in outside else text

@@ -1,0 +1,196 @@
+"""Rules for whole numbers, with Mathlib: finitely many cases, residues, and induction."""
+
+import math
+from collections.abc import Iterator
+
+from sorryless.lean.wire import Term
+from sorryless.prover.rules.mathlib import ORDER, PRODUCTS
+from sorryless.prover.rules.rule import AMPLE, PATIENT, Move, OpenGoal, Phase, RuleList, Trait
+from sorryless.prover.script.proof import Form, Tactic
+
+_MOST_CASES = 1000
+_MOST_RESIDUES = 100
+_LARGEST_SET = 3000
+_ENDINGS = ("omega", "simp_all +decide", "grind")
+
+# By a symbol of the goal, the equations that take its last term or factor off.
+_LAST_PART = {
+    "Finset.sum": ("Finset.sum_range_succ", "Finset.sum_Icc_succ_top"),
+    "Finset.prod": ("Finset.prod_range_succ", "Finset.prod_Icc_succ_top"),
+    "Nat.factorial": ("Nat.factorial_succ",),
+}
+
+RULES = RuleList()
+
+
+@RULES.add(Phase.CLOSING)
+def each_value(goal: OpenGoal) -> Iterator[Move]:
+    """One variable goes through its values, or all that have stated bounds do."""
+    names = _whole_numbers(goal)
+    stated = [n for n in names if any(_limit(fact.type, n) is not None for fact in goal.facts)]
+    starts = [(f"interval_cases {name}", True) for name in stated[:1]]
+    if stated[1:]:
+        starts.append((" <;> ".join(f"interval_cases {name}" for name in stated[:3]), True))
+    for name in [name for name in names if name not in stated][:3]:
+        starts += ((f"{bound}\ninterval_cases {name}", False) for bound in _bounds(goal, name))
+    for rank, (start, is_stated) in enumerate(starts):
+        for way, ending in enumerate(_ENDINGS):
+            yield Move(
+                f"{start} <;> {ending}", 2 * PATIENT, rank=rank, way=way, is_stated=is_stated
+            )
+
+
+@RULES.add(Phase.UNSAFE, Trait.MAKES_CASES, when=lambda goal: not goal.place.cases)
+def within_bound(goal: OpenGoal) -> Iterator[Move]:
+    """What a fact says of a power of a variable is likely to bound it, by a proof of some steps."""
+    for rank, name in enumerate(_whole_numbers(goal)[:2]):
+        if (most := _likely_limit(goal, name)) and not any(
+            _limit(f.type, name) for f in goal.facts
+        ):
+            low = f"-{most} ≤ {name} ∧ " if goal.variables[name].head == "Int" else ""
+            yield Move(f"have {goal.fresh('h' + name)} : {low}{name} ≤ {most} := ?_", rank=rank)
+
+
+@RULES.add(Phase.CLOSING, when=lambda goal: goal.symbols & PRODUCTS)
+def each_residue(goal: OpenGoal) -> Iterator[Move]:
+    """The remainder of a polynomial or of a power depends only on one of its variable."""
+    places = {"HMod.hMod": 1, "Dvd.dvd": 0}
+    terms = (term for term in goal.terms() if term.name in places)
+    moduli = _literals(*(a for t in terms for a in t.args_at([places[t.name]]) if not a.args))
+    for rank, modulus in enumerate(sorted(moduli - {0, 1}, reverse=True)[:2]):
+        lines, cases, count = [], [], 1
+        for name in _whole_numbers(goal):
+            bases = _bases(goal, name)
+            period = math.lcm(*(_order(base, modulus) for base in bases)) if bases else modulus
+            q, r = goal.fresh(f"{name}₁"), goal.fresh(f"{name}₀")
+            claim = f"∃ {q} {r}, 0 ≤ {r} ∧ {r} < {period} ∧ {name} = {period} * {q} + {r}"
+            lines += [
+                f"obtain ⟨{q}, {r}, _, _, rfl⟩ : {claim} :=",
+                f"  ⟨{name} / {period}, {name} % {period}, by omega⟩",
+            ]
+            powers = (f"{base} ^ ({period} * {q}) % {modulus} = 1" for base in bases)
+            lines += (f"have : {power} := by simp [pow_mul, Nat.pow_mod]" for power in powers)
+            cases.append(f"interval_cases {r} <;> ")
+            count *= period
+        if cases and 0 < count <= _MOST_RESIDUES:
+            lines.append(f"{''.join(cases)}ring_nf at * <;> omega")
+            yield Move("\n".join(lines), 2 * PATIENT, rank=rank)
+
+
+@RULES.add(Phase.UNSAFE, when=lambda goal: "Finset" in goal.symbols)
+def members_in_range(goal: OpenGoal) -> Iterator[Move]:
+    """A finite set that is given by what its members satisfy is computed, once they are bounded."""
+    for fact in goal.facts:
+        match fact.type:
+            case Term(
+                kind="forall",
+                args=(
+                    Term(name="Nat" | "Int" as kind),
+                    Term(name="Iff", args=(Term(name="Membership.mem", args=(whole, _)), rest)),
+                ),
+            ) if goal.is_variable(whole) and (most := sum(_literals(rest))) <= _LARGEST_SET:
+                within, x, hx = goal.fresh("within"), goal.fresh("x"), goal.fresh("hx")
+                low = f"(-{most})" if kind == "Int" else "0"
+                lines = (
+                    f"suffices {within} : {whole.name} ⊆ Finset.Icc {low} {most} by",
+                    f"  rw [← Finset.inter_eq_right.2 {within}, ← Finset.filter_mem_eq_inter]",
+                    f"  simp only [{fact.name}]",
+                    "  decide +kernel",
+                    f"intro {x} {hx}",
+                    f"rw [{fact.name}] at {hx}",
+                    f"clear {fact.name}",
+                    "rw [Finset.mem_Icc]",
+                )
+                yield Move("\n".join(lines), 2 * PATIENT)
+
+
+@RULES.add(Phase.UNSAFE, Trait.INDUCTS, when=lambda goal: not goal.place.inductions)
+def counting_up(goal: OpenGoal) -> Iterator[Move]:
+    """On an exponent, an index or the length of a sum, from the least that it may be."""
+    growing = [
+        term
+        for term in goal.view.target.walk()
+        if term.name in (*_LAST_PART, "HPow.hPow") or term.kind == "local"
+    ]
+    counts = [arg for t in growing for arg in t.args_at([int(t.name == "HPow.hPow")])]
+    for name in dict.fromkeys(t.name for count in counts for t in count.walk()):
+        if name in goal.variables and goal.variables[name].head == "Nat":
+            below = (f.name for f in goal.facts if _limit(f.type, name, is_lower=True) is not None)
+            start = next((f", {fact} using Nat.le_induction" for fact in below), "")
+            yield Move(Tactic(f"induction {name}{start}", form=Form.BINDING_CASES))
+
+
+@RULES.add(Phase.UNSAFE, when=lambda goal: goal.place.inductions)
+def last_part(goal: OpenGoal) -> Iterator[Move]:
+    present = {term.name for term in goal.view.target.walk()}
+    names = (name for symbol, own in _LAST_PART.items() if symbol in present for name in own)
+    if laws := tuple(law.written for law in goal.theory.constants(names)):
+        yield Move(Tactic("simp (disch := omega) only", laws), AMPLE)
+
+
+@RULES.add(Phase.UNSAFE, when=lambda goal: "Nat" in goal.symbols and goal.symbols & PRODUCTS)
+def among_integers(goal: OpenGoal) -> Iterator[Move]:
+    """There a difference is not cut off at zero, and may be squared."""
+    if any(goal.variables[name].head == "Nat" for name in _whole_numbers(goal)):
+        yield Move("zify at *" if goal.facts else "zify", AMPLE)
+
+
+def _whole_numbers(goal: OpenGoal) -> list[str]:
+    present = {term.name for term in goal.terms() if term.kind == "local"}
+    return [n for n, own in goal.variables.items() if own.head in ("Nat", "Int") and n in present]
+
+
+def _bounds(goal: OpenGoal, name: str) -> Iterator[str]:
+    """Steps that may give the variable an upper bound."""
+    if _limit(goal.view.target, name, is_lower=True) is not None:
+        yield f"by_contra! {goal.fresh('h' + name)}"
+    for fact in goal.facts:
+        if fact.type.name == "Dvd.dvd" and [arg.name for arg in fact.type.args[:1]] == [name]:
+            kind = goal.variables[name].head
+            yield f"have := {kind}.le_of_dvd (by norm_num) {fact.name}"
+    if most := _likely_limit(goal, name):
+        powers = ", ".join(
+            f"Nat.pow_le_pow_right (n := {b}) (by omega) h" for b in _bases(goal, name)
+        )
+        proof = f"by_contra! h; nlinarith [{powers}]" if powers else "nlinarith"
+        yield f"have : {name} ≤ {most} := by {proof}"
+
+
+def _likely_limit(goal: OpenGoal, name: str) -> int | None:
+    """A variable is seldom larger than the numbers in a fact about it allow its highest power."""
+    limits = []
+    for fact in goal.facts:
+        terms = [*fact.type.walk()]
+        if fact.type.name in (*ORDER, "Eq") and any(term.name == name for term in terms):
+            powers = [t.args[1] for t in terms if t.name == "HPow.hPow" and t.args[0].name == name]
+            largest, bases = max(_literals(fact.type), default=0), _bases(goal, name)
+            if largest > 2 and not PRODUCTS.isdisjoint(term.name for term in terms):
+                root = largest ** (1 / max(_literals(*powers) | {1}))
+                limits.append(math.ceil(math.log(largest, min(bases)) if bases else root) + 1)
+    return min((limit for limit in limits if limit <= _MOST_CASES), default=None)
+
+
+def _bases(goal: OpenGoal, name: str) -> list[int]:
+    """The numerals that are raised to a power with the variable in it."""
+    powers = (term.args for term in goal.terms() if term.name == "HPow.hPow" and term.args[1:])
+    bases = (a for a, b in powers if not a.args and any(t.name == name for t in b.walk()))
+    return sorted(_literals(*bases) - {0, 1})
+
+
+def _order(base: int, modulus: int) -> int:
+    """The least power that leaves one. Zero if no small one does."""
+    return next((k for k in range(1, _MOST_RESIDUES + 1) if pow(base, k, modulus) == 1), 0)
+
+
+def _limit(fact: Term, name: str, *, is_lower: bool = False) -> int | None:
+    """The numeral with which the claim bounds the variable, from above or from below."""
+    if fact.name not in ORDER or len(fact.args) != 2:
+        return None
+    variable, limit = fact.args[:: -1 if fact.name.startswith("G") != is_lower else 1]
+    is_bound = (variable.name, variable.args, limit.kind) == (name, (), "literal")
+    return next(iter(_literals(limit)), None) if is_bound else None
+
+
+def _literals(*terms: Term) -> set[int]:
+    found = (part for term in terms for part in term.walk() if part.kind == "literal")
+    return {int(literal.name) for literal in found if len(literal.name) < 12}
