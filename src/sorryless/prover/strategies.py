@@ -93,8 +93,7 @@ def _solved(own: Contender) -> Search:
     winner = None
     with suppress(OutOfTime):
         winner = first_to_prove(contenders)
-    if theory.runner.has_expected:
-        context.lean.rest()
+    theory.runner.rest()
     if winner is None:
         unstated = {lemma.constant.name for lemma in theory.invented}
         unstated.update(

@@ -69,7 +69,7 @@ BY_LIBRARY = RuleSet(
 )
 """For a goal that the theorems and the proofs in scope are likely to have the parts for."""
 
-_OF_SHAPE = (target.constructor, target.witness, target.disjunct, target.ext, cases.cases_on_fact)
+_OF_SHAPE = (target.witness, target.disjunct, target.ext)
 
 BY_ALGEBRA = RuleSet(
     (*target.INTRODUCTION, *(rule for rule in closing.RULES if rule.name in algebra_costs.COSTS)),
@@ -79,7 +79,6 @@ BY_ALGEBRA = RuleSet(
         *inequalities.RULES,
         *special_functions.RULES,
         *integers.RULES,
-        rewriting.subst,
         *_OF_SHAPE,
     ),
     deepest=16,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from sorryless.lean.wire import Hypothesis, Term
-from sorryless.prover.rules.mathlib import CASTS, ORDER, PRODUCTS
+from sorryless.prover.rules.mathlib import CASTS, ORDER, PRODUCTS, QUOTIENTS
 from sorryless.prover.rules.rule import (
     AMPLE,
     PATIENT,
@@ -40,7 +40,7 @@ _LONGEST_RECURRENCE = 16
 RULES = RuleList()
 RULES.add_tactic("ring_normal_form", Phase.UNSAFE, Move("ring_nf at *", AMPLE))
 RULES.add_tactic(
-    "without_casts", Phase.UNSAFE, Move("norm_cast at *", AMPLE), lambda g: g.symbols & CASTS
+    "both_parts", Phase.SAFE, Move("constructor", QUICK), lambda g: g.view.head in ("And", "Iff")
 )
 RULES.add_tactic(
     "contrary",
@@ -64,26 +64,66 @@ def each_conjunct(goal: OpenGoal) -> Iterator[Move]:
         yield Move(f"obtain ⟨{', '.join(names)}⟩ := {fact.name}", QUICK)
 
 
-@RULES.add(Phase.NORMALISE)
-def use_definition(goal: OpenGoal) -> Iterator[Move]:
+@RULES.add(Phase.SAFE, Trait.COMMITS)
+def each_disjunct(goal: OpenGoal) -> Iterator[Move]:
+    for fact in [fact for fact in goal.facts if fact.type.name == "Or"][:1]:
+        yield Move(f"rcases {fact.name} with {fact.name} | {fact.name}", QUICK)
+
+
+@RULES.add(Phase.SAFE, Trait.COMMITS)
+def substitute(goal: OpenGoal) -> Iterator[Move]:
+    if any(goal.is_naming(fact.type) for fact in goal.facts):
+        yield Move("subst_vars", QUICK)
+
+
+@RULES.add(Phase.SAFE, Trait.COMMITS)
+def use_definitions(goal: OpenGoal) -> Iterator[Move]:
     """A hypothesis such as `∀ x, f x = …` defines `f`, which is then unfolded everywhere else."""
-    defined = {fact.name: name for fact in goal.facts if (name := _defined_by(fact))}
+    laws = {name: fact.name for fact in reversed(goal.facts) if (name := _defined_by(fact))}
     parts = {fact.name: fact.type for fact in goal.facts} | {"⊢": goal.view.target}
-    for rank, (law, function) in enumerate(defined.items()):
-        at = [n for n, part in parts.items() if n != law and _mentions(part, function)]
-        if at:
-            yield Move(
-                Tactic("simp only", (law,), at="" if at == ["⊢"] else " ".join(at)), rank=rank
-            )
+    at = [
+        name
+        for name, part in parts.items()
+        if any(law != name and _mentions(part, function) for function, law in laws.items())
+    ]
+    if at:
+        where = "" if at == ["⊢"] else " ".join(at)
+        yield Move(Tactic("simp only", tuple(reversed(laws.values())), at=where))
 
 
-@RULES.add(Phase.UNSAFE)
+@RULES.add(Phase.UNSAFE, Trait.DERIVES)
 def evaluate(goal: OpenGoal) -> Iterator[Move]:
     names = (name for symbol, own in _PLAINER.items() if symbol in goal.symbols for name in own)
     at = "*" if goal.facts else ""
     if lemmas := written(goal.theory.constants(names)):
         yield Move(Tactic("norm_num", lemmas, at=at), PATIENT, has_equations=True)
-    yield Move(Tactic("norm_num", at=at), PATIENT // 2, has_equations=False)
+    if not any(step.startswith("norm_num") for step in goal.place.derived[-1:]):
+        yield Move(Tactic("norm_num", at=at), PATIENT // 2, has_equations=False)
+
+
+@RULES.add(Phase.NORMALISE, Trait.DERIVES, Trait.IS_SLOW, when=lambda g: g.symbols & QUOTIENTS)
+def positive_divisor(goal: OpenGoal) -> Iterator[Move]:
+    """`field_simp` finds the sign of a divisor by its form, which says nothing of a difference."""
+    quotients = (term for term in goal.printed.terms() if term.name in QUOTIENTS and term.args)
+    for divisor in dict.fromkeys(term.args[-1] for term in quotients):
+        if divisor.text and {"HSub.hSub", "Neg.neg"} & {term.name for term in divisor.walk()}:
+            step = f"have : 0 < {divisor.text} := by nlinarith"
+            if step not in goal.place.derived:
+                yield Move(step, AMPLE)
+
+
+@RULES.add(Phase.UNSAFE, when=lambda goal: goal.symbols & CASTS)
+def through_casts(goal: OpenGoal) -> Iterator[Move]:
+    """The facts and the target may speak of the same numbers in different types."""
+    yield Move("rify" if "Real" in goal.symbols else "qify", AMPLE)
+    yield Move("norm_cast at *", AMPLE)
+
+
+@RULES.add(Phase.CLOSING)
+def compute(goal: OpenGoal) -> Iterator[Move]:
+    if all(term.kind != "local" for term in goal.view.target.walk()):
+        yield Move("decide", QUICK, way=0)
+        yield Move("decide +kernel", PATIENT, way=1)
 
 
 @RULES.add(Phase.CLOSING)

@@ -22,6 +22,7 @@ from sorryless.prover.rules.rule import (
     Trait,
 )
 from sorryless.prover.script.proof import Tactic
+from sorryless.source.layout import bullet
 
 _RINGS = ("Real", "Rat", "Int", None)  # None is a type variable.
 _MOST_FACTS = 12
@@ -40,39 +41,22 @@ class _Fact:
 
 
 def _is_nonlinear(goal: OpenGoal) -> bool:
-    is_compared = not goal.symbols.isdisjoint(ORDER) and not goal.view.target.is_binder
-    return is_compared and bool(goal.symbols & PRODUCTS) and "linarith" in goal.theory.tactics
+    has_order = goal.symbols & {*ORDER, *filter(None, _RINGS)} and not goal.view.target.is_binder
+    return bool(has_order and goal.symbols & PRODUCTS) and "linarith" in goal.theory.tactics
 
 
 @RULES.add(Phase.CLOSING, Trait.IS_SLOW, when=_is_nonlinear)
 def linarith_with_products(goal: OpenGoal) -> Iterator[Move]:
-    from sorryless.evaluate.certificates import contradiction  # It loads NumPy.
-
-    printed, denial = goal.printed, goal.fresh("h")
-    denied = [*_read(printed.view.target, denial, is_denied=True)]
-    facts = [*denied]
-    facts += (fact for own in printed.facts for fact in _read(own.type, own.name))
-    casts = {t.as_argument: t for t in printed.terms() if t.name == "Nat.cast" and t.text}
-    for cast in casts.values():
-        proof = f"Nat.cast_nonneg {cast.args[0].as_argument}"
-        facts.append(_Fact(Known(polynomial(cast), Sign.NONNEGATIVE), proof))
-    facts = _connected(facts)[:_MOST_FACTS]
-    if not any(degree(fact.known.whole) > 1 for fact in facts):
-        return
-    if products := contradiction([fact.known for fact in facts], goal.theory.runner.remaining):
-        needed = [p for p in products if len(p.factors) > 1 or degree(p.base)]
-        hints = tuple(dict.fromkeys(_hint(product, facts) for product in needed))
-        denies = any(facts[place] in denied for product in needed for place in product.factors)
-        head = f"by_contra! {denial}\nlinarith" if denies else "linarith"
-        if len(hints) <= _MOST_HINTS:
-            yield Move(Tactic(head, hints), PATIENT)
-
-
-@RULES.add(Phase.UNSAFE, when=lambda goal: goal.view.target.name == "Eq" and goal.facts)
-def both_ways(goal: OpenGoal) -> Iterator[Move]:
-    """An equation may hold only by the signs of its terms, as that of a root does."""
-    if goal.symbols & PRODUCTS and goal.symbols & {"Real", "Rat", "Int"}:
-        yield Move("apply le_antisymm", QUICK)
+    """An equation may hold only by the signs of its terms, and is then two inequalities."""
+    target = goal.printed.view.target
+    if target.name != "Eq":
+        if tactic := _linarith(goal, target):
+            yield Move(tactic, PATIENT)
+    elif (low := _linarith(goal, target.model_copy(update={"name": "LE.le"}))) and (
+        high := _linarith(goal, target.model_copy(update={"name": "GE.ge"}))
+    ):
+        cases = (line for tactic in (low, high) for line in bullet(str(tactic).split("\n")))
+        yield Move("\n".join(["apply le_antisymm", *cases]), 2 * PATIENT)
 
 
 @RULES.add(Phase.UNSAFE, Trait.MAKES_CASES, Trait.DERIVES, when=_is_nonlinear)
@@ -84,6 +68,29 @@ def which_is_larger(goal: OpenGoal) -> Iterator[Move]:
     left = [p for p in pairs if not any(step.startswith(p) for step in goal.place.derived)]
     if left and len(pairs) <= _MOST_ORDERINGS and goal.view.target.name in ORDER:
         yield Move(f"{left[0]}with {goal.fresh('h')} | {goal.fresh('h')}", QUICK)
+
+
+def _linarith(goal: OpenGoal, target: Term) -> Tactic | None:
+    from sorryless.evaluate.certificates import contradiction  # It loads NumPy.
+
+    printed, denial = goal.printed, goal.fresh("h")
+    denied = [*_read(target, denial, is_denied=True)]
+    facts = [*denied, *(fact for own in printed.facts for fact in _read(own.type, own.name))]
+    casts = (term for term in printed.terms() if term.name == "Nat.cast" and term.text)
+    for cast in {cast.text: cast for cast in casts if cast.args}.values():
+        proof = f"Nat.cast_nonneg {cast.args[0].as_argument}"
+        facts.append(_Fact(Known(polynomial(cast), Sign.NONNEGATIVE), proof))
+    facts = _connected(facts)[:_MOST_FACTS]
+    known = [fact.known for fact in facts]
+    if not any(degree(fact.whole) > 1 for fact in known):
+        return None
+    products = contradiction(known, goal.theory.runner.remaining)
+    if products is None or len(products) > _MOST_HINTS:
+        return None
+    needed = [p for p in products if len(p.factors) > 1 or degree(p.base)]
+    denies = any(facts[place] in denied for product in needed for place in product.factors)
+    hints = tuple(dict.fromkeys(_hint(product, facts) for product in needed))
+    return Tactic(f"by_contra! {denial}\nlinarith" if denies else "linarith", hints)
 
 
 def _read(claim: Term, proof: str, *, is_denied: bool = False) -> Iterator[_Fact]:

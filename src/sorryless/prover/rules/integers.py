@@ -3,15 +3,16 @@
 import math
 from collections.abc import Iterator
 
-from sorryless.lean.wire import Term
+from sorryless.lean.wire import Hypothesis, Term
 from sorryless.prover.rules.mathlib import ORDER, PRODUCTS
 from sorryless.prover.rules.rule import AMPLE, PATIENT, Move, OpenGoal, Phase, RuleList, Trait
 from sorryless.prover.script.proof import Form, Tactic
 
-_MOST_CASES = 1000
+_MOST_CASES = 200
 _MOST_RESIDUES = 100
 _LARGEST_SET = 3000
-_ENDINGS = ("omega", "simp_all +decide", "grind")
+_LARGEST_MULTIPLE = 20000
+_ENDINGS = ("omega", "norm_num at * <;> omega", "grind", "simp_all +decide")
 
 # By a symbol of the goal, the equations that take its last term or factor off.
 _LAST_PART = {
@@ -23,21 +24,22 @@ _LAST_PART = {
 RULES = RuleList()
 
 
-@RULES.add(Phase.CLOSING)
+@RULES.add(Phase.CLOSING, when=lambda goal: goal.symbols & {"Nat", "Int"})
 def each_value(goal: OpenGoal) -> Iterator[Move]:
-    """One variable goes through its values, or all that have stated bounds do."""
+    """Variables go through the values that their bounds leave, or the divisors of a number."""
     names = _whole_numbers(goal)
     stated = [n for n in names if any(_limit(fact.type, n) is not None for fact in goal.facts)]
-    starts = [(f"interval_cases {name}", True) for name in stated[:1]]
-    if stated[1:]:
-        starts.append((" <;> ".join(f"interval_cases {name}" for name in stated[:3]), True))
+    starts = [_by_cases(stated[:count]) for count in (1, 3) if stated]
     for name in [name for name in names if name not in stated][:3]:
-        starts += ((f"{bound}\ninterval_cases {name}", False) for bound in _bounds(goal, name))
-    for rank, (start, is_stated) in enumerate(starts):
+        starts += _first_steps(goal, name)
+    if exponents := [name for name in names if _bases(goal, name) and _likely_limit(goal, name)][
+        :2
+    ]:
+        bounds = (_exponent_bound(goal, name) for name in exponents)
+        starts.append("\n".join([*bounds, _by_cases(exponents)]))
+    for rank, start in enumerate(dict.fromkeys(starts)):
         for way, ending in enumerate(_ENDINGS):
-            yield Move(
-                f"{start} <;> {ending}", 2 * PATIENT, rank=rank, way=way, is_stated=is_stated
-            )
+            yield Move(f"{start} <;> {ending}", 2 * PATIENT, rank=rank, way=way)
 
 
 @RULES.add(Phase.UNSAFE, Trait.MAKES_CASES, when=lambda goal: not goal.place.cases)
@@ -61,6 +63,11 @@ def each_residue(goal: OpenGoal) -> Iterator[Move]:
         lines, cases, count = [], [], 1
         for name in _whole_numbers(goal):
             bases = _bases(goal, name)
+            if not bases and (known := _stated_residue(goal, name, modulus)):
+                q = goal.fresh(f"{name}₁")
+                claim = f"∃ {q}, {name} = {modulus} * {q} + {known}"
+                lines.append(f"obtain ⟨{q}, rfl⟩ : {claim} := ⟨{name} / {modulus}, by omega⟩")
+                continue
             period = math.lcm(*(_order(base, modulus) for base in bases)) if bases else modulus
             q, r = goal.fresh(f"{name}₁"), goal.fresh(f"{name}₀")
             claim = f"∃ {q} {r}, 0 ≤ {r} ∧ {r} < {period} ∧ {name} = {period} * {q} + {r}"
@@ -72,7 +79,7 @@ def each_residue(goal: OpenGoal) -> Iterator[Move]:
             lines += (f"have : {power} := by simp [pow_mul, Nat.pow_mod]" for power in powers)
             cases.append(f"interval_cases {r} <;> ")
             count *= period
-        if cases and 0 < count <= _MOST_RESIDUES:
+        if lines and 0 < count <= _MOST_RESIDUES:
             lines.append(f"{''.join(cases)}ring_nf at * <;> omega")
             yield Move("\n".join(lines), 2 * PATIENT, rank=rank)
 
@@ -140,20 +147,48 @@ def _whole_numbers(goal: OpenGoal) -> list[str]:
     return [n for n, own in goal.variables.items() if own.head in ("Nat", "Int") and n in present]
 
 
-def _bounds(goal: OpenGoal, name: str) -> Iterator[str]:
-    """Steps that may give the variable an upper bound."""
+def _by_cases(names: list[str]) -> str:
+    return " <;> ".join(f"interval_cases {name}" for name in names)
+
+
+def _first_steps(goal: OpenGoal, name: str) -> Iterator[str]:
+    """Each may leave a goal for every value of a variable that has no stated upper bound."""
     if _limit(goal.view.target, name, is_lower=True) is not None:
-        yield f"by_contra! {goal.fresh('h' + name)}"
-    for fact in goal.facts:
-        if fact.type.name == "Dvd.dvd" and [arg.name for arg in fact.type.args[:1]] == [name]:
-            kind = goal.variables[name].head
-            yield f"have := {kind}.le_of_dvd (by norm_num) {fact.name}"
-    if most := _likely_limit(goal, name):
-        powers = ", ".join(
-            f"Nat.pow_le_pow_right (n := {b}) (by omega) h" for b in _bases(goal, name)
-        )
-        proof = f"by_contra! h; nlinarith [{powers}]" if powers else "nlinarith"
-        yield f"have : {name} ≤ {most} := by {proof}"
+        yield f"by_contra! {goal.fresh('h' + name)}\n{_by_cases([name])}"
+    for fact in goal.facts if goal.variables[name].head == "Nat" else ():
+        if (found := _multiple(fact, name)) and 0 < found[0] <= _LARGEST_MULTIPLE:
+            whole, proof = found
+            count = sum(whole % divisor == 0 for divisor in range(1, whole + 1))
+            lines = (
+                f"have : {name} ∈ Nat.divisors {whole} := Nat.mem_divisors.2 ⟨{proof}, by norm_num⟩",
+                "simp only [Nat.divisors_ofNat, Finset.mem_insert, Finset.mem_singleton] at this",
+                f"rcases this with {' | '.join(['rfl'] * count)}",
+            )
+            yield "\n".join(lines)
+        elif fact.type.name == "Dvd.dvd" and fact.type.args[0].name == name:
+            yield f"have := Nat.le_of_dvd (by norm_num) {fact.name}\n{_by_cases([name])}"
+    if not _bases(goal, name) and (most := _likely_limit(goal, name)):
+        yield f"have : {name} ≤ {most} := by nlinarith\n{_by_cases([name])}"
+
+
+def _multiple(fact: Hypothesis, name: str) -> tuple[int, str] | None:
+    """A numeral that the fact says the variable divides, with a proof of that."""
+    if len(fact.type.args) != 2 or fact.type.args[1].kind != "literal":
+        return None
+    left, wholes = fact.type.args[0], _literals(fact.type.args[1])
+    proofs = [fact.name] if (fact.type.name, left.name, left.args) == ("Dvd.dvd", name, ()) else []
+    if (fact.type.name, left.name) == ("Eq", "HMul.hMul"):
+        laws = zip(left.args, ("Dvd.intro", "Dvd.intro_left"), strict=False)
+        proofs = [f"{law} _ {fact.name}" for factor, law in laws if factor.name == name]
+    return (min(wholes), proofs[0]) if proofs and wholes else None
+
+
+def _exponent_bound(goal: OpenGoal, name: str) -> str:
+    growth = [f"Nat.pow_le_pow_right (n := {base}) (by omega) h" for base in _bases(goal, name)]
+    others = (other for other in _whole_numbers(goal) if other != name)
+    signs = [f"Nat.one_le_pow {n} {base} (by omega)" for n in others for base in _bases(goal, n)]
+    claim = f"{name} ≤ {_likely_limit(goal, name)}"
+    return f"have : {claim} := by\n  by_contra! h\n  nlinarith [{', '.join(growth + signs)}]"
 
 
 def _likely_limit(goal: OpenGoal, name: str) -> int | None:
@@ -175,6 +210,12 @@ def _bases(goal: OpenGoal, name: str) -> list[int]:
     powers = (term.args for term in goal.terms() if term.name == "HPow.hPow" and term.args[1:])
     bases = (a for a, b in powers if not a.args and any(t.name == name for t in b.walk()))
     return sorted(_literals(*bases) - {0, 1})
+
+
+def _stated_residue(goal: OpenGoal, name: str, modulus: int) -> str | None:
+    wanted = ["Eq", "HMod.hMod", name, str(modulus)]
+    parts = ([term.name for term in fact.type.walk()] for fact in goal.facts)
+    return next((own[4] for own in parts if own[:-1] == wanted and own[4].isdecimal()), None)
 
 
 def _order(base: int, modulus: int) -> int:

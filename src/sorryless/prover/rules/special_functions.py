@@ -40,7 +40,7 @@ _LARGEST_FACTORED = 10**9
 RULES = RuleList()
 
 
-@RULES.add(Phase.UNSAFE, Trait.DERIVES, Trait.IS_SLOW, when=lambda g: g.symbols & _FACTS.keys())
+@RULES.add(Phase.NORMALISE, Trait.DERIVES, Trait.IS_SLOW, when=lambda g: g.symbols & {*_FACTS})
 def function_facts(goal: OpenGoal) -> Iterator[Move]:
     calls = (term for term in goal.printed.terms() if all(arg.text for arg in term.args))
     facts = dict.fromkeys(
@@ -55,20 +55,23 @@ def function_facts(goal: OpenGoal) -> Iterator[Move]:
             yield Move(_stated(goal, own[:_MOST_FACTS]), AMPLE, rank=rank)
 
 
-@RULES.add(Phase.UNSAFE, when=lambda goal: goal.symbols & _LOGARITHMS)
+@RULES.add(Phase.NORMALISE, when=lambda goal: goal.symbols & _LOGARITHMS)
 def logarithms_apart(goal: OpenGoal) -> Iterator[Move]:
     laws = written(goal.theory.constants(_OF_PRODUCTS))
     at = goal.location_of(_LOGARITHMS)
     yield Move(Tactic("simp (disch := positivity) only", laws, at=at), PATIENT)
 
 
-@RULES.add(Phase.UNSAFE, Trait.DERIVES, when=lambda goal: "Real.log" in goal.symbols)
+@RULES.add(Phase.NORMALISE, Trait.DERIVES, when=lambda goal: "Real.log" in goal.symbols)
 def logarithms_of_numerals(goal: OpenGoal) -> Iterator[Move]:
     """Each is a sum of those of its prime factors, which are positive."""
     arguments = (arg for term in goal.terms() if term.name == "Real.log" for arg in term.args)
     numbers = {int(a.name) for a in arguments if a.kind == "literal" and len(a.name) < 20}
     factored = {n: _prime_factors(n) for n in sorted(numbers) if 1 < n < _LARGEST_FACTORED}
-    powers = {n: " * ".join(f"{p} ^ {k}" for p, k in own.items()) for n, own in factored.items()}
+    powers = {
+        n: " * ".join(f"{p} ^ {k}".removesuffix(" ^ 1") for p, k in own.items())
+        for n, own in factored.items()
+    }
     products = [
         f"show Real.log {n} = Real.log ({powers[n]}) by norm_num"
         for n, own in factored.items()

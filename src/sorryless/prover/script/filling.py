@@ -46,7 +46,7 @@ def restarting(context: Context, attempt: Callable[[TacticRunner], list[T]]) -> 
         except GoalsLost:
             runner.forget_goals()
         except WorkerFault:  # A tactic that runs ahead can end the worker during any request.
-            if context.lean.is_warm or not runner.has_expected:
+            if context.lean.is_warm or not runner.expected:
                 raise
             runner.forget_goals()
     raise WorkerFault("Lean keeps exiting")

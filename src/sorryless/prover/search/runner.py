@@ -57,7 +57,8 @@ class TacticRunner:
         """Seconds of the budget that the current phase must leave."""
         self.seconds_in_successes = 0.0
         """About how long the tactics took that closed a goal."""
-        self.has_expected = False
+        self.expected: set[Attempt] = set()
+        """The last that free cores were told of."""
         self.is_single = False
         """Once a worker is lost, tactics run one at a time, so that the cause can be told."""
         self._outcomes = dict(failures)
@@ -79,7 +80,7 @@ class TacticRunner:
                 outcome = Outcome(failure="failed", used=culprits)
         except WorkerFault as fault:
             if not self.lean.is_warm:
-                blame = _MOST_CRASHES if isinstance(fault, WorkerTimeout) else not self.has_expected
+                blame = _MOST_CRASHES if isinstance(fault, WorkerTimeout) else not self.expected
                 self._crashes[tactic] += blame
                 self._require_goals()
             outcome = FAILED
@@ -114,8 +115,15 @@ class TacticRunner:
                 attempts.append(Attempt(goal.id, tactic, heartbeats, suggests=True))
             elif not self._known(goal, tactic, allowed := heartbeats * self._effort):
                 attempts.append(Attempt(goal.id, tactic, allowed, lists_used, may_couple=True))
-        self.has_expected = True
-        self.lean.expect(attempts, self.cores)
+        if not self.expected.issuperset(attempts):
+            self.expected = set(attempts)
+            self.lean.expect(attempts, self.cores)
+
+    def rest(self) -> None:
+        """Stops the tactics that were started ahead."""
+        if self.expected:
+            self.expected = set()
+            self.lean.rest()
 
     def view(self, goal: Goal) -> GoalView:
         if goal.key not in self._views:
@@ -132,7 +140,7 @@ class TacticRunner:
     def forget_goals(self) -> None:
         """After the worker is lost."""
         self._outcomes = {key: known for key, known in self._outcomes.items() if known[1].failure}
-        self.is_single, self.has_expected = True, False
+        self.is_single, self.expected = True, set()
 
     def _known(self, goal: Goal, tactic: str, heartbeats: int) -> Outcome | None:
         if self._crashes[tactic] >= _MOST_CRASHES:
