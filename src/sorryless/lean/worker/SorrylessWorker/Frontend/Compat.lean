@@ -182,6 +182,10 @@ def equations? (name : Name) : MetaM (Option (Array Name)) :=
 def unfolding? (name : Name) (nonRec := false) : MetaM (Option Name) :=
   try Meta.getUnfoldEqnFor? name nonRec catch _ => pure none
 
+/-- `allImportedModuleNames` builds its array at each call, and with Mathlib that is long. -/
+def importedFrom (env : Environment) (name : Name) : Option Name :=
+  (env.getModuleIdxFor? name).map fun index => env.header.modules[index.toNat]!.module
+
 def isInstance (env : Environment) (name : Name) : Bool :=
   (Meta.instanceExtension.getState env).instanceNames.contains name
 

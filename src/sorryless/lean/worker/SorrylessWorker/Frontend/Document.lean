@@ -250,8 +250,6 @@ def Document.revise (document : Document) (input : Parser.InputContext) (focus :
   shared.extend (shared.steps.back?.elim afterHeader (Compat.parserAt ·.next)) token keep
 
 def isInProject (project : NameSet) (env : Environment) (name : Name) : Bool :=
-  match env.getModuleIdxFor? name with
-  | some index => project.contains env.allImportedModuleNames[index.toNat]!
-  | none => true
+  (Compat.importedFrom env name).all project.contains
 
 end Sorryless

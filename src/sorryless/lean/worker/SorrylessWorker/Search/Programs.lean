@@ -63,7 +63,7 @@ def decision? (type : InductiveVal) (e : Expr) : MetaM (Option Expr) := do
   return found.filter fun decision => !decision.getUsedConstants.contains ``Classical.propDecidable
 
 private def isOfLean (env : Environment) (name : Name) : Bool :=
-  (env.getModuleIdxFor? name).any fun index => [`Init, `Std, `Lean].contains env.allImportedModuleNames[index.toNat]!.getRoot
+  (Compat.importedFrom env name).any ([`Init, `Std, `Lean].contains ·.getRoot)
 
 /-- What runs in the place of a constant whose own body cannot, as for a `partial def`. -/
 private def implementation? (env : Environment) (info : ConstantInfo) : Option Name :=
