@@ -81,3 +81,8 @@ def test_signs_that_hold_at_some_point_have_no_contradiction(pairs, values):
             Known(plus({}, whole, -1 if value < 0 else 1), Sign.POSITIVE if value else Sign.ZERO)
         )
     assert contradiction(known, lambda: 60) is None
+
+
+def test_exponents_may_be_high():
+    assert refuted(f"1*{'x' * 16} 1*{'y' * 16} -2*{'xy' * 8}")
+    assert refuted(f"1*{'x' * 16} -1*y") is None

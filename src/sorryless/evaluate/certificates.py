@@ -26,7 +26,7 @@ _LARGEST_COEFFICIENT = 6
 _TOLERANCE = 1e-10
 
 _Packed = dict[int, float]
-"""A polynomial whose monomials are numbers, with a hexadecimal digit for each exponent."""
+"""A polynomial whose monomials are numbers, with a digit for each exponent, so that they add."""
 
 
 def contradiction(known: Sequence[Known], keep_time: Callable[[], float]) -> list[Product] | None:
@@ -53,7 +53,7 @@ class _Program:
     """
 
     def __init__(self, known: Sequence[Known], names: list[str], highest: int) -> None:
-        self._digits = {name: 16**place for place, name in enumerate(names)}
+        self._digits = {name: (highest + 1) ** place for place, name in enumerate(names)}
         self._monomials = [
             monomial
             for size in range(highest + 1)

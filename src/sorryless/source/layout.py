@@ -41,10 +41,8 @@ def _with_breaks(source: SourceText, hole: Hole, script: list[str], has_unnamed:
     if not before.strip(" ·"):
         return [aligned]
     indent = _indent(before) + 2
-    beside, below = (
-        _beside(script, len(before), indent),
-        "\n" + " " * indent + _aligned(script, indent),
-    )
+    beside = _beside(script, len(before), indent)
+    below = "\n" + " " * indent + _aligned(script, indent)
     if WIDTH - len(before) < _LEAST_ROOM and f"\n{' ' * len(before)}" in beside[0]:
         beside.insert(0, f"({below})")
     # Breaking the line touches the blank before the hole, so it is the last resort.

@@ -152,7 +152,7 @@ def at_points(goal: OpenGoal) -> Iterator[Move]:
         return
     calls = [term for term in goal.printed.terms() if term.kind == "local" and term.text]
     own = [*dict.fromkeys(arg.as_argument for call in calls for arg in call.args)]
-    highest = max((int(text) for text in own if text.isdecimal()), default=0)
+    highest = max((int(text) for text in own if text.isdecimal() and len(text) < 12), default=0)
     small = [*map(str, range(highest + 1))] if highest <= _LONGEST_RECURRENCE else []
     lines: list[str] = []
     for law in laws:

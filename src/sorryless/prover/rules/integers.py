@@ -1,7 +1,7 @@
 """Rules for whole numbers, with Mathlib: finitely many cases, residues, and induction."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from sorryless.lean.wire import Hypothesis, Term
 from sorryless.prover.rules.mathlib import ORDER, PRODUCTS
@@ -32,9 +32,8 @@ def each_value(goal: OpenGoal) -> Iterator[Move]:
     starts = [_by_cases(stated[:count]) for count in (1, 3) if stated]
     for name in [name for name in names if name not in stated][:3]:
         starts += _first_steps(goal, name)
-    if exponents := [name for name in names if _bases(goal, name) and _likely_limit(goal, name)][
-        :2
-    ]:
+    exponents = [name for name in names if _bases(goal, name) and _likely_limit(goal, name)][:2]
+    if exponents:
         bounds = (_exponent_bound(goal, name) for name in exponents)
         starts.append("\n".join([*bounds, _by_cases(exponents)]))
     for rank, start in enumerate(dict.fromkeys(starts)):
@@ -46,9 +45,8 @@ def each_value(goal: OpenGoal) -> Iterator[Move]:
 def within_bound(goal: OpenGoal) -> Iterator[Move]:
     """What a fact says of a power of a variable is likely to bound it, by a proof of some steps."""
     for rank, name in enumerate(_whole_numbers(goal)[:2]):
-        if (most := _likely_limit(goal, name)) and not any(
-            _limit(f.type, name) for f in goal.facts
-        ):
+        is_bounded = any(_limit(fact.type, name) for fact in goal.facts)
+        if not is_bounded and (most := _likely_limit(goal, name)):
             low = f"-{most} ≤ {name} ∧ " if goal.variables[name].head == "Int" else ""
             yield Move(f"have {goal.fresh('h' + name)} : {low}{name} ≤ {most} := ?_", rank=rank)
 
@@ -159,8 +157,9 @@ def _first_steps(goal: OpenGoal, name: str) -> Iterator[str]:
         if (found := _multiple(fact, name)) and 0 < found[0] <= _LARGEST_MULTIPLE:
             whole, proof = found
             count = sum(whole % divisor == 0 for divisor in range(1, whole + 1))
+            member = f"Nat.mem_divisors.2 ⟨{proof}, by norm_num⟩"
             lines = (
-                f"have : {name} ∈ Nat.divisors {whole} := Nat.mem_divisors.2 ⟨{proof}, by norm_num⟩",
+                f"have : {name} ∈ Nat.divisors {whole} := {member}",
                 "simp only [Nat.divisors_ofNat, Finset.mem_insert, Finset.mem_singleton] at this",
                 f"rcases this with {' | '.join(['rfl'] * count)}",
             )
@@ -197,7 +196,7 @@ def _likely_limit(goal: OpenGoal, name: str) -> int | None:
     for fact in goal.facts:
         terms = [*fact.type.walk()]
         if fact.type.name in (*ORDER, "Eq") and any(term.name == name for term in terms):
-            powers = [t.args[1] for t in terms if t.name == "HPow.hPow" and t.args[0].name == name]
+            powers = [exponent for base, exponent in _powers(terms) if base.name == name]
             largest, bases = max(_literals(fact.type), default=0), _bases(goal, name)
             if largest > 2 and not PRODUCTS.isdisjoint(term.name for term in terms):
                 root = largest ** (1 / max(_literals(*powers) | {1}))
@@ -207,9 +206,13 @@ def _likely_limit(goal: OpenGoal, name: str) -> int | None:
 
 def _bases(goal: OpenGoal, name: str) -> list[int]:
     """The numerals that are raised to a power with the variable in it."""
-    powers = (term.args for term in goal.terms() if term.name == "HPow.hPow" and term.args[1:])
+    powers = _powers(goal.terms())
     bases = (a for a, b in powers if not a.args and any(t.name == name for t in b.walk()))
     return sorted(_literals(*bases) - {0, 1})
+
+
+def _powers(terms: Iterable[Term]) -> Iterator[tuple[Term, ...]]:
+    return (term.args for term in terms if term.name == "HPow.hPow" and len(term.args) == 2)
 
 
 def _stated_residue(goal: OpenGoal, name: str, modulus: int) -> str | None:

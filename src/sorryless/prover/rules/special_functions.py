@@ -68,12 +68,8 @@ def logarithms_of_numerals(goal: OpenGoal) -> Iterator[Move]:
     arguments = (arg for term in goal.terms() if term.name == "Real.log" for arg in term.args)
     numbers = {int(a.name) for a in arguments if a.kind == "literal" and len(a.name) < 20}
     factored = {n: _prime_factors(n) for n in sorted(numbers) if 1 < n < _LARGEST_FACTORED}
-    powers = {
-        n: " * ".join(f"{p} ^ {k}".removesuffix(" ^ 1") for p, k in own.items())
-        for n, own in factored.items()
-    }
     products = [
-        f"show Real.log {n} = Real.log ({powers[n]}) by norm_num"
+        f"show Real.log {n} = Real.log ({_as_product(own)}) by norm_num"
         for n, own in factored.items()
         if n not in own
     ]
@@ -117,6 +113,10 @@ def _stated(goal: OpenGoal, facts: tuple[str, ...]) -> str:
     for fact in facts:
         names.append(goal.fresh(f"h_{fact.split()[0].rpartition('.')[2]}", names))
     return "\n".join(f"have {name} := {fact}" for name, fact in zip(names, facts, strict=True))
+
+
+def _as_product(factors: Counter[int]) -> str:
+    return " * ".join(f"{prime} ^ {power}".removesuffix(" ^ 1") for prime, power in factors.items())
 
 
 def _prime_factors(number: int) -> Counter[int]:

@@ -20,7 +20,8 @@ _MOST_CRASHES = 2
 
 # The further ahead tactics are run, the more of them are never asked for, and all are charged.
 _MOST_CORES = 4
-_SINGLE_SECONDS = 0.2
+# Early in a search many moves work, and each that does changes what comes next.
+_SINGLE_SECONDS = 2.0
 
 
 class OutOfTime(Exception):
@@ -102,7 +103,7 @@ class TacticRunner:
 
     @property
     def cores(self) -> int:
-        """How many tactics may run at once. A quick job would gain little from more than one."""
+        """How many tactics may run at once."""
         if self.is_single or self.budget.spent < _SINGLE_SECONDS:
             return 1
         return min(self.lean.cores(), _MOST_CORES)
