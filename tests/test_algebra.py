@@ -20,10 +20,11 @@ theorem LT.lt.le {a b : Int} : a < b → a ≤ b := Int.le_of_lt
 """
 
 
-def test_linarith_gets_the_products_that_it_needs_once_a_function_is_unfolded(folder):
+def test_linarith_gets_the_products_that_it_needs_once_functions_are_unfolded(folder):
     text = """\
+def mixed (a b : Int) : Int := a * b * (a + b)
 theorem cubes (f : Int → Int) (hf : ∀ x, f x = x ^ 3) (a b : Int) (h : 0 < a ∧ 0 ≤ b) :
-    a * b * (a + b) ≤ f a + f b := by
+    mixed a b ≤ f a + f b := by
   sorry
 """
     written = proved(folder, STAND_INS + text, strategies="library")[1].removeprefix(STAND_INS)

@@ -53,6 +53,7 @@ def refuted(negative, positive=(), zero=()):
         ("1 -27*xyz", ["1*x", "1*y", "1*z"], ["1*x 1*y 1*z -1"]),
         ("5 -3*x -4*y", [], ["1*xx 1*yy -1"]),
         ("1*x -2", [], ["1*xxx -8"]),
+        ("1*bb -4*ac", [], ["1*axx 1*bx 1*c"]),
     ],
 )
 def test_a_tight_inequality_has_products_and_a_slightly_stronger_one_has_none(

@@ -23,6 +23,7 @@ _MOST_MONOMIALS = 340
 _MOST_PRODUCTS = 5000
 _ROUNDS = 8
 _LARGEST_COEFFICIENT = 6
+_RATIOS = np.array([-3, -2, 2, 3])
 _TOLERANCE = 1e-10
 
 _Packed = dict[int, float]
@@ -184,12 +185,21 @@ def _short_bases(roots: list[Monomial]) -> Iterator[Polynomial]:
 
 
 def _negative_directions(rows: list[list[float]]) -> Iterator[list[int]]:
-    """Vectors of small whole numbers at which the symmetric matrix is negative."""
+    """Vectors of small whole numbers at which the symmetric matrix is negative.
+
+    They are near its eigenvectors, or have only two entries, as a square that is needed often has.
+    """
     matrix = np.array(rows)
     values, vectors = np.linalg.eigh(matrix)
-    for vector in vectors.T[values < -_TOLERANCE][:3]:
-        for largest in range(1, _LARGEST_COEFFICIENT + 1):
-            rounded = np.rint(vector * largest / np.abs(vector).max()).astype(int)
-            if rounded @ matrix @ rounded < -_TOLERANCE:
-                sign = np.sign(rounded[rounded.nonzero()][-1])
-                yield (rounded * sign // np.gcd.reduce(rounded)).tolist()
+    near = [
+        np.rint(vector * largest / np.abs(vector).max()).astype(int)
+        for vector in vectors.T[values < -_TOLERANCE][:3]
+        for largest in range(1, _LARGEST_COEFFICIENT + 1)
+    ]
+    units = np.eye(len(rows), dtype=int)
+    pairs = (units[:, None] + _RATIOS[:, None, None, None] * units).reshape(-1, len(rows))
+    steepest = np.argsort((pairs @ matrix * pairs).sum(axis=1) / (pairs * pairs).sum(axis=1))
+    for vector in (*near, *pairs[steepest[: len(rows)]]):
+        if vector @ matrix @ vector < -_TOLERANCE:
+            sign = np.sign(vector[vector.nonzero()][-1])
+            yield (vector * sign // np.gcd.reduce(vector)).tolist()

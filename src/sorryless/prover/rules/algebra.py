@@ -15,7 +15,7 @@ from sorryless.prover.rules.rule import (
     RuleList,
     Trait,
 )
-from sorryless.prover.script.proof import Form, Tactic, written
+from sorryless.prover.script.proof import Form, Tactic, for_simp, written
 
 # By a symbol of the goal, the equations that say it in plain arithmetic.
 _PLAINER = {
@@ -89,6 +89,13 @@ def use_definitions(goal: OpenGoal) -> Iterator[Move]:
     if at:
         where = "" if at == ["⊢"] else " ".join(at)
         yield Move(Tactic("simp only", tuple(reversed(laws.values())), at=where))
+
+
+@RULES.add(Phase.NORMALISE)
+def unfold_own(goal: OpenGoal) -> Iterator[Move]:
+    if own := goal.plain_definitions:
+        at = goal.location_of({definition.name for definition in own})
+        yield Move(Tactic("simp only", for_simp(own), at=at))
 
 
 @RULES.add(Phase.UNSAFE, Trait.DERIVES)

@@ -8,6 +8,7 @@ COSTS: dict[str, tuple[Formula, float]] = {
     "each_conjunct": (0.0, 0.0),
     "use_definitions": (0.005, 0.0),
     "substitute": (0.01, 0.0),
+    "unfold_own": (0.04, 0.0),
     "assumption": (0.0, 0.0),
     "omega": (0.02, 0.0),
     "compute": (lambda f: by_way(f, 0.025, 0.07), 0.0),
