@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from sorryless.lean.wire import Hypothesis, Term
-from sorryless.prover.rules.mathlib import CASTS, ORDER, PRODUCTS, QUOTIENTS
+from sorryless.prover.rules.mathlib import CASTS, PRODUCTS, QUOTIENTS
 from sorryless.prover.rules.rule import (
     AMPLE,
     PATIENT,
@@ -16,6 +16,7 @@ from sorryless.prover.rules.rule import (
     Trait,
 )
 from sorryless.prover.script.proof import Form, Tactic, for_simp, written
+from sorryless.prover.search.theory import ORDER
 
 # By a symbol of the goal, the equations that say it in plain arithmetic.
 _PLAINER = {

@@ -13,9 +13,9 @@ from sorryless.prover.rules.rule import (
     Trait,
 )
 from sorryless.prover.script.proof import Tactic, for_simp, written
-from sorryless.prover.search.theory import OPTIONAL_TACTICS
+from sorryless.prover.search.theory import OPTIONAL_TACTICS, ORDER
 
-_LINEAR = {"LE.le", "LT.lt", "GE.ge", "GT.gt", "HAdd.hAdd", "HSub.hSub", "HMod.hMod", "Dvd.dvd"}
+_LINEAR = {*ORDER, "HAdd.hAdd", "HSub.hSub", "HMod.hMod", "Dvd.dvd"}
 _OPERATORS = ("HMul.hMul", "HDiv.hDiv", "HPow.hPow")
 _CASE_FUNCTIONS = ("Bool.to", "Option.", "Ordering.", "Except.", "Sum.")
 _FOR_GRIND = 6  # It takes a while to find the patterns of each library lemma.

@@ -11,7 +11,7 @@ from sorryless.evaluate.machine import Unknown
 from sorryless.evaluate.polynomials import Polynomial, as_text, degree, plus, polynomial
 from sorryless.evaluate.signs import Known, Product, Sign
 from sorryless.lean.wire import Term
-from sorryless.prover.rules.mathlib import ORDER, PRODUCTS
+from sorryless.prover.rules.mathlib import PRODUCTS
 from sorryless.prover.rules.rule import (
     PATIENT,
     QUICK,
@@ -22,6 +22,7 @@ from sorryless.prover.rules.rule import (
     Trait,
 )
 from sorryless.prover.script.proof import Tactic
+from sorryless.prover.search.theory import ORDER
 from sorryless.source.layout import bullet
 
 _RINGS = ("Real", "Rat", "Int", None)  # None is a type variable.

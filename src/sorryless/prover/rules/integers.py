@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterable, Iterator
 
 from sorryless.lean.wire import Hypothesis, Term
-from sorryless.prover.rules.mathlib import ORDER, PRODUCTS
+from sorryless.prover.rules.mathlib import PRODUCTS
 from sorryless.prover.rules.rule import AMPLE, PATIENT, Move, OpenGoal, Phase, RuleList, Trait
-from sorryless.prover.script.proof import Form, Tactic
+from sorryless.prover.script.proof import Form, Tactic, written
+from sorryless.prover.search.theory import ORDER
 
 _MOST_CASES = 200
 _MOST_RESIDUES = 100
@@ -129,7 +130,7 @@ def counting_up(goal: OpenGoal) -> Iterator[Move]:
 def last_part(goal: OpenGoal) -> Iterator[Move]:
     present = {term.name for term in goal.view.target.walk()}
     names = (name for symbol, own in _LAST_PART.items() if symbol in present for name in own)
-    if laws := tuple(law.written for law in goal.theory.constants(names)):
+    if laws := written(goal.theory.constants(names)):
         yield Move(Tactic("simp (disch := omega) only", laws), AMPLE)
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from sorryless.prover.rules.rule import AMPLE, Move, OpenGoal, Phase, RuleList
 from sorryless.prover.script.proof import Tactic
+from sorryless.prover.search.theory import ORDER
 
-ORDER = {"LE.le", "LT.lt", "GE.ge", "GT.gt"}
 PRODUCTS = {"HMul.hMul", "HPow.hPow"}
 QUOTIENTS = {"HDiv.hDiv", "Inv.inv"}
 CASTS = {"Nat.cast", "Int.cast", "Rat.cast"}

@@ -21,19 +21,20 @@ _LIBRARY_PREMISES = 12
 _NEIGHBOURS = 30
 _CONNECTIVES = {"Eq", "Not", "And", "Or", "Iff", "Exists"}
 
+ORDER = ("LE.le", "LT.lt", "GE.ge", "GT.gt")
+
 # Tactics that only some imports provide, each with the symbols that make it worth a try.
-_ORDER = ("LE.le", "LT.lt", "GE.ge", "GT.gt")
 _ARITHMETIC = ("HAdd.hAdd", "HSub.hSub", "HMul.hMul", "HDiv.hDiv", "HPow.hPow", "Neg.neg")
 OPTIONAL_TACTICS: dict[str, tuple[str, ...]] = {
     "ring": _ARITHMETIC,
-    "linarith": _ORDER + _ARITHMETIC,
-    "positivity": (*_ORDER, "Ne"),
+    "linarith": ORDER + _ARITHMETIC,
+    "positivity": (*ORDER, "Ne"),
     "norm_num": (*_ARITHMETIC, "OfNat.ofNat"),
     "abel": ("HAdd.hAdd", "HSub.hSub"),
     "group": ("Inv.inv",),
     "field_simp": ("HDiv.hDiv", "Inv.inv"),
     "field_simp <;> ring": ("HDiv.hDiv", "Inv.inv"),
-    "gcongr": _ORDER,
+    "gcongr": ORDER,
     "tauto": ("Or", "And", "Iff", "Not"),
     "fun_prop": ("Continuous", "Measurable", "Differentiable"),
     "nlinarith": ("HMul.hMul", "HPow.hPow"),
