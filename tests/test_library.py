@@ -8,7 +8,7 @@ from hypothesis import given, strategies as st
 from support import EVEN, proved, statuses
 
 import sorryless
-from sorryless.premises.precedents import renamed, renamings
+from sorryless.premises.names import renamed, renamings
 from sorryless.prover.rules.rule import AMPLE
 from sorryless.prover.script.polish import Polisher
 from sorryless.prover.script.proof import Proof, Tactic, lasting_forms

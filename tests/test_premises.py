@@ -1,5 +1,6 @@
 """The premise index, the ranking that draws on it, and the setup that files share."""
 
+import json
 import pickle
 import tempfile
 from pathlib import Path
@@ -15,7 +16,7 @@ from sorryless.lean.toolchain import find_toolchain
 from sorryless.lean.wire import Theorem
 from sorryless.premises.index import Index
 from sorryless.premises.names import overlap
-from sorryless.premises.ranking import rank
+from sorryless.premises.ranking import WEIGHTS, rank
 from sorryless.premises.scope import Scope
 from sorryless.results import ignore
 
@@ -79,6 +80,8 @@ def test_what_like_proofs_cite_is_ranked_though_it_shares_no_symbol(folder):
     )
     done = folder.cli("bench", "recall", ".", "--sample", "9", "--top", "4", "--json")
     assert '"theorems": 3' in done.stdout, done.stderr
+    weights = json.loads(folder.cli("bench", "fit-premises", ".").stdout)
+    assert weights.keys() == json.loads(WEIGHTS.read_bytes()).keys() and weights["in_file"] > 0
     with folder.opened("P/B.lean") as (session, snapshot):
         session.load()
         *_, target = snapshot.declarations.values()

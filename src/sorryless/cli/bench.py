@@ -137,6 +137,21 @@ def fit(
 
 
 @app.command()
+def fit_premises(
+    projects: Annotated[list[Path], Argument(help="Finished Lake projects that are built.")],
+    modules: Annotated[int, Option(metavar="N", min=1, help="Modules to draw from each.")] = 40,
+    seed: Annotated[int, Option(help="Which sample.")] = 0,
+    lean: Lean = None,
+) -> None:
+    """Fit the ranking of premises to what these projects' proofs cite. It prints the weights."""
+    from json import dumps
+
+    from sorryless.bench.premise_fitting import fitted_premise_weights
+
+    print(dumps(watched(fitted_premise_weights, projects, modules, seed, {"lean": lean}), indent=1))
+
+
+@app.command()
 def easy(
     holes: Annotated[int, Option(min=1, help="Holes in the file.")] = 200,
     runs: Runs = 3,

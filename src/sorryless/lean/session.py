@@ -37,7 +37,8 @@ class Session:
         self.import_key: str | None = None
         self._start = start
         self._connection: Connection | None = None
-        self._indexed: Connection | None = None
+        self._indexes: set[str] = set()
+        """Those that the worker has built."""
         self._opened: Document | None = None
         """The version whose imports the worker has. `_loaded` is one that it has read too."""
         self._loaded: Document | None = None
@@ -273,7 +274,8 @@ class Session:
 
     def expect(self, attempts: Sequence[wire.Attempt], cores: int) -> None:
         """The worker starts on these in order, and keeps each result until it is asked for."""
-        ready = [a for a in attempts if self._indexed is self._live() or not _needs_index(a)]
+        self._live()
+        ready = [attempt for attempt in attempts if _index_for(attempt) in (None, *self._indexes)]
         self.ask(None, "expect", attempts=ready, cores=cores)
 
     def rest(self) -> None:
@@ -283,16 +285,16 @@ class Session:
 
     def index_library(self, goal: Goal) -> None:
         """The first `exact?` of a process builds Lean's own index, which no job should pay for."""
-        connection = self._live()
-        if self._indexed is not connection:
-            with self._uncharged():
-                self.tactic(goal, _FIRST_SEARCH, 0, math.inf)
-            self._indexed = connection
+        self._build_index("exact?", lambda: self.tactic(goal, _FIRST_SEARCH, 0, math.inf))
 
     def suggest(self, goal: Goal, tactic: str, heartbeats: int, timeout: float) -> list[str]:
-        if _needs_index(attempt := wire.Attempt(goal.id, tactic, heartbeats, suggests=True)):
+        if _index_for(attempt := wire.Attempt(goal.id, tactic, heartbeats, suggests=True)):
             self.index_library(goal)
         return self.ask(list[str], "tactic", timeout, attempt=attempt)
+
+    def chain(self, attempt: wire.Attempt, timeout: float) -> wire.Chain | None:
+        self._build_index("chain", lambda: self.ask(int, "index_theorems"))
+        return self.ask(wire.Chain | None, "tactic", timeout, attempt=attempt)
 
     def known(self, goal: Goal, tactics: Sequence[str]) -> list[str]:
         """Those of the tactics that the file's imports provide."""
@@ -373,6 +375,13 @@ class Session:
     def ask_without_file(self, reply: TypeForm[T], op: str, **fields: object) -> T:
         return _parsed(reply, self._live().call(op, math.inf, **fields))
 
+    def _build_index(self, name: str, build: Callable[[], object]) -> None:
+        self._live()
+        if name not in self._indexes:
+            with self._uncharged():
+                build()
+            self._indexes.add(name)
+
     @contextmanager
     def _uncharged(self) -> Iterator[None]:
         before = self.cpu_seconds()
@@ -392,13 +401,16 @@ class Session:
             worker = self._start()
             clock = self.cpu_seconds()
             self._connection, self._opened, self._loaded = Connection(worker), None, None
+            self._indexes = set()
             self._uncharged_seconds += self.cpu_seconds() - clock
         self._connection.deadline = self.deadline
         return self._connection
 
 
-def _needs_index(attempt: wire.Attempt) -> bool:
-    return attempt.tactic.startswith(("exact?", "apply?", "try?"))
+def _index_for(attempt: wire.Attempt) -> str | None:
+    if attempt.chain:
+        return "chain"
+    return "exact?" if attempt.tactic.startswith(("exact?", "apply?", "try?")) else None
 
 
 def _parsed(kind: TypeForm[T], value: object) -> T:

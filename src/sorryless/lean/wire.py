@@ -256,11 +256,30 @@ class Goal(Wire):
 
 
 @dataclass(frozen=True)
+class ChainRequest:
+    """What a search for a chain may use, beside the hypotheses and all that is imported."""
+
+    ranked: tuple[tuple[str, int], ...]
+    """Theorems and definitions with their costs, the cheapest first."""
+    barred: tuple[str, ...] = ()
+    finishers: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Chain:
+    """A script that closes a goal, and the constants that its steps name."""
+
+    script: str
+    constants: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Attempt:
     """A tactic to run on the saved goal of that id.
 
     With `lists_used`, the outcome has the constants used even if goals are left. Without
     `may_couple`, it fails if it leaves an unknown. With `suggests`, it is asked what to write.
+    With `chain`, a search for one runs instead.
     """
 
     goal: int
@@ -269,6 +288,7 @@ class Attempt:
     lists_used: bool = False
     may_couple: bool = False
     suggests: bool = False
+    chain: ChainRequest | None = None
 
 
 class Outcome(Wire):

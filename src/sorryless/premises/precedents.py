@@ -8,11 +8,10 @@ import re
 import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 
 from sorryless.lean.connection import WorkerRefused
 from sorryless.lean.wire import Goal, GoalView, Syntax
-from sorryless.premises.names import NAME, WORD, likeness, name_words, overlap
+from sorryless.premises.names import NAME, likeness, overlap, renamed, renamings
 from sorryless.premises.scope import Entry
 from sorryless.premises.select import PremiseSelector
 from sorryless.source.syntax import has_kind
@@ -26,7 +25,6 @@ _LONGEST_SCRIPT = 1200
 UNFINISHED = {"sorry", "admit", "stop", "native_decide", "bv_decide"}
 
 _COMMENT = re.compile(r"\s*(--.*|/-(?s:.*?)-/)")  # It would not be true of the new proof.
-_PART = re.compile(r"[^_.]+")
 
 
 @dataclass(frozen=True)
@@ -47,29 +45,6 @@ def precedents(premises: PremiseSelector, goal: Goal, view: GoalView) -> list[Pr
     alike = _by_likeness(premises.above[-_NEAREST:], name, set(view.symbols))
     found = (_precedent(premises, goal, entry, name) for entry in alike[:_MOST])
     return [precedent for precedent in found if precedent]
-
-
-def renamings(old: str, new: str) -> list[dict[str, str]]:
-    """The words that turn one name into another: one way, and both ways as a duality does."""
-    before, after = name_words(old), name_words(new)
-    changes = SequenceMatcher(None, before, after).get_opcodes()
-    spans = [(before[a:b], after[c:d]) for kind, a, b, c, d in changes if kind == "replace"]
-    if len(before) == len(after):
-        spans = [(before, after)]
-    forth = {x: y for xs, ys in spans for x, y in zip(xs, ys, strict=False) if x != y}
-    parts = [_PART.findall(name.rpartition(".")[2]) for name in (old, new)]
-    if len(parts[0]) == len(parts[1]):  # `mapM` to `map` is no change of one word for another.
-        pairs = zip(*parts, strict=True)
-        forth |= {x: y for x, y in pairs if len(name_words(x)) != len(name_words(y))}
-    return [forth, {y: x for x, y in forth.items()} | forth] if forth else []
-
-
-def renamed(name: str, renaming: Mapping[str, str]) -> str:
-    def swap(match: re.Match[str]) -> str:
-        word = renaming.get(match[0].lower(), match[0])
-        return word[0].upper() + word[1:] if match[0][0].isupper() else word
-
-    return _PART.sub(lambda part: renaming.get(part[0]) or WORD.sub(swap, part[0]), name)
 
 
 def _by_likeness(entries: list[Entry], name: str, symbols: set[str]) -> list[Entry]:

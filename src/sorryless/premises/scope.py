@@ -58,6 +58,7 @@ class Scope:
         self._query = query
         self._modules = [module for module in modules if module.sizes]
         self._names = {module.id: module.name for module in self._modules}
+        self._distances = {module.name: n for n, module in enumerate(reversed(self._modules))}
         self._project = frozenset(project)
         self._ids = json.dumps(list(self._names))
         # Each module starts on a byte of its own.
@@ -83,6 +84,10 @@ class Scope:
             )
             self._frequencies |= dict.fromkeys(new, 0) | dict(rows)
         return {symbol: self._frequencies[symbol] for symbol in wanted}
+
+    def distance_to(self, entry: Entry) -> int:
+        """How many modules with theorems are imported after its own."""
+        return self._distances.get(entry.module, 0)
 
     def popular(self, namespace: str) -> list[str]:
         """The namespace's most used constants. For "", those of Lean's logic and notation."""

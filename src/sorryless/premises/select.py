@@ -11,7 +11,7 @@ from sorryless.lean.session import Session
 from sorryless.lean.wire import Constant, Goal, Use
 from sorryless.premises.index import Index
 from sorryless.premises.names import NAME, likeness, name_words, overlap
-from sorryless.premises.ranking import rank
+from sorryless.premises.ranking import scored
 from sorryless.premises.scope import Entry, Scope
 from sorryless.source.site import Site
 
@@ -59,8 +59,8 @@ class PremiseSelector:
     def best(self, goal: Goal, symbols: Mapping[str, float]) -> list[Constant]:
         """The most promising first, for a goal with these weighted symbols."""
         ranked, most = self._ranking(symbols), _SHORTLIST * self.effort
-        own = [entry.name for entry in ranked if entry.in_project]
-        others = [entry.name for entry in ranked if not entry.in_project]
+        own = [entry.name for entry, _ in ranked if entry.in_project]
+        others = [entry.name for entry, _ in ranked if not entry.in_project]
         names = dict.fromkeys([*self._hinted, *own[:most], *others[:most]])
         return [
             found.model_copy(update={"in_project": True}) if found.name in self._hinted else found
@@ -84,6 +84,10 @@ class PremiseSelector:
         # Few theorems conclude a goal, and those few are the likeliest.
         best = sorted(ways, key=lambda name: not ways[name] & {"apply", "symm"})
         return {name: ways[name] for name in best[: 2 * _SHORTLIST]}
+
+    def odds(self, symbols: Collection[str]) -> list[tuple[str, float]]:
+        """The likeliest first, each with the logarithm of the odds that the proof cites it."""
+        return [(entry.name, odds) for entry, odds in self._ranking(dict.fromkeys(symbols, 1.0))]
 
     def members(self, namespaces: Collection[str], symbols: Collection[str]) -> list[str]:
         """The most promising theorems in these namespaces."""
@@ -112,10 +116,17 @@ class PremiseSelector:
         return [*self.above, *self.scope.of_project(), *alike]
 
     def _ranked(self, symbols: Collection[str]) -> list[str]:
-        return [entry.name for entry in self._ranking(dict.fromkeys(symbols, 1.0))]
+        return [name for name, _ in self.odds(symbols)]
 
-    def _ranking(self, symbols: Mapping[str, float]) -> list[Entry]:
-        return rank(self.scope, self.above, symbols, self.site.target.name or "")
+    def _ranking(self, symbols: Mapping[str, float]) -> list[tuple[Entry, float]]:
+        if (key := frozenset(symbols.items())) not in self._rankings:
+            name = self.site.target.name or ""
+            self._rankings[key] = scored(self.scope, self.above, symbols, name)
+        return self._rankings[key]
+
+    @cached_property
+    def _rankings(self) -> dict[frozenset[tuple[str, float]], list[tuple[Entry, float]]]:
+        return {}
 
     @property
     def _stem(self) -> str:

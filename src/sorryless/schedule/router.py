@@ -87,8 +87,9 @@ def route(situation: Situation) -> Route:
     if situation.has_answer and HINTED.name not in tried:
         return Route(Way.PROVE, "the user answered", HINTED, situation.budget)
     if situation.state is State.CONDITIONAL:
-        has_prover = any(a.strategy == UNCONDITIONAL.strategy for a in situation.approaches)
-        untried = [UNCONDITIONAL] if has_prover and UNCONDITIONAL.name not in tried else []
+        provers = [a for a in situation.approaches if a.strategy == UNCONDITIONAL.strategy]
+        last_try = (replace(UNCONDITIONAL, breadth=prover.breadth) for prover in provers[-1:])
+        untried = [approach for approach in last_try if approach.name not in tried]
     if untried and can_go_on:
         return _choice(situation, untried)
     if situation.research and situation.state is State.STATED:

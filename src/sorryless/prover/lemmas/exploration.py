@@ -29,6 +29,7 @@ from sorryless.evaluate.formulas import (
 from sorryless.evaluate.machine import Unknown
 from sorryless.prover.lemmas.rewriting import RewriteSystem
 from sorryless.prover.lemmas.vocabulary import LOGIC, Vocabulary
+from sorryless.prover.search.theory import ORDER
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,6 @@ _MOST_PATTERNS = 60
 _SIDES_TESTED = 40
 _MOST_OPERANDS = 6
 _CONDITIONS_TESTED = 5
-_RELATIONS = ("LE.le", "LT.lt", "GE.ge", "GT.gt")
 
 
 class Explorer:
@@ -124,7 +124,7 @@ class Explorer:
             return False
         is_number = self._tester.sorts[info.result].name in ("Nat", "Int")
         is_operator = set(info.args) == {info.result} and (is_number or len(info.args) == 2)
-        is_glue = info.is_constructor or is_operator or info.name in (*LOGIC, *_RELATIONS)
+        is_glue = info.is_constructor or is_operator or info.name in (*LOGIC, *ORDER)
         return self._vocabulary.is_own(symbol) or not is_glue
 
     def _kept(self, term: App, calls: int) -> Iterator[tuple[Term, int]]:

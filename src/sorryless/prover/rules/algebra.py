@@ -81,15 +81,12 @@ def substitute(goal: OpenGoal) -> Iterator[Move]:
 def use_definitions(goal: OpenGoal) -> Iterator[Move]:
     """A hypothesis such as `∀ x, f x = …` defines `f`, which is then unfolded everywhere else."""
     laws = {name: fact.name for fact in reversed(goal.facts) if (name := _defined_by(fact))}
-    parts = {fact.name: fact.type for fact in goal.facts} | {"⊢": goal.view.target}
-    at = [
-        name
-        for name, part in parts.items()
-        if any(law != name and _mentions(part, function) for function, law in laws.items())
-    ]
-    if at:
-        where = "" if at == ["⊢"] else " ".join(at)
-        yield Move(Tactic("simp only", tuple(reversed(laws.values())), at=where))
+
+    def uses_one(name: str, part: Term) -> bool:
+        return any(law != name and _mentions(part, function) for function, law in laws.items())
+
+    if (at := goal.location(uses_one)) is not None:
+        yield Move(Tactic("simp only", tuple(reversed(laws.values())), at=at))
 
 
 @RULES.add(Phase.NORMALISE)

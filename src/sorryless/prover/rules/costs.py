@@ -312,6 +312,10 @@ LIBRARY: dict[str, tuple[Formula, Formula]] = {
         lambda f: by_way(f, 0.08, 0.13) + 0.08 * f["rank"] + 0.2 * f["depth"],
         0.0,
     ),
+    "chain": (
+        lambda f: by_way(f, 0.01, 0.1, 0.25) if f["is_top"] else by_way(f, 0.06, 0.25, 0.35),
+        0.0,
+    ),
     "suggestion": (lambda f: by_way(f, 0.27 + _lower(f), 0.75, 0.8), 0.0),
     "simplify_stated": (lambda f: 0.15 + _lower(f), 0.2),
     "unfold_stated": (lambda f: 0.2 + 0.03 * f["rank"], 0.15),

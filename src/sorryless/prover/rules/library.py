@@ -6,7 +6,6 @@ Where a rule has several kinds of move, the feature `way` numbers them in the or
 from collections.abc import Iterator
 from itertools import product
 
-from sorryless.lean.wire import Constant
 from sorryless.prover.rules.rule import (
     AMPLE,
     PATIENT,
@@ -19,7 +18,6 @@ from sorryless.prover.rules.rule import (
 )
 from sorryless.prover.script.proof import Form, Tactic, for_simp, written
 
-_LOGIC = ("Not", "Ne", "ite", "dite", "cond")
 _FEW, _MANY = 8, 14
 
 RULES = RuleList()
@@ -70,9 +68,18 @@ def bare_function_cases(goal: OpenGoal) -> Iterator[Move]:
     calls = [(call, f) for call, f in goal.calls if f.in_project and not f.is_predicate]
     for rank, (call, function) in enumerate(calls[:2]):
         start = f"{'fun_induction' if function.is_recursive else 'fun_cases'} {call.as_call}"
-        others = written(other for other in _stated(goal) if other.name != function.name)
+        others = written(other for other in goal.stated if other.name != function.name)
         for way, ending in enumerate(("grind", "simp_all")):
             yield Move(Tactic(f"{start} <;> {ending}", others), AMPLE, way=way, rank=rank)
+
+
+@RULES.add(Phase.CLOSING, Trait.CHAINS)
+def chain(goal: OpenGoal) -> Iterator[Move]:
+    finishers = tuple(name for name in ("positivity",) if name in goal.theory.tactics)
+    finishing = Tactic("chain", ("simp [*]", "omega", *finishers, "grind"))
+    yield Move("chain", QUICK, way=0)
+    yield Move("chain", AMPLE, way=1)
+    yield Move(finishing, PATIENT if goal.is_top else AMPLE, way=2)
 
 
 @RULES.add(Phase.CLOSING, Trait.SUGGESTS)
@@ -86,20 +93,20 @@ def suggestion(goal: OpenGoal) -> Iterator[Move]:
 
 @RULES.add(Phase.NORMALISE)
 def simplify_stated(goal: OpenGoal) -> Iterator[Move]:
-    if stated := _stated(goal):
+    if stated := goal.stated:
         yield Move(Tactic("simp_all", for_simp(stated)))
 
 
 @RULES.add(Phase.UNSAFE)
 def unfold_stated(goal: OpenGoal) -> Iterator[Move]:
-    for rank, stated in enumerate(_stated(goal)):
+    for rank, stated in enumerate(goal.stated):
         at = goal.location_of({stated.name})
         yield Move(Tactic("simp only", (stated.written,), at=at), rank=rank)
 
 
 @RULES.add(Phase.CLOSING)
 def close_with_stated(goal: OpenGoal) -> Iterator[Move]:
-    if stated := written(_stated(goal)):
+    if stated := written(goal.stated):
         yield Move(Tactic("grind", stated), _limit(goal), way=0, rank=0)
     if own := written(goal.theory.project[:_FEW]):
         yield Move(Tactic("grind", own), _limit(goal), way=1, rank=0)
@@ -124,7 +131,7 @@ def close_with_fits(goal: OpenGoal) -> Iterator[Move]:
     yield Move(Tactic("simp_all", for_simp(cited)), AMPLE, way=1)
     yield Move(Tactic("grind", written(cited)), limit, way=1)
     yield Move(Tactic("solve_by_elim", written(own)), QUICK, way=2)
-    yield Move(Tactic("grind", written(_stated(goal) + fitting[:_MANY] + own)), limit, way=3)
+    yield Move(Tactic("grind", written(goal.stated + fitting[:_MANY] + own)), limit, way=3)
 
 
 @RULES.add(Phase.UNSAFE, Trait.IS_SLOW)
@@ -173,13 +180,6 @@ def close_with_one_fit(goal: OpenGoal) -> Iterator[Move]:
 
 def _limit(goal: OpenGoal) -> int:
     return PATIENT // 2 if goal.is_top else AMPLE
-
-
-def _stated(goal: OpenGoal) -> list[Constant]:
-    """Its definitions that the project or the statement has. Beneath a library's lie only more."""
-    stated = goal.theory.view(goal.theory.goal).symbols
-    found = (c for c in goal.theory.constants(goal.view.symbols) if c.kind == "definition")
-    return [c for c in found if c.in_project or (c.name in stated and c.name not in _LOGIC)]
 
 
 def _arguments(goal: OpenGoal) -> list[str]:

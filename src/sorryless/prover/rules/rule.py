@@ -36,6 +36,7 @@ class Trait(Enum):
     MAKES_CASES = auto()
     MAY_FALSIFY = auto()  # It may turn a true goal into a false one, so what it leaves is tested.
     SUGGESTS = auto()  # Its tactic offers a script, which is written in its place.
+    CHAINS = auto()  # It stands for a search for a chain. Its lemmas are the finishers.
     IS_SLOW = auto()  # Its moves take a while to find, so it is not asked before its turn.
     IS_BORROWED = auto()  # It was not chosen for this goal, and is put off where it comes again.
     OBLIGES = auto()  # What it leaves are obligations.
@@ -134,6 +135,10 @@ class OpenGoal(Shape):
     @cached_property
     def learned(self) -> Adapted:
         return self.theory.learned(self.saved)
+
+    @cached_property
+    def stated(self) -> list[Constant]:
+        return self.theory.stated(self.view)
 
     @cached_property
     def kits(self) -> list[list[Constant]]:

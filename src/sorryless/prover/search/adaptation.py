@@ -8,8 +8,8 @@ from operator import itemgetter
 from typing import Protocol
 
 from sorryless.lean.wire import Constant, GoalFeatures
-from sorryless.premises.names import NAME, overlap
-from sorryless.premises.precedents import UNFINISHED, renamed, renamings
+from sorryless.premises.names import NAME, overlap, renamed, renamings
+from sorryless.premises.precedents import UNFINISHED
 from sorryless.premises.steps import Neighbour
 
 # A name after a dot belongs to the term before it, and one after a bar is a case.

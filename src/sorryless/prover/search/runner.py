@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from sorryless.lean.connection import WorkerFault, WorkerTimeout
 from sorryless.lean.session import Session
-from sorryless.lean.wire import Attempt, Goal, GoalView, Outcome
+from sorryless.lean.wire import Attempt, Chain, ChainRequest, Goal, GoalView, Outcome
 from sorryless.prover.context import Budget
 from sorryless.prover.search.notebook import Outcomes
 
@@ -101,6 +101,14 @@ class TacticRunner:
             self._require_goals()
             return []
 
+    def chain(self, goal: Goal, request: ChainRequest, heartbeats: int) -> Chain | None:
+        attempt = self._for_chain(goal, request, heartbeats)
+        try:
+            return self.lean.chain(attempt, self._timeout(attempt.heartbeats))
+        except WorkerFault:
+            self._require_goals()
+            return None
+
     @property
     def cores(self) -> int:
         """How many tactics may run at once."""
@@ -108,11 +116,13 @@ class TacticRunner:
             return 1
         return min(self.lean.cores(), _MOST_CORES)
 
-    def expect(self, moves: Iterable[tuple[Goal, str, int, bool]]) -> None:
+    def expect(self, moves: Iterable[tuple[Goal, str | ChainRequest, int, bool]]) -> None:
         """Has free cores start on tactics, each with its heartbeats and whether it suggests."""
         lists_used, attempts = bool(self._banned), []
         for goal, tactic, heartbeats, suggests in moves:
-            if suggests and (goal.key, tactic) not in self._outcomes:
+            if isinstance(tactic, ChainRequest):
+                attempts.append(self._for_chain(goal, tactic, heartbeats))
+            elif suggests and (goal.key, tactic) not in self._outcomes:
                 attempts.append(Attempt(goal.id, tactic, heartbeats, suggests=True))
             elif not self._known(goal, tactic, allowed := heartbeats * self._effort):
                 attempts.append(Attempt(goal.id, tactic, allowed, lists_used, may_couple=True))
@@ -142,6 +152,9 @@ class TacticRunner:
         """After the worker is lost."""
         self._outcomes = {key: known for key, known in self._outcomes.items() if known[1].failure}
         self.is_single, self.expected = True, set()
+
+    def _for_chain(self, goal: Goal, request: ChainRequest, heartbeats: int) -> Attempt:
+        return Attempt(goal.id, "", heartbeats * self._effort, chain=request)
 
     def _known(self, goal: Goal, tactic: str, heartbeats: int) -> Outcome | None:
         if self._crashes[tactic] >= _MOST_CRASHES:

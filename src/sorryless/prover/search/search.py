@@ -8,11 +8,12 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from sorryless.lean.wire import Outcome
+from sorryless.lean.wire import ChainRequest, Goal, Outcome
 from sorryless.prover.rules import costs
 from sorryless.prover.rules.closing import grind
 from sorryless.prover.rules.loops import OPENING
 from sorryless.prover.rules.rule import (
+    AMPLE,
     NORMAL,
     PATIENT,
     Features,
@@ -24,6 +25,7 @@ from sorryless.prover.rules.rule import (
     Trait,
 )
 from sorryless.prover.script.proof import Proof, Tactic, lasting_forms
+from sorryless.prover.search import chains
 from sorryless.prover.search.helpers import Helper
 from sorryless.prover.search.outline import Outline
 from sorryless.prover.search.runner import FAILED
@@ -55,10 +57,7 @@ class Search:
     def step(self) -> None:
         before = self._runner.budget.spent
         if (cores := self._runner.cores) > 1 and (upcoming := self.root.upcoming(2 * cores)):
-            self._runner.expect(
-                (node.goal, str(self._vetted(node, move)), move.heartbeats, _suggests(move))
-                for node, move in upcoming
-            )
+            self._runner.expect(self._expected(node, move) for node, move in upcoming)
         path = self._advance(self.root)
         seconds = self._runner.budget.spent - before
         for step in path:
@@ -168,21 +167,31 @@ class Search:
 
     def _run(self, node: GoalNode, move: PricedMove) -> tuple[PricedMove, Outcome]:
         """What came of the move, which is returned as it was really run."""
-        goal = node.goal
+        goal, theory = node.goal, node.theory or self.theory
+        if Trait.CHAINS in move.rule.traits:
+            if script := chains.script_for(theory, goal, move.tactic.lemmas, move.heartbeats):
+                return replace(move, tactic=Tactic(script)), self._runner.run(goal, script, AMPLE)
+            return move, FAILED
         if not _suggests(move):
-            tactic = self._vetted(node, move)
+            tactic = theory.vetted(move.tactic)
             outcome = self._runner.run(goal, str(tactic), move.heartbeats)
             while outcome.failure and (more := tactic.without_using(outcome.used)):
                 tactic, outcome = more, self._runner.run(goal, str(more), move.heartbeats)
             return replace(move, tactic=tactic), outcome
         offered = self._runner.suggestions(goal, str(move.tactic), move.heartbeats)
         for tactic in lasting_forms(offered):
-            if (outcome := self._runner.run(goal, str(tactic), move.heartbeats)).closes:
+            outcome = self._runner.run(goal, str(tactic), move.heartbeats)
+            if outcome.closes and not theory.refused(outcome.used):
                 return replace(move, tactic=tactic), outcome
         return move, FAILED
 
-    def _vetted(self, node: GoalNode, move: PricedMove) -> Tactic:
-        return (node.theory or self.theory).vetted(move.tactic)
+    def _expected(
+        self, node: GoalNode, move: PricedMove
+    ) -> tuple[Goal, str | ChainRequest, int, bool]:
+        goal, theory = node.goal, node.theory or self.theory
+        if Trait.CHAINS in move.rule.traits:
+            return goal, chains.request(theory, goal, move.tactic.lemmas), move.heartbeats, False
+        return goal, str(theory.vetted(move.tactic)), move.heartbeats, _suggests(move)
 
     def _add_step(self, node: GoalNode, move: PricedMove, outcome: Outcome) -> None:
         traits, untried = move.rule.traits, node.untried or []

@@ -1,7 +1,7 @@
 """What a goal is made of, and what keeps its definitions from unfolding."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cached_property
 
 from sorryless.lean.wire import Constant, GoalView, Hypothesis, Term
@@ -167,10 +167,13 @@ class Shape:
 
     def location_of(self, symbols: Container[str]) -> str:
         """What follows `at` to reach these symbols. Nothing if the target alone has them."""
+        return self.location(lambda _, part: any(t.name in symbols for t in part.walk())) or ""
+
+    def location(self, is_wanted: Callable[[str, Term], bool]) -> str | None:
+        """The same for the parts that pass a test of their names and types. None if none does."""
         parts = {fact.name: fact.type for fact in self.facts} | {"⊢": self.view.target}
-        found = [
-            name for name, part in parts.items() if any(t.name in symbols for t in part.walk())
-        ]
+        if not (found := [name for name, part in parts.items() if is_wanted(name, part)]):
+            return None
         return "" if found == ["⊢"] else " ".join(found)
 
     def definition(self, term: Term) -> Constant | None:

@@ -19,6 +19,7 @@ _MOST_DEFINITIONS = 14
 _PROJECT_PREMISES = 12
 _LIBRARY_PREMISES = 12
 _NEIGHBOURS = 30
+_LOGIC = ("Not", "Ne", "ite", "dite", "cond")
 _CONNECTIVES = {"Eq", "Not", "And", "Or", "Iff", "Exists"}
 
 ORDER = ("LE.le", "LT.lt", "GE.ge", "GT.gt")
@@ -88,6 +89,8 @@ class Theory:
         self.view = runner.view
         self.goal = goal
         self.invented = invented
+        self.barred: set[str] = set()
+        """Theorems that a chain has named, and that the proof may not rest on."""
         self._constants: dict[str, Constant | None] = {}
         self._fits_grind = context.notebook.fits_grind
         self._retrieved: dict[frozenset[tuple[str, float]], Sequence[Constant]] = {}
@@ -166,6 +169,12 @@ class Theory:
         theorems = self.context.premises.permitted(c for c in found if c.kind == "theorem")
         self._seen.update((theorem.name, theorem) for theorem in theorems)
         return theorems + [constant for constant in found if constant.kind != "theorem"]
+
+    def refused(self, constants: Iterable[str]) -> set[str]:
+        """The theorems among them that the proof may not rest on."""
+        theorems = [c for c in self.constants(constants) if c.kind == "theorem"]
+        permitted = self.context.premises.permitted(theorems)
+        return {c.name for c in theorems} - {c.name for c in permitted}
 
     def fits(self, goal: Goal) -> list[Fit]:
         """The theorems that can be applied to this very goal, or rewrite it."""
@@ -255,6 +264,12 @@ class Theory:
             names = [name for c in layer if c.name not in found for name in c.calls]
             found |= {constant.name: constant for constant in layer}
         return list(found.values())[:_MOST_DEFINITIONS]
+
+    def stated(self, view: GoalView) -> list[Constant]:
+        """Its definitions that the project or the statement has. A library's hide only more."""
+        stated = set(self.view(self.goal).symbols).difference(_LOGIC)
+        found = (c for c in self.constants(view.symbols) if c.kind == "definition")
+        return [c for c in found if c.in_project or c.name in stated]
 
     def kits(self, view: GoalView) -> list[list[Constant]]:
         """Sets of definitions and premises to hand to a tactic, the likeliest first.

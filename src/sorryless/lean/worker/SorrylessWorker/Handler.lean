@@ -10,6 +10,8 @@ namespace Sorryless
 structure Worker where
   /-- A process imports once. Files with the same imports share the result. -/
   imported : Option (String × Environment) := none
+  /-- Its theorems, which are indexed on first use. -/
+  library : Thunk (Chains.Index Chains.Entry) := .pure default
   document : Option Document := none
   /-- A variant of the document, for lemmas and negations that are in no file yet. -/
   draft : Option Document := none

@@ -46,8 +46,10 @@ unsafe def openDocument : Handler Json := do
     | none =>
       let folders ← field (List System.FilePath) "search_path"
       searchPathRef.modify (· ++ folders)
-      Compat.importHeader setup (setup.imports?.getD (HeaderSyntax.imports header))
+      let env ← Compat.importHeader setup (setup.imports?.getD (HeaderSyntax.imports header))
         (setup.isModule || HeaderSyntax.isModule header)
+      modify ({ · with library := .mk fun _ => Chains.libraryOf (env.setExporting false) })
+      pure env
   modify ({ · with imported := (key, imported) })
   let project := (← field (Array String) "project").foldl (·.insert ·.toName) NameSet.empty
   let initial ← Compat.initialState imported setup
@@ -62,7 +64,8 @@ unsafe def openDocument : Handler Json := do
 def reviseDocument : Handler Json := do
   let old ← document
   let state ← show Handler (IO.Ref Worker) from fun _ state => pure state
-  let keep (document : Document) : IO Unit := state.modify fun worker => { imported := worker.imported, document }
+  let keep (document : Document) : IO Unit := state.modify fun worker =>
+    { imported := worker.imported, library := worker.library, document }
   let input := Compat.input (← field String "text") old.input.fileName
   let document ← old.revise input (← field Focus "focus") (← token) keep
   keep document
@@ -156,8 +159,11 @@ def complaint : Handler Json := do
 /-- All that the attempt needs of the worker is read now, so that another thread can run it. -/
 def workFor (attempt : Attempt) : Handler Work := do
   let some goal := (← get).goals[attempt.goal]? | throw (IO.userError "no such goal")
-  let lemmas := (← get).lemmas
+  let { lemmas, library, .. } ← get
   return fun token => do
+    if let some request := attempt.chain then
+      let result ← goal.run token (Chains.search goal library.get request attempt.heartbeats)
+      return { reply := toJson result.toOption.join }
     let parsed := goal.parse Parser.Tactic.tacticSeq attempt.tactic
     if attempt.suggests then
       let result ← goal.run token (goal.suggestions (← IO.ofExcept parsed)) attempt.heartbeats
@@ -242,6 +248,7 @@ unsafe def handle : Handler Json := do
     toJson <$> (← goal).run! (← token) (evaluate term)
   | "hole" => holeGoals
   | "tactic" => runTactic
+  | "index_theorems" => return toJson (← get).library.get.width
   | "expect" => expectAttempts
   | "known" =>
     let goal ← goal

@@ -1,4 +1,4 @@
-import SorrylessWorker.Search.Tactics
+import SorrylessWorker.Chains.Search
 
 /-! Tactics that search expects to ask for, run on free cores before it does. -/
 
@@ -6,7 +6,8 @@ open Lean
 
 namespace Sorryless
 
-/-- A tactic to run on a saved goal. With `suggests` it is asked what to write in its place. -/
+/-- A tactic to run on a saved goal. With `suggests` it is asked what to write in its place.
+With `chain`, a search for one runs instead. -/
 structure Attempt where
   goal : Nat
   tactic : String
@@ -14,6 +15,7 @@ structure Attempt where
   lists_used : Bool
   may_couple : Bool
   suggests : Bool
+  chain : Option Chains.Request
   deriving BEq, Hashable, FromJson
 
 /-- The reply to an attempt, but for the goals that it left, which have no numbers yet. -/

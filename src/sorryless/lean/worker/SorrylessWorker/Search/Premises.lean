@@ -12,11 +12,7 @@ namespace Sorryless
 
 private def theoremJson (env : Environment) (info : ConstantInfo) : IO (Option Json) := do
   let name := info.name
-  let isUsable := Compat.isTheorem env name && !(userName name).isInternalDetail
-    && !Linter.isDeprecated env name && !isReservedName env name && !Compat.isInstance env name
-    && !(env.find? name.getPrefix matches some (.ctorInfo _))
-    && !isAuxRecursor env name.getPrefix && !(name matches .str _ "brecOn")
-  unless isUsable do return none
+  unless isUsable env name do return none
   return json% {
     name: $(nameJson name), symbols: $(symbolsJson env info.type),
     doc: $((← findSimpleDocString? env name).getD "")}

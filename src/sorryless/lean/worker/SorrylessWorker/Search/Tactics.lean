@@ -31,6 +31,13 @@ def Goal.parse (goal : Goal) (parser : Parser.Parser) (text : String) : Except S
   let { env, options, currNamespace, openDecls, .. } := goal.context
   Compat.parseAll parser.fn { env, options, currNamespace, openDecls } text
 
+/-- Whether it is a theorem that a person would name in a proof. -/
+def isUsable (env : Environment) (name : Name) : Bool :=
+  Compat.isTheorem env name && !(userName name).isInternalDetail
+    && !Linter.isDeprecated env name && !isReservedName env name && !Compat.isInstance env name
+    && !(env.find? name.getPrefix matches some (.ctorInfo _))
+    && !isAuxRecursor env name.getPrefix && !(name matches .str _ "brecOn")
+
 /-- Lean calls the hypothesis of an induction on `Nat` plain `a`. -/
 private def isInductive (tag : String) (decl : LocalDecl) : MetaM Bool := do
   let root := decl.userName.eraseMacroScopes.toString
@@ -65,7 +72,7 @@ private def nameFor (parent : LocalContext) (tag : String) (inductions : Nat) (d
   return (← (names.map String.toName).findM? isFree).getD decl.userName
 
 /-- Names every hypothesis that cannot be referred to, in the order that `rename_i` would. -/
-private def nameHypotheses (parent : LocalContext) (tag : String) (goal : MVarId) :
+def nameHypotheses (parent : LocalContext) (tag : String) (goal : MVarId) :
     MetaM (MVarId × Array Name) := do
   let mut goal := goal
   let mut names := #[]
