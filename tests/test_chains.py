@@ -1,7 +1,7 @@
 """The worker's search for chains of theorems, and the rule that asks for it."""
 
 import pytest
-from support import named, statuses
+from support import statuses
 
 import sorryless
 from sorryless.lean.wire import Attempt, ChainRequest
@@ -85,4 +85,4 @@ theorem wanted (h : Under (turn c) a) : Under (turn (cross a b)) c := sorry
 """
     result = sorryless.prove(folder.write("T.lean", text), theorem_time=3)
     assert statuses(result) == {"unknown": "open", "wanted": "proved"}
-    assert "unknown" not in named(result, "wanted").proof
+    assert folder.read("T.lean").count("unknown") == 1
