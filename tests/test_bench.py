@@ -42,6 +42,18 @@ def test_a_run_beside_a_baseline_and_the_comparison(folder):
     assert (refused.returncode, "bench.jsonl:7" in refused.stderr) == (2, True)
 
 
+def test_a_proof_is_confirmed_below_a_private_theorem_that_is_used_in_public(folder):
+    option = "set_option backward.privateInPublic true in\n"
+    text = (
+        f"module\npublic section\n{option}private theorem low : 0 < 2 := by decide\n"
+        f"{option}@[expose] def first : Fin 2 := ⟨0, low⟩\n"
+        "theorem is_first : first.val < 2 := by exact first.isLt\n"
+    )
+    folder.lake_project(A=text)
+    _, result = folder.cli_json("bench", "run", ".", "--sample", 2, "--theorem", "is_first")
+    assert [record["confirmed"] for record in result["records"]] == [True]
+
+
 def test_a_sampled_problem_cannot_see_its_proof_or_what_follows(folder):
     proofs = "".join(f"theorem t{n} : {n} = {n} := by\n  exact rfl -- {n}\n" for n in range(5))
     folder.lake_project(A=DOUBLE, B="import P.A\n" + proofs)

@@ -14,6 +14,9 @@ from sorryless.system import process
 
 _BUILD_SECONDS = 1800
 
+# A file with a baseline's proofs is elaborated in sequence, and Lean then does not heed this.
+_NEEDS_ASYNC = re.compile(r"set_option backward\.privateInPublic true( in\b)?")
+
 
 def confirmed_in_time(workspace: Workspace, targets: Sequence[TargetResult]) -> set[TargetResult]:
     """A baseline's tactic may hang in a plain build, though it ended in the worker."""
@@ -41,7 +44,7 @@ def confirmed(workspace: Workspace, targets: Sequence[TargetResult]) -> set[Targ
 
 
 def _check(workspace: Workspace, path: Path, targets: list[TargetResult]) -> list[TargetResult]:
-    text = workspace.files.read(path).text
+    text = _NEEDS_ASYNC.sub(r"set_option Elab.async true\1 \g<0>", workspace.files.read(path).text)
     module = workspace.root / targets[0].file
     setup = dict(workspace.document(module, workspace.files.read(module).text).setup)
     # The question is put in the file itself, since no importer can name a private theorem.

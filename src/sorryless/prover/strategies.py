@@ -34,8 +34,9 @@ _AMONG_RECURSIONS = 0.2, 0.6
 _AMONG_LOOPS = 0.1  # Those of the library's kinds, such as `for`.
 _AMONG_KNOWN_LOOPS = 0.5  # The project has a theorem about each.
 
-# With Mathlib, a goal about numbers gives this part of the share of `library` to algebra.
-_ALGEBRA_SHARE, _AMONG_DEFINITIONS = 0.75, 0.15
+# With Mathlib, a goal about numbers gives this part of the share of `library` to algebra. It is
+# less where the project has definitions in the goal, or finished proofs of like statements.
+_ALGEBRA_SHARE, _AMONG_PRECEDENTS, _AMONG_DEFINITIONS = 0.75, 0.25, 0.15
 _NUMBERS = {"Nat", "Int", "Rat", "Real", "NNReal", "Complex", "ZMod", "HMul.hMul", "HPow.hPow"}
 
 # `invention` leaves this much for polishing, and for the checks and verdicts on its lemmas.
@@ -126,7 +127,9 @@ def _algebra_share(theory: Theory) -> float:
     view = theory.view(theory.goal)
     if _NUMBERS.isdisjoint(view.symbols) or not {"norm_num", "linarith"} <= {*theory.tactics}:
         return 0
-    return _AMONG_DEFINITIONS if theory.definitions(view, depth=1) else _ALGEBRA_SHARE
+    if theory.definitions(view, depth=1):
+        return _AMONG_DEFINITIONS
+    return _AMONG_PRECEDENTS if theory.precedents else _ALGEBRA_SHARE
 
 
 def _invent(context: Context, runner: TacticRunner) -> list[Offer]:

@@ -316,6 +316,7 @@ LIBRARY: dict[str, tuple[Formula, Formula]] = {
         lambda f: by_way(f, 0.01, 0.1, 0.25) if f["is_top"] else by_way(f, 0.06, 0.25, 0.35),
         0.0,
     ),
+    "special_case": (lambda f: 0.005 * f["rank"], 0.0),
     "suggestion": (lambda f: by_way(f, 0.27 + _lower(f), 0.75, 0.8), 0.0),
     "simplify_stated": (lambda f: 0.15 + _lower(f), 0.2),
     "unfold_stated": (lambda f: 0.2 + 0.03 * f["rank"], 0.15),

@@ -75,11 +75,20 @@ def bare_function_cases(goal: OpenGoal) -> Iterator[Move]:
 
 @RULES.add(Phase.CLOSING, Trait.CHAINS)
 def chain(goal: OpenGoal) -> Iterator[Move]:
-    finishers = tuple(name for name in ("positivity",) if name in goal.theory.tactics)
-    finishing = Tactic("chain", ("simp [*]", "omega", *finishers, "grind"))
+    """The longer searches have finishers, of which the quick ones are for side conditions."""
+    quick = ("positivity", "omega") if "positivity" in goal.theory.tactics else ("omega",)
     yield Move("chain", QUICK, way=0)
-    yield Move("chain", AMPLE, way=1)
-    yield Move(finishing, PATIENT if goal.is_top else AMPLE, way=2)
+    yield Move(Tactic("chain", quick), AMPLE, way=1)
+    yield Move(Tactic("chain", (*quick, "simp [*]", "grind")), _limit(goal), way=2)
+
+
+@RULES.add(Phase.CLOSING, Trait.IS_SLOW, when=lambda goal: goal.facts)
+def special_case(goal: OpenGoal) -> Iterator[Move]:
+    """What a theorem makes of the hypotheses may simplify to the goal, as `x ^ 1` does to `x`."""
+    likeliest = [premise.name for premise in goal.theory.likeliest(goal.view.symbols)]
+    found = goal.theory.context.lean.derived(goal.saved, likeliest)
+    alike = (term for term, head in found if head == goal.view.target.name)
+    yield from (Move(f"simpa using {term}", QUICK, rank=rank) for rank, term in enumerate(alike))
 
 
 @RULES.add(Phase.CLOSING, Trait.SUGGESTS)

@@ -10,6 +10,7 @@ from sorryless.prover.context import Budget
 from sorryless.prover.search.notebook import Outcomes
 
 FAILED = Outcome(failure="failed")
+_EXHAUSTED = Outcome(failure="exhausted")
 
 # Heartbeats end nearly every tactic; the clock is for the kernel, which ignores them.
 _HEARTBEATS_PER_SECOND = 4000
@@ -102,12 +103,19 @@ class TacticRunner:
             return []
 
     def chain(self, goal: Goal, request: ChainRequest, heartbeats: int) -> Chain | None:
+        """A failure is remembered for later jobs, unless they may use a theorem that is barred."""
         attempt = self._for_chain(goal, request, heartbeats)
+        if self._known(goal, attempt.tactic, attempt.heartbeats):
+            return None
         try:
-            return self.lean.chain(attempt, self._timeout(attempt.heartbeats))
+            found = self.lean.chain(attempt, self._timeout(attempt.heartbeats))
         except WorkerFault:
             self._require_goals()
             return None
+        if not (found or request.barred):
+            key = goal.key, attempt.tactic
+            self._outcomes[key] = self._failures[key] = attempt.heartbeats, _EXHAUSTED
+        return found
 
     @property
     def cores(self) -> int:
@@ -121,7 +129,9 @@ class TacticRunner:
         lists_used, attempts = bool(self._banned), []
         for goal, tactic, heartbeats, suggests in moves:
             if isinstance(tactic, ChainRequest):
-                attempts.append(self._for_chain(goal, tactic, heartbeats))
+                attempt = self._for_chain(goal, tactic, heartbeats)
+                if not self._known(goal, attempt.tactic, attempt.heartbeats):
+                    attempts.append(attempt)
             elif suggests and (goal.key, tactic) not in self._outcomes:
                 attempts.append(Attempt(goal.id, tactic, heartbeats, suggests=True))
             elif not self._known(goal, tactic, allowed := heartbeats * self._effort):
@@ -154,7 +164,8 @@ class TacticRunner:
         self.is_single, self.expected = True, set()
 
     def _for_chain(self, goal: Goal, request: ChainRequest, heartbeats: int) -> Attempt:
-        return Attempt(goal.id, "", heartbeats * self._effort, chain=request)
+        name = f"chain {request.finishers}"
+        return Attempt(goal.id, name, heartbeats * self._effort, chain=request)
 
     def _known(self, goal: Goal, tactic: str, heartbeats: int) -> Outcome | None:
         if self._crashes[tactic] >= _MOST_CRASHES:

@@ -18,7 +18,12 @@ _UNFOLDING_DEPTH = 4
 _MOST_DEFINITIONS = 14
 _PROJECT_PREMISES = 12
 _LIBRARY_PREMISES = 12
+_LIKELIEST = 48
 _NEIGHBOURS = 30
+
+# An imported definition with so many theorems about it is better left to them, as a library's is.
+_WELL_KNOWN = 60
+
 _LOGIC = ("Not", "Ne", "ite", "dite", "cond")
 _CONNECTIVES = {"Eq", "Not", "And", "Or", "Iff", "Exists"}
 
@@ -185,6 +190,10 @@ class Theory:
             self._fits[goal.key] = [Fit(found, ways[found.name]) for found in self._usable(ways)]
         return self._fits[goal.key]
 
+    def likeliest(self, symbols: Collection[str]) -> list[Constant]:
+        """The theorems that are ranked first for these symbols, wherever they are from."""
+        return self._usable([name for name, _ in self.context.premises.odds(symbols)[:_LIKELIEST]])
+
     def consequences(self, goal: Goal) -> list[str]:
         """Terms such as `h.trans`. They fix unknowns that no rewriting would find."""
         view = self.view(goal)
@@ -260,7 +269,7 @@ class Theory:
         replaced = {lemma.replaces for lemma in self.invented}
         for _ in range(depth):
             layer = [c for c in self.constants(names) if _is_own(c) and c.name not in opaque]
-            layer = [constant for constant in layer if constant.name not in replaced]
+            layer = [c for c in layer if c.name not in replaced and not self._is_well_known(c)]
             names = [name for c in layer if c.name not in found for name in c.calls]
             found |= {constant.name: constant for constant in layer}
         return list(found.values())[:_MOST_DEFINITIONS]
@@ -296,6 +305,10 @@ class Theory:
             if kit not in kits:
                 kits.append(kit)
         return kits
+
+    def _is_well_known(self, definition: Constant) -> bool:
+        name, scope = definition.name, self.context.premises.scope
+        return not definition.is_recursive and scope.frequencies([name])[name] >= _WELL_KNOWN
 
     def _is_ready(self, definition: Constant, view: GoalView) -> bool:
         """Whether the goal calls it on constructors, so that it would unfold to one case."""
