@@ -1,6 +1,7 @@
 """Proofs that are made of the theorems in scope and of the proofs above the hole."""
 
 import textwrap
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import pytest
@@ -8,11 +9,19 @@ from hypothesis import given, strategies as st
 from support import EVEN, proved, statuses
 
 import sorryless
+from sorryless.execute.context import JobContext
+from sorryless.lean.toolchain import find_toolchain
+from sorryless.premises.index import Index
 from sorryless.premises.names import renamed, renamings
-from sorryless.prover.rules.rule import AMPLE
+from sorryless.premises.select import AllowedPremises
+from sorryless.prover.rules.library import special_case
+from sorryless.prover.rules.rule import AMPLE, OpenGoal, Place
 from sorryless.prover.script.polish import Polisher
-from sorryless.prover.script.proof import Proof, Tactic, lasting_forms
+from sorryless.prover.script.proof import Proof, Tactic, lasting_forms, written
+from sorryless.prover.search.notebook import Notebook
 from sorryless.prover.search.runner import TacticRunner
+from sorryless.prover.search.theory import Theory
+from sorryless.source.site import Site
 
 # No tactic can see into `Knot`, so a proof has to come from the file.
 KNOTS = """\
@@ -248,3 +257,40 @@ def test_a_fields_default_tactic_is_no_definition_to_unfold(folder):
         (fine,) = session.describe(goal, ["Fine"])
         calls = session.describe(goal, fine.calls)
     assert [c.name for c in calls if c.in_project and c.kind == "definition"] == ["small"]
+
+
+def test_what_a_theorem_makes_of_a_hypothesis_is_simplified_to_the_goal(folder):
+    text = KNOTS.partition("theorem")[0] + textwrap.dedent("""\
+        attribute [simp] tie_twice
+        theorem grown {a b : α} (h : Firm (tie a b)) : Firm (tie (tie b b) (tie b b)) := by
+          simpa using firm_right a b h
+        """)
+    folder.write("T.lean", text + "example (a b : α) (h : Firm (tie a b)) : Firm b := sorry\n")
+    with theory_of_last(folder, "T.lean") as theory:
+        moves = special_case.moves(OpenGoal(theory.goal, theory, Place()))
+        closing = [m for m in moves if theory.runner.run(theory.goal, str(m.tactic), AMPLE).closes]
+    assert "simpa using grown h" in [str(move.tactic) for move in closing]
+
+
+def test_an_imported_definition_with_many_theorems_is_not_unfolded(folder):
+    laws = "".join(f"theorem known_{n} : known {n} = {n} := rfl\n" for n in range(60))
+    folder.lake_project(
+        A=f"def known (n : Nat) := n\ndef rare (n : Nat) := n\n{laws}",
+        B="import P.A\nexample (n : Nat) : known n = rare n := sorry\n",
+    )
+    with theory_of_last(folder, "P/B.lean") as theory:
+        view = theory.view(theory.goal)
+        assert written(theory.definitions(view)) == ("rare",)
+        assert set(written(theory.stated(view))) == {"known", "rare"}
+
+
+@contextmanager
+def theory_of_last(folder, name):
+    with folder.opened(name) as (session, snapshot):
+        session.load()
+        *_, target = snapshot.declarations.values()
+        allowed = AllowedPremises(False, frozenset(), frozenset(), ("propext",))
+        site, index = Site(snapshot.source, target), Index(find_toolchain())
+        context = JobContext(session, index, site, allowed, Notebook())
+        runner = TacticRunner(session, SimpleNamespace(remaining=60), 1, {})
+        yield Theory(context, runner, *session.goals(target, target.holes[0]), [])
