@@ -82,7 +82,7 @@ def test_each_action_works_when_asked_and_none_is_taken_unasked(folder, model):
 
         editor.type(path, OPAQUE + "theorem both (a : Nat) : a + 0 = a ∧ secret := by\n  sorry\n")
         editor.take(path, "Insert a sketch")
-        assert editor.texts[path].count("\n") > 3
+        assert editor.texts[path].endswith("by\n  constructor\n  · rfl\n  · sorry\n")
         assert "error" not in said_by_lean(folder, editor.texts[path])
 
         assert not model.requests

@@ -143,7 +143,7 @@ def fit_premises(
     seed: Annotated[int, Option(help="Which sample.")] = 0,
     lean: Lean = None,
 ) -> None:
-    """Fit the ranking of premises to what these projects' proofs cite. It prints the weights."""
+    """Fit the ranking of premises to finished proofs. It prints the weights."""
     from json import dumps
 
     from sorryless.bench.premise_fitting import fitted_premise_weights

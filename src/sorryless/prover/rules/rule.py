@@ -34,6 +34,7 @@ class Trait(Enum):
 
     INDUCTS = auto()
     MAKES_CASES = auto()
+    DIVIDES = auto()  # It leaves the parts of the target, so a sketch may show it.
     MAY_FALSIFY = auto()  # It may turn a true goal into a false one, so what it leaves is tested.
     SUGGESTS = auto()  # Its tactic offers a script, which is written in its place.
     CHAINS = auto()  # It stands for a search for a chain. Its lemmas are the finishers.

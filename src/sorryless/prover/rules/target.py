@@ -76,7 +76,7 @@ def disjunct(goal: OpenGoal) -> Iterator[Move]:
         yield from (Move("left"), Move("right"))
 
 
-@RULES.add(Phase.UNSAFE)
+@RULES.add(Phase.UNSAFE, Trait.DIVIDES)
 def constructor(goal: OpenGoal) -> Iterator[Move]:
     if len(_constructors(goal)) == 1:
         yield Move("constructor")

@@ -13,7 +13,7 @@ HOLE = Tactic("sorry")
 
 _MOST_OPEN = 3
 _MOST_DEPTH = 6
-_MAKES_CASES = frozenset({Trait.INDUCTS, Trait.MAKES_CASES})
+_MAKES_CASES = frozenset({Trait.INDUCTS, Trait.MAKES_CASES, Trait.DIVIDES})
 
 
 @dataclass(frozen=True)
