@@ -56,17 +56,7 @@ class Index:
         document = session.document
         assert document is not None
         if document.import_key not in self._scopes:
-            modules, names = [], session.modules()
-            for done, name in enumerate(names):
-                if olean := self._olean(document, name):
-                    # A `module` sees less of its imports than a plain file does.
-                    status, is_exported = olean.stat(), document.header.is_module
-                    key = str(olean), is_exported, f"{status.st_size} {status.st_mtime_ns}"
-                    if (module := self._found(name, key)) is None:
-                        listener(Progress(f"Indexing {name}", done, len(names)))
-                        theorems = session.imported_theorems(name)
-                        module = self.add(name, key, theorems, citations(olean) if theorems else {})
-                    modules.append(module)
+            modules = [*self._modules(session, document, listener)]
             self._scopes[document.import_key] = Scope(self.query, modules, document.project_modules)
         return self._scopes[document.import_key]
 
@@ -118,9 +108,24 @@ class Index:
         core = self._core.joinpath(*module.split(".")).with_suffix(".olean")
         return core if core.exists() else None
 
-    def _found(self, name: str, key: _Key) -> IndexedModule | None:
-        rows = self.query(_FIND, *key)
-        return next((IndexedModule(number, name, *rest) for number, *rest in rows), None)
+    def _modules(
+        self, session: Session, document: Document, listener: Listener
+    ) -> Iterator[IndexedModule]:
+        """One query finds them all, since each takes a lock, which is slow over a network."""
+        rows = self.query("SELECT olean, is_exported, stamp, id, first, sizes FROM modules")
+        known, names = {row[:3]: row[3:] for row in rows}, session.modules()
+        for done, name in enumerate(names):
+            if olean := self._olean(document, name):
+                # A `module` sees less of its imports than a plain file does.
+                status, is_exported = olean.stat(), document.header.is_module
+                key = str(olean), is_exported, f"{status.st_size} {status.st_mtime_ns}"
+                if key in known:
+                    number, first, sizes = known[key]
+                    yield IndexedModule(number, name, first, sizes)
+                else:
+                    listener(Progress(f"Indexing {name}", done, len(names)))
+                    theorems = session.imported_theorems(name)
+                    yield self.add(name, key, theorems, citations(olean) if theorems else {})
 
     def add(
         self, name: str, key: _Key, theorems: Sequence[Theorem], cited: Mapping[str, list[str]]

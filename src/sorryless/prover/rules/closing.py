@@ -117,7 +117,7 @@ def simp_all_with_library(goal: OpenGoal) -> Iterator[Move]:
         yield Move(Tactic("simp_all", for_simp(goal.kits[0] + library)))
 
 
-@RULES.add(Phase.CLOSING, Trait.SUGGESTS)
+@RULES.add(Phase.CLOSING, Trait.SUGGESTS, when=lambda goal: not goal.has_large_library)
 def exact_search(goal: OpenGoal) -> Iterator[Move]:
     target = goal.view.target
     is_nonlinear = target.name in _LINEAR and any(side.name in _OPERATORS for side in target.args)

@@ -91,7 +91,7 @@ def special_case(goal: OpenGoal) -> Iterator[Move]:
     yield from (Move(f"simpa using {term}", QUICK, rank=rank) for rank, term in enumerate(alike))
 
 
-@RULES.add(Phase.CLOSING, Trait.SUGGESTS)
+@RULES.add(Phase.CLOSING, Trait.SUGGESTS, when=lambda goal: not goal.has_large_library)
 def suggestion(goal: OpenGoal) -> Iterator[Move]:
     yield Move("exact?", _limit(goal), way=0)
     if goal.is_top:

@@ -17,6 +17,8 @@ from sorryless.prover.search.theory import Theory
 QUICK, NORMAL, AMPLE, PATIENT = 500, 900, 2500, 12000
 """Heartbeat limits, in Lean's thousands."""
 
+_LARGE_LIBRARY = 60_000  # Theorems. Lean and Batteries together have fewer.
+
 Features = Mapping[str, float]
 
 
@@ -128,6 +130,12 @@ class OpenGoal(Shape):
     @cached_property
     def is_indexed(self) -> bool:
         return not self.reach.isdisjoint(INDEXING)
+
+    @property
+    def has_large_library(self) -> bool:
+        """Lean's own searches would index it in every worker, for several times the worker's
+        memory. They add little to chains, which use the same theorems."""
+        return self.theory.context.premises.scope.size > _LARGE_LIBRARY
 
     @cached_property
     def aids(self) -> tuple[str, ...]:

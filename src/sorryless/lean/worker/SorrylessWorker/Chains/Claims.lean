@@ -83,16 +83,22 @@ partial def entriesOf (source : Expr) (types : List Expr) (cost : Nat) (path : L
 def indexOf (env : Environment) (entries : Array Entry) : Index Entry :=
   .of env (entries.map fun entry => (entry, [{ term := entry.pattern }]))
 
-/-- Every theorem that the file imports, but for those about Lean's own implementation. -/
-def libraryOf (env : Environment) : Index Entry := indexOf env <| Id.run do
-  let mut found := #[]
+private def libraryEntries (info : ConstantInfo) : Array Entry :=
+  (plainEntries (.const info.name []) [] [info.type] 0).filter (·.pattern.getAppFn.isConst)
+
+/-- Every theorem that the file imports, but for those about Lean's own implementation. A goal has
+few of a library's symbols, so most of the index never takes any memory. -/
+def libraryOf (env : Environment) : Index Entry := Id.run do
+  let mut theorems : Std.HashMap Key (Array ConstantInfo) := {}
   for module in env.header.modules, data in env.header.moduleData do
     if [`Lean, `Lake].contains module.module.getRoot then continue
     for info in data.constants do
       if info matches .thmInfo _ | .axiomInfo _ then
         unless info.name.isInternalDetail do
-          found := found ++ (plainEntries (.const info.name []) [] [info.type] 0).filter (·.pattern.getAppFn.isConst)
-  return found
+          let keys := (libraryEntries info).toList.map fun entry => (Part.split env { term := entry.pattern }).1
+          for key in (keys.filter (!·.isWild)).eraseDups do
+            theorems := theorems.alter key fun group => (group.getD #[]).push info
+  return .deferred theorems fun group => indexOf env (group.flatMap libraryEntries)
 
 structure Argument where
   name : Name

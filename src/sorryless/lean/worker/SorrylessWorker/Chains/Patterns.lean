@@ -168,6 +168,12 @@ partial def Index.of {α} (env : Environment) (entries : Array (α × List Part)
   let branches := groups.map fun _ group => Thunk.mk fun _ => of env group
   return .node ended branches.keysArray fun key => branches[key]?.map Thunk.get
 
+/-- An index in which the patterns that start with one symbol are not even made before a term has it.
+`sources` has what they are made from, by that symbol. -/
+def Index.deferred {α β} (sources : Std.HashMap Key β) (build : β → Index α) : Index α :=
+  let branches := sources.map fun key own => Thunk.mk fun _ => let .node _ _ next := build own; next key
+  .node #[] branches.keysArray fun key => branches[key]?.bind Thunk.get
+
 /-- `skipped` terms of the patterns stand against an unknown, before those that meet `todo`. -/
 private partial def Index.collect {α} (index : Index α) (skipped : Nat) (todo : List Shape) (found : Array α) : Array α :=
   let .node ended keys next := index
