@@ -12,7 +12,7 @@ from sorryless.evaluate import tester as testing
 from sorryless.evaluate.bank import UNDEFINED, Calculator
 from sorryless.evaluate.hunt import Hunt
 from sorryless.evaluate.printing import text_of
-from sorryless.evaluate.rationals import counterexamples
+from sorryless.evaluate.rationals import FractionHunt
 from sorryless.evaluate.values import Constants, Maker
 
 HUGE = "7" * 5000
@@ -190,13 +190,14 @@ def test_after_an_export_has_timed_out_no_other_is_made(lean):
 
 @pytest.mark.parametrize("name", ["rational_power", "rational_literal"])
 def test_fractions_that_are_too_large_are_left_alone(lean, name):
-    assert list(counterexamples(lean.session.inspect(lean.goal(name)).target, lambda: True)) == []
+    hunt = FractionHunt(lean.session.inspect(lean.goal(name)))
+    assert list(hunt.counterexamples(lambda: True)) == []
 
 
 def test_fractions_heed_the_clock(lean):
     looks = []
-    statement = lean.session.inspect(lean.goal("rational_products")).target
-    assert (list(counterexamples(statement, lambda: looks.append(1))), looks) == ([], [1])
+    hunt = FractionHunt(lean.session.inspect(lean.goal("rational_products")))
+    assert (list(hunt.counterexamples(lambda: looks.append(1))), looks) == ([], [1])
 
 
 def test_search_gets_its_turn_after_a_probe_that_can_run_nothing(folder):

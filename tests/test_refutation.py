@@ -6,7 +6,7 @@ import pytest
 from support import named, statuses
 
 import sorryless
-from sorryless.evaluate.rationals import counterexamples
+from sorryless.evaluate.rationals import FractionHunt
 from sorryless.judge.disproof import Disproof, decide_disproof
 from sorryless.judge.verdict import Judge
 from sorryless.source.site import Site

@@ -1,8 +1,9 @@
 """Turns the worker's programs into Python functions.
 
 Numbers are `int`; Booleans, decisions and propositions are `bool`; strings are `str`; a value of
-any other inductive type is a tuple of its constructor's index and its fields. Only numbers and
-`repr`s of the worker's data reach the generated source, so a user's text is never code.
+any other inductive type is a tuple of its constructor's index and its fields. A class of a quotient
+is such a tuple with a representative. Only numbers and `repr`s of the worker's data reach the
+generated source, so a user's text is never code.
 """
 
 import itertools
@@ -53,6 +54,7 @@ class _Erased:
 ERASED = _Erased()
 
 _BOOLEANS = ("Bool", "Decidable")
+_CLASS = -1  # The index of no constructor.
 _OPERATORS = {
     "Nat.add": "({0} + {1})",
     "Nat.sub": "max({0} - {1}, 0)",
@@ -92,6 +94,7 @@ _OPERATORS = {
     "False": "False",
     "erased": "erased",
     "apply": "{0}({1})",
+    "class": f"({_CLASS}, {{0}})",
     "if": "({1} if {0} else {2})",
     "elements": "elements(charged({0}))",
     "up to": "range({0} + 1)",
@@ -126,7 +129,7 @@ class Machine:
             "charged": self._charged,
             "divide": lambda a, b: divmod(a, b) if b else (0, a),
             "elements": elements,
-            "equal": _equal,
+            "equal": equal,
             "erased": ERASED,
             "exhaust": _exhaust,
             "fail": _fail,
@@ -306,6 +309,21 @@ def elements(value: Value) -> list[Value]:
     return found
 
 
+def equal(a: Value, b: Value) -> bool:
+    """Raises `Unknown` if they differ only in computed functions, which may agree everywhere, or
+    in the representatives of classes."""
+    if a == b:
+        return True
+    pairs = [(a, b)]
+    for x, y in pairs:
+        if isinstance(x, tuple) and isinstance(y, tuple) and len(x) == len(y):
+            if x[0] != _CLASS:
+                pairs += zip(x, y, strict=True)
+        elif x != y and not (isfunction(x) or isfunction(y)):
+            return False
+    raise Unknown
+
+
 def _item(items: Value, index: int) -> Value:
     while index and items[0]:
         items, index = items[2], index - 1
@@ -346,19 +364,6 @@ def _power(base: int, exponent: int) -> int:
     if base > 1 and exponent * (base.bit_length() - 1) > _LARGEST_BITS:
         raise TooCostly
     return int(base ** (exponent if base > 1 else min(exponent, 1)))
-
-
-def _equal(a: Value, b: Value) -> bool:
-    """Raises `Unknown` if they differ only in computed functions, which may agree everywhere."""
-    if a == b:
-        return True
-    pairs = [(a, b)]
-    for x, y in pairs:
-        if isinstance(x, tuple) and isinstance(y, tuple) and len(x) == len(y):
-            pairs += zip(x, y, strict=True)
-        elif x != y and not (isfunction(x) or isfunction(y)):
-            return False
-    raise Unknown
 
 
 def _exhaust() -> Value:

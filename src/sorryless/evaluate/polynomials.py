@@ -1,6 +1,7 @@
 """Polynomials with rational coefficients, read from terms and written as Lean's text."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
@@ -17,6 +18,7 @@ Polynomial = dict[Monomial, Fraction]
 _SMALL_POWERS = {str(power) for power in range(1, 9)}
 _MOST_TERMS = 200
 _LONGEST_NUMERAL = 30
+_CALL = re.compile(r"(?!if |fun )[\w.']+( [\w.']+| \([^()]*\))*")  # It binds tighter than `^`.
 
 
 def polynomial(term: Term) -> Polynomial:
@@ -39,7 +41,8 @@ def polynomial(term: Term) -> Polynomial:
             return reduce(times, [polynomial(a)] * int(b.name))
     if not term.text:
         raise Unknown
-    return {(term.as_argument,): Fraction(1)}
+    is_call = _CALL.fullmatch(term.text)
+    return {(term.text if is_call else term.as_argument,): Fraction(1)}
 
 
 def degree(whole: Polynomial) -> int:

@@ -11,11 +11,14 @@ from fractions import Fraction
 from typing import Any
 
 from sorryless.evaluate.machine import Unknown
-from sorryless.lean.wire import Term
+from sorryless.lean.wire import GoalView, Term
+from sorryless.results import Tested
 
 _VALUES = tuple(map(Fraction, ("0", "1", "-1", "2", "1/2", "-2", "3", "-1/2", "1/4", "10", "100")))
-_NUMBERS = ("Real", "Rat", "NNReal", "Int", "Nat")
+_REALS = {"Real", "NNReal"}
+_NUMBERS = {*_REALS, "Rat", "Int", "Nat"}
 _MOST_TESTS = 1500
+_MOST_TERMS = 12
 _LARGEST_BITS = 2048
 
 
@@ -72,33 +75,64 @@ _MEANINGS: dict[tuple[str, int], Callable[..., Any]] = {
     ("Iff", 2): operator.eq,
 }
 
+# By a function, the few arguments at which its value is rational.
+_EXACT = {"Real.exp": {0: 1}, "Real.log": {0: 0, 1: 0}, "Real.sin": {0: 0}, "Real.cos": {0: 1}}
+_FOLDS: dict[str, Callable[..., Any]] = {"Finset.sum": sum, "Finset.prod": math.prod}
 
-def counterexamples(statement: Term, go_on: Callable[[], bool]) -> Iterator[dict[str, str]]:
-    """Values for the statement's leading variables, the plainest first, as Lean text."""
-    ranges: dict[str, list[Fraction]] = {}
-    premises = []
-    while statement.is_binder:
-        domain = statement.args[0]
-        # One with no argument but a type is a class, such as `CharZero K`.
-        if statement.kind == "implies" and domain.args:
-            premises.append(domain)
-        elif statement.kind == "forall" and _is_numeric(domain):
-            ranges[statement.name] = [v for v in _VALUES if _belongs(v, domain.name)]
-        statement = statement.args[1]
-    for count, chosen in enumerate(_plainest_first(list(ranges.values()))):
-        if count == _MOST_TESTS or (count % 16 == 15 and not go_on()):
-            return
-        values = dict(zip(ranges, chosen, strict=True))
-        try:
-            if all(_value(p, values) for p in premises) and _value(statement, values) is False:
+# By an interval, how many of its upper ends it has.
+_INTERVALS = {"Finset.range": 0, "Finset.Ico": 0, "Finset.Icc": 1}
+
+
+class FractionHunt:
+    """Tests a goal at values of its variables, and of those that its target starts with."""
+
+    def __init__(self, goal: GoalView) -> None:
+        self._premises = [own.type for own in goal.hypotheses if own.is_proof]
+        domains = {own.name: own.type for own in goal.hypotheses if not own.is_proof}
+        claim = goal.target
+        while claim.is_binder:
+            if claim.kind == "forall":
+                domains[claim.name] = claim.args[0]
+            else:
+                self._premises.append(claim.args[0])
+            claim = claim.args[1]
+        self._claim = claim
+        self._types = {name: own.name for name, own in domains.items() if _is_numeric(own)}
+        self._passed = 0
+        self._obstacle: str | None = None
+
+    @property
+    def tested(self) -> Tested | None:
+        """None if the goal has no real variable, since other tests then have more to say."""
+        if _REALS.isdisjoint(self._types.values()) or not (self._passed or self._obstacle):
+            return None
+        return Tested(self._passed, self._obstacle and f"`{self._obstacle}` cannot be run")
+
+    def counterexamples(self, go_on: Callable[[], bool]) -> Iterator[dict[str, str]]:
+        """The plainest first, as Lean text."""
+        # A premise with no argument but a type is a class, such as `CharZero K`.
+        premises = [premise for premise in self._premises if premise.args]
+        ranges = [[v for v in _VALUES if _belongs(v, kind)] for kind in self._types.values()]
+        for count, chosen in enumerate(_plainest_first(ranges)):
+            if count == _MOST_TESTS or (count % 16 == 15 and not go_on()):
+                return
+            values = dict(zip(self._types, chosen, strict=True))
+            try:
+                if not all(_value(premise, values) for premise in premises):
+                    continue
+                holds = _value(self._claim, values)
+            except Unknown as error:
+                self._obstacle = next(iter(error.args), self._obstacle)
+                continue
+            if holds:
+                self._passed += 1
+            else:
                 yield {name: str(value).replace("/", " / ") for name, value in values.items()}
-        except Unknown:
-            continue
 
 
 def _is_numeric(domain: Term) -> bool:
     """A type that is itself a variable may stand for the rationals."""
-    return not domain.args and (domain.kind == "bound" or domain.name in _NUMBERS)
+    return not domain.args and (domain.kind in ("bound", "local") or domain.name in _NUMBERS)
 
 
 def _belongs(value: Fraction, kind: str) -> bool:
@@ -117,14 +151,35 @@ def _plainest_first(ranges: list[list[Fraction]]) -> Iterator[tuple[Fraction, ..
 
 def _value(term: Term, values: Mapping[str, Fraction]) -> Any:
     """Raises `Unknown` if the term is not arithmetic, or its value is no small fraction."""
-    if term.kind == "literal" and len(term.name) < _LARGEST_BITS / 4:
-        return Fraction(term.name)
-    if term.kind == "bound" and not term.args and term.name in values:
-        return values[term.name]
-    if term.kind == "implies":
-        return not _value(term.args[0], values) or _value(term.args[1], values)
-    if term.kind == "constant" and (meaning := _MEANINGS.get((term.name, len(term.args)))):
-        value = meaning(*(_value(arg, values) for arg in term.args))
-        if not isinstance(value, Fraction) or _bits(value) <= _LARGEST_BITS:
-            return value
-    raise Unknown
+    match term:
+        case Term(kind="literal") if len(term.name) < _LARGEST_BITS / 4:
+            return Fraction(term.name)
+        case Term(kind="bound" | "local", args=()) if term.name in values:
+            return values[term.name]
+        case Term(kind="implies", args=(premise, claim)):
+            return not _value(premise, values) or _value(claim, values)
+        case Term(args=(over, Term(kind="fun", name=index, args=(body,)))) if term.name in _FOLDS:
+            own = (_value(body, {**values, index: Fraction(i)}) for i in _indices(over, values))
+            return _small(Fraction(_FOLDS[term.name](own)))
+        case Term(kind="constant", args=(argument,)) if term.name in _EXACT:
+            if (value := _EXACT[term.name].get(_value(argument, values))) is not None:
+                return Fraction(value)
+        case Term(kind="constant") if meaning := _MEANINGS.get((term.name, len(term.args))):
+            return _small(meaning(*(_value(arg, values) for arg in term.args)))
+    raise Unknown(term.name) if term.kind == "constant" else Unknown
+
+
+def _small(value: Any) -> Any:
+    if isinstance(value, Fraction) and _bits(value) > _LARGEST_BITS:
+        raise Unknown
+    return value
+
+
+def _indices(whole: Term, values: Mapping[str, Fraction]) -> range:
+    if whole.name not in _INTERVALS:
+        raise Unknown
+    *low, high = (int(_value(end, values)) for end in whole.args)
+    found = range(sum(low), high + _INTERVALS[whole.name])
+    if found[_MOST_TERMS:]:
+        raise Unknown
+    return found

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
-from sorryless.evaluate.machine import ERASED, FUEL, Machine, Unknown, Value, parts
+from sorryless.evaluate.machine import ERASED, FUEL, Machine, Unknown, Value, equal, parts
 from sorryless.evaluate.numbers import Numbers
 from sorryless.lean.programs import Sort
 
@@ -30,7 +30,7 @@ class TableFunction:
 
     def __call__(self, argument: Value) -> Value:
         for key, result in self.exceptions:
-            if key == argument:
+            if equal(key, argument) if type(key) is tuple else key == argument:
                 return result
         return self.default
 

@@ -15,6 +15,8 @@ from sorryless.premises.ranking import scored
 from sorryless.premises.scope import Entry, Scope
 from sorryless.source.site import Site
 
+CONNECTIVES = {"Eq", "Not", "And", "Or", "Iff", "Exists"}
+
 # Of the ranked theorems, how many of the project's and of the libraries' are looked at closely.
 _SHORTLIST = 16
 
@@ -58,14 +60,19 @@ class PremiseSelector:
 
     def best(self, goal: Goal, symbols: Mapping[str, float]) -> list[Constant]:
         """The most promising first, for a goal with these weighted symbols."""
-        ranked, most = self._ranking(symbols), _SHORTLIST * self.effort
-        own = [entry.name for entry, _ in ranked if entry.in_project]
-        others = [entry.name for entry, _ in ranked if not entry.in_project]
+        ranked, most = self.beyond_logic(symbols), _SHORTLIST * self.effort
+        own = [entry.name for entry in ranked if entry.in_project]
+        others = [entry.name for entry in ranked if not entry.in_project]
         names = dict.fromkeys([*self._hinted, *own[:most], *others[:most]])
         return [
             found.model_copy(update={"in_project": True}) if found.name in self._hinted else found
             for found in self.usable(goal, list(names))
         ]
+
+    def beyond_logic(self, symbols: Mapping[str, float]) -> list[Entry]:
+        """The ranking without the likes of `Eq.symm`, which proofs cite and tactics do not need."""
+        ranked = (entry for entry, _ in self._ranking(symbols))
+        return [entry for entry in ranked if entry.in_project or entry.symbols - CONNECTIVES]
 
     def fitting(
         self, goal: Goal, symbols: Collection[str], cited: Sequence[str]

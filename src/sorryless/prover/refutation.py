@@ -8,7 +8,7 @@ from contextlib import suppress
 from sorryless.evaluate.formulas import Clause
 from sorryless.evaluate.hunt import Counterexample, Hunt
 from sorryless.evaluate.machine import Unknown
-from sorryless.evaluate.rationals import counterexamples
+from sorryless.evaluate.rationals import FractionHunt
 from sorryless.judge.disproof import Disproof
 from sorryless.lean import wire
 from sorryless.lean.connection import WorkerTimeout
@@ -120,10 +120,12 @@ def _without_tests(context: Context, statement: wire.Goal) -> Iterator[Offer]:
     Failing those, search may see a way.
     """
     binders = context.lean.binders(statement)
-    fractions = counterexamples(_unfolded(context, statement), lambda: context.budget.remaining > 0)
-    if values := next(fractions, None):
+    fractions = FractionHunt(_unfolded(context, statement))
+    if values := next(fractions.counterexamples(lambda: context.budget.remaining > 0), None):
         context.budget.extend()
         yield from _disproofs(context, statement, None, named_witness(binders, values, "Rat"))
+    elif fractions.tested:
+        yield fractions.tested
     found = _plausible(context, statement)
     guesses = [dict.fromkeys(binders, guess) for guess in ("0", "1")]
     for values in [found] if found or not binders else guesses:
@@ -132,7 +134,7 @@ def _without_tests(context: Context, statement: wire.Goal) -> Iterator[Offer]:
             yield from _disproofs(context, statement, None, witness, is_likely=bool(found))
 
 
-def _unfolded(context: Context, statement: wire.Goal) -> wire.Term:
+def _unfolded(context: Context, statement: wire.Goal) -> wire.GoalView:
     """The statement in terms of what the project's own definitions stand for."""
     view = context.lean.inspect(statement)
     for _ in range(_UNFOLDINGS):
@@ -144,7 +146,7 @@ def _unfolded(context: Context, statement: wire.Goal) -> wire.Term:
         if not (goals := context.lean.tactic(statement, tactic, QUICK, _timeout(context)).goals):
             break
         statement, view = goals[0], context.lean.inspect(goals[0])
-    return view.target
+    return view
 
 
 def _plausible(context: Context, statement: wire.Goal) -> dict[str, str]:

@@ -35,7 +35,7 @@ _AMONG_LOOPS = 0.1  # Those of the library's kinds, such as `for`.
 _AMONG_KNOWN_LOOPS = 0.5  # The project has a theorem about each.
 
 # With Mathlib, a goal about numbers gives this part of the share of `library` to algebra. It is
-# less where the project has definitions in the goal, or finished proofs of like statements.
+# less where the project has finished proofs of like statements, or the goal is about its programs.
 _ALGEBRA_SHARE, _AMONG_PRECEDENTS, _AMONG_DEFINITIONS = 0.75, 0.25, 0.15
 _NUMBERS = {"Nat", "Int", "Rat", "Real", "NNReal", "Complex", "ZMod", "HMul.hMul", "HPow.hPow"}
 
@@ -127,7 +127,7 @@ def _algebra_share(theory: Theory) -> float:
     view = theory.view(theory.goal)
     if _NUMBERS.isdisjoint(view.symbols) or not {"norm_num", "linarith"} <= {*theory.tactics}:
         return 0
-    if theory.definitions(view, depth=1):
+    if theory.definitions(view, depth=1) and "Real" not in view.symbols:
         return _AMONG_DEFINITIONS
     return _AMONG_PRECEDENTS if theory.precedents else _ALGEBRA_SHARE
 

@@ -18,7 +18,8 @@ def detail_lines(target: TargetResult) -> Iterator[str]:
                 yield f"the hole on line {hole.line} is filled: {first}{' …' if more else ''}"
     yield from target.notes
     is_left = target.status == "open" and not target.is_done
-    if is_left and target.tested and str(target.tested) not in target.notes:
+    said = {*target.notes, *(str(stuck.tested) for stuck in target.stuck_goals)}
+    if is_left and target.tested and str(target.tested) not in said:
         yield str(target.tested)
     if target.certificate:
         yield f"its negation is proved in {target.certificate}"

@@ -39,7 +39,6 @@ _MOST_INSTANCES = 30
 _LONGEST_RECURRENCE = 16
 
 RULES = RuleList()
-RULES.add_tactic("ring_normal_form", Phase.UNSAFE, Move("ring_nf at *", AMPLE))
 RULES.add_tactic(
     "both_parts", Phase.SAFE, Move("constructor", QUICK), lambda g: g.view.head in ("And", "Iff")
 )
@@ -96,7 +95,12 @@ def unfold_own(goal: OpenGoal) -> Iterator[Move]:
         yield Move(Tactic("simp only", for_simp(own), at=at))
 
 
-@RULES.add(Phase.UNSAFE, Trait.DERIVES)
+@RULES.add(Phase.UNSAFE, Trait.REARRANGES)
+def ring_normal_form(goal: OpenGoal) -> Iterator[Move]:
+    yield Move(Tactic("ring_nf", at="*" if goal.facts else ""), AMPLE)
+
+
+@RULES.add(Phase.UNSAFE, Trait.DERIVES, Trait.REARRANGES)
 def evaluate(goal: OpenGoal) -> Iterator[Move]:
     names = (name for symbol, own in _PLAINER.items() if symbol in goal.symbols for name in own)
     at = "*" if goal.facts else ""
@@ -117,7 +121,7 @@ def positive_divisor(goal: OpenGoal) -> Iterator[Move]:
                 yield Move(step, AMPLE)
 
 
-@RULES.add(Phase.UNSAFE, when=lambda goal: goal.symbols & CASTS)
+@RULES.add(Phase.UNSAFE, Trait.REARRANGES, when=lambda goal: goal.symbols & CASTS)
 def through_casts(goal: OpenGoal) -> Iterator[Move]:
     """The facts and the target may speak of the same numbers in different types."""
     yield Move("rify" if "Real" in goal.symbols else "qify", AMPLE)
@@ -139,6 +143,8 @@ def decision_procedure(goal: OpenGoal) -> Iterator[Move]:
         yield Move("ring", AMPLE, way=0)
     if head in ORDER or head == "Ne":
         yield Move("positivity", AMPLE, way=0)
+    if head in ORDER and len({side.name for side in goal.view.target.args}) == 1:
+        yield Move("gcongr", AMPLE, way=0)
     yield Move("norm_num", AMPLE, way=0)
     if head in (*ORDER, "Eq", "False"):
         yield Move("linarith", AMPLE, way=1)
@@ -153,7 +159,7 @@ def decision_procedure(goal: OpenGoal) -> Iterator[Move]:
 def at_points(goal: OpenGoal) -> Iterator[Move]:
     """Each law about all numbers is taken at those that the goal has, and at the smallest."""
     laws = [fact for fact in goal.facts if fact.type.kind == "forall" and not _defined_by(fact)]
-    if not laws or any(step.startswith("have := ") for step in goal.place.derived):
+    if not laws or goal.has_derived("have := "):
         return
     calls = [term for term in goal.printed.terms() if term.kind == "local" and term.text]
     own = [*dict.fromkeys(arg.as_argument for call in calls for arg in call.args)]

@@ -52,9 +52,9 @@ def grind(goal: OpenGoal) -> Iterator[Move]:
 
 @RULES.add(Phase.CLOSING)
 def imported_tactic(goal: OpenGoal) -> Iterator[Move]:
-    for rank, name in enumerate(goal.theory.tactics):
-        if not OPTIONAL_TACTICS[name] or goal.symbols.intersection(OPTIONAL_TACTICS[name]):
-            yield Move(name, PATIENT // 2, rank=rank)
+    signs = {name: OPTIONAL_TACTICS[name] for name in goal.theory.tactics}
+    apt = (name for name, own in signs.items() if not own or goal.symbols.intersection(own))
+    yield from (Move(name, PATIENT // 2, rank=rank) for rank, name in enumerate(apt))
 
 
 @RULES.add(Phase.CLOSING)

@@ -317,6 +317,7 @@ LIBRARY: dict[str, tuple[Formula, Formula]] = {
         0.0,
     ),
     "special_case": (lambda f: 0.005 * f["rank"], 0.0),
+    "close_with_inferred": (0.05, 0.0),
     "suggestion": (lambda f: by_way(f, 0.27 + _lower(f), 0.75, 0.8), 0.0),
     "simplify_stated": (lambda f: 0.15 + _lower(f), 0.2),
     "unfold_stated": (lambda f: 0.2 + 0.03 * f["rank"], 0.15),

@@ -55,7 +55,7 @@ def instantiate(goal: OpenGoal) -> Iterator[Move]:
             sort = fact.type.args[0].name
             values = [name for name, own in goal.variables.items() if own.type.name == sort]
             start = f"have := {fact.name} "
-            if not any(step.startswith(start) for step in goal.place.derived):
+            if not goal.has_derived(start):
                 yield from (Move(start + name, rank=n) for n, name in enumerate(values[::-1]))
 
 

@@ -66,7 +66,7 @@ def which_is_larger(goal: OpenGoal) -> Iterator[Move]:
     present = {term.name for term in goal.view.target.walk() if goal.is_variable(term)}
     names = [n for n, own in goal.variables.items() if n in present and own.head in _RINGS[:-1]]
     pairs = [f"rcases le_total {a} {b} " for a, b in combinations(names, 2)]
-    left = [p for p in pairs if not any(step.startswith(p) for step in goal.place.derived)]
+    left = [p for p in pairs if not goal.has_derived(p)]
     if left and len(pairs) <= _MOST_ORDERINGS and goal.view.target.name in ORDER:
         yield Move(f"{left[0]}with {goal.fresh('h')} | {goal.fresh('h')}", QUICK)
 

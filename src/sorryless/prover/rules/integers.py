@@ -20,6 +20,7 @@ _LAST_PART = {
     "Finset.sum": ("Finset.sum_range_succ", "Finset.sum_Icc_succ_top"),
     "Finset.prod": ("Finset.prod_range_succ", "Finset.prod_Icc_succ_top"),
     "Nat.factorial": ("Nat.factorial_succ",),
+    "HPow.hPow": ("pow_add", "pow_one"),
 }
 
 RULES = RuleList()
@@ -113,11 +114,7 @@ def members_in_range(goal: OpenGoal) -> Iterator[Move]:
 @RULES.add(Phase.UNSAFE, Trait.INDUCTS, when=lambda goal: not goal.place.inductions)
 def counting_up(goal: OpenGoal) -> Iterator[Move]:
     """On an exponent, an index or the length of a sum, from the least that it may be."""
-    growing = [
-        term
-        for term in goal.view.target.walk()
-        if term.name in (*_LAST_PART, "HPow.hPow") or term.kind == "local"
-    ]
+    growing = [t for t in goal.view.target.walk() if t.name in _LAST_PART or t.kind == "local"]
     counts = [arg for t in growing for arg in t.args_at([int(t.name == "HPow.hPow")])]
     for name in dict.fromkeys(t.name for count in counts for t in count.walk()):
         if name in goal.variables and goal.variables[name].head == "Nat":

@@ -85,10 +85,15 @@ def chain(goal: OpenGoal) -> Iterator[Move]:
 @RULES.add(Phase.CLOSING, Trait.IS_SLOW, when=lambda goal: goal.facts)
 def special_case(goal: OpenGoal) -> Iterator[Move]:
     """What a theorem makes of the hypotheses may simplify to the goal, as `x ^ 1` does to `x`."""
-    likeliest = [premise.name for premise in goal.theory.likeliest(goal.view.symbols)]
-    found = goal.theory.context.lean.derived(goal.saved, likeliest)
-    alike = (term for term, head in found if head == goal.view.target.name)
+    alike = (term for term, head in goal.inferred if head == goal.view.target.name)
     yield from (Move(f"simpa using {term}", QUICK, rank=rank) for rank, term in enumerate(alike))
+
+
+@RULES.add(Phase.CLOSING, Trait.IS_SLOW, when=lambda goal: goal.facts and goal.is_top)
+def close_with_inferred(goal: OpenGoal) -> Iterator[Move]:
+    """A theorem whose conclusion has no pattern, such as `s = t`, is found by its hypotheses."""
+    if terms := tuple(term for term, _ in goal.inferred[:_MANY]):
+        yield Move(Tactic("grind", terms, form=Form.HAVE), AMPLE)
 
 
 @RULES.add(Phase.CLOSING, Trait.SUGGESTS, when=lambda goal: not goal.has_large_library)

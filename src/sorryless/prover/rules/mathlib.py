@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sorryless.prover.rules.rule import AMPLE, Move, OpenGoal, Phase, RuleList
+from sorryless.prover.rules.rule import AMPLE, Move, OpenGoal, Phase, RuleList, Trait
 from sorryless.prover.script.proof import Tactic
 from sorryless.prover.search.theory import ORDER
 
@@ -13,7 +13,7 @@ CASTS = {"Nat.cast", "Int.cast", "Rat.cast"}
 RULES = RuleList()
 
 
-@RULES.add(Phase.UNSAFE)
+@RULES.add(Phase.UNSAFE, Trait.REARRANGES)
 def ring_step(goal: OpenGoal) -> Iterator[Move]:
     tactics = goal.theory.tactics
     if "field_simp" in tactics and (quotients := QUOTIENTS & goal.symbols):

@@ -45,6 +45,7 @@ class Trait(Enum):
     OBLIGES = auto()  # What it leaves are obligations.
     COMMITS = auto()  # What it leaves is the goal and no harder, so other moves are put far off.
     DERIVES = auto()  # It adds a fact, which is not to be added again once it is taken apart.
+    REARRANGES = auto()  # Such steps lead to one goal by many ways, of which one is followed.
     STARTS_TURN = auto()  # Each goal that it leaves is one way through a loop's body.
     ENDS_TURN = auto()
 
@@ -131,6 +132,10 @@ class OpenGoal(Shape):
     def is_indexed(self) -> bool:
         return not self.reach.isdisjoint(INDEXING)
 
+    def has_derived(self, text: str) -> bool:
+        """Whether a step on the way to it has added a fact with this text in its script."""
+        return any(text in step for step in self.place.derived)
+
     @property
     def has_large_library(self) -> bool:
         """Lean's own searches would index it in every worker, for several times the worker's
@@ -144,6 +149,12 @@ class OpenGoal(Shape):
     @cached_property
     def learned(self) -> Adapted:
         return self.theory.learned(self.saved)
+
+    @cached_property
+    def inferred(self) -> list[tuple[str, str]]:
+        """The likeliest theorems applied to its facts, each with the head of what it says."""
+        likeliest = [premise.name for premise in self.theory.likeliest(self.view.symbols)]
+        return self.theory.context.lean.derived(self.saved, likeliest)
 
     @cached_property
     def stated(self) -> list[Constant]:

@@ -3,17 +3,19 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from itertools import permutations, product
 
 from sorryless.lean.wire import Term
 from sorryless.prover.rules.rule import AMPLE, PATIENT, Move, OpenGoal, Phase, RuleList, Trait
 from sorryless.prover.script.proof import Tactic, written
 
-# By a function, theorems about its arguments. Search goes on to prove each `?_`.
+# By a function, theorems about its arguments. Search proves each `?_`, if `positivity` does not.
 _CIRCLE = ("Real.sin_sq_add_cos_sq {0}",)
 _FACTS = {
     "Real.sqrt": ("Real.sqrt_nonneg {0}", "Real.sq_sqrt (x := {0}) ?_"),
     "NNReal.sqrt": ("NNReal.sq_sqrt {0}",),
     "Real.exp": ("Real.exp_pos {0}", "Real.add_one_le_exp {0}"),
+    "Real.log": ("Real.log_le_sub_one_of_pos (x := {0}) ?_",),
     "Real.sin": _CIRCLE,
     "Real.cos": _CIRCLE,
     "Real.tan": ("Real.tan_eq_sin_div_cos {0}", *_CIRCLE),
@@ -30,6 +32,8 @@ _FACTS = {
     "Equiv.invFun": ("Equiv.right_inv {0} {1}",),
 }
 _MOST_FACTS = 16
+_MONOTONE = {"Real.exp", "Real.log", "Real.sqrt"}
+_MOST_COMPARED = 3
 _LOGARITHMS = {"Real.log", "Real.logb"}
 _OF_PRODUCTS = (
     *("Real.logb", "Real.log_mul", "Real.log_div", "Real.log_inv", "Real.log_pow"),
@@ -49,10 +53,23 @@ def function_facts(goal: OpenGoal) -> Iterator[Move]:
         for fact in _FACTS.get(call.name, ())
         if f"{{{len(call.args)}}}" not in fact and goal.theory.constant(fact.split()[0])
     )
-    new = [fact for fact in facts if not any(fact in step for step in goal.place.derived)]
-    for rank, own in enumerate(dict.fromkeys((tuple(new), tuple(f for f in new if "?_" not in f)))):
+    new = tuple(fact for fact in facts if not goal.has_derived(fact.removesuffix("?_")))
+    by_signs = tuple(fact.replace("?_", "(by positivity)") for fact in new)
+    plain = tuple(fact for fact in new if "?_" not in fact)
+    for rank, own in enumerate(dict.fromkeys((by_signs, new, plain))):
         if own:
             yield Move(_stated(goal, own[:_MOST_FACTS]), AMPLE, rank=rank)
+
+
+@RULES.add(Phase.UNSAFE, Trait.DERIVES, Trait.IS_SLOW, when=lambda g: g.symbols & _MONOTONE)
+def compare_calls(goal: OpenGoal) -> Iterator[Move]:
+    """Two values of a monotone function are in the order of its arguments."""
+    calls = {t.text: t for t in goal.printed.terms() if t.name in _MONOTONE and t.text}
+    for low, high in permutations([*calls.values()][:_MOST_COMPARED], 2):
+        claims = [f"have : {low.text} {order} {high.text}" for order in "<≤"]
+        if low.name == high.name and not any(goal.has_derived(claim) for claim in claims):
+            for claim, ending in product(claims, ("", " <;> linarith")):
+                yield Move(f"{claim} := by gcongr{ending}", AMPLE)
 
 
 @RULES.add(Phase.NORMALISE, when=lambda goal: goal.symbols & _LOGARITHMS)
@@ -77,7 +94,7 @@ def logarithms_of_numerals(goal: OpenGoal) -> Iterator[Move]:
         at = goal.location_of({"Real.log"})
         laws = "Real.log_mul", "Real.log_pow"
         yield Move(Tactic("simp (disch := positivity) only", (*products, *laws), at=at), PATIENT)
-    elif factored and not any("Real.log_pos" in step for step in goal.place.derived):
+    elif factored and not goal.has_derived("Real.log_pos"):
         yield Move(_stated(goal, tuple(f"Real.log_pos (x := {p}) (by norm_num)" for p in factored)))
 
 

@@ -4,7 +4,6 @@ Every change is tried on the saved goal and kept only if the proof still goes th
 stopping half-way loses nothing but polish.
 """
 
-import itertools
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -22,6 +21,7 @@ _LEMMA_TAKERS = ("simp_all", "grind", "solve_by_elim")
 _ROBUST = r"(grind|omega|lia|aesop|n?linarith|ring|norm_num)"
 _SHORT_LIST = 4
 _APPLIED = re.compile(r"apply ([\w.']+)")
+_STATED = re.compile(r"have ([\w']*) ?:= ")
 _REWRITE = re.compile(r"(rw|simp only|simp_all only) \[([^\n]*)\]")
 
 # So many steps beyond one for each case make a proof long enough to look for a shorter one.
@@ -39,8 +39,9 @@ class Polisher:
     def polish(self, proof: Proof) -> Proof:
         proof = self._collapsed(self._everywhere(proof, self._without_step))
         # Unused lemmas go first: they draw warnings, and may rest on open theorems.
-        changes = self._drop_lemmas, self._by_assumption, self._merge, self._simplest
-        for change in (*changes, self._drop_generalizing, self._squeezed, self._two_in_one):
+        changes = [self._drop_lemmas, self._by_assumption, self._merge, self._simplest]
+        changes += self._drop_facts, self._drop_generalizing, self._squeezed, self._two_in_one
+        for change in changes:
             proof = self._everywhere(proof, change)
         return proof
 
@@ -135,10 +136,28 @@ class Polisher:
                 break
         return proof
 
+    def _drop_facts(self, proof: Proof) -> Proof:
+        """Of several facts that one step states, those that no later step needs or names."""
+        lines = proof.line.split("\n")
+        stated = [found for line in lines if (found := _STATED.match(line))]
+        named = words("\n".join(step.line for child in proof.children for step in child.walk()))
+
+        def stating(own: list[str]) -> Proof | None:
+            changed = replace(proof, tactic=Tactic("\n".join(own)))
+            return replayed(self._runner, changed, proof.goal) if own else None
+
+        if not proof.children or len(stated) < 2:
+            return proof
+        with suppress(OutOfTime):
+            for fact in (fact for fact in stated if fact[1] not in named):
+                if shorter := stating(fewer := [line for line in lines if line != fact.string]):
+                    proof, lines = shorter, fewer
+        return proof
+
     def _played_a_part(self, tactic: Tactic, outcome: Outcome) -> tuple[tuple[str, ...], bool]:
         """The lemmas that may have, and whether all of those did."""
-        if tactic.head.startswith("simp") and len(outcome.used_arguments) == len(tactic.lemmas):
-            return tuple(itertools.compress(tactic.lemmas, outcome.used_arguments)), True
+        if used := tactic.as_used(outcome):
+            return used.lemmas, True
         is_grind = tactic.head == "grind"
 
         def may_be_used(lemma: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from itertools import dropwhile
+from itertools import compress, dropwhile
 
 from sorryless.lean.wire import Constant, Goal, Outcome
 from sorryless.source.layout import bullet
@@ -41,6 +41,12 @@ class Tactic:
         lemmas = f" [{', '.join(self.lemmas)}]" if self.lemmas else ""
         generalizing = " generalizing " + " ".join(self.generalizing) if self.generalizing else ""
         return self.head + lemmas + generalizing + (f" at {self.at}" if self.at else "")
+
+    def as_used(self, outcome: Outcome) -> "Tactic | None":
+        """With only the lemmas that played a part in a run. None unless Lean has said which."""
+        if self.head.startswith("simp") and len(outcome.used_arguments) == len(self.lemmas):
+            return replace(self, lemmas=tuple(compress(self.lemmas, outcome.used_arguments)))
+        return None
 
     def without_using(self, theorems: Iterable[str]) -> "Tactic | None":
         """The tactic told to leave out theorems that it finds by itself. None if it cannot be."""
@@ -128,7 +134,9 @@ def _last_names(names: tuple[str, ...], lines: list[str], style: Style) -> list[
 
 def _blank_unused(names: tuple[str, ...], lines: list[str], style: Style) -> list[str]:
     used = words("\n".join(lines))
-    return [name if style.names_all or name in used else "_" for name in names]
+    if style.names_all:  # An instance is found without a name.
+        used.update(name for name in names if not name.startswith("inst"))
+    return [name if name in used else "_" for name in names]
 
 
 def _steps(proof: Proof, style: Style) -> list[str]:

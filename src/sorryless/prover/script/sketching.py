@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from sorryless.evaluate.hunt import Hunt
+from sorryless.evaluate.rationals import FractionHunt
 from sorryless.judge.demands import new_errors
 from sorryless.lean.connection import WorkerFault
 from sorryless.lean.wire import Goal, Hole
@@ -90,12 +91,19 @@ def _fill(context: Context, hole: Hole, script: list[str]) -> str:
 
 def _tested(context: Context, goals: Sequence[tuple[str, Goal]]) -> Iterator[StuckGoal]:
     """Those of the goals that no test refutes."""
-    tester, budget = context.tester, context.budget
+
+    def go_on() -> bool:
+        return context.budget.remaining > -_MOST_OVERRUN_SECONDS
+
     for text, goal in goals:
-        if formula := tester.formula(goal, _EXPORT_SECONDS, "counterexamples"):
-            hunt = Hunt(tester, goal, formula)
-            found = hunt.counterexamples(_TESTS, lambda: budget.remaining > -_MOST_OVERRUN_SECONDS)
-            if all(example.is_guess for example in found):
-                yield StuckGoal(text, hunt.tested)
-        else:
-            yield StuckGoal(text, Tested(0, "it cannot be put in a form that runs"))
+        tested = Tested(0, "it cannot be put in a form that runs")
+        if formula := context.tester.formula(goal, _EXPORT_SECONDS, "counterexamples"):
+            hunt = Hunt(context.tester, goal, formula)
+            if not all(example.is_guess for example in hunt.counterexamples(_TESTS, go_on)):
+                continue
+            tested = hunt.tested
+        if not tested.cases:
+            fractions = FractionHunt(context.lean.inspect(goal))
+            if next(fractions.counterexamples(go_on), None) is None:
+                tested = fractions.tested or tested
+        yield StuckGoal(text, tested)

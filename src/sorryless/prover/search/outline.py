@@ -42,7 +42,8 @@ class Outline:
         if self.step is None:
             return polish(self.closing) if self.closing else Proof(self.goal, HOLE, Outcome())
         cases = tuple(case.proof(polish) for case in self.below)
-        return Proof(self.goal, self.step.move.tactic, self.step.outcome, cases)
+        tactic, outcome = self.step.move.tactic, self.step.outcome
+        return Proof(self.goal, tactic.as_used(outcome) or tactic, outcome, cases)
 
 
 def furthest(node: GoalNode, unstated: Set[str], may_split: bool = True, depth: int = 0) -> Outline:

@@ -49,6 +49,7 @@ class Search:
         self.outline: Outline | None = None
         """How far it got, if it has ended with no proof that stands by itself."""
         self._stuck: list[GoalNode] = []
+        self._arrangements: set[tuple[str, ...]] = set()
 
     @property
     def is_over(self) -> bool:
@@ -161,9 +162,14 @@ class Search:
             again = replace(move, cost=move.cost + costs.RETRIED, heartbeats=4 * move.heartbeats)
             _add_moves(node, [again])
         is_within_reach = self.rules.coupled or not any(g.is_coupled for g in outcome.goals)
-        if is_within_reach and _is_new_step(node, move, outcome):
-            use.successes += 1
-            self._add_step(node, move, outcome)
+        if not (is_within_reach and _is_new_step(node, move, outcome)):
+            return
+        if Trait.REARRANGES in move.rule.traits and outcome.goals:
+            if (keys := tuple(goal.key for goal in outcome.goals)) in self._arrangements:
+                return
+            self._arrangements.add(keys)
+        use.successes += 1
+        self._add_step(node, move, outcome)
 
     def _run(self, node: GoalNode, move: PricedMove) -> tuple[PricedMove, Outcome]:
         """What came of the move, which is returned as it was really run."""

@@ -8,6 +8,7 @@ from functools import cached_property
 from sorryless.judge.demands import forbidden_axioms
 from sorryless.lean.wire import Constant, Goal, GoalView, Use
 from sorryless.premises.precedents import Precedent, precedents
+from sorryless.premises.select import CONNECTIVES
 from sorryless.prover.context import Context
 from sorryless.prover.script.proof import Form, Tactic, written
 from sorryless.prover.search.adaptation import Adapted, adapted
@@ -25,13 +26,18 @@ _NEIGHBOURS = 30
 _WELL_KNOWN = 60
 
 _LOGIC = ("Not", "Ne", "ite", "dite", "cond")
-_CONNECTIVES = {"Eq", "Not", "And", "Or", "Iff", "Exists"}
 
 ORDER = ("LE.le", "LT.lt", "GE.ge", "GT.gt")
 
 # Tactics that only some imports provide, each with the symbols that make it worth a try.
 _ARITHMETIC = ("HAdd.hAdd", "HSub.hSub", "HMul.hMul", "HDiv.hDiv", "HPow.hPow", "Neg.neg")
+_PROPERTIES = (
+    *("Continuous", "ContinuousOn", "ContinuousAt", "Measurable", "AEMeasurable"),
+    *("Differentiable", "DifferentiableOn", "DifferentiableAt", "ContDiff"),
+)
 OPTIONAL_TACTICS: dict[str, tuple[str, ...]] = {
+    "fun_prop": _PROPERTIES,
+    "fun_prop (disch := intros; positivity)": _PROPERTIES,
     "ring": _ARITHMETIC,
     "linarith": ORDER + _ARITHMETIC,
     "positivity": (*ORDER, "Ne"),
@@ -42,7 +48,6 @@ OPTIONAL_TACTICS: dict[str, tuple[str, ...]] = {
     "field_simp <;> ring": ("HDiv.hDiv", "Inv.inv"),
     "gcongr": ORDER,
     "tauto": ("Or", "And", "Iff", "Not"),
-    "fun_prop": ("Continuous", "Measurable", "Differentiable"),
     "nlinarith": ("HMul.hMul", "HPow.hPow"),
     "aesop": (),
 }
@@ -192,13 +197,14 @@ class Theory:
 
     def likeliest(self, symbols: Collection[str]) -> list[Constant]:
         """The theorems that are ranked first for these symbols, wherever they are from."""
-        return self._usable([name for name, _ in self.context.premises.odds(symbols)[:_LIKELIEST]])
+        ranked = self.context.premises.beyond_logic(dict.fromkeys(symbols, 1.0))
+        return self._usable([entry.name for entry in ranked[:_LIKELIEST]])
 
     def consequences(self, goal: Goal) -> list[str]:
         """Terms such as `h.trans`. They fix unknowns that no rewriting would find."""
         view = self.view(goal)
         facts = [h for h in view.hypotheses if h.is_proof and h.type.kind == "constant"]
-        heads = {fact.type.name for fact in facts} - _CONNECTIVES
+        heads = {fact.type.name for fact in facts} - CONNECTIVES
         if heads and goal.key not in self._consequences:
             names = self.context.premises.members(heads, view.symbols)
             parts = (premise.name.rpartition(".") for premise in self._usable(names))

@@ -56,11 +56,13 @@ private def sortJson (project : NameSet) (type : Expr) : StateT NameSet FormulaM
   if shape.isProp then return common.setObjVal! "name" "Prop"
   if let some (domain, range) := shape.arrow? then
     return common.mergeObj (json% {domain: $(← sortOf domain), range: $(← sortOf range)})
+  let collected := (·.map (common.setObjVal! "collection")) <$> collection? type
+  if shape.isAppOf ``Quot then return (← collected).getD common
   let some (.inductInfo info) := shape.getAppFn.constName?.bind (← getEnv).find? | return common
   if info.numIndices > 0 || [``Nat, ``Int, ``String].contains info.name then return common
   let inProject := isInProject project (← getEnv) info.name
   unless inProject || info.name == ``List do
-    if let some collection ← collection? type then return common.setObjVal! "collection" collection
+    if let some json ← collected then return json
   return common.mergeObj <| json% {
     constructors: $(← info.ctors.mapM (constructorJson shape)), modulus: $(← modulus? (← whnfD tested))}
 

@@ -76,7 +76,7 @@ private partial def tree (e : Expr) (wantsText := false) : TreeM Json := withRea
       let kind := if ← isProp type then "implies" else "forall"
       node kind name.eraseMacroScopes.toString #[← tree type, ← tree (body.instantiate1 x)]
   | .lam name type body info =>
-    withLocalDecl name info type fun x => do node "fun" "" #[← tree (body.instantiate1 x)]
+    withLocalDecl name info type fun x => do node "fun" name.toString #[← tree (body.instantiate1 x)]
   | .letE _ _ value body _ => node "let" "" #[← tree (body.instantiate1 value)]
   | .proj _ _ inner => node "other" "" #[← tree inner]
   | _ => node "other" ""

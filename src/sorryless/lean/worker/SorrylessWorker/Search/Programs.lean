@@ -41,13 +41,27 @@ def isErased (e : Expr) : MetaM Bool := do
   if ← isProof e then return true
   forallTelescopeReducing (← inferType e) fun _ result => return result.isSort && !result.isProp
 
+/-- An instance that decides the proposition, and really computes. -/
+private def computed? (p : Expr) : MetaM (Option Expr) := do
+  let found ← synthInstance? (.app (.const ``Decidable []) p)
+  return found.filter fun decision => !decision.getUsedConstants.contains ``Classical.propDecidable
+
+/-- Whether a value is a class of a quotient, or a structure with one, as a `Finset` is. Two that
+are equal may have other representatives, so only their own instance can compare them. -/
+def holdsClass (value : Expr) : MetaM Bool := do
+  let typeOf (e : Expr) : MetaM Name := return (← whnfD (← inferType e)).getAppFn.constName
+  let (env, type) := (← getEnv, ← typeOf value)
+  let fields := if isStructure env type then getStructureFields env type else #[]
+  pure (type == ``Quot) <||> fields.anyM fun field => return (← typeOf (← mkProjection value field)) == ``Quot
+
 /-- Whether a decision is better made on the proposition than by running its instance. -/
-partial def isComparison (p : Expr) : Bool :=
+partial def isComparison (p : Expr) : MetaM Bool :=
   match p.getAppFnArgs with
-  | (``Eq, _) | (``Ne, _) => true
+  | (``Eq, #[_, a, _]) => notM (holdsClass a)
+  | (``Ne, _) => pure true
   | (``Not, #[a]) => isComparison a
-  | (``And, #[a, b]) | (``Or, #[a, b]) => isComparison a && isComparison b
-  | (name, args) => [``LE.le, ``LT.lt, ``GE.ge, ``GT.gt].contains name
+  | (``And, #[a, b]) | (``Or, #[a, b]) => isComparison a <&&> isComparison b
+  | (name, args) => pure <| [``LE.le, ``LT.lt, ``GE.ge, ``GT.gt].contains name
     && args[0]?.any fun type => type.isConstOf ``Nat || type.isConstOf ``Int
 
 /-- Whether a rule has a variable that its conclusion does not give, as transitivity has. -/
@@ -56,11 +70,10 @@ def needsGuessing (type : InductiveVal) : MetaM Bool :=
     forallTelescope (← getConstInfo name).type fun xs conclusion =>
       xs.anyM fun x => pure !conclusion.containsFVar x.fvarId! <&&> notM (isErased x)
 
-/-- An instance that really computes, for a predicate whose rules cannot be run backwards. -/
+/-- The instance for a predicate whose rules cannot be run backwards. -/
 def decision? (type : InductiveVal) (e : Expr) : MetaM (Option Expr) := do
   unless ← isProp e <&&> needsGuessing type do return none
-  let found ← synthInstance? (.app (.const ``Decidable []) e)
-  return found.filter fun decision => !decision.getUsedConstants.contains ``Classical.propDecidable
+  computed? e
 
 private def isOfLean (env : Environment) (name : Name) : Bool :=
   (Compat.importedFrom env name).any ([`Init, `Std, `Lean].contains ·.getRoot)
@@ -83,7 +96,7 @@ partial def code (e : Expr) : M Code := withIncRecDepth do
   if ← isErased e then return form "erased"
   let type ← whnfR (← inferType e)
   if type.isAppOfArity ``Decidable 1 then
-    if isComparison type.appArg! || e.isAppOf ``Classical.propDecidable then
+    if ← isComparison type.appArg! <||> pure (e.isAppOf ``Classical.propDecidable) then
       return ← code type.appArg!
   if type.isForall && type.getForallBody.isAppOf ``Decidable && !e.isLambda && !e.isFVar then
     return ← code (← etaExpand e)
@@ -141,6 +154,8 @@ partial def constant (e : Expr) (name : Name) (levels : List Level) : M Code := 
     if (← whnf type).isForall then
       return ← forallBoundedTelescope type (some 1) fun xs _ => do
         code (← mkForallFVars xs (← mkEq (mkAppN a xs) (mkAppN b xs)))
+    if ← holdsClass a then
+      if let some decision ← computed? e then return ← code decision
     return form "Eq" #[← code a, ← code b]
   | ``Ne, #[_, a, b] => return form "Not" #[← code (← mkEq a b)]
   | ``Exists, #[type, predicate] =>
@@ -168,6 +183,9 @@ partial def constant (e : Expr) (name : Name) (levels : List Level) : M Code := 
       || Compiler.hasMacroInlineAttribute (← getEnv) name || (userName name).isInternalDetail
     if isInlined && safety == .safe && !(← isRecursiveDefinition name) then inlined info levels args
     else call saturated info args
+  | .quotInfo { kind := .ctor, .. } => saturated 3 do return form "class" #[← code args[2]!]
+  | .quotInfo { kind := .lift, .. } =>
+    saturated 6 do return form "apply" #[← code args[3]!, form "field" #[(0 : Nat), ← code args[5]!]]
   | .inductInfo type => (← decision? type e).elim (call saturated info args) code
   | _ => call saturated info args
 

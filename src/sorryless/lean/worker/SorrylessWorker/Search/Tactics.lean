@@ -57,7 +57,7 @@ private def nameFor (parent : LocalContext) (tag : String) (inductions : Nat) (d
   let locals ← getLCtx
   let isFree (name : Name) : MetaM Bool := do
     return !locals.usesUserName name && (← resolveGlobalName name).isEmpty
-  let isChosen := root.front.isAlpha && !["a", "x", "w", "head", "tail", "val"].contains root
+  let isChosen := (root.front.isAlpha || isLetterLike root.front) && !["a", "x", "w", "head", "tail", "val"].contains root
   let stems ← if decl.binderInfo.isInstImplicit || root == "inst" then pure ["inst"]
     else if ← isInductive tag decl then pure ["ih"]
     else if ← isProp decl.type then pure (if root.startsWith "h" then [root, "h"] else ["h"])
