@@ -175,13 +175,20 @@ def test_arithmetic_that_cannot_be_run_is_tested_on_fractions(folder):
         example : ∀ x y : Real, x / y * y = x := sorry
         example : ∀ x y : Real, x * y = y * x := sorry
         example : ∀ x : Real, hide x.val ≤ x := sorry
+        opaque Finset.range (n : Nat) : List Nat
+        noncomputable def Finset.sum (s : List Nat) (f : Nat → Real) : Real := f s.length
+        example : ∀ n (x : Real), Finset.sum (Finset.range n) (fun _ => x * x) ≤ 2 * x * x := sorry
         """
     folder.write("T.lean", text)
     with folder.opened("T.lean") as (session, snapshot):
         holed = [d for d in snapshot.declarations.values() if d.has_holes]
-        terms = [session.inspect(session.statement(d)).target for d in holed]
-    found = [next(counterexamples(term, lambda: True), None) for term in terms]
-    assert found == [{"x": "1 / 2"}, {"x": "1", "y": "0"}, None, None]
+        hunts = [FractionHunt(session.inspect(session.statement(d))) for d in holed]
+    found = [next(hunt.counterexamples(lambda: True), None) for hunt in hunts]
+    assert found == [{"x": "1 / 2"}, {"x": "1", "y": "0"}, None, None, {"n": "3", "x": "1"}]
+    assert [str(hunt.tested) for hunt in hunts[2:4]] == [
+        "no test fails, of 121 that meet its hypotheses",
+        "it could not be tested: `hide` cannot be run",
+    ]
 
 
 def test_a_rational_witness_is_written_as_a_fraction(folder):

@@ -28,6 +28,8 @@ def _text(values: Values, sort: int, value: Value) -> str:
     if isinstance(value, str):
         return _quoted(value, '"')
     if isinstance(value, TableFunction) and info.domain is not None and info.range is not None:
+        if info.name == "Set":
+            return _set(values, info.domain, value)
         tests = "".join(
             f"if x = {text_of(values, info.domain, key)} "
             f"then {text_of(values, info.range, result)} else "
@@ -45,6 +47,13 @@ def _text(values: Values, sort: int, value: Value) -> str:
     if not info.constructors or not isinstance(value, tuple):
         raise Unknown
     return _constructed(values, sort, value)
+
+
+def _set(values: Values, element: int, members: TableFunction) -> str:
+    others = (key for key, result in members.exceptions if result != members.default)
+    if listed := ", ".join(text_of(values, element, key) for key in others):
+        return f"{{{listed}}}ᶜ" if members.default else f"{{{listed}}}"
+    return "Set.univ" if members.default else "∅"
 
 
 def _constructed(values: Values, sort: int, value: tuple[Value, ...]) -> str:

@@ -53,6 +53,8 @@ _MEANINGS: dict[tuple[str, int], Callable[..., Any]] = {
     ("Neg.neg", 1): operator.neg,
     ("Inv.inv", 1): lambda a: 1 / a if a else a,
     ("abs", 1): abs,
+    ("Int.floor", 1): lambda a: Fraction(math.floor(a)),
+    ("Int.ceil", 1): lambda a: Fraction(math.ceil(a)),
     ("Max.max", 2): max,
     ("Min.min", 2): min,
     ("Real.sqrt", 1): _root,

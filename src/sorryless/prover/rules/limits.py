@@ -62,9 +62,10 @@ def part_of_tolerance(goal: OpenGoal) -> Iterator[Move]:
 
 
 @RULES.add(Phase.CLOSING, when=lambda goal: goal.view.target.name != "Exists" and _bounds(goal))
-def within_tolerance(_: OpenGoal) -> Iterator[Move]:
-    """It has the two cases of each absolute value to go through."""
-    yield Move("grind", PATIENT)
+def within_tolerance(goal: OpenGoal) -> Iterator[Move]:
+    """`grind` would take the facts that have given their bounds at every other number too."""
+    if used := [fact.name for fact in goal.facts if _promised(fact.type)]:
+        yield Move(f"clear {' '.join(used)}\ngrind", PATIENT)
 
 
 def _choosing(goal: OpenGoal, bound: str, rank: int) -> Move:

@@ -94,7 +94,7 @@ def libraryOf (env : Environment) : Index Entry := Id.run do
     if [`Lean, `Lake].contains module.module.getRoot then continue
     for info in data.constants do
       if info matches .thmInfo _ | .axiomInfo _ then
-        unless info.name.isInternalDetail do
+        unless info.name.isInternalDetail || info.name.getRoot == `Lean do
           let keys := (libraryEntries info).toList.map fun entry => (Part.split env { term := entry.pattern }).1
           for key in (keys.filter (!·.isWild)).eraseDups do
             theorems := theorems.alter key fun group => (group.getD #[]).push info

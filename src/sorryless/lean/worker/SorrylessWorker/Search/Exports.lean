@@ -55,6 +55,7 @@ private def sortJson (project : NameSet) (type : Expr) : StateT NameSet FormulaM
   let common := json% {is_opaque: $isOpaque, name: $(shape.getAppFn.constName?.map nameJson)}
   if shape.isProp then return common.setObjVal! "name" "Prop"
   if let some (domain, range) := shape.arrow? then
+    let common := if type.isAppOf `Set then common.setObjVal! "name" "Set" else common
     return common.mergeObj (json% {domain: $(← sortOf domain), range: $(← sortOf range)})
   let collected := (·.map (common.setObjVal! "collection")) <$> collection? type
   if shape.isAppOf ``Quot then return (← collected).getD common

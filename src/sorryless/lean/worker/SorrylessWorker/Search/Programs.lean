@@ -43,8 +43,8 @@ def isErased (e : Expr) : MetaM Bool := do
 
 /-- An instance that decides the proposition, and really computes. -/
 private def computed? (p : Expr) : MetaM (Option Expr) := do
-  let found ← synthInstance? (.app (.const ``Decidable []) p)
-  return found.filter fun decision => !decision.getUsedConstants.contains ``Classical.propDecidable
+  let (env, found) := (← getEnv, ← synthInstance? (.app (.const ``Decidable []) p))
+  return found.filter fun decision => !decision.getUsedConstants.any (isNoncomputable env)
 
 /-- Whether a value is a class of a quotient, or a structure with one, as a `Finset` is. Two that
 are equal may have other representatives, so only their own instance can compare them. -/
@@ -75,8 +75,10 @@ def decision? (type : InductiveVal) (e : Expr) : MetaM (Option Expr) := do
   unless ← isProp e <&&> needsGuessing type do return none
   computed? e
 
-private def isOfLean (env : Environment) (name : Name) : Bool :=
-  (Compat.importedFrom env name).any ([`Init, `Std, `Lean].contains ·.getRoot)
+private def isFrom (libraries : List Name) (env : Environment) (name : Name) : Bool :=
+  (Compat.importedFrom env name).any (libraries.contains ·.getRoot)
+
+private def isOfLean := isFrom [`Init, `Std, `Lean]
 
 /-- What runs in the place of a constant whose own body cannot, as for a `partial def`. -/
 private def implementation? (env : Environment) (info : ConstantInfo) : Option Name :=
@@ -179,6 +181,9 @@ partial def constant (e : Expr) (name : Name) (levels : List Level) : M Code := 
     if args.size ≤ recursor.getMajorIdx then saturated (args.size + 1) (pure (fail name))
     else cases recursor levels args
   | .defnInfo { safety, .. } =>
+    -- Mathlib defines such notions as a prime for any ring, and says apart how to decide them.
+    if ← pure (isFrom [`Mathlib] (← getEnv) name) <&&> isProp e then
+      if let some decision ← computed? e then return ← code decision
     let isInlined := (← isMatcher name) || isAuxRecursor (← getEnv) name
       || Compiler.hasMacroInlineAttribute (← getEnv) name || (userName name).isInternalDetail
     if isInlined && safety == .safe && !(← isRecursiveDefinition name) then inlined info levels args
