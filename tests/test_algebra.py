@@ -9,6 +9,7 @@ macro_rules
   | `(tactic| linarith [$hint]) => `(tactic| (have := $hint; linarith))
   | `(tactic| linarith [$hint, $rest,*]) => `(tactic| (have := $hint; linarith [$rest,*]))
 macro "norm_num" : tactic => `(tactic| simp)
+macro "positivity" : tactic => `(tactic| grind)
 macro "by_contra!" h:ident : tactic =>
   `(tactic| (apply Classical.byContradiction; intro $h:ident; rw [Int.not_le] at $h:ident))
 theorem sq_nonneg (a : Int) : 0 ≤ a ^ 2 := Int.sq_nonneg a
@@ -29,3 +30,13 @@ theorem cubes (f : Int → Int) (hf : ∀ x, f x = x ^ 3) (a b : Int) (h : 0 < a
 """
     written = proved(folder, STAND_INS + text, strategies="library")[1].removeprefix(STAND_INS)
     assert "obtain ⟨ha, hb⟩ := h" in written and written.count("sq_nonneg (a - b)") == 2
+
+
+def test_two_limits_share_the_tolerance_and_the_larger_bound_serves_both(folder):
+    text = """\
+theorem small (s t : Nat → Rat) (hs : ∀ ε > 0, ∃ N, ∀ n ≥ N, s n < ε)
+    (ht : ∀ ε > 0, ∃ N, ∀ n ≥ N, t n < ε) : ∀ ε > 0, ∃ N, ∀ n ≥ N, s n + t n < ε := by
+  sorry
+"""
+    written = proved(folder, STAND_INS + text, strategies="library")[1]
+    assert "obtain ⟨N₂, hN₂⟩ := ht (ε / 2)" in written and "refine ⟨max N₁ N₂, ?_⟩" in written

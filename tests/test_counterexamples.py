@@ -58,6 +58,48 @@ def test_loops_containers_quantifiers_and_lawless_instances(folder):
     assert "LawfulBEq α" in " ".join(named(result, "lawless").notes)
 
 
+def test_classes_of_a_quotient_are_compared_by_their_own_instance(folder):
+    text = """\
+        instance bags : Setoid (List Nat) := ⟨List.Perm, .refl, .symm, .trans⟩
+        instance (a b : List Nat) : Decidable (a ≈ b) := List.decidablePerm a b
+        def Bag := Quotient bags deriving DecidableEq
+        instance : EmptyCollection Bag := ⟨.mk _ []⟩
+        instance : Insert Nat Bag :=
+          ⟨fun n => Quotient.lift (.mk _ <| n :: ·) fun _ _ h => Quotient.sound (.cons n h)⟩
+        instance : Singleton Nat Bag := ⟨(insert · ∅)⟩
+        def Bag.size : Bag → Nat := Quotient.lift List.length fun _ _ => List.Perm.length_eq
+        def Set (α : Type) := α → Prop
+        instance : EmptyCollection (Set Nat) := ⟨fun _ => False⟩
+        theorem small (b : Bag) : b.size < 2 := sorry
+        theorem same (b : Bag) (n : Nat) : insert 0 b = insert n b := sorry
+        theorem swap (m n : Nat) : ({m, n} : Bag) = {n, m} := sorry
+        theorem in_list (m n : Nat) : [({m, n} : Bag)] = [{n, m}] := sorry
+        theorem as_key (f : Bag → Nat) (m n : Nat) : f {m, n} = f {n, m} := sorry
+        theorem a_set (s : Set Nat) : s 0 := sorry
+        """
+    result = sorryless.refute(folder.write("T.lean", text), theorem_time=1)
+    assert [target.counterexample for target in result.targets] == [
+        *("b = {0, 0}", "b = ∅, n = 1", None, None, None, "s = ∅")
+    ]
+    assert not any("suggest" in note for target in result.targets for note in target.notes)
+    assert named(result, "swap").tested.cases > 20
+
+
+def test_a_predicate_of_mathlib_is_run_by_its_instance(folder):
+    """By its definition the hypothesis is about all numbers, and no test could meet it."""
+    folder.write("lakefile.toml", 'name = "p"\nlean_lib = [{name = "Mathlib"}, {name = "P"}]\n')
+    folder.write(
+        "Mathlib.lean",
+        """\
+        def IsOdd (n : Nat) := ∀ k, n ≠ 2 * k
+        instance : DecidablePred IsOdd := fun n =>
+          decidable_of_iff (n % 2 = 1) ⟨fun _ _ => by omega, fun h => by have := h (n / 2); omega⟩
+        """,
+    )
+    path = folder.write("P.lean", "import Mathlib\nexample (n) (h : IsOdd n) : n < 4 := sorry\n")
+    assert sorryless.refute(path).targets[0].counterexample == "n = 5"
+
+
 def test_a_definition_that_a_module_does_not_expose(folder):
     folder.lake_project(
         A="module\npublic def tri (n : Nat) := 3 * n\n"

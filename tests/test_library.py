@@ -2,6 +2,7 @@
 
 import textwrap
 from contextlib import contextmanager
+from copy import copy
 from types import SimpleNamespace
 
 import pytest
@@ -14,11 +15,12 @@ from sorryless.lean.toolchain import find_toolchain
 from sorryless.premises.index import Index
 from sorryless.premises.names import renamed, renamings
 from sorryless.premises.select import AllowedPremises
-from sorryless.prover.rules.library import special_case
+from sorryless.prover.rules.library import close_with_inferred, special_case
 from sorryless.prover.rules.rule import AMPLE, OpenGoal, Place
 from sorryless.prover.script.polish import Polisher
-from sorryless.prover.script.proof import Proof, Tactic, lasting_forms, written
+from sorryless.prover.script.proof import Proof, Style, Tactic, lasting_forms, render, written
 from sorryless.prover.search.notebook import Notebook
+from sorryless.prover.search.outline import Outline
 from sorryless.prover.search.runner import TacticRunner
 from sorryless.prover.search.theory import Theory
 from sorryless.source.site import Site
@@ -270,6 +272,45 @@ def test_what_a_theorem_makes_of_a_hypothesis_is_simplified_to_the_goal(folder):
         moves = special_case.moves(OpenGoal(theory.goal, theory, Place()))
         closing = [m for m in moves if theory.runner.run(theory.goal, str(m.tactic), AMPLE).closes]
     assert "simpa using grown h" in [str(move.tactic) for move in closing]
+
+
+def test_a_theorem_whose_conclusion_has_no_pattern_is_found_by_its_hypotheses(folder):
+    text = """\
+        example (xs ys : List Nat) (h : xs.Sublist ys) (k : ys.length ≤ xs.length) (f : _ → Nat) :
+            f xs ≤ f ys + 1 := sorry
+        """
+    folder.write("T.lean", text)
+    with theory_of_last(folder, "T.lean") as theory:
+        (move,) = close_with_inferred.moves(OpenGoal(theory.goal, theory, Place()))
+        assert "List.Sublist.eq_of_length_le h k" in move.tactic.lemmas
+        assert theory.runner.run(theory.goal, str(move.tactic), 4 * AMPLE).closes
+        assert {"Eq.symm", "Eq.trans", "Iff.mp"}.isdisjoint(written(theory.library))
+
+
+def test_polishing_drops_the_facts_that_no_later_step_needs(folder):
+    folder.write("T.lean", "example (a b : Nat) : a.gcd b ≤ a.gcd b * a.gcd b + b := sorry\n")
+    facts = "have h := Nat.gcd_dvd_left a b", "have k := Nat.le_mul_self (a.gcd b)"
+    with theory_of_last(folder, "T.lean") as theory:
+        runner, first = theory.runner, "\n".join(facts)
+        stated = runner.run(theory.goal, first, AMPLE)
+        (rest,) = stated.goals
+        ending = Proof(rest, Tactic("omega"), runner.run(rest, "omega", AMPLE))
+        polisher = Polisher(runner, theory)
+        polished = polisher.polish(Proof(theory.goal, Tactic(first), stated, (ending,)))
+        assert polisher.script(polished) == [facts[1], "omega"]
+
+
+def test_a_sketch_names_no_instance_and_no_lemma_that_played_no_part(folder):
+    folder.write("T.lean", "example [Inhabited α] (n : Nat) : n + 0 = 2 * n - n := sorry\n")
+    tactic = Tactic("simp only", ("Nat.add_zero", "List.length_nil"))
+    with theory_of_last(folder, "T.lean") as theory:
+        outcome = theory.runner.run(theory.goal, str(tactic), AMPLE)
+    step = SimpleNamespace(move=SimpleNamespace(tactic=tactic), outcome=outcome)
+    outline = Outline(theory.goal, None, step, (Outline(*outcome.goals),))
+    assert theory.goal.names == ("inst",)
+    assert render(outline.proof(copy), Style(names_all=True)) == [
+        *("simp only [Nat.add_zero]", "sorry")
+    ]
 
 
 def test_an_imported_definition_with_many_theorems_is_not_unfolded(folder):
