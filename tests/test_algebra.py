@@ -40,3 +40,13 @@ theorem small (s t : Nat → Rat) (hs : ∀ ε > 0, ∃ N, ∀ n ≥ N, s n < ε
 """
     written = proved(folder, STAND_INS + text, strategies="library")[1]
     assert "obtain ⟨N₂, hN₂⟩ := ht (ε / 2)" in written and "refine ⟨max N₁ N₂, ?_⟩" in written
+
+
+def test_a_bound_that_is_to_be_positive_is_the_smaller_one(folder):
+    text = """\
+theorem near (f g : Rat → Rat) (hf : ∀ ε > 0, ∃ δ > 0, ∀ x < δ, f x < ε)
+    (hg : ∀ ε > 0, ∃ δ > 0, ∀ x < δ, g x < ε) : ∀ ε > 0, ∃ δ > 0, ∀ x < δ, f x + g x < ε := by
+  sorry
+"""
+    written = proved(folder, STAND_INS + text, strategies="library")[1]
+    assert "obtain ⟨δ₂, _, hδ₂⟩ := hg (ε / 2)" in written and "max" not in written
