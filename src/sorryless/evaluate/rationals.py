@@ -100,13 +100,14 @@ class FractionHunt:
             claim = claim.args[1]
         self._claim = claim
         self._types = {name: own.name for name, own in domains.items() if _is_numeric(own)}
+        self.has_reals = not _REALS.isdisjoint(self._types.values())
         self._passed = 0
         self._obstacle: str | None = None
 
     @property
     def tested(self) -> Tested | None:
         """None if the goal has no real variable, since other tests then have more to say."""
-        if _REALS.isdisjoint(self._types.values()) or not (self._passed or self._obstacle):
+        if not (self.has_reals and (self._passed or self._obstacle)):
             return None
         return Tested(self._passed, self._obstacle and f"`{self._obstacle}` cannot be run")
 

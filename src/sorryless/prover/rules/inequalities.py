@@ -11,7 +11,7 @@ from sorryless.evaluate.machine import Unknown
 from sorryless.evaluate.polynomials import Polynomial, as_text, degree, plus, polynomial
 from sorryless.evaluate.signs import Known, Product, Sign
 from sorryless.lean.wire import Term
-from sorryless.prover.rules.mathlib import PRODUCTS
+from sorryless.prover.rules.mathlib import PRODUCTS, lower_first
 from sorryless.prover.rules.rule import (
     PATIENT,
     QUICK,
@@ -104,7 +104,7 @@ def _read(claim: Term, proof: str, *, is_denied: bool = False) -> Iterator[_Fact
     if not (claim.args[0].text and claim.args[0].type in _RINGS):
         return
     with suppress(Unknown):
-        low, high = claim.args[:: -1 if claim.name.startswith("G") != is_denied else 1]
+        low, high = lower_first(claim, is_turned=is_denied)
         whole = plus(polynomial(high), polynomial(low), -1)
         if claim.name == "Eq" and not is_denied:
             yield _Fact(Known(whole, Sign.ZERO), proof)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 
 from sorryless.lean.wire import Hypothesis, Term
-from sorryless.prover.rules.mathlib import PRODUCTS
+from sorryless.prover.rules.mathlib import PRODUCTS, lower_first
 from sorryless.prover.rules.rule import AMPLE, PATIENT, Move, OpenGoal, Phase, RuleList, Trait
 from sorryless.prover.script.proof import Form, Tactic, written
 from sorryless.prover.search.theory import ORDER
@@ -228,7 +228,7 @@ def _limit(fact: Term, name: str, *, is_lower: bool = False) -> int | None:
     """The numeral with which the claim bounds the variable, from above or from below."""
     if fact.name not in ORDER or len(fact.args) != 2:
         return None
-    variable, limit = fact.args[:: -1 if fact.name.startswith("G") != is_lower else 1]
+    variable, limit = lower_first(fact, is_turned=is_lower)
     is_bound = (variable.name, variable.args, limit.kind) == (name, (), "literal")
     return next(iter(_literals(limit)), None) if is_bound else None
 

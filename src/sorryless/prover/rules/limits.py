@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import reduce
 
 from sorryless.lean.wire import Term
+from sorryless.prover.rules.mathlib import lower_first
 from sorryless.prover.rules.rule import AMPLE, PATIENT, Move, OpenGoal, Phase, RuleList, Trait
 
 _NUMBERS = "₁₂₃₄"
@@ -101,5 +102,5 @@ def _positive(claim: Term) -> str | None:
     """The variable that the claim says is positive."""
     if claim.name not in ("LT.lt", "GT.gt") or len(claim.args) != 2:
         return None
-    low, high = claim.args[:: -1 if claim.name == "GT.gt" else 1]
+    low, high = lower_first(claim)
     return high.name if low.name == "0" and not high.args else None

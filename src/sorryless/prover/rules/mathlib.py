@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from sorryless.lean.wire import Term
 from sorryless.prover.rules.rule import AMPLE, Move, OpenGoal, Phase, RuleList, Trait
 from sorryless.prover.script.proof import Tactic
 from sorryless.prover.search.theory import ORDER
@@ -22,3 +23,8 @@ def ring_step(goal: OpenGoal) -> Iterator[Move]:
         yield Move(Tactic("push_cast", at=goal.location_of(casts)), may_lose=False)
     if "gcongr" in tactics and goal.view.target.name in ORDER:
         yield Move("gcongr", AMPLE, may_lose=True)
+
+
+def lower_first(comparison: Term, *, is_turned: bool = False) -> tuple[Term, ...]:
+    """The sides of a comparison, whichever way round it is written, or else turned round."""
+    return comparison.args[:: -1 if comparison.name.startswith("G") != is_turned else 1]

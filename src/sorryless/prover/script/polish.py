@@ -140,17 +140,14 @@ class Polisher:
         """Of several facts that one step states, those that no later step needs or names."""
         lines = proof.line.split("\n")
         stated = [found for line in lines if (found := _STATED.match(line))]
-        named = words("\n".join(step.line for child in proof.children for step in child.walk()))
-
-        def stating(own: list[str]) -> Proof | None:
-            changed = replace(proof, tactic=Tactic("\n".join(own)))
-            return replayed(self._runner, changed, proof.goal) if own else None
-
         if not proof.children or len(stated) < 2:
             return proof
+        named = words("\n".join(step.line for child in proof.children for step in child.walk()))
         with suppress(OutOfTime):
             for fact in (fact for fact in stated if fact[1] not in named):
-                if shorter := stating(fewer := [line for line in lines if line != fact.string]):
+                fewer = [line for line in lines if line != fact.string]
+                changed = replace(proof, tactic=Tactic("\n".join(fewer)))
+                if fewer and (shorter := replayed(self._runner, changed, proof.goal)):
                     proof, lines = shorter, fewer
         return proof
 

@@ -104,6 +104,6 @@ def _tested(context: Context, goals: Sequence[tuple[str, Goal]]) -> Iterator[Stu
             tested = hunt.tested
         if not tested.cases:
             fractions = FractionHunt(context.lean.inspect(goal))
-            if next(fractions.counterexamples(go_on), None) is None:
+            if fractions.has_reals and next(fractions.counterexamples(go_on), None) is None:
                 tested = fractions.tested or tested
         yield StuckGoal(text, tested)
