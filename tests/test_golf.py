@@ -57,3 +57,15 @@ def test_a_proof_that_the_user_edits_meanwhile_stays_theirs(folder):
     edit = once("Golfing", lambda: folder.edit("T.lean", "two", "mine"))
     assert not named(sorryless.golf(path, progress=edit), "wordy").changed
     assert folder.read("T.lean") == WORDY.replace("two", "mine")
+
+
+def test_a_simp_that_a_later_step_relies_on_keeps_its_only(folder):
+    text = """\
+    opaque Good : List Nat → Prop
+    theorem kept (xs) (h : ∀ f : Nat → Nat, f 3 = 7 → f 5 = 21 → Good xs) : Good (xs ++ []) := by
+      simp only [List.append_nil]
+      -- This stays, and so do the steps around it.
+      exact h (fun n => n * n - n + 1) rfl rfl
+    """
+    sorryless.golf(folder.write("T.lean", text), theorem_time=3)
+    assert "  simp only [List.append_nil]\n" in folder.read("T.lean")

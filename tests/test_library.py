@@ -15,7 +15,7 @@ from sorryless.lean.toolchain import find_toolchain
 from sorryless.premises.index import Index
 from sorryless.premises.names import renamed, renamings
 from sorryless.premises.select import AllowedPremises
-from sorryless.prover.rules.library import close_with_inferred, special_case
+from sorryless.prover.rules.library import bare_rule_induction, close_with_inferred, special_case
 from sorryless.prover.rules.rule import AMPLE, OpenGoal, Place
 from sorryless.prover.script.polish import Polisher
 from sorryless.prover.script.proof import Proof, Style, Tactic, lasting_forms, render, written
@@ -323,6 +323,31 @@ def test_an_imported_definition_with_many_theorems_is_not_unfolded(folder):
         view = theory.view(theory.goal)
         assert written(theory.definitions(view)) == ("rare",)
         assert set(written(theory.stated(view))) == {"known", "rare"}
+
+
+def test_the_rarest_symbol_brings_its_theorems_and_the_tactics_own_are_left_out(folder):
+    folder.write("T.lean", "example (x y : Rat) : x - x.floor < y * y + 1 := sorry\n")
+    with theory_of_last(folder, "T.lean") as theory:
+        symbols = theory.view(theory.goal).symbols
+        assert "Rat.floor" in theory.about_rarest(symbols)[0].calls
+        ranked = [name for name, _ in theory.context.premises.odds(symbols)]
+        assert ranked and not [name for name in ranked if name.startswith("Lean.Grind.")]
+
+
+def test_two_derivations_of_one_thing_are_followed_together(folder):
+    text = """\
+    inductive Halves : Nat → Nat → Prop
+      | zero : Halves 0 0
+      | one : Halves 1 0
+      | more {n k} : Halves n k → Halves (n + 2) (k + 1)
+    example (a : Halves n j) (b : Halves n k) : j = k := sorry
+    """
+    folder.write("T.lean", text)
+    with theory_of_last(folder, "T.lean") as theory:
+        moves = bare_rule_induction.moves(OpenGoal(theory.goal, theory, Place()))
+        tactic = str(next(move.tactic for move in moves if move.features["way"]))
+        assert tactic == "induction a generalizing k <;> cases b <;> grind [Halves]"
+        assert theory.runner.run(theory.goal, tactic, AMPLE).closes
 
 
 @contextmanager

@@ -125,3 +125,13 @@ def test_a_theorem_unfolds_a_definition_whose_holes_the_same_run_fills(folder):
           sorry
         """
     assert named(proved(folder, text)[0], "t").line == 7
+
+
+def test_an_iterator_is_said_by_its_list_and_a_range_by_its_bounds(folder):
+    text = """\
+    def positives (xs : List Int) : Nat := (xs.iter.filter (0 < ·)).length
+    theorem few (xs : List Int) : positives xs = (xs.filter (0 < ·)).length := sorry
+    theorem inside (a b k : Int) (h : k ∈ (a + 1)...b) : k - 1 ∈ a...b := sorry
+    """
+    _, written = proved(folder, text)
+    assert "length_toList_eq_length" in written

@@ -206,3 +206,14 @@ def test_a_statement_that_simp_proves_by_a_false_lemma_is_still_tested(folder):
         """
     result = sorryless.prove(folder.write("T.lean", text), theorems="also")
     assert statuses(result) == {"also": "disproved"}
+
+
+def test_a_rule_about_a_string_is_not_taken_apart_as_bytes(folder):
+    text = """\
+        inductive Spells (cs : List Char) : String × Nat → Prop
+          | mk : Spells cs (String.ofList cs, 0)
+        theorem true_one (cs p) (h : Spells cs p) : Spells cs (p.1, p.2 * 2) := sorry
+        """
+    result = sorryless.refute(folder.write("T.lean", text), theorem_time=1)
+    target = named(result, "true_one")
+    assert target.tested.cases > 1 and "false" not in " ".join(target.notes)

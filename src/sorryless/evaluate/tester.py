@@ -56,6 +56,11 @@ class Evaluation:
     obstacle: str | None = None
     """The name of something that could not be run."""
 
+    @property
+    def patience(self) -> int:
+        """So many inputs on which it cannot be run are enough. Those that use all fuel are slow."""
+        return _GIVE_UP_AFTER // 5 if self.is_costly else _GIVE_UP_AFTER
+
 
 class Tester:
     """Runs the statements that one worker exports. It is good for as long as that worker's goals.
@@ -143,7 +148,8 @@ class Tester:
         for inputs in self._fitted(clause, self._stocked(clause.variables), tests):
             if self.refutes(check, inputs, found):
                 return False
-            if found.passed >= _QUICK_TESTS or found.unknown > _GIVE_UP_AFTER:
+            is_hopeless = found.unknown > min(_GIVE_UP_AFTER, found.patience + found.passed)
+            if found.passed >= _QUICK_TESTS or is_hopeless:
                 break
             if self.machine.is_check_due():
                 self.keep_time()
@@ -163,8 +169,7 @@ class Tester:
                 found.counterexample = inputs
                 found.is_guess = self.has_sampled or any(p.variables for p in clause.premises)
                 break
-            patience = _GIVE_UP_AFTER // 5 if found.is_costly else _GIVE_UP_AFTER
-            is_hopeless = found.unknown > count >= patience or self.machine.steps > last_step
+            is_hopeless = found.unknown > count >= found.patience or self.machine.steps > last_step
             if is_hopeless or (self.machine.is_check_due() and not go_on()):
                 break
         return found

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from heapq import nlargest
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 
 from sorryless.judge.demands import forbidden_axioms
 from sorryless.lean.session import Session
@@ -16,6 +16,12 @@ from sorryless.premises.scope import Entry, Scope
 from sorryless.source.site import Site
 
 CONNECTIVES = {"Eq", "Not", "And", "Or", "Iff", "Exists"}
+
+# Lean's tactics are built on these. They fit many goals, and no person would cite one.
+_INTERNAL = ("Lean.Grind.", "Lean.Omega.", "Int.Linear.", "Nat.Linear.", "Std.Internal.")
+
+# A symbol is common if one theorem in so many has it. So many are taken for each of the rarest.
+_COMMON_ONE_IN, _RAREST, _FOR_EACH = 30, 3, 4
 
 # Of the ranked theorems, how many of the project's and of the libraries' are looked at closely.
 _SHORTLIST = 16
@@ -96,6 +102,26 @@ class PremiseSelector:
         """The likeliest first, each with the logarithm of the odds that the proof cites it."""
         return [(entry.name, odds) for entry, odds in self._ranking(dict.fromkeys(symbols, 1.0))]
 
+    def uncommon(self, symbols: Collection[str]) -> list[str]:
+        """Those that few of the imported theorems have, the rarest first."""
+        counts = self.scope.frequencies(symbols)
+        few = (
+            symbol
+            for symbol in sorted(symbols)
+            if counts[symbol] * _COMMON_ONE_IN < self.scope.size
+        )
+        return sorted(few, key=counts.__getitem__)
+
+    def about_rarest(self, symbols: Collection[str]) -> list[str]:
+        """For each of the libraries' rarest symbols, the likeliest theorems that have it.
+
+        Where the other symbols are common, theorems about those crowd them out of the ranking.
+        """
+        ranked = [e for e, _ in self._ranking(dict.fromkeys(symbols, 1.0)) if not e.in_project]
+        groups = ([e.name for e in ranked if s in e.symbols] for s in self.uncommon(symbols))
+        rows = zip_longest(*(group[:_FOR_EACH] for group in islice(filter(None, groups), _RAREST)))
+        return [*dict.fromkeys(filter(None, chain(*rows)))]
+
     def members(self, namespaces: Collection[str], symbols: Collection[str]) -> list[str]:
         """The most promising theorems in these namespaces."""
         ranked = self._ranked(symbols)
@@ -128,7 +154,9 @@ class PremiseSelector:
     def _ranking(self, symbols: Mapping[str, float]) -> list[tuple[Entry, float]]:
         if (key := frozenset(symbols.items())) not in self._rankings:
             name = self.site.target.name or ""
-            self._rankings[key] = scored(self.scope, self.above, symbols, name)
+            hidden = tuple(p for p in _INTERNAL if not any(s.startswith(p) for s in symbols))
+            found = scored(self.scope, self.above, symbols, name)
+            self._rankings[key] = [pair for pair in found if not pair[0].name.startswith(hidden)]
         return self._rankings[key]
 
     @cached_property

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from heapq import nlargest
 
 from sorryless.lean.wire import GoalFeatures, ProofStep, ProofSteps
@@ -54,9 +55,10 @@ class KnownSteps:
         self, own: StepTable, others: Sequence[StepTable], name: str, command: int
     ) -> None:
         self._tables = [(own, own.count_before(command)), *((t, len(t.rows)) for t in others)]
-        self._name = name
+        self._likeness = cache(partial(likeness, name))
         self._command = command
         self._weights: dict[int, float] = {}
+        self._bags: dict[tuple[int, int], tuple[frozenset[int], float]] = {}
         self.count = sum(size for _, size in self._tables)
 
     def nearest(self, goal: GoalFeatures, most: int) -> list[Neighbour]:
@@ -66,10 +68,12 @@ class KnownSteps:
         found = []
         for table, row in self._candidates(bag):
             step, proof = self._tables[table][0].rows[row]
-            other = _bag(step.goal)
-            cosine = self._length(bag & other) ** 2 / (length * self._length(other) or 1)
+            if (table, row) not in self._bags:
+                self._bags[table, row] = (other := _bag(step.goal)), self._length(other)
+            other, own_length = self._bags[table, row]
+            cosine = self._length(bag & other) ** 2 / (length * own_length or 1)
             nearness = _FADING ** (self._command - proof.command) if table == 0 else 0
-            bonus = _NAME_BONUS * likeness(self._name, proof.name) + _NEAR_BONUS * nearness
+            bonus = _NAME_BONUS * self._likeness(proof.name) + _NEAR_BONUS * nearness
             found.append(Neighbour(step, proof, cosine + bonus))
         return nlargest(most, found, key=lambda neighbour: neighbour.similarity)
 

@@ -31,6 +31,9 @@ _LEAST_TIMEOUT = 0.5
 # Lean cannot be interrupted in the middle of a huge number, and a kill takes this long.
 _SECONDS_TO_KILL = 1.5
 
+# Tests that Lean has not borne out in this much of the budget may be wrong, and search needs time.
+_DOUBTED_SHARE = 0.3
+
 
 def refutation(context: Context) -> Iterator[Offer]:
     """The strategy. It ends without a word if Lean is too slow for its budget."""
@@ -102,6 +105,8 @@ def _certified(
     """A guess is worth a short try at the negation, and is no evidence if that fails."""
     tried: set[Witness] = set()
     for inputs, is_guess in itertools.islice(found, _MOST_CERTIFIED):
+        if tried and context.budget.spent > _DOUBTED_SHARE * context.budget.seconds:
+            return
         with suppress(Unknown):
             if (witness := tested_witness(context.tester, hunt.statement, inputs)) in tried:
                 continue

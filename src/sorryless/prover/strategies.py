@@ -32,7 +32,7 @@ from sorryless.source.site import with_holes
 _LIBRARY_SHARE = 0.8
 _AMONG_RECURSIONS = 0.2, 0.6
 _AMONG_LOOPS = 0.1  # Those of the library's kinds, such as `for`.
-_AMONG_KNOWN_LOOPS = 0.5  # The project has a theorem about each.
+_AMONG_KNOWN = 0.5  # The project has a theorem about each loop, or each function that is named.
 
 # With Mathlib, a goal about numbers gives this part of the share of `library` to algebra. It is
 # less where the project has finished proofs of like statements, or the goal is about its programs.
@@ -113,8 +113,10 @@ def _library_share(theory: Theory) -> float:
     holders = {constant.name for constant in own if LIBRARY_LOOPS.intersection(constant.calls)}
     if not (holders or any(constant.is_recursive for constant in own)):
         return _LIBRARY_SHARE
-    if holders and holders <= {name for premise in theory.project for name in premise.calls}:
-        return _AMONG_KNOWN_LOOPS
+    spoken_of = {name for premise in theory.project for name in premise.calls}
+    stated = {constant.name for constant in theory.definitions(view, depth=1)}
+    if (holders and holders <= spoken_of) or (theory.precedents and stated <= spoken_of):
+        return _AMONG_KNOWN
     learned = theory.learned(theory.goal)
     likeness = max([0, *learned.steps.values(), *learned.endings.values()])
     least, most = _AMONG_RECURSIONS

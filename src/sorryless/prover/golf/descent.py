@@ -10,6 +10,7 @@ from sorryless.lean.connection import WorkerFault
 from sorryless.prover.context import Context
 from sorryless.prover.golf.shortcuts import Shortcuts
 from sorryless.prover.golf.trims import rewordings, trims
+from sorryless.prover.script.proof import is_open_simp, is_robust
 from sorryless.prover.search.runner import GoalsLost, OutOfTime
 from sorryless.source.body import Body, whole
 
@@ -104,7 +105,8 @@ class GolfDescent:
             new = body.variant(text)
             version = ProofVersion(text, len(new.tokens) - 1, verdict)
             keeps_comments = [*new.comments.values()] == [*body.comments.values()]
-            if keeps_comments and self._fits(version) and self._warnings_of(text) <= self._warnings:
+            is_fit = keeps_comments and _brittleness(new) <= _brittleness(body)
+            if is_fit and self._fits(version) and self._warnings_of(text) <= self._warnings:
                 self.versions.append(version)
                 return new
         return None
@@ -122,3 +124,12 @@ class GolfDescent:
 
     def _decide(self, judge: Judge, text: str) -> Verdict:
         return judge.decide(self._context.lean, self._context.site, whole(text))
+
+
+def _brittleness(body: Body) -> int:
+    """How many of its open `simp`s a later step relies on."""
+    return sum(
+        is_open_simp(step.text) and not all(is_robust(later.text) for later in steps[at + 1 :])
+        for steps in body.blocks
+        for at, step in enumerate(steps)
+    )

@@ -17,7 +17,7 @@ from sorryless.source.syntax import SyntaxNode, has_kind, span_of
 from sorryless.source.text import Splice
 
 _BARE = (
-    *("rfl", "omega", "assumption", "trivial", "constructor", "decide", "simp", "simp!"),
+    *("rfl", "assumption", "omega", "trivial", "constructor", "decide", "simp", "simp!"),
     *("simp_all", "simp_all!", "solve_by_elim", "grind"),
 )
 _UNFOLDING = ("simp +locals", "simp_all +locals", "grind +locals")
@@ -110,10 +110,13 @@ class Shortcuts:
         tactics += [Tactic("simp", (*definitions, *theorems, "*"))]
         tactics += [Tactic(head, theorems) for head in _UNFOLDING if theorems]
         tactics += [Tactic(head, theorems + rules) for head in ("solve_by_elim", "grind") if rules]
+        strongest = Tactic("grind", definitions + theorems + rules)
         for lead in ("", *_leads(ending.steps[0])):
             found = []
             for tactic in dict.fromkeys(tactics):
                 if most and size_of(lead + str(replace(tactic, lemmas=tactic.lemmas[:1]))) >= most:
+                    continue
+                if tactic.head == "grind" and self._is_beyond(ending, f"{lead}{strongest}"):
                     continue
                 if self._closes(ending, lead + str(tactic)):
                     found.append(lead + str(self._leanest(ending, lead, tactic)))
@@ -147,6 +150,14 @@ class Shortcuts:
             fewer = replace(tactic, lemmas=tuple(x for x in tactic.lemmas if x != lemma))
             tactic = fewer if self._closes(ending, lead + str(fewer)) else tactic
         return tactic
+
+    def _is_beyond(self, ending: _Ending, line: str) -> bool:
+        """Whether `grind` has tried all that it has, so that it would fail with fewer lemmas too.
+
+        It is slow to fail, and only a refused lemma makes it fail at once.
+        """
+        outcomes = (self._runner.run(goal, line, self._heartbeats) for goal in ending.goals)
+        return any(o.failure == "failed" and o.heartbeats > _LEAST_HEARTBEATS for o in outcomes)
 
     def _closes(self, ending: _Ending, line: str) -> bool:
         return all(self._runner.run(g, line, self._heartbeats).closes for g in ending.goals)

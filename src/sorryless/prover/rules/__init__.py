@@ -50,7 +50,7 @@ _PLAIN = [rule for rule in closing.RULES if rule.name in ("rfl", "omega", "decid
 AT_A_GLANCE = RuleSet((*_PLAIN, *glance.RULES, *target.INTRODUCTION), (), deepest=0, price=None)
 """For the first few tenths of a second."""
 
-BY_STRUCTURE = RuleSet(_ANYWHERE, _STRUCTURAL, deepest=14, price=costs.by_structure)
+BY_STRUCTURE = RuleSet(_ANYWHERE, _STRUCTURAL, deepest=14, price=costs.by_structure, impatience=0.1)
 """For a goal about the project's own definitions."""
 
 BY_LIBRARY = RuleSet(
@@ -67,6 +67,7 @@ BY_LIBRARY = RuleSet(
     coupled=(*unknowns.RULES, learned.learned_ending, learned.learned_choice, learned.learned_step),
     # To unfold a definition hides it from the theorems about it.
     trust=0.3,
+    impatience=0.04,
 )
 """For a goal that the theorems and the proofs in scope are likely to have the parts for."""
 

@@ -14,6 +14,7 @@ Formula = float | Callable[[Features], float]
 
 # What search adds to a cost as it learns more about a goal.
 RETRIED = 0.7  # The move ran out of heartbeats, and is to have more.
+RETRIED_AT_ROOT = 0.25  # It is `grind`, which unlike `simp` is seldom slow for going in circles.
 RIVAL = 0.15  # Another induction has worked, and deserves to be followed some way.
 SUPERSEDED = 0.3  # A later simplification has made more of the goal's parent.
 DOUBTED = 2.5  # The goal failed a test. Tests cannot be sure about quantifiers, so it stays.
@@ -22,6 +23,15 @@ COUPLED = 0.02  # The goal has an unknown, which the next steps may well settle 
 REPEATED = 0.06  # For each step on the way to the goal that began with the same two words.
 MAIN_CASE = 0.05  # It is `grind` on a case of the likeliest induction, and is hardly postponed.
 
+FIRST_LOOK = 0.3
+"""Each goal of a step has its moves up to this cost before search stays with one of them."""
+
+# For each doubling of the heartbeats, from these on, that have led to nothing.
+_FOR_WASTE, _LEAST_WASTE = 0.08, 2000  # By one rule, for each of its successes.
+_LEAST_WORK = 750  # Below one step. A set of rules has its own factor.
+
+_BEFORE_INTROS = 0.35
+_FOR_BINDERS = ("intros", "precedent_proof", "learned_ending", "decide", "assumption")
 _ON_ANY_FORM = ("simp_all", "simp_all_with_project", "simp_all_with_library", "bare_induction")
 _UNLISTED = {Phase.NORMALISE: 0.2, Phase.SAFE: 0.2, Phase.UNSAFE: 1.0, Phase.CLOSING: 0.7}
 
@@ -37,6 +47,27 @@ def of_step(rule: Rule, cost: float, toll: float, goals: list[float]) -> float:
         return toll + hardest
     taken = cost * (0.3 if cost < 0.45 else 0.6)
     return taken + toll + hardest + 0.7 * sum(others) / math.sqrt(len(goals))
+
+
+def for_waste(heartbeats: float) -> float:
+    return _FOR_WASTE * math.floor(math.log2(1 + heartbeats / _LEAST_WASTE))
+
+
+def for_work(rule: Rule, heartbeats: int) -> float:
+    """How long a step waits for its rivals, after so much work below it.
+
+    One that is hardly in doubt does not wait. Nor is the work much evidence against one that only
+    puts the goal in other words, and a row of those would otherwise wait several times over.
+    """
+    if not {Trait.COMMITS, Trait.OBLIGES, Trait.INTRODUCES}.isdisjoint(rule.traits):
+        return 0.0
+    weight = 1 if rule.phase is Phase.UNSAFE else 0.3
+    return weight * math.log2(1 + heartbeats / _LEAST_WORK)
+
+
+def before_intros(rule: Rule) -> float:
+    """Most tactics do the same once the binders are introduced, and would be run twice."""
+    return 0.0 if rule.name in _FOR_BINDERS else _BEFORE_INTROS
 
 
 def postponement(rule: Rule) -> float:
@@ -162,6 +193,12 @@ def _bare_induction(f: Features) -> float:
     return by_way(f, 0.05, 0.12, 0.07, 0.14) + 0.1 * f["rank"] + 0.2 * f["depth"] + cases
 
 
+def _chain(f: Features) -> float:
+    """The long ones seldom help where an induction is likely to be needed."""
+    cost = by_way(f, 0.01, 0.1, 0.25) if f["is_top"] else by_way(f, 0.06, 0.25, 0.45)
+    return cost + by_way(f, 0, 0.05, 0.2) * bool(f["has_predicates"] or f["recursions"])
+
+
 def _fun_induction(f: Features) -> float:
     cost = _induction(f) + 0.1 * f["rank"]
     if f["is_loop"]:  # Nothing else can unfold it. But from a fixed start it forgets the start.
@@ -196,6 +233,7 @@ STRUCTURE: dict[str, Formula] = {
     "directions": lambda f: 0.7 if f["recursions"] else 0.2,
     "by_count": 0.15,
     "text_as_list": 0.5,
+    "iterator_as_list": 0.08,
     "successor_name": 0.015,
     "same_witness": 0.2,
     "first_exponent": 0.4,
@@ -307,15 +345,14 @@ LIBRARY: dict[str, tuple[Formula, Formula]] = {
         lambda f: by_way(f, 0.005 if f["is_top"] else 0.4, 0.06, 0.25 + _lower(f)),
         0.0,
     ),
+    "patient_grind": (0.05, 0.0),
     "bare_induction": (_bare_induction, 0.0),
+    "bare_rule_induction": (lambda f: by_way(f, 0.12, 0.1) + 0.1 * f["rank"] + 0.2 * f["depth"], 0),
     "bare_function_cases": (
         lambda f: by_way(f, 0.08, 0.13) + 0.08 * f["rank"] + 0.2 * f["depth"],
         0.0,
     ),
-    "chain": (
-        lambda f: by_way(f, 0.01, 0.1, 0.25) if f["is_top"] else by_way(f, 0.06, 0.25, 0.35),
-        0.0,
-    ),
+    "chain": (_chain, 0.0),
     "special_case": (lambda f: 0.005 * f["rank"], 0.0),
     "close_with_inferred": (0.05, 0.0),
     "suggestion": (lambda f: by_way(f, 0.27 + _lower(f), 0.75, 0.8), 0.0),
@@ -325,6 +362,7 @@ LIBRARY: dict[str, tuple[Formula, Formula]] = {
         lambda f: by_way(f, 0.15, 0.22 - _lower(f) / 2, 0.3) + _lower(f) + 0.03 * f["rank"],
         0.0,
     ),
+    "close_with_rarest": (lambda f: by_way(f, 0.1, 0.2), 0.0),
     "simplify_with_fits": (0.15, 0.25),
     "close_with_fits": (lambda f: by_way(f, 0.15, 0.25, 0.3, 0.35), 0.0),
     "step_by_consequence": (
@@ -334,11 +372,15 @@ LIBRARY: dict[str, tuple[Formula, Formula]] = {
     "grind_with_consequence": (lambda f: 0.3 + 0.02 * f["rank"], 0.0),
     "apply_fit": (
         lambda f: 0.1 + 0.015 * f["rank"] if f["has_argument"] else 0.0,
-        lambda f: 0.1 if f["has_argument"] else 0.0075 * f["rank"],
+        lambda f: 0.1 if f["has_argument"] else 0.0075 * f["rank"] + 0.15 * f["is_generic"],
     ),
     "rewrite_by_fit": (
         lambda f: 0.015 * f["rank"] + 0.2 * f["has_argument"],
-        lambda f: by_way(f, 0.1, 0.2) + (0 if f["has_argument"] else 0.015 * f["rank"]),
+        lambda f: (
+            by_way(f, 0.1, 0.2)
+            + 0.15 * f["is_generic"]
+            + (0 if f["has_argument"] else 0.015 * f["rank"])
+        ),
     ),
     "close_with_one_fit": (lambda f: by_way(f, 0, 0.15, 0.3) + 0.015 * f["rank"], 0.0),
     "ring_step": (lambda f: 0.15 + 0.1 * f["may_lose"], lambda f: 0.05 + 0.1 * f["may_lose"]),

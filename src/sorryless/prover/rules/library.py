@@ -6,6 +6,7 @@ Where a rule has several kinds of move, the feature `way` numbers them in the or
 from collections.abc import Iterator
 from itertools import product
 
+from sorryless.lean.wire import Constant
 from sorryless.prover.rules.rule import (
     AMPLE,
     PATIENT,
@@ -31,6 +32,7 @@ def precedent_proof(goal: OpenGoal) -> Iterator[Move]:
 
 
 RULES.add_tactic("patient_rfl", Phase.CLOSING, Move("rfl", QUICK))
+RULES.add_tactic("patient_grind", Phase.CLOSING, Move("grind", AMPLE), lambda g: not g.place.depth)
 RULES.add_tactic("infer_instance", Phase.CLOSING, Move("infer_instance", QUICK))
 RULES.add_tactic("bare_simp_all", Phase.NORMALISE, Move("simp_all", AMPLE))
 RULES.add_tactic("blind_ext", Phase.UNSAFE, Move(Tactic("ext", form=Form.INTRO), QUICK))
@@ -49,17 +51,34 @@ def bare_tactic(goal: OpenGoal) -> Iterator[Move]:
 @RULES.add(Phase.CLOSING, when=lambda goal: goal.is_top and not goal.view.target.is_binder)
 def bare_induction(goal: OpenGoal) -> Iterator[Move]:
     """A library's lemmas about constructors serve each case, unless something is unfolded first."""
+
+    def tied(*names: str) -> bool:
+        return any({*names} <= {t.name for t in fact.type.walk()} for fact in goal.facts)
+
     recursive = {name: kind for name, kind, _ in goal.inductive_variables if kind.is_recursive}
     rules = written(goal.theory.predicates(goal.view))
-    for rank, (name, kind) in enumerate([*recursive.items()][:2]):
+    for rank, (name, kind) in enumerate([*recursive.items()][:3]):
         features = {"rank": rank, "constructors": len(kind.constructors)}
         others = tuple(n for n in goal.generalizable(goal.variables[name].type) if n != name)
         start = " ".join(("induction", name, "generalizing", *others)[: None if others else 2])
-        splits = ["", *(f" <;> cases {other}" for other in recursive if other in others)][:2]
+        rivals = sorted((n for n in recursive if n in others), key=lambda n: not tied(name, n))
+        splits = ["", *(f" <;> cases {other}" for other in rivals[:1])]
         for way, (split, ending) in enumerate(product(splits, ("simp_all", "grind"))):
             yield Move(f"{start}{split} <;> {ending}", AMPLE, way=way, **features)
         if rules:
             yield Move(Tactic(f"{start} <;> grind", rules), AMPLE, way=1, **features)
+
+
+@RULES.add(Phase.CLOSING, when=lambda goal: goal.is_top and not goal.view.target.is_binder)
+def bare_rule_induction(goal: OpenGoal) -> Iterator[Move]:
+    """Where two derivations are of one thing, each case of the first leaves few of the second."""
+    derivations = [fact for fact, head in goal.inductive_facts() if head.is_recursive]
+    rules = written(goal.predicates + goal.stated)
+    for rank, fact in enumerate(derivations[:2]):
+        start = Tactic(f"induction {fact.name}", generalizing=goal.generalizable(fact.type))
+        splits = ["", *(f" <;> cases {other.name}" for other in derivations if other is not fact)]
+        for way, split in enumerate(splits[:2]):
+            yield Move(Tactic(f"{start}{split} <;> grind", rules), AMPLE, way=way, rank=rank)
 
 
 @RULES.add(Phase.CLOSING, when=lambda goal: goal.is_top and not goal.view.target.is_binder)
@@ -68,7 +87,7 @@ def bare_function_cases(goal: OpenGoal) -> Iterator[Move]:
     calls = [(call, f) for call, f in goal.calls if f.in_project and not f.is_predicate]
     for rank, (call, function) in enumerate(calls[:2]):
         start = f"{'fun_induction' if function.is_recursive else 'fun_cases'} {call.as_call}"
-        others = written(other for other in goal.stated if other.name != function.name)
+        others = written(c for c in goal.stated if c.name != function.name) + goal.aids
         for way, ending in enumerate(("grind", "simp_all")):
             yield Move(Tactic(f"{start} <;> {ending}", others), AMPLE, way=way, rank=rank)
 
@@ -130,6 +149,14 @@ def close_with_stated(goal: OpenGoal) -> Iterator[Move]:
         yield Move(Tactic("grind", classes + stated), _limit(goal), way=2, rank=0)
 
 
+@RULES.add(Phase.CLOSING, Trait.IS_SLOW, when=lambda goal: goal.is_top)
+def close_with_rarest(goal: OpenGoal) -> Iterator[Move]:
+    own = goal.theory.definitions(goal.view)
+    if found := goal.theory.about_rarest(goal.reach):
+        yield Move(Tactic("grind", written(own + found)), way=0)
+        yield Move(Tactic("simp_all", for_simp(own + found)), way=1)
+
+
 @RULES.add(Phase.NORMALISE, Trait.IS_SLOW)
 def simplify_with_fits(goal: OpenGoal) -> Iterator[Move]:
     forward = [fit.premise for fit in goal.theory.fits(goal.saved) if fit.ways - {"backward"}]
@@ -150,9 +177,11 @@ def close_with_fits(goal: OpenGoal) -> Iterator[Move]:
 
 @RULES.add(Phase.UNSAFE, Trait.IS_SLOW)
 def step_by_consequence(goal: OpenGoal) -> Iterator[Move]:
+    own = written(constant for constant in goal.stated if constant.in_project)
     for rank, term in enumerate(goal.theory.consequences(goal.saved)[:_MANY]):
-        for way, step in enumerate(("apply {}", "rw [{}]", "rw [← {}]", "simp [{}]", "cases {}")):
-            yield Move(step.format(term), way=way, rank=rank)
+        simplified = Tactic("simp", (*own, term))
+        steps = f"apply {term}", f"rw [{term}]", f"rw [← {term}]", simplified, f"cases {term}"
+        yield from (Move(step, way=way, rank=rank) for way, step in enumerate(steps))
 
 
 @RULES.add(Phase.CLOSING, Trait.IS_SLOW)
@@ -164,19 +193,21 @@ def grind_with_consequence(goal: OpenGoal) -> Iterator[Move]:
 @RULES.add(Phase.UNSAFE, Trait.IS_SLOW, Trait.MAY_FALSIFY)
 def apply_fit(goal: OpenGoal) -> Iterator[Move]:
     for rank, fit in enumerate(goal.theory.fits(goal.saved)):
-        if fit.application:
+        if fit.application and goal.theory.subjects(fit.premise):
+            features = {"rank": rank, "is_generic": _is_generic(goal, fit.premise)}
             for argument in _arguments(goal):
-                yield Move(fit.application + argument, rank=rank, has_argument=bool(argument))
+                yield Move(fit.application + argument, has_argument=bool(argument), **features)
 
 
 @RULES.add(Phase.UNSAFE, Trait.IS_SLOW)
 def rewrite_by_fit(goal: OpenGoal) -> Iterator[Move]:
     for rank, fit in enumerate(goal.theory.fits(goal.saved)):
+        features = {"rank": rank, "is_generic": _is_generic(goal, fit.premise)}
         for way, (arrow, direction) in enumerate((("", "forward"), ("← ", "backward"))):
             if direction in fit.ways:
                 for argument in _arguments(goal):
                     text = f"rw [{arrow}{fit.premise.written}{argument}]"
-                    yield Move(text, way=way, rank=rank, has_argument=bool(argument))
+                    yield Move(text, way=way, has_argument=bool(argument), **features)
 
 
 @RULES.add(Phase.CLOSING, Trait.IS_SLOW)
@@ -190,6 +221,13 @@ def close_with_one_fit(goal: OpenGoal) -> Iterator[Move]:
         if "backward" in fit.ways:
             yield Move(Tactic("simp_all", (f"← {name}",)), QUICK, way=2, rank=rank)
         yield Move(Tactic("grind", (name,)), way=2, rank=rank)
+
+
+def _is_generic(goal: OpenGoal, premise: Constant) -> bool:
+    """A theorem that shares no uncommon symbol with the target fits many, and so says little."""
+    present = {term.name for term in goal.view.target.walk() if not goal.is_constructor(term)}
+    shared = goal.theory.subjects(premise) & present
+    return not goal.theory.context.premises.uncommon(shared)
 
 
 def _limit(goal: OpenGoal) -> int:

@@ -35,6 +35,7 @@ class Trait(Enum):
     """What else search must know of a rule."""
 
     INDUCTS = auto()
+    INTRODUCES = auto()  # What it leaves is the same goal, and counts as no deeper.
     MAKES_CASES = auto()
     DIVIDES = auto()  # It leaves the parts of the target, so a sketch may show it.
     MAY_FALSIFY = auto()  # It may turn a true goal into a false one, so what it leaves is tested.
@@ -220,6 +221,8 @@ class RuleSet:
     """Those for a goal with an unknown. Without any, no step may leave one."""
     trust: float = 1.0
     """How far a goal's other moves are put off once it has been normalised, as a factor."""
+    impatience: float = 0.0
+    """How far a step is put off for each doubling of the fruitless work below it."""
 
     def rules_for(self, goal: OpenGoal) -> Iterator[Rule]:
         if goal.saved.is_coupled:

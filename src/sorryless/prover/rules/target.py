@@ -11,12 +11,14 @@ _MOST_WITNESSES = 40
 _LONGEST_LITERAL = 40
 
 INTRODUCTION, RULES = RuleList(), RuleList()
-INTRODUCTION.add_tactic(
-    "intros", Phase.SAFE, Move(Tactic("intros", form=Form.INTRO)), lambda g: g.view.target.is_binder
-)
 RULES.add_tactic(
     "intro", Phase.UNSAFE, Move(Tactic("intro", form=Form.INTRO)), lambda g: not g.view.head
 )
+
+
+@INTRODUCTION.add(Phase.SAFE, Trait.INTRODUCES, when=lambda goal: goal.view.target.is_binder)
+def intros(_: OpenGoal) -> Iterator[Move]:
+    yield Move(Tactic("intros", form=Form.INTRO))
 
 
 @RULES.add(Phase.SAFE, Trait.COMMITS, when=lambda goal: goal.view.target.name == "Eq")

@@ -34,6 +34,16 @@ _BY_INDEX = (
     _KEEPING_INDICES,
 )
 _AS_LISTS = tuple(f"← Array.{name}_toList" for name in ("foldl", "countP", "count", "sum"))
+
+# By a way to consume an iterator, the theorem that says it of the iterator's list.
+_CONSUMERS = {
+    f"Std.Iter.{name}": f"← Std.Iter.{theorem}"
+    for name, theorem in (
+        ("fold", "foldl_toList"),
+        ("length", "length_toList_eq_length"),
+        *((name, f"{name}_toList") for name in ("all", "any", "find?", "findSome?", "toArray")),
+    )
+}
 _DISTRIBUTION = ("imp_and", "forall_and")
 
 RULES = RuleList()
@@ -60,6 +70,13 @@ def by_count(goal: OpenGoal) -> Iterator[Move]:
 @RULES.add(Phase.NORMALISE, when=lambda goal: "String.length" in goal.symbols)
 def text_as_list(_: OpenGoal) -> Iterator[Move]:
     yield Move("simp only [← String.length_toList] at *", AMPLE)
+
+
+@RULES.add(Phase.NORMALISE, when=lambda goal: goal.reach & _CONSUMERS.keys())
+def iterator_as_list(goal: OpenGoal) -> Iterator[Move]:
+    """Lean's theorems say what each combinator does to an iterator's list, and little else."""
+    turned = (theorem for symbol, theorem in _CONSUMERS.items() if symbol in goal.reach)
+    yield Move(Tactic("simp_all", (*written(goal.plain_definitions), *turned)), AMPLE)
 
 
 @RULES.add(Phase.SAFE, Trait.COMMITS, when=lambda goal: "String.mk" in goal.symbols)

@@ -11,14 +11,22 @@ from dataclasses import replace
 
 from sorryless.lean.wire import Constant, Goal, Outcome
 from sorryless.prover.rules.rule import NORMAL, PATIENT
-from sorryless.prover.script.proof import STYLES, Form, Proof, Tactic, render, without, words
+from sorryless.prover.script.proof import (
+    STYLES,
+    Form,
+    Proof,
+    Tactic,
+    is_open_simp,
+    is_robust,
+    render,
+    without,
+    words,
+)
 from sorryless.prover.search.runner import OutOfTime, TacticRunner
 from sorryless.prover.search.theory import Theory
 
 _LEMMA_TAKERS = ("simp_all", "grind", "solve_by_elim")
 
-# After an open `simp` only these may stand, which do not rely on the form that it leaves.
-_ROBUST = r"(grind|omega|lia|aesop|n?linarith|ring|norm_num)"
 _SHORT_LIST = 4
 _APPLIED = re.compile(r"apply ([\w.']+)")
 _STATED = re.compile(r"have ([\w']*) ?:= ")
@@ -201,12 +209,12 @@ class Polisher:
 
     def _squeezed(self, proof: Proof) -> Proof:
         """`simp only` in mid-proof, unless its list is long and no later step relies on it."""
-        if not (proof.children and re.match(r"simp(_all)?\b(?! only)[^\n;]*$", proof.line)):
+        if not (proof.children and is_open_simp(proof.line) and "\n" not in proof.line):
             return proof
-        is_robust = all(re.match(_ROBUST, step.line) for step in list(proof.walk())[1:])
+        may_stay = all(is_robust(step.line) for step in list(proof.walk())[1:])
         asking = re.sub(r"^\w+", r"\g<0>?", proof.line)
         for text in self._runner.suggestions(proof.goal, asking, _allowance(proof)):
-            if is_robust and text.count(",") >= len(proof.tactic.lemmas) + _SHORT_LIST:
+            if may_stay and text.count(",") >= len(proof.tactic.lemmas) + _SHORT_LIST:
                 continue
             if squeezed := self._check(replace(proof, tactic=Tactic(" ".join(text.split())))):
                 return squeezed

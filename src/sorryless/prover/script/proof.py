@@ -106,6 +106,16 @@ def words(text: str) -> set[str]:
     return set(re.findall(r"[^\W\d][\w']*", text))
 
 
+def is_robust(step: str) -> bool:
+    """Whether it may follow an open `simp`, as it does not rely on the form that is left."""
+    return bool(re.match(r"(grind|omega|lia|aesop|n?linarith|ring|norm_num)\b", step))
+
+
+def is_open_simp(step: str) -> bool:
+    """Whether what it leaves may change with the library's `simp` lemmas."""
+    return bool(re.match(r"simp(_all)?\b(?! only)[^;]*$", step))
+
+
 def render(proof: Proof, style: Style) -> list[str]:
     """The lines of a script for `proof.goal`, indented relative to the first."""
     steps = [*proof.walk()]

@@ -7,6 +7,7 @@ AIDS: dict[str, tuple[str, ...]] = {
         for kind in ("List", "Array")
         for end in ("min", "max")
     },
+    **{f"Std.R{a}{b}": (f"Std.R{a}{b}.mem_iff",) for a in "coi" for b in "coi" if a + b != "ii"},
     "List.append": ("List.append_eq",),
     "List.getLast?": ("List.getLast?_eq_getElem?",),
     "Array.empty": ("Array.empty",),

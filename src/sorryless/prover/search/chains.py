@@ -22,9 +22,8 @@ def script_for(
 
 
 def request(theory: Theory, goal: Goal, finishers: tuple[str, ...]) -> ChainRequest:
-    """A goal with no symbol of its own shares the ranking of the one that it came from."""
-    view, whole = theory.view(goal), theory.view(theory.goal).symbols
-    odds = theory.context.premises.odds(whole if {*view.symbols} <= {*whole} else view.symbols)
+    view = theory.view(goal)
+    odds = theory.context.premises.odds(theory.to_rank_by(view.symbols))
     ranked = [(name, round(_LEAST_COST - _COST_OF_ODDS * min(own, 0))) for name, own in odds]
     definitions = [(definition.name, _DEFINITION_COST) for definition in theory.stated(view)]
     return ChainRequest((*ranked[:_RANKED], *definitions), tuple(sorted(theory.barred)), finishers)

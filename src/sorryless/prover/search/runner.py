@@ -1,7 +1,9 @@
 """Running tactics within a budget, without paying twice for the same answer."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
+from itertools import islice, zip_longest
+from typing import NamedTuple
 
 from sorryless.lean.connection import WorkerFault, WorkerTimeout
 from sorryless.lean.session import Session
@@ -15,14 +17,15 @@ _EXHAUSTED = Outcome(failure="exhausted")
 # Heartbeats end nearly every tactic; the clock is for the kernel, which ignores them.
 _HEARTBEATS_PER_SECOND = 4000
 _LEAST_TIMEOUT = 1.0
+_FOR_A_REQUEST = 15  # It takes as long as so many heartbeats to choose a tactic and to send it.
 
 # A worker that dies once may have been killed from outside, through no fault of the tactic.
 _MOST_CRASHES = 2
 
 # The further ahead tactics are run, the more of them are never asked for, and all are charged.
 _MOST_CORES = 4
-# Early in a search many moves work, and each that does changes what comes next.
-_SINGLE_SECONDS = 2.0
+# Most holes are closed before a second core could help.
+_SINGLE_SECONDS = 0.15
 
 
 class OutOfTime(Exception):
@@ -31,6 +34,15 @@ class OutOfTime(Exception):
 
 class GoalsLost(Exception):
     """The worker had to be restarted, and search must start over."""
+
+
+class Expected(NamedTuple):
+    """A move that a search is likely to ask for."""
+
+    goal: Goal
+    tactic: str | ChainRequest
+    heartbeats: int
+    suggests: bool = False
 
 
 class TacticRunner:
@@ -59,18 +71,25 @@ class TacticRunner:
         """Seconds of the budget that the current phase must leave."""
         self.seconds_in_successes = 0.0
         """About how long the tactics took that closed a goal."""
+        self.work = 0
+        """The heartbeats of all that has been asked for, whether it was known already or not."""
         self.expected: set[Attempt] = set()
         """The last that free cores were told of."""
         self.is_single = False
         """Once a worker is lost, tactics run one at a time, so that the cause can be told."""
+        self._expected_by: dict[Hashable, list[Expected]] = {}
         self._outcomes = dict(failures)
         self._crashes: Counter[str] = Counter()
         self._views: dict[str, GoalView] = {}
 
     def run(self, goal: Goal, tactic: str, heartbeats: int) -> Outcome:
-        key, heartbeats = (goal.key, tactic), heartbeats * self._effort
-        if known := self._known(goal, tactic, heartbeats):
-            return known
+        allowed = heartbeats * self._effort
+        outcome = self._known(goal, tactic, allowed) or self._run(goal, tactic, allowed)
+        self.work += outcome.heartbeats + _FOR_A_REQUEST
+        return outcome
+
+    def _run(self, goal: Goal, tactic: str, heartbeats: int) -> Outcome:
+        key = goal.key, tactic
         timeout = self._timeout(heartbeats)
         try:
             outcome = self.lean.tactic(
@@ -85,7 +104,7 @@ class TacticRunner:
                 blame = _MOST_CRASHES if isinstance(fault, WorkerTimeout) else not self.expected
                 self._crashes[tactic] += blame
                 self._require_goals()
-            outcome = FAILED
+            outcome = Outcome(failure="failed", heartbeats=heartbeats)
         self._outcomes[key] = heartbeats, outcome
         if outcome.closes:
             self.seconds_in_successes += outcome.heartbeats / _HEARTBEATS_PER_SECOND
@@ -93,6 +112,7 @@ class TacticRunner:
 
     def suggestions(self, goal: Goal, tactic: str, heartbeats: int) -> list[str]:
         """What a tactic such as `exact?` offers to write in its place."""
+        self.work += heartbeats // 2  # Lean does not say how many it took.
         if (goal.key, tactic) in self._outcomes:
             return []
         self._outcomes[goal.key, tactic] = heartbeats, FAILED
@@ -105,6 +125,7 @@ class TacticRunner:
     def chain(self, goal: Goal, request: ChainRequest, heartbeats: int) -> Chain | None:
         """A failure is remembered for later jobs, unless they may use a theorem that is barred."""
         attempt = self._for_chain(goal, request, heartbeats)
+        self.work += attempt.heartbeats
         if self._known(goal, attempt.tactic, attempt.heartbeats):
             return None
         try:
@@ -124,26 +145,22 @@ class TacticRunner:
             return 1
         return min(self.lean.cores(), _MOST_CORES)
 
-    def expect(self, moves: Iterable[tuple[Goal, str | ChainRequest, int, bool]]) -> None:
-        """Has free cores start on tactics, each with its heartbeats and whether it suggests."""
-        lists_used, attempts = bool(self._banned), []
-        for goal, tactic, heartbeats, suggests in moves:
-            if isinstance(tactic, ChainRequest):
-                attempt = self._for_chain(goal, tactic, heartbeats)
-                if not self._known(goal, attempt.tactic, attempt.heartbeats):
-                    attempts.append(attempt)
-            elif suggests and (goal.key, tactic) not in self._outcomes:
-                attempts.append(Attempt(goal.id, tactic, heartbeats, suggests=True))
-            elif not self._known(goal, tactic, allowed := heartbeats * self._effort):
-                attempts.append(Attempt(goal.id, tactic, allowed, lists_used, may_couple=True))
-        if not self.expected.issuperset(attempts):
-            self.expected = set(attempts)
-            self.lean.expect(attempts, self.cores)
+    def expect(self, search: Hashable, moves: Iterable[Expected]) -> None:
+        """Has free cores start on the first few, and on those of the job's other searches."""
+        cores = self.cores
+        self._expected_by.pop(search, None)
+        first = [*islice(filter(self._attempt, moves), cores + 1)]
+        self._expected_by = {search: first, **self._expected_by}
+        rows = zip_longest(*self._expected_by.values())
+        waiting = [found for row in rows for move in row if move and (found := self._attempt(move))]
+        if not self.expected.issuperset(waiting):
+            self.expected = set(waiting)
+            self.lean.expect(waiting, cores)
 
     def rest(self) -> None:
         """Stops the tactics that were started ahead."""
         if self.expected:
-            self.expected = set()
+            self.expected, self._expected_by = set(), {}
             self.lean.rest()
 
     def view(self, goal: Goal) -> GoalView:
@@ -161,7 +178,19 @@ class TacticRunner:
     def forget_goals(self) -> None:
         """After the worker is lost."""
         self._outcomes = {key: known for key, known in self._outcomes.items() if known[1].failure}
-        self.is_single, self.expected = True, set()
+        self.is_single, self.expected, self._expected_by = True, set(), {}
+
+    def _attempt(self, move: Expected) -> Attempt | None:
+        """None if what would come of it is known."""
+        goal, tactic, heartbeats, suggests = move
+        if isinstance(tactic, ChainRequest):
+            attempt = self._for_chain(goal, tactic, heartbeats)
+        elif suggests:
+            attempt = Attempt(goal.id, tactic, heartbeats, suggests=True)
+        else:
+            allowed = heartbeats * self._effort
+            attempt = Attempt(goal.id, tactic, allowed, bool(self._banned), may_couple=True)
+        return None if self._known(goal, attempt.tactic, attempt.heartbeats) else attempt
 
     def _for_chain(self, goal: Goal, request: ChainRequest, heartbeats: int) -> Attempt:
         name = f"chain {request.finishers}"

@@ -7,8 +7,9 @@ come in order of cost, so a goal that keeps failing grows dearer and the search 
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from operator import itemgetter
 
-from sorryless.lean.wire import ChainRequest, Goal, Outcome
+from sorryless.lean.wire import Outcome
 from sorryless.prover.rules import costs
 from sorryless.prover.rules.closing import grind
 from sorryless.prover.rules.loops import OPENING
@@ -28,12 +29,14 @@ from sorryless.prover.script.proof import Proof, Tactic, lasting_forms
 from sorryless.prover.search import chains
 from sorryless.prover.search.helpers import Helper
 from sorryless.prover.search.outline import Outline
-from sorryless.prover.search.runner import FAILED
+from sorryless.prover.search.runner import FAILED, Expected
 from sorryless.prover.search.theory import Invented, Theory
 from sorryless.prover.search.tree import GoalNode, PricedMove, SearchStep
+from sorryless.prover.search.waste import Waste
 from sorryless.prover.trace import timed, use_of
 
 _MOST_SUBGOALS = 40
+_WORK_BETWEEN_LOOKS = 100
 
 
 class Search:
@@ -49,6 +52,8 @@ class Search:
         self.outline: Outline | None = None
         """How far it got, if it has ended with no proof that stands by itself."""
         self._stuck: list[GoalNode] = []
+        self._waste = Waste()
+        self._next_look = 0
         self._arrangements: set[tuple[str, ...]] = set()
 
     @property
@@ -56,10 +61,11 @@ class Search:
         return self.root.proof is not None or self.root.cost == math.inf
 
     def step(self) -> None:
-        before = self._runner.budget.spent
-        if (cores := self._runner.cores) > 1 and (upcoming := self.root.upcoming(2 * cores)):
-            self._runner.expect(self._expected(node, move) for node, move in upcoming)
-        path = self._advance(self.root)
+        before, work = self._runner.budget.spent, self._runner.work
+        if work >= self._next_look and self._runner.cores > 1:
+            self._runner.expect(id(self.rules), self._upcoming())
+            self._next_look = work + _WORK_BETWEEN_LOOKS
+        path = self._advance(self.root, work)
         seconds = self._runner.budget.spent - before
         for step in path:
             step.seconds_below += seconds
@@ -83,8 +89,8 @@ class Search:
 
         visit(self.root)
 
-    def _advance(self, node: GoalNode) -> list[SearchStep]:
-        """Returns the steps that lead down to where it has worked."""
+    def _advance(self, node: GoalNode, start: int) -> list[SearchStep]:
+        """Returns the steps down to where it has worked. `start` is the runner's work before."""
         path, is_shared = [], not (node.theory or node.goal.is_coupled)
         if is_shared and (known := self.proved.get(node.goal.key)):
             node.proof = replace(known, goal=node.goal)
@@ -99,15 +105,22 @@ class Search:
             node.queue(
                 (self._postponed(move, node) for move in moves) if node.normal_forms else moves
             )
-        else:
-            best = node.due_step
-            if node.untried and best is None:
-                self._try(node, node.untried.pop())
-                if not node.is_stuck and self._is_stuck(node):
-                    node.is_stuck = True
-                    self._stuck.append(node)
-            elif best:
-                path = [best, *self._advance(best.due_child)]
+        elif best := node.due_step:
+            closed = len(self.proved)
+            path = [best, *self._advance(best.due_child, start)]
+            best.work += self._runner.work - start
+            if len(self.proved) > closed:
+                best.work //= 2
+            best.delay = self.rules.impatience * costs.for_work(best.move.rule, best.work)
+        elif node.untried:
+            move = node.untried.pop()
+            if (dearer := self._waste.repriced(move)) is move:
+                self._try(node, move)
+            else:
+                _add_moves(node, [dearer])
+            if not node.is_stuck and self._is_stuck(node):
+                node.is_stuck = True
+                self._stuck.append(node)
         node.settle()
         if is_shared and node.proof:
             self.proved[node.goal.key] = node.proof
@@ -134,7 +147,10 @@ class Search:
         if self.rules.price is None:
             return 0.0, 0.0, own
         features = {**goal.features, **own}
-        return *self.rules.price(rule, features), features
+        cost, toll = self.rules.price(rule, features)
+        if goal.view.target.is_binder and not goal.saved.is_coupled:
+            cost += costs.before_intros(rule)
+        return cost, toll, features
 
     def _is_stuck(self, node: GoalNode) -> bool:
         """The root is worth a study even if it can be simplified, since that hides its form."""
@@ -147,7 +163,7 @@ class Search:
 
     def _try(self, node: GoalNode, move: PricedMove) -> None:
         use = use_of(self.theory.context.trace, move.rule.name)
-        before = use.seconds
+        before, work = use.seconds, self._runner.work
         with timed(use, lambda: self._runner.budget.spent):
             self._runner.remaining()
             if move.unasked:
@@ -159,10 +175,15 @@ class Search:
             move, outcome = self._run(node, move)
         node.runs.append((move, use.seconds - before))
         if outcome.failure == "exhausted" and move.heartbeats < PATIENT and self.rules.price:
-            again = replace(move, cost=move.cost + costs.RETRIED, heartbeats=4 * move.heartbeats)
+            is_hopeful = move.heartbeats >= AMPLE and not node.place.depth and _grinds(move)
+            more = costs.RETRIED_AT_ROOT if is_hopeful else costs.RETRIED
+            again = replace(move, cost=move.cost + more, heartbeats=4 * move.heartbeats)
             _add_moves(node, [again])
         is_within_reach = self.rules.coupled or not any(g.is_coupled for g in outcome.goals)
-        if not (is_within_reach and _is_new_step(node, move, outcome)):
+        is_step = is_within_reach and _is_new_step(node, move, outcome)
+        if self.rules.price:
+            self._waste.note(move, self._runner.work - work, has_worked=bool(is_step))
+        if not is_step:
             return
         if Trait.REARRANGES in move.rule.traits and outcome.goals:
             if (keys := tuple(goal.key for goal in outcome.goals)) in self._arrangements:
@@ -191,13 +212,19 @@ class Search:
                 return replace(move, tactic=tactic), outcome
         return move, FAILED
 
-    def _expected(
-        self, node: GoalNode, move: PricedMove
-    ) -> tuple[Goal, str | ChainRequest, int, bool]:
-        goal, theory = node.goal, node.theory or self.theory
-        if Trait.CHAINS in move.rule.traits:
-            return goal, chains.request(theory, goal, move.tactic.lemmas), move.heartbeats, False
-        return goal, str(theory.vetted(move.tactic)), move.heartbeats, _suggests(move)
+    def _upcoming(self) -> Iterator[Expected]:
+        """The slow moves that are likely to come next. A quick one gains nothing by a thread."""
+        slow = [
+            (behind + self._waste.repriced(move).cost - move.cost, node, move)
+            for behind, node, move in self.root.waiting()
+            if self._waste.is_slow(move)
+        ]
+        for _, node, move in sorted(slow, key=itemgetter(0)):
+            goal, theory, tactic = node.goal, node.theory or self.theory, move.tactic
+            if Trait.CHAINS in move.rule.traits:
+                yield Expected(goal, chains.request(theory, goal, tactic.lemmas), move.heartbeats)
+            else:
+                yield Expected(goal, str(theory.vetted(tactic)), move.heartbeats, _suggests(move))
 
     def _add_step(self, node: GoalNode, move: PricedMove, outcome: Outcome) -> None:
         traits, untried = move.rule.traits, node.untried or []
@@ -223,7 +250,7 @@ class Search:
                 for other in reversed(untried)
             )
         place = Place(
-            depth=node.place.depth + 1,
+            depth=node.place.depth + (Trait.INTRODUCES not in traits),
             inductions=node.place.inductions + _inducts(move),
             cases=node.place.cases + (Trait.MAKES_CASES in traits),
             is_restatement=node.place.is_restatement and outcome.opened == 1,
@@ -296,6 +323,10 @@ def _is_new_step(node: GoalNode, move: PricedMove, outcome: Outcome) -> bool:
     keys = [goal.key for goal in outcome.goals]
     is_loop = any(above.goal.key in keys for above in node.path)
     return not is_loop and all(keys != [c.goal.key for c in step.children] for step in node.steps)
+
+
+def _grinds(move: PricedMove) -> bool:
+    return move.tactic.head.endswith("grind")
 
 
 def _inducts(move: PricedMove) -> bool:

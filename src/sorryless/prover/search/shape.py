@@ -43,7 +43,7 @@ class Shape:
             blocking.update(self._blockers(left))
         for fact in self.facts:
             blocking.update(self._blockers(fact.type) * 2)
-        present = [term.name for term in target.walk() if self.is_variable(term)]
+        present = [term.name for term in self.terms() if self.is_variable(term)]
         ranked = [*(name for name, _ in blocking.most_common()), *self.pressing, *present]
         return [
             (name, kind, {"rank": rank, "is_blocking": name in blocking})

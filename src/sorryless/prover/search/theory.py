@@ -25,6 +25,7 @@ _NEIGHBOURS = 30
 # An imported definition with so many theorems about it is better left to them, as a library's is.
 _WELL_KNOWN = 60
 
+_CONNECTIVES = {*CONNECTIVES, "HEq", "Ne"}
 _LOGIC = ("Not", "Ne", "ite", "dite", "cond")
 
 ORDER = ("LE.le", "LT.lt", "GE.ge", "GT.gt")
@@ -191,14 +192,24 @@ class Theory:
         if goal.key not in self._fits:
             near = (c.name for c in self.learned(goal).cited if c.kind == "theorem")
             cited = [*near, *self._cited()]
-            ways = self.context.premises.fitting(goal, self.view(goal).symbols, cited)
+            ways = self.context.premises.fitting(
+                goal, self.to_rank_by(self.view(goal).symbols), cited
+            )
             self._fits[goal.key] = [Fit(found, ways[found.name]) for found in self._usable(ways)]
         return self._fits[goal.key]
 
+    def to_rank_by(self, symbols: Collection[str]) -> Collection[str]:
+        """Ranking is slow, so a goal with no symbol of its own shares that of the whole."""
+        whole = self.view(self.goal).symbols
+        return whole if set(symbols).issubset(whole) else symbols
+
     def likeliest(self, symbols: Collection[str]) -> list[Constant]:
         """The theorems that are ranked first for these symbols, wherever they are from."""
-        ranked = self.context.premises.beyond_logic(dict.fromkeys(symbols, 1.0))
+        ranked = self.context.premises.beyond_logic(dict.fromkeys(self.to_rank_by(symbols), 1.0))
         return self._usable([entry.name for entry in ranked[:_LIKELIEST]])
+
+    def about_rarest(self, symbols: Collection[str]) -> list[Constant]:
+        return self._usable(self.context.premises.about_rarest(symbols))
 
     def consequences(self, goal: Goal) -> list[str]:
         """Terms such as `h.trans`. They fix unknowns that no rewriting would find."""
@@ -206,7 +217,7 @@ class Theory:
         facts = [h for h in view.hypotheses if h.is_proof and h.type.kind == "constant"]
         heads = {fact.type.name for fact in facts} - CONNECTIVES
         if heads and goal.key not in self._consequences:
-            names = self.context.premises.members(heads, view.symbols)
+            names = self.context.premises.members(heads, self.to_rank_by(view.symbols))
             parts = (premise.name.rpartition(".") for premise in self._usable(names))
             self._consequences[goal.key] = [
                 f"{h.name}.{last}" for head, _, last in parts for h in facts if h.type.name == head
@@ -331,8 +342,9 @@ class Theory:
         present = {*view.symbols, *(name for c in unfolded for name in c.calls)}
 
         def fits(premise: Constant) -> bool:
-            own = {c.name for c in self.constants(premise.calls) if _is_notion(c)}
-            return 2 * len(own - present) < max(len(own), 1)
+            notions = {c.name for c in self.constants(premise.calls) if _is_notion(c)}
+            own = notions or self.subjects(premise)
+            return 2 * len(own - present) < len(own)
 
         return list(filter(fits, self.project))
 
@@ -340,6 +352,11 @@ class Theory:
         """What a theorem speaks of, types and relations aside."""
         constants = self.constants(premise.calls)
         return {c.name for c in constants if c.kind != "inductive" and not c.is_predicate}
+
+    def subjects(self, premise: Constant) -> set[str]:
+        """What a theorem speaks of, types and logic aside."""
+        constants = self.constants(name for name in premise.calls if name not in _CONNECTIVES)
+        return {c.name for c in constants if c.kind != "inductive" or c.is_predicate}
 
     def predicates(self, view: GoalView) -> list[Constant]:
         """The project's inductive predicates in the goal."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from sorryless.lean.wire import Goal, Outcome
 from sorryless.prover.rules import costs
@@ -11,6 +12,8 @@ from sorryless.prover.script.proof import Proof, Tactic
 from sorryless.prover.search.helpers import Helper
 from sorryless.prover.search.theory import Theory
 from sorryless.prover.trace import Try
+
+_SOON = 0.5
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class PricedMove:
     """If it only keeps the turn of a slow rule, the goal that the rule is yet to be shown."""
     helper: Helper | None = None
     features: Features = field(default_factory=dict, compare=False)
+    surcharge: float = 0.0
+    """The part of the cost that comes from its rule's failures at other goals."""
 
 
 @dataclass(eq=False)
@@ -37,6 +42,10 @@ class SearchStep:
     children: list["GoalNode"]
     """Those of the outcome, and then the move's helper if it has one."""
     seconds_below: float = 0.0
+    work: int = 0
+    """The heartbeats spent below it. They count half as much each time a goal there is closed."""
+    delay: float = 0.0
+    """What that adds to its cost among the other ways to go on with its own goal."""
 
     @property
     def cost(self) -> float:
@@ -50,12 +59,14 @@ class SearchStep:
 
     @property
     def due_child(self) -> "GoalNode":
-        return min(self.unproved, key=lambda child: child.cost)
+        """All must be proved, so the hardest goes on: if it fails, no work on the rest is lost."""
+        easiest, *others = sorted(self.unproved, key=lambda child: child.cost)
+        return others[-1] if others and easiest.cost > costs.FIRST_LOOK else easiest
 
 
 @dataclass(eq=False)
 class GoalNode:
-    """A goal in the tree. Its `cost` is that of the cheapest way to go on with it."""
+    """A goal in the tree. Its `cost` is that of the way in which search will go on with it."""
 
     goal: Goal
     parent: "GoalNode | None" = None
@@ -104,26 +115,23 @@ class GoalNode:
     @property
     def due_step(self) -> SearchStep | None:
         """The step to go on below, unless a move of its own is as cheap."""
-        best = min(self.steps, key=lambda step: step.cost, default=None)
-        return None if best and self.untried and self.untried[-1].cost <= best.cost else best
+        best = min(self.steps, key=lambda step: step.cost + step.delay, default=None)
+        is_passed = best and self.untried and self.untried[-1].cost <= best.cost + best.delay
+        return None if is_passed else best
 
-    def upcoming(self, most: int) -> list[tuple["GoalNode", PricedMove]]:
-        """The moves that search will try next if they all fail, as most do."""
-        taken: list[tuple[GoalNode, PricedMove]] = []
-        while len(taken) < most and self.cost < math.inf and not self.proof:
-            node = self
-            while node.untried is not None and (step := node.due_step):
-                node = step.due_child
-            if not node.untried:
-                break
-            taken.append((node, node.untried.pop()))
-            node.settle_upward()
-        for node, move in reversed(taken):
-            assert node.untried is not None
-            node.untried.append(move)
-        for node in dict.fromkeys(node for node, _ in taken):
-            node.settle_upward()
-        return [(node, move) for node, move in taken if not move.unasked]
+    def waiting(self, behind: float = 0.0) -> Iterator[tuple[float, "GoalNode", PricedMove]]:
+        """The moves at and below it that are soon due, each with how far it is behind the next."""
+        if self.untried is None or self.cost == math.inf or behind > _SOON:
+            return
+        due = self.due_step
+        behind -= due.cost + due.delay if due else self.untried[-1].cost
+        for move in takewhile(lambda move: behind + move.cost <= _SOON, reversed(self.untried)):
+            yield behind + move.cost, self, move
+        for step in (step for step in self.steps if step.cost < math.inf):
+            due_child = step.due_child
+            for child in step.unproved:
+                lag = abs(child.cost - due_child.cost)
+                yield from child.waiting(behind + step.cost + step.delay + lag)
 
     def tries(self) -> Iterator[Try]:
         """Those at this goal, and at each goal of its proof."""
@@ -171,5 +179,5 @@ class GoalNode:
             self.cost = self.doubt + self.wariness
         else:
             next_move = self.untried[-1].cost if self.untried else math.inf
-            cheapest = min([next_move, *(step.cost for step in self.steps)])
-            self.cost = self.doubt + self.wariness + cheapest
+            due = self.due_step
+            self.cost = self.doubt + self.wariness + (due.cost if due else next_move)

@@ -175,10 +175,11 @@ def workFor (attempt : Attempt) : Handler Work := do
       enableInfoTree
       return (← goal.apply tactic attempt.lists_used attempt.may_couple, ← usedArguments)
     let start ← IO.getNumHeartbeats
-    match ← goal.run token action attempt.heartbeats with
-    | .error failure => return { reply := json% {failure: $failure} }
+    let result ← goal.run token action attempt.heartbeats
+    let heartbeats := ((← IO.getNumHeartbeats) - start) / 1000
+    match result with
+    | .error failure => return { reply := json% {failure: $failure, heartbeats: $heartbeats} }
     | .ok ((⟨left, used, opened⟩ : Applied), arguments) =>
-      let heartbeats := ((← IO.getNumHeartbeats) - start) / 1000
       return { left := some left, reply := json% {
         used: $(used.map nameJson), used_arguments: $arguments, opened: $opened, heartbeats: $heartbeats} }
 

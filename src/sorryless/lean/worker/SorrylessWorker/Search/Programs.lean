@@ -246,7 +246,8 @@ private partial def rule (unknowns : Array Expr) (checks : Array Expr) :
     if unknowns.contains pattern && !(← read).variables.contains pattern then
       let bound ← code value
       return ← binding #[pattern] fun ids => return form "let" #[ids[0]!, bound, ← rule unknowns checks rest]
-    let some (ctor, args) ← if pattern.hasFVar then constructorApp'? pattern else pure none
+    let isApart ← pure pattern.hasFVar <&&> return !(← whnfD (← inferType pattern)).isConstOf ``String
+    let some (ctor, args) ← if isApart then constructorApp'? pattern else pure none
       | rule unknowns (checks.push (← mkEq pattern value)) rest
     let parts := args[ctor.numParams:].toArray
     let scrutinee ← code value
