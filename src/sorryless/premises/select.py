@@ -21,7 +21,7 @@ CONNECTIVES = {"Eq", "Not", "And", "Or", "Iff", "Exists"}
 _INTERNAL = ("Lean.Grind.", "Lean.Omega.", "Int.Linear.", "Nat.Linear.", "Std.Internal.")
 
 # A symbol is common if one theorem in so many has it. So many are taken for each of the rarest.
-_COMMON_ONE_IN, _RAREST, _FOR_EACH = 30, 3, 4
+_COMMON_ONE_IN, _RAREST, _FOR_EACH = 30, 2, 6
 
 # Of the ranked theorems, how many of the project's and of the libraries' are looked at closely.
 _SHORTLIST = 16

@@ -27,7 +27,7 @@ FIRST_LOOK = 0.3
 """Each goal of a step has its moves up to this cost before search stays with one of them."""
 
 # For each doubling of the heartbeats, from these on, that have led to nothing.
-_FOR_WASTE, _LEAST_WASTE = 0.08, 2000  # By one rule, for each of its successes.
+_FOR_WASTE, _LEAST_WASTE = 0.1, 1500  # By one rule, for each of its successes.
 _LEAST_WORK = 750  # Below one step. A set of rules has its own factor.
 
 _BEFORE_INTROS = 0.35
@@ -359,9 +359,10 @@ LIBRARY: dict[str, tuple[Formula, Formula]] = {
     "simplify_stated": (lambda f: 0.15 + _lower(f), 0.2),
     "unfold_stated": (lambda f: 0.2 + 0.03 * f["rank"], 0.15),
     "close_with_stated": (
-        lambda f: by_way(f, 0.15, 0.22 - _lower(f) / 2, 0.3) + _lower(f) + 0.03 * f["rank"],
+        lambda f: (0.3 if f["way"] else 0.15) + _lower(f) + 0.03 * f["rank"],
         0.0,
     ),
+    "close_with_own": (lambda f: by_way(f, 0.1, 0.4) + _lower(f), 0.0),
     "close_with_rarest": (lambda f: by_way(f, 0.1, 0.2), 0.0),
     "simplify_with_fits": (0.15, 0.25),
     "close_with_fits": (lambda f: by_way(f, 0.15, 0.25, 0.3, 0.35), 0.0),

@@ -141,12 +141,18 @@ def unfold_stated(goal: OpenGoal) -> Iterator[Move]:
 def close_with_stated(goal: OpenGoal) -> Iterator[Move]:
     if stated := written(goal.stated):
         yield Move(Tactic("grind", stated), _limit(goal), way=0, rank=0)
-    if own := written(goal.theory.project[:_FEW]):
-        yield Move(Tactic("grind", own), _limit(goal), way=1, rank=0)
     for rank, name in enumerate(stated):
         yield Move(Tactic("simp_all", (name,)), way=2, rank=rank)
     if classes := written(goal.theory.constants(goal.view.classes)):
         yield Move(Tactic("grind", classes + stated), _limit(goal), way=2, rank=0)
+
+
+@RULES.add(Phase.CLOSING)
+def close_with_own(goal: OpenGoal) -> Iterator[Move]:
+    """The project's theorems with nothing unfolded: those about the goal's terms, then any."""
+    for way, own in enumerate((goal.theory.about_terms(goal.view, []), goal.theory.project)):
+        if own:
+            yield Move(Tactic("grind", written(own[:_FEW])), AMPLE, way=way)
 
 
 @RULES.add(Phase.CLOSING, Trait.IS_SLOW, when=lambda goal: goal.is_top)

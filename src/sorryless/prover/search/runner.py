@@ -24,8 +24,8 @@ _MOST_CRASHES = 2
 
 # The further ahead tactics are run, the more of them are never asked for, and all are charged.
 _MOST_CORES = 4
-# Most holes are closed before a second core could help.
-_SINGLE_SECONDS = 0.15
+# Early in a search many moves work, and each that does changes what comes next.
+_SINGLE_SECONDS = 2.0
 
 
 class OutOfTime(Exception):
@@ -149,7 +149,7 @@ class TacticRunner:
         """Has free cores start on the first few, and on those of the job's other searches."""
         cores = self.cores
         self._expected_by.pop(search, None)
-        first = [*islice(filter(self._attempt, moves), cores + 1)]
+        first = [*islice(filter(self._attempt, moves), cores)]
         self._expected_by = {search: first, **self._expected_by}
         rows = zip_longest(*self._expected_by.values())
         waiting = [found for row in rows for move in row if move and (found := self._attempt(move))]

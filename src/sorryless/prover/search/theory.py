@@ -305,7 +305,7 @@ class Theory:
         """
         everything = self.definitions(view)
         direct = self.definitions(view, depth=1)
-        known = {name for premise in self._about(view, everything) for name in premise.calls}
+        known = {name for premise in self.about_terms(view, everything) for name in premise.calls}
         # One that does not simplify is as likely to send `grind` round in circles.
         lemmas = [lemma for lemma in self.lemmas(view) if lemma.is_rewrite]
         shallow = {c.name for c in everything if not c.is_recursive}
@@ -318,7 +318,7 @@ class Theory:
         order = -1 if any(definition.is_recursive for definition in direct) else 1
         for opaque in (*(beneath, unless_recursive)[::order], ()):
             definitions = self.definitions(view, opaque=opaque)
-            kit = definitions + self._about(view, definitions) + lemmas
+            kit = definitions + self.about_terms(view, definitions) + lemmas
             if kit not in kits:
                 kits.append(kit)
         return kits
@@ -337,7 +337,7 @@ class Theory:
             for constant in self.constants(head.name for head in heads if head.kind == "constant")
         )
 
-    def _about(self, view: GoalView, unfolded: list[Constant]) -> list[Constant]:
+    def about_terms(self, view: GoalView, unfolded: list[Constant]) -> list[Constant]:
         """The project's premises that mention little that will not be in the goal."""
         present = {*view.symbols, *(name for c in unfolded for name in c.calls)}
 
