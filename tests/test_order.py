@@ -36,7 +36,7 @@ def grown(tree, parent=None):
     node.queue(move_of(grind, cost) for cost in tree[0])
     for children in tree[1]:
         below = [grown(child, node) for child in children]
-        node.steps.append(SearchStep(move_of(induction), Outcome(), below))
+        node.steps.append(SearchStep(move_of(induction), Outcome(), below, stays=True))
     node.settle()
     return node
 

@@ -34,6 +34,10 @@ _AMONG_RECURSIONS = 0.2, 0.6
 _AMONG_LOOPS = 0.1  # Those of the library's kinds, such as `for`.
 _AMONG_KNOWN = 0.5  # The project has a theorem about each loop, or each function that is named.
 
+# Among finished proofs the lemmas mostly exist, and the first step is what is hard to choose.
+# Elsewhere search keeps to its first choice, whose stuck goals are what lemmas are made from.
+_IMPATIENCE = 0.1
+
 # With Mathlib, a goal about numbers gives this part of the share of `library` to algebra. It is
 # less where the project has finished proofs of like statements, or the goal is about its programs.
 _ALGEBRA_SHARE, _AMONG_PRECEDENTS, _AMONG_DEFINITIONS = 0.75, 0.25, 0.15
@@ -85,6 +89,8 @@ def _solved(own: Contender) -> Search:
         plain = theory.without_lemmas()
         if share := _library_share(plain):
             own.share = 1 - share
+            if plain.precedents:
+                own.search.impatience = _IMPATIENCE
             contenders.insert(0, Contender(Search(plain, BY_LIBRARY), share))
             contenders[0].search.proved = own.search.proved
     for general in [other for other in contenders if other.search.rules is BY_LIBRARY]:

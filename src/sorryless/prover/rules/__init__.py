@@ -50,7 +50,7 @@ _PLAIN = [rule for rule in closing.RULES if rule.name in ("rfl", "omega", "decid
 AT_A_GLANCE = RuleSet((*_PLAIN, *glance.RULES, *target.INTRODUCTION), (), deepest=0, price=None)
 """For the first few tenths of a second."""
 
-BY_STRUCTURE = RuleSet(_ANYWHERE, _STRUCTURAL, deepest=14, price=costs.by_structure, impatience=0.1)
+BY_STRUCTURE = RuleSet(_ANYWHERE, _STRUCTURAL, deepest=14, price=costs.by_structure)
 """For a goal about the project's own definitions."""
 
 BY_LIBRARY = RuleSet(

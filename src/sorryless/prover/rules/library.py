@@ -185,7 +185,7 @@ def close_with_fits(goal: OpenGoal) -> Iterator[Move]:
 def step_by_consequence(goal: OpenGoal) -> Iterator[Move]:
     own = written(constant for constant in goal.stated if constant.in_project)
     for rank, term in enumerate(goal.theory.consequences(goal.saved)[:_MANY]):
-        simplified = Tactic("simp", (*own, term))
+        simplified = str(Tactic("simp", (*own, term)))
         steps = f"apply {term}", f"rw [{term}]", f"rw [← {term}]", simplified, f"cases {term}"
         yield from (Move(step, way=way, rank=rank) for way, step in enumerate(steps))
 

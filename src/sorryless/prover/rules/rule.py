@@ -222,7 +222,8 @@ class RuleSet:
     trust: float = 1.0
     """How far a goal's other moves are put off once it has been normalised, as a factor."""
     impatience: float = 0.0
-    """How far a step is put off for each doubling of the fruitless work below it."""
+    """How far a step is put off for each doubling of the work below it. Without any, a search
+    keeps to its costs and learns nothing from its failures."""
 
     def rules_for(self, goal: OpenGoal) -> Iterator[Rule]:
         if goal.saved.is_coupled:

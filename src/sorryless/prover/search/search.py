@@ -46,6 +46,7 @@ class Search:
         self.root = GoalNode(theory.goal)
         self.theory = theory
         self.rules = rules
+        self.impatience = rules.impatience
         self._runner = theory.runner
         self.proved: dict[str, Proof] = {}
         """By their goals' keys. Searches for the same goal may share it."""
@@ -111,10 +112,10 @@ class Search:
             best.work += self._runner.work - start
             if len(self.proved) > closed:
                 best.work //= 2
-            best.delay = self.rules.impatience * costs.for_work(best.move.rule, best.work)
+            best.delay = self.impatience * costs.for_work(best.move.rule, best.work)
         elif node.untried:
             move = node.untried.pop()
-            if (dearer := self._waste.repriced(move)) is move:
+            if (dearer := self._repriced(move)) is move:
                 self._try(node, move)
             else:
                 _add_moves(node, [dearer])
@@ -152,6 +153,9 @@ class Search:
             cost += costs.before_intros(rule)
         return cost, toll, features
 
+    def _repriced(self, move: PricedMove) -> PricedMove:
+        return self._waste.repriced(move) if self.impatience else move
+
     def _is_stuck(self, node: GoalNode) -> bool:
         """The root is worth a study even if it can be simplified, since that hides its form."""
         if node.doubt:
@@ -181,8 +185,7 @@ class Search:
             _add_moves(node, [again])
         is_within_reach = self.rules.coupled or not any(g.is_coupled for g in outcome.goals)
         is_step = is_within_reach and _is_new_step(node, move, outcome)
-        if self.rules.price:
-            self._waste.note(move, self._runner.work - work, has_worked=bool(is_step))
+        self._waste.note(move, self._runner.work - work, has_worked=bool(is_step))
         if not is_step:
             return
         if Trait.REARRANGES in move.rule.traits and outcome.goals:
@@ -215,7 +218,7 @@ class Search:
     def _upcoming(self) -> Iterator[Expected]:
         """The slow moves that are likely to come next. A quick one gains nothing by a thread."""
         slow = [
-            (behind + self._waste.repriced(move).cost - move.cost, node, move)
+            (behind + self._repriced(move).cost - move.cost, node, move)
             for behind, node, move in self.root.waiting()
             if self._waste.is_slow(move)
         ]
@@ -279,7 +282,7 @@ class Search:
             child.settle()
         if move.helper:
             children.append(self._lemma_node(node, move.helper))
-        node.steps.append(SearchStep(move, outcome, children))
+        node.steps.append(SearchStep(move, outcome, children, stays=self.impatience > 0))
 
     def _postponed(self, move: PricedMove, node: GoalNode) -> PricedMove:
         """The move as it stands once the goal has been normalised."""

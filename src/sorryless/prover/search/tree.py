@@ -41,6 +41,8 @@ class SearchStep:
     outcome: Outcome
     children: list["GoalNode"]
     """Those of the outcome, and then the move's helper if it has one."""
+    stays: bool = False
+    """Whether search stays with its hardest goal, or goes round them all."""
     seconds_below: float = 0.0
     work: int = 0
     """The heartbeats spent below it. They count half as much each time a goal there is closed."""
@@ -59,9 +61,9 @@ class SearchStep:
 
     @property
     def due_child(self) -> "GoalNode":
-        """All must be proved, so the hardest goes on: if it fails, no work on the rest is lost."""
+        """All must be proved, so if the hardest fails, any work on the others is lost."""
         easiest, *others = sorted(self.unproved, key=lambda child: child.cost)
-        return others[-1] if others and easiest.cost > costs.FIRST_LOOK else easiest
+        return others[-1] if self.stays and others and easiest.cost > costs.FIRST_LOOK else easiest
 
 
 @dataclass(eq=False)
