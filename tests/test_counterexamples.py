@@ -235,3 +235,22 @@ def test_a_function_that_is_slow_in_lean_gets_no_larger_input(folder):
     (target,) = sorryless.refute(folder.root, theorem_time=2).targets
     assert target.tested.cases > 5
     assert not any("killed" in event.text for event in sorryless.log(folder.root))
+
+
+def test_a_function_that_counts_in_lean_gets_no_large_number_while_a_proof_is_sought(folder):
+    folder.lake_project(
+        A="module\npublic def odd (n : Nat) := n.fold (fun _ _ odd => !odd) false\n"
+        "public theorem odd_succ (n : Nat) : odd (n + 1) = !odd n := by simp [odd]\n",
+        B="module\npublic import P.A\ntheorem t (n k : Nat) : odd (n + 2 * k) = odd n := sorry\n",
+    )
+    assert statuses(sorryless.prove(folder.root)) == {"t": "proved"}
+    assert not any("killed" in event.text for event in sorryless.log(folder.root))
+
+
+def test_a_hunt_gives_large_numbers_to_what_only_lean_can_run(folder):
+    folder.lake_project(
+        A="module\npublic def low (n : Nat) := n % 65536\n"
+        "public theorem low_eq (n : Nat) : low n = n % 65536 := by rfl\n",
+        B="module\npublic import P.A\ntheorem t (n : Nat) : low n = n := sorry\n",
+    )
+    assert named(sorryless.refute(folder.root), "t").counterexample == "n = 65536"

@@ -24,8 +24,9 @@ _Distance = Callable[[Inputs], int]
 class Descent:
     """Lowers a distance that is zero just where the premises hold and the conclusion fails."""
 
-    def __init__(self, tester: Tester, clause: Clause) -> None:
+    def __init__(self, tester: Tester, clause: Clause, *, may_hang: bool = False) -> None:
         self._tester = tester
+        self._may_hang = may_hang
         self._variables = clause.variables
         found = (tester.values.numbers(variable.sort) for variable in clause.variables)
         self._places = [(at, numbers) for at, numbers in enumerate(found) if numbers]
@@ -61,7 +62,10 @@ class Descent:
         return inputs
 
     def _total(self, inputs: Inputs) -> int:
-        return int(self._tester.machine.run(lambda: sum(d(inputs) for d in self._distances), ()))
+        def total(*values: Value) -> int:
+            return sum(distance(values) for distance in self._distances)
+
+        return int(self._tester.machine.run(total, inputs, may_hang=self._may_hang))
 
     def _distance(self, fact: Term, *, wanted: bool) -> _Distance:
         name, args = "", fact.args if isinstance(fact, App) else ()

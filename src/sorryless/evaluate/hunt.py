@@ -38,11 +38,16 @@ class Counterexample(NamedTuple):
 class Hunt:
     """Tests a goal's formula. `found` counts each input once, however often it is made."""
 
-    def __init__(self, tester: Tester, goal: Goal, formula: Formula, seed: int = 0) -> None:
+    def __init__(
+        self, tester: Tester, goal: Goal, formula: Formula, seed: int = 0, *, may_hang: bool = False
+    ) -> None:
+        """With `may_hang` Lean's code gets large numbers too, which can cost the job its worker."""
         self.statement = formula.clause
         self.clause = clause = clause_of(formula.clause)
         self.found = Evaluation()
         self._tester = tester
+        self._may_hang = may_hang
+        self._test = partial(tester.refutes, may_hang=may_hang)
         self._goal = goal
         self._seed = seed
         self._rng = Random(seed)
@@ -113,7 +118,7 @@ class Hunt:
         passed, fuel = self.found.passed, 4 * FUEL if self._seen else FIRST_FUEL
         if len(self._seen) < _MOST_SEEN:
             self._seen.add(inputs)
-        refutes = self._tester.refutes(check, inputs, self.found, fuel)
+        refutes = self._test(check, inputs, self.found, fuel)
         self._refuting += refutes and not self._tester.has_sampled
         if self.found.passed > passed:
             at = self._rng.randrange(_MOST_KEPT)
@@ -137,7 +142,7 @@ class Hunt:
             plain_ones = clause._replace(premises=tuple(p for p in premises if not p.variables))
             others = clause._replace(premises=tuple(p for p in premises if p.variables))
             ways.append((lambda: deriver.inputs(plain_ones), tester.check(others)))
-        descent = Descent(tester, clause)
+        descent = Descent(tester, clause, may_hang=self._may_hang)
         for turn in itertools.count():
             for way, check in ways:
                 yield _attempted(way), check
@@ -208,7 +213,7 @@ class Hunt:
         last_step = tester.machine.steps + _SHRINKING_FUEL
 
         def refutes(other: Inputs) -> bool:
-            is_refuted = tester.refutes(self._check, other, Evaluation(), 4 * FUEL)
+            is_refuted = self._test(self._check, other, Evaluation(), 4 * FUEL)
             return is_refuted and (is_guess or not tester.has_sampled)
 
         while True:

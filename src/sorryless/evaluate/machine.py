@@ -28,6 +28,7 @@ _STEPS_TO_START = 100  # Making the inputs for a run takes about as long as thes
 _STEPS_BETWEEN_CHECKS = 20_000
 _STEPS_IN_LEAN, _FUEL_IN_LEAN = 1500, 25
 _MOST_PARTS_IN_LEAN = 2000
+_LARGEST_IN_LEAN = 1024
 
 
 class Unknown(Exception):
@@ -119,6 +120,7 @@ class Machine:
         self.given_proofs: set[int] = set()
         """The symbols that pass a proof on, as `xs[i]` does."""
         self._has_premises = False
+        self._guarded: Sequence[Value] = ()
         self.steps = 0
         """Of all runs so far."""
         self._next_check = _STEPS_BETWEEN_CHECKS
@@ -149,13 +151,17 @@ class Machine:
         fuel: int = FUEL,
         *,
         has_premises: bool = False,
+        may_hang: bool = False,
     ) -> Value:
         """Raises `Unknown`. Compiled code must be called only through here.
 
         Lean's code crashes on a proof of what is false. So it gets a call with a proof only if the
         run `has_premises`: it makes no call before it has checked what the call assumes.
+
+        Lean's code may count up to any number that it is given, and can only be killed. So it gets
+        no call from a run with a large number among its `args`, unless that run `may_hang`.
         """
-        self._has_premises = has_premises
+        self._has_premises, self._guarded = has_premises, () if may_hang else args
         tank, outer = itertools.repeat(None, fuel), self._globals["burn"]
         self._globals["burn"] = itertools.chain(tank, iter(_exhaust, None)).__next__
         try:
@@ -207,6 +213,8 @@ class Machine:
         if not self._has_premises and (key in self.given_proofs or ERASED in args):
             raise cause
         if call not in self._answers:
+            if _has_large_number(self._guarded):
+                raise TooCostly
             for _ in range(_FUEL_IN_LEAN):
                 self._globals["burn"]()
             self.steps += _STEPS_IN_LEAN
@@ -298,6 +306,13 @@ def parts(value: Value, most: int) -> list[Value]:
             if len(found) > most:
                 raise TooCostly
     return found
+
+
+def _has_large_number(values: Sequence[Value]) -> bool:
+    """One beside a proof is left out. It is a character's or a machine integer's, and no count."""
+    holders = (part for part in parts(tuple(values), FUEL) if type(part) is tuple)
+    fields = (field for holder in holders if ERASED not in holder for field in holder)
+    return any(type(field) is int and abs(field) > _LARGEST_IN_LEAN for field in fields)
 
 
 def elements(value: Value) -> list[Value]:

@@ -211,12 +211,18 @@ class Tester:
         return f"{self._names[term.symbol]}({args})"
 
     def refutes(
-        self, check: Callable[..., bool | None], inputs: Inputs, found: Evaluation, fuel: int = FUEL
+        self,
+        check: Callable[..., bool | None],
+        inputs: Inputs,
+        found: Evaluation,
+        fuel: int = FUEL,
+        *,
+        may_hang: bool = False,
     ) -> bool:
         """Runs one test, and counts it in `found`."""
         self.has_sampled, self._running = False, inputs
         try:
-            holds = self.machine.run(check, inputs, fuel, has_premises=True)
+            holds = self.machine.run(check, inputs, fuel, has_premises=True, may_hang=may_hang)
         except Unknown as cause:
             found.unknown += 1
             found.is_costly = found.is_costly or isinstance(cause, TooCostly)

@@ -88,7 +88,7 @@ def _hunts(context: Context, goal: wire.Goal, hole: wire.Hole | None) -> Iterato
         if lawless and any(binder.laws is not None for binder in lawless.clause.binders):
             yield Hunt(tester, goal, lawless, context.effort), _PROBE_TESTS * context.effort**2
     if context.effort > 1 and not hole:
-        yield Hunt(tester, goal, formula, context.effort), _HUNT_TESTS
+        yield Hunt(tester, goal, formula, context.effort, may_hang=True), _HUNT_TESTS
 
 
 def _timeout(context: Context) -> float:
