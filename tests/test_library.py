@@ -15,7 +15,12 @@ from sorryless.lean.toolchain import find_toolchain
 from sorryless.premises.index import Index
 from sorryless.premises.names import renamed, renamings
 from sorryless.premises.select import AllowedPremises
-from sorryless.prover.rules.library import bare_rule_induction, close_with_inferred, special_case
+from sorryless.prover.rules.library import (
+    bare_induction,
+    bare_rule_induction,
+    close_with_inferred,
+    special_case,
+)
 from sorryless.prover.rules.rule import AMPLE, OpenGoal, Place
 from sorryless.prover.script.polish import Polisher
 from sorryless.prover.script.proof import Proof, Style, Tactic, lasting_forms, render, written
@@ -348,6 +353,20 @@ def test_two_derivations_of_one_thing_are_followed_together(folder):
         tactic = str(next(move.tactic for move in moves if move.features["way"]))
         assert tactic == "induction a generalizing k <;> cases b <;> grind [Halves]"
         assert theory.runner.run(theory.goal, tactic, AMPLE).closes
+
+
+def test_an_induction_is_tried_with_the_theorems_about_a_function_in_place_of_its_body(folder):
+    text = """\
+    def tally (l : List Nat) := l.toArray.foldr (fun _ n => n + 3) 0
+    theorem tally_nil : tally [] = 0 := rfl
+    theorem tally_cons : tally (a :: l) = tally l + 3 := by simp [tally]
+    example (l : List Nat) : tally l % 3 = 0 := sorry
+    """
+    folder.write("T.lean", text)
+    with theory_of_last(folder, "T.lean") as theory:
+        moves = bare_induction.moves(OpenGoal(theory.goal, theory, Place()))
+        (move,) = (m for m in moves if theory.runner.run(theory.goal, str(m.tactic), AMPLE).closes)
+        assert sorted(move.tactic.lemmas) == ["tally_cons", "tally_nil"]
 
 
 @contextmanager

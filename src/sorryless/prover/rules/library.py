@@ -57,6 +57,7 @@ def bare_induction(goal: OpenGoal) -> Iterator[Move]:
 
     recursive = {name: kind for name, kind, _ in goal.inductive_variables if kind.is_recursive}
     rules = written(goal.theory.predicates(goal.view))
+    theorems = written(goal.theory.about_terms(goal.view, [])[:_FEW])
     for rank, (name, kind) in enumerate([*recursive.items()][:3]):
         features = {"rank": rank, "constructors": len(kind.constructors)}
         others = tuple(n for n in goal.generalizable(goal.variables[name].type) if n != name)
@@ -65,8 +66,8 @@ def bare_induction(goal: OpenGoal) -> Iterator[Move]:
         splits = ["", *(f" <;> cases {other}" for other in rivals[:1])]
         for way, (split, ending) in enumerate(product(splits, ("simp_all", "grind"))):
             yield Move(f"{start}{split} <;> {ending}", AMPLE, way=way, **features)
-        if rules:
-            yield Move(Tactic(f"{start} <;> grind", rules), AMPLE, way=1, **features)
+        for lemmas in filter(None, (rules, theorems)):
+            yield Move(Tactic(f"{start} <;> grind", lemmas), AMPLE, way=1, **features)
 
 
 @RULES.add(Phase.CLOSING, when=lambda goal: goal.is_top and not goal.view.target.is_binder)
