@@ -79,6 +79,25 @@ def test_a_sampled_problem_cannot_see_its_proof_or_what_follows(folder):
     assert result["records"][0]["proof"].endswith(":= by\n  rfl\n")
 
 
+def test_a_baseline_that_breaks_the_authors_proof_costs_no_other_prover_its_own(folder):
+    """After `try?` has had `pick`, Lean unfolds it further, and leaves `dsimp` nothing to do."""
+    folder.lake_project(
+        A="""\
+        inductive Pile | nil | node (a : Nat) (rest : Pile)
+        def pick : Pile → Pile → Pile
+          | .nil, _ => .nil
+          | .node a c, .nil => .node a c
+          | .node a c, .node b d => if a < b then .node a c else .node b d
+        @[simp] theorem first : (pick (.node a c) (.node b d) = .nil) = False := by
+          unfold pick; dsimp; split <;> simp
+        theorem second : pick (.node 1 c) (.node b d) ≠ .nil := by
+          simp
+        """
+    )
+    result = folder.cli_json("bench", "run", ".", "--sample", 2, "--baseline", "try?")[1]
+    assert [r["confirmed"] for r in result["records"] if r["prover"] == "sorryless"] == [True] * 2
+
+
 def test_a_claim_that_plain_lean_does_not_bear_out_is_not_confirmed(folder):
     text = "axiom x : False\ntheorem a : True := trivial\ntheorem b : True := sorry\n"
     folder.write("T.lean", text + "theorem c : True := x.elim\n")

@@ -16,6 +16,7 @@ from sorryless.commands.run import run_in_memory
 from sorryless.errors import EnvironmentFault, InputError
 from sorryless.project.host import Host
 from sorryless.project.selection import Wanted
+from sorryless.project.snapshot import Snapshot
 from sorryless.project.workspace import Workspace
 from sorryless.results import Progress, RunResult, TargetResult
 from sorryless.source.proposal import Proposal, edits_for
@@ -66,23 +67,26 @@ def _module(
         workspace = host.workspace(frozen.root, settings, frozen.listener).until(frozen.deadline)
         for number, problem in enumerate(problems):
             workspace.files.buffers[path] = problem.text.encode()
-            # In the check, no baseline's copy may stand below one of ours and draw on it.
-            answers += reversed([*_answers(workspace, problem, number, provers, events)])
+            answers += _answers(workspace, problem, number, provers, events)
         last = workspace.snapshot(path)
-        start = last.document.header.stop
-        splices = [Splice(start, start, IN_SEQUENCE.encode()), *(a.copy for a in answers if a.copy)]
-        stop = max(splice.stop for splice in splices)
-        workspace.files.buffers[path] = apply_splices(last.source.lean[:stop], splices)
-        copies = {a: replace(a.result, name=a.copy_name) for a in answers if a.copy}
-        borne_out = confirmed_in_time(workspace, [*copies.values()])
-    return [
-        (
-            prover,
-            [answer.result for answer in answers if answer.prover == prover],
-            {a.result: a.text for a in copies if a.prover == prover and copies[a] in borne_out},
-        )
-        for prover in provers
-    ]
+        own = {prover: [a for a in answers if a.prover == prover] for prover in provers}
+        return [
+            (prover, [a.result for a in found], _confirmed(workspace, path, last, found))
+            for prover, found in own.items()
+        ]
+
+
+def _confirmed(
+    workspace: Workspace, path: Path, last: Snapshot, answers: list[_Answer]
+) -> dict[TargetResult, str]:
+    """Each prover is checked alone, since a `try?` can break a proof of the author's below it."""
+    copies = {a: replace(a.result, name=a.copy_name) for a in answers if a.copy}
+    start = last.document.header.stop
+    splices = [Splice(start, start, IN_SEQUENCE.encode()), *(a.copy for a in answers if a.copy)]
+    stop = max(splice.stop for splice in splices)
+    workspace.files.buffers[path] = apply_splices(last.source.lean[:stop], splices)
+    borne_out = confirmed_in_time(workspace, [*copies.values()])
+    return {answer.result: answer.text for answer, copy in copies.items() if copy in borne_out}
 
 
 def _answers(
@@ -91,7 +95,7 @@ def _answers(
     snapshot = workspace.snapshot(problem.path)
     *_, target = snapshot.declarations.values()
     site = Site(snapshot.source, target)
-    for place, prover in enumerate(provers):
+    for prover in provers:
         workspace.listener(Progress(f"{prover} on {problem.name}"))
         if prover == OURS:
             result, proposal = _searched(workspace, problem, events)
@@ -105,9 +109,7 @@ def _answers(
             yield _Answer(prover, result)
         else:
             syntax = workspace.ask(site.syntax, snapshot.document)
-            yield _copied(
-                _Answer(prover, result), site, syntax, proposal, f"_copy_{number}_{place}"
-            )
+            yield _copied(_Answer(prover, result), site, syntax, proposal, f"_copy_{number}")
 
 
 def _searched(
