@@ -62,7 +62,9 @@ def furthest(node: GoalNode, unstated: Set[str], may_split: bool = True, depth: 
             may_again = may_split and not splits
             below = (furthest(case, unstated, may_again, depth + 1) for case in step.children)
             ways.append(Outline(node.goal, None, step, tuple(below)))
-    return min([*filter(_is_worth_showing, ways), Outline(node.goal)], key=_rank)
+    ways = [*filter(_is_worth_showing, ways)]
+    useful = (way for way in ways if not _inducts_in_vain(way, ways))
+    return min([*useful, Outline(node.goal)], key=_rank)
 
 
 def _leaves_sound_goals(step: SearchStep) -> bool:
@@ -76,6 +78,16 @@ def _leaves_sound_goals(step: SearchStep) -> bool:
 def _is_worth_showing(way: Outline) -> bool:
     is_one_way = len(way.below) == 1
     return (is_one_way or way.progress > 0) and len(way.open_goals()) <= _MOST_OPEN
+
+
+def _inducts_in_vain(way: Outline, ways: list[Outline]) -> bool:
+    """It still has to show all that some way with no induction leaves."""
+
+    def targets(outline: Outline) -> set[str]:
+        return {goal.target for goal in outline.open_goals()}
+
+    plain = (other for other in ways if not _inducts(other))
+    return _inducts(way) and any(targets(other) <= targets(way) for other in plain)
 
 
 def _rank(way: Outline) -> tuple[bool, bool, float, float]:
